@@ -1,0 +1,26 @@
+//! Automatic differentiation of ordinary Rust, at compile time.
+
+// Lets rules be written with the macros, whose output names this crate.
+extern crate self as ad_runtime;
+
+#[macro_use]
+mod tuples;
+
+mod number;
+mod protocol;
+mod rules;
+mod shadow;
+mod workspace;
+
+pub use workspace::release_workspace;
+
+/// What generated code calls. Any release may change it.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::number::*;
+    pub use crate::protocol::*;
+    pub use crate::rules::float::{Float, on_numbers, rule};
+    pub use crate::rules::prelude as rules;
+    pub use crate::shadow::*;
+    pub use crate::workspace::*;
+}

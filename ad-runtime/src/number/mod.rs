@@ -1,0 +1,169 @@
+//! The numbers that partials and cotangents are computed in, and the modes built on them.
+//!
+//! A first-order gradient computes in `f64`, whatever the width of the user's floats. Each further
+//! order wraps the number in a [`Dual`], so one rule and one expansion serve every mode.
+
+mod dual;
+mod mode;
+
+use std::fmt::Debug;
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+pub use dual::Dual;
+pub use mode::{First, Forward, Mode, Reverse, Second, Tangential};
+
+/// The derivative of the result with respect to a value, as it travels backwards.
+pub trait Cotangent: Copy + 'static {
+    const ZERO: Self;
+
+    fn accumulate(&mut self, other: Self);
+
+    /// Returns the cotangent and leaves zero: the reverse of overwriting a variable.
+    #[inline]
+    fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::ZERO)
+    }
+}
+
+/// A real number with the perturbations that a mode carries beside it.
+pub trait Number:
+    Cotangent
+    + Debug
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
+    /// Everything but the value. Zero-sized for `f64`.
+    type Perturbation: Copy + 'static;
+    const UNPERTURBED: Self::Perturbation;
+    /// How many `f64` components the number has. Component 0 is the value.
+    const WORDS: usize;
+
+    fn join(value: f64, perturbation: Self::Perturbation) -> Self;
+    fn perturbation(self) -> Self::Perturbation;
+    fn value(self) -> f64;
+    fn word(self, index: usize) -> f64;
+    fn from_words(word: &impl Fn(usize) -> f64, first: usize) -> Self;
+
+    /// `self * partial`, except that a zero stays zero even if the partial is not finite.
+    fn scale(self, partial: Self) -> Self;
+
+    /// The result of rule `R`, whose plain `value` is already known.
+    fn lift<R: Rule<K>, const K: usize>(value: f64, operands: [Self; K]) -> Self;
+
+    #[inline]
+    fn constant(value: f64) -> Self {
+        Self::join(value, Self::UNPERTURBED)
+    }
+
+    /// Evaluates rule `R`, so that one rule's partials can be written with other rules.
+    #[inline]
+    fn apply<R: Rule<K>, const K: usize>(operands: [Self; K]) -> Self {
+        Self::lift::<R, K>(R::value(operands.map(Self::value)), operands)
+    }
+
+    #[inline]
+    fn is_zero(self) -> bool {
+        (0..Self::WORDS).all(|index| self.word(index) == 0.0)
+    }
+
+    /// Like [`scale`](Self::scale), and a zero partial also stops a cotangent that is not finite:
+    /// `x.max(0.0).sqrt()` must pass nothing to a negative `x`.
+    #[inline]
+    fn select(self, partial: Self) -> Self {
+        if partial.is_zero() {
+            Self::constant(0.0)
+        } else {
+            self.scale(partial)
+        }
+    }
+}
+
+/// A scalar function of `K` reals and its partial derivatives, for every mode and order.
+pub trait Rule<const K: usize> {
+    fn value(operands: [f64; K]) -> f64;
+
+    /// The derivative with respect to `operands[index]`, where the function gave `result`.
+    fn partial<N: Number>(index: usize, operands: [N; K], result: N) -> N;
+}
+
+impl Cotangent for f64 {
+    // Adding to -0.0 is the identity, so the optimiser drops the first addition.
+    const ZERO: f64 = -0.0;
+
+    #[inline]
+    fn accumulate(&mut self, other: f64) {
+        *self += other;
+    }
+}
+
+impl Number for f64 {
+    type Perturbation = ();
+    const UNPERTURBED: () = ();
+    const WORDS: usize = 1;
+
+    #[inline]
+    fn join(value: f64, (): ()) -> f64 {
+        value
+    }
+
+    #[inline]
+    fn perturbation(self) {}
+
+    #[inline]
+    fn value(self) -> f64 {
+        self
+    }
+
+    #[inline]
+    fn word(self, _: usize) -> f64 {
+        self
+    }
+
+    #[inline]
+    fn from_words(word: &impl Fn(usize) -> f64, first: usize) -> f64 {
+        word(first)
+    }
+
+    #[inline]
+    fn scale(self, partial: f64) -> f64 {
+        if self == 0.0 { 0.0 } else { self * partial }
+    }
+
+    #[inline]
+    fn lift<R: Rule<K>, const K: usize>(value: f64, _: [f64; K]) -> f64 {
+        value
+    }
+
+    #[inline]
+    fn is_zero(self) -> bool {
+        self == 0.0
+    }
+}
+
+impl<C: Cotangent, const N: usize> Cotangent for [C; N] {
+    const ZERO: Self = [C::ZERO; N];
+
+    #[inline]
+    fn accumulate(&mut self, other: Self) {
+        for (sum, term) in self.iter_mut().zip(other) {
+            sum.accumulate(term);
+        }
+    }
+}
+
+macro_rules! tuple_cotangent {
+    ($($part:ident $other:ident $index:tt)*) => {
+        impl<$($part: Cotangent),*> Cotangent for ($($part,)*) {
+            const ZERO: Self = ($($part::ZERO,)*);
+
+            #[inline]
+            fn accumulate(&mut self, _other: Self) {
+                $(self.$index.accumulate(_other.$index);)*
+            }
+        }
+    };
+}
+for_each_tuple!(tuple_cotangent);

@@ -1,0 +1,37 @@
+//! What one run of generated code computes.
+
+use std::marker::PhantomData;
+
+use super::{Dual, Number};
+
+/// Generated code and rules are generic over this.
+pub trait Mode: Copy + 'static {
+    type Number: Number;
+    /// Whether a reverse pass will follow. If not, nothing is saved and pullbacks are dropped.
+    const RECORDS: bool;
+}
+
+/// A forward pass that records, and then a reverse pass.
+#[derive(Clone, Copy)]
+pub struct Reverse<N>(PhantomData<N>);
+
+/// A forward pass alone, whose numbers carry the derivative.
+#[derive(Clone, Copy)]
+pub struct Forward<N>(PhantomData<N>);
+
+impl<N: Number> Mode for Reverse<N> {
+    type Number = N;
+    const RECORDS: bool = true;
+}
+
+impl<N: Number> Mode for Forward<N> {
+    type Number = N;
+    const RECORDS: bool = false;
+}
+
+/// The mode of `grad` and `vjp`.
+pub type First = Reverse<f64>;
+/// The mode of `jvp`.
+pub type Tangential = Forward<Dual<f64>>;
+/// The mode of `hvp`: forward over reverse.
+pub type Second = Reverse<Dual<f64>>;

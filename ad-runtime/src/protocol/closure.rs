@@ -1,0 +1,256 @@
+//! Closures that take or capture active values.
+//!
+//! The value stays a real closure with the user's signature, so it still meets the user's bounds.
+//! Shadows and the pullback travel beside the call, through a mailbox that the caller opens and
+//! the closure's body answers. Active variables that it captures live in the arena.
+
+use std::any::TypeId;
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use super::adaptor::peel_to_self;
+use super::convert::{Coerce, Convert, FromConstant, Read};
+use super::path::{Held, Star, simple_step};
+use super::pullback::{Pullback, Recorded, Then};
+use crate::number::Mode;
+use crate::shadow::{Answer, At, Boxed, Mut, No, Shadow, Yes, never_stored};
+use crate::workspace::{Cx, Lane, Workspace};
+
+/// The shadow of a closure whose arguments have the shadows `A` (a tuple) and whose result has `R`.
+///
+/// `C` says whether it captures anything active. If not, plain code may call it too.
+#[derive(Clone, Copy)]
+pub struct Closure<A, R, M, C = Yes>(PhantomData<(A, R, M, C)>);
+
+impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Shadow for Closure<A, R, M, C> {
+    type Activity = C;
+    const CONSTANT: Self = Self(PhantomData);
+    never_stored!();
+}
+
+peel_to_self!([A: Shadow, R: Shadow, M: Mode, C: Answer] Closure<A, R, M, C>);
+simple_step!(Project [A: Shadow, R: Shadow, M: Mode, C: Answer] Closure<A, R, M, C>, Star => Held<Self>, No,
+    |this, _, _| Held(this));
+simple_step!(Locate [A: Shadow, R: Shadow, M: Mode, C: Answer] Closure<A, R, M, C>, Star => At<Self>, No,
+    |slot, _, _| slot);
+
+impl<A: Shadow, R: Shadow, M: Mode> crate::shadow::Leaf for Closure<A, R, M> {}
+
+macro_rules! from_constant {
+    ($($source:ty),*) => {$(
+        impl<A: Shadow, R: Shadow, M: Mode> FromConstant<$source> for Closure<A, R, M> {}
+    )*};
+}
+from_constant!(Closure<A, R, M, No>, Mut<Closure<A, R, M, No>>, Boxed<Closure<A, R, M, No>>);
+
+macro_rules! through_pointer {
+    ($($pointer:ident)*) => {$(
+        impl<S, A: Shadow, R: Shadow, M: Mode> Convert<Closure<A, R, M>> for $pointer<S>
+        where
+            S: Coerce<Closure<A, R, M>>,
+        {
+            type Back = Then<Read<S>, S::Back>;
+
+            #[inline]
+            fn convert(self, ws: &Workspace) -> (Closure<A, R, M>, Self::Back) {
+                let (closure, back) = self.place().get(ws).coerce(ws);
+                (closure, Then(Read(self.place()), back))
+            }
+        }
+    )*};
+}
+through_pointer!(Mut Boxed);
+
+struct Letter<A: Shadow, R: Shadow, M> {
+    cx: Cx<M>,
+    arguments: A,
+    answer: Cell<Option<(R, Recorded<R::Cot, A::Cot>)>>,
+}
+
+thread_local! {
+    static MAILBOX: Cell<Option<(TypeId, NonNull<()>)>> = const { Cell::new(None) };
+}
+
+/// Empties the mailbox even if the closure panics before it looks there.
+struct Posted;
+
+impl Drop for Posted {
+    #[inline]
+    fn drop(&mut self) {
+        MAILBOX.set(None);
+    }
+}
+
+impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
+    /// A new closure's shadow. The lanes let its body name the types.
+    #[inline]
+    pub fn new(_: Lane<A>, _: Lane<R>, _: C, _: Cx<M>) -> Self {
+        Self::CONSTANT
+    }
+
+    /// Runs `invoke`, which must call the closure once and do nothing else.
+    #[inline]
+    #[track_caller]
+    pub fn call<Y>(
+        self,
+        arguments: A,
+        cx: Cx<M>,
+        invoke: impl FnOnce() -> Y,
+    ) -> (Y, R, Recorded<R::Cot, A::Cot>) {
+        let letter = Letter::<A, R, M> {
+            cx,
+            arguments,
+            answer: Cell::new(None),
+        };
+        MAILBOX.set(Some((
+            TypeId::of::<Letter<A, R, M>>(),
+            NonNull::from(&letter).cast(),
+        )));
+        let _posted = Posted;
+        let value = invoke();
+        let (shadow, pullback) = letter.answer.get().expect(
+            "a closure or function with no derivative was given a differentiated value; \
+             write the closure inside the differentiated function",
+        );
+        (value, shadow, pullback)
+    }
+
+    /// Starts the closure's body.
+    ///
+    /// # Safety
+    ///
+    /// The frame must be left or dropped before the closure returns, and its context not used after.
+    #[inline]
+    pub unsafe fn enter(self) -> Frame<A, R, M> {
+        match MAILBOX.take() {
+            Some((id, letter)) if id == TypeId::of::<Letter<A, R, M>>() => {
+                Frame::Called(letter.cast())
+            }
+            _ => {
+                assert!(
+                    !C::YES,
+                    "a closure that captures a differentiated value was called by plain code"
+                );
+                Frame::Plain(Box::new(Workspace::new::<M>()))
+            }
+        }
+    }
+}
+
+/// One run of a closure's body.
+#[allow(private_interfaces, reason = "generated code only calls the methods")]
+pub enum Frame<A: Shadow, R: Shadow, M> {
+    Called(NonNull<Letter<A, R, M>>),
+    /// Plain code called the closure, on constants.
+    Plain(Box<Workspace>),
+}
+
+impl<A: Shadow, R: Shadow, M: Mode> Frame<A, R, M> {
+    /// The context, and the shadows of the arguments.
+    #[inline]
+    pub fn open(&self) -> (Cx<M>, A) {
+        match self {
+            Self::Called(letter) => {
+                // SAFETY: the letter lives until `call` returns, which is after the closure does.
+                let letter = unsafe { letter.as_ref() };
+                (letter.cx, letter.arguments)
+            }
+            // SAFETY: by the promise made to `enter`. No pullback is ever run.
+            Self::Plain(workspace) => (unsafe { workspace.context() }, A::CONSTANT),
+        }
+    }
+
+    #[inline]
+    pub fn leave(self, shadow: R, pullback: impl Pullback<Seed = R::Cot, Inputs = A::Cot>) {
+        if let Self::Called(letter) = self {
+            // SAFETY: as in `open`.
+            let letter = unsafe { letter.as_ref() };
+            letter.answer.set(Some((shadow, letter.cx.erase(pullback))));
+        }
+    }
+}
+
+/// Calling a variable, whose shadow is `Self`, on arguments whose shadows are `S`.
+#[diagnostic::on_unimplemented(
+    message = "this closure or function pointer is given a differentiated value, but has no derivative",
+    label = "a constant, whose code the macro has not seen",
+    note = "write the closure inside the differentiated function and name it in `wrt(..)`, or use \
+            a trait with `#[differentiate]` in place of the stored function"
+)]
+pub trait Invoke<S: Shadow, M>: Shadow {
+    type Shadow: Shadow;
+    type Pullback: Pullback<Seed = <Self::Shadow as Shadow>::Cot, Inputs = S::Cot>;
+
+    fn invoke<Y>(
+        self,
+        arguments: S,
+        cx: Cx<M>,
+        call: impl FnOnce() -> Y,
+    ) -> (Y, Self::Shadow, Self::Pullback);
+}
+
+impl<S: Coerce<A>, A: Shadow, R: Shadow, M: Mode, C: Answer> Invoke<S, M> for Closure<A, R, M, C> {
+    type Shadow = R;
+    type Pullback = Then<S::Back, Recorded<R::Cot, A::Cot>>;
+
+    #[inline]
+    #[track_caller]
+    fn invoke<Y>(
+        self,
+        arguments: S,
+        cx: Cx<M>,
+        call: impl FnOnce() -> Y,
+    ) -> (Y, R, Self::Pullback) {
+        let (arguments, back) = arguments.coerce(&cx);
+        let (value, shadow, pullback) = self.call(arguments, cx, call);
+        (value, shadow, Then(back, pullback))
+    }
+}
+
+macro_rules! invoke_pointer {
+    ($($pointer:ident)*) => {$(
+        impl<S: Shadow, F: Invoke<S, M>, M: Mode> Invoke<S, M> for $pointer<F> {
+            type Shadow = F::Shadow;
+            type Pullback = F::Pullback;
+
+            #[inline]
+            #[track_caller]
+            fn invoke<Y>(self, arguments: S, cx: Cx<M>, call: impl FnOnce() -> Y) -> (Y, F::Shadow, F::Pullback) {
+                F::CONSTANT.invoke(arguments, cx, call)
+            }
+        }
+    )*};
+}
+invoke_pointer!(Mut Boxed);
+
+#[diagnostic::on_unimplemented(
+    message = "this closure or function pointer is given a differentiated value, but has no derivative",
+    label = "a constant, whose code the macro has not seen",
+    note = "write the closure inside the differentiated function and name it in `wrt(..)`, or use \
+            a trait with `#[differentiate]` in place of the stored function"
+)]
+pub trait OnConstants {}
+
+impl OnConstants for No {}
+
+impl<S: Shadow<Activity: OnConstants>, L: crate::shadow::Lasting, M> Invoke<S, M>
+    for crate::shadow::Fixed<L>
+{
+    type Shadow = crate::shadow::Inert;
+    type Pullback = super::pullback::Nothing<(), S::Cot>;
+
+    #[inline]
+    fn invoke<Y>(
+        self,
+        arguments: S,
+        _: Cx<M>,
+        call: impl FnOnce() -> Y,
+    ) -> (Y, Self::Shadow, Self::Pullback) {
+        super::gate::plain(call(), arguments)
+    }
+}
+
+/// Captured by a `move` closure that changes its own active state, so that it is not `Copy`: two
+/// copies would share one slot.
+pub struct Unique;

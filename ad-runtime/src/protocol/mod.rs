@@ -1,0 +1,23 @@
+//! How generated code and rules speak to each other: calls, conversions, places and pullbacks.
+
+mod adaptor;
+mod call;
+mod closure;
+mod convert;
+mod field;
+mod gate;
+mod operator;
+mod path;
+mod pullback;
+mod subscript;
+
+pub use adaptor::*;
+pub use call::*;
+pub use closure::*;
+pub use convert::*;
+pub use field::*;
+pub use gate::*;
+pub use operator::*;
+pub use path::*;
+pub use pullback::*;
+pub use subscript::*;

@@ -1,0 +1,104 @@
+//! `+ - * / %` on floats and references to them, where the macro does not know the types.
+
+use std::marker::PhantomData;
+
+use super::{Partials, linearise, rule};
+use crate::number::{Mode, Number};
+use crate::protocol::{Call, Evaluate, Operator, Pullback, op};
+use crate::shadow::{Inert, Real, Scalar};
+use crate::workspace::Workspace;
+
+/// The pullback of a sum or a difference, which saves nothing.
+#[derive(Clone, Copy)]
+pub struct Signs<N, const SUBTRACTS: bool>(PhantomData<N>);
+
+impl<N: Number, const SUBTRACTS: bool> Pullback for Signs<N, SUBTRACTS> {
+    type Seed = N;
+    type Inputs = (N, N);
+
+    #[inline]
+    fn pull(self, _: &Workspace, seed: N) -> (N, N) {
+        (seed, if SUBTRACTS { -seed } else { seed })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Factors<N>(N, N);
+
+impl<N: Number> Pullback for Factors<N> {
+    type Seed = N;
+    type Inputs = (N, N);
+
+    #[inline]
+    fn pull(self, _: &Workspace, seed: N) -> (N, N) {
+        (seed.scale(self.1), seed.scale(self.0))
+    }
+}
+
+macro_rules! arithmetic {
+    ($($name:ident $assign:ident $rule:ident $pullback:ty, |$operands:ident, $partials:pat_param| $back:expr;)*) => {$(
+        impl<A: Scalar, B: Scalar, Y: Scalar, M: Mode> Operator<op::$name, B, Y, M> for A
+        where
+            op::$name: Evaluate<A, B, Output = Y>,
+        {
+            type Takes = (Real<M>, Real<M>);
+            type Shadow = Real<M>;
+            type Pullback = $pullback;
+
+            #[inline]
+            fn __operate(self, right: B, call: Call<M, Self::Takes>) -> (Y, Real<M>, $pullback) {
+                let $operands = [call.shadows.0.number(&self), call.shadows.1.number(&right)];
+                let value = op::$name::evaluate(self, right);
+                let (value, shadow, $partials) = linearise::<rule::$rule, _, M, 2>(value, $operands);
+                (value, shadow, $back)
+            }
+        }
+
+        impl<A: Scalar + std::ops::$assign<B>, B: Scalar, M: Mode> Operator<op::$assign, B, (), M> for &mut A {
+            type Takes = (Real<M>, Real<M>);
+            type Shadow = Real<M>;
+            type Pullback = $pullback;
+
+            #[inline]
+            fn __operate(self, right: B, call: Call<M, Self::Takes>) -> ((), Real<M>, $pullback) {
+                let $operands = [call.shadows.0.number(&self), call.shadows.1.number(&right)];
+                op::$assign::evaluate(&mut *self, right);
+                let (_, shadow, $partials) = linearise::<rule::$rule, _, M, 2>(self, $operands);
+                ((), shadow, $back)
+            }
+        }
+    )*};
+}
+
+arithmetic! {
+    Add AddAssign add Signs<M::Number, false>, |operands, _| Signs(PhantomData);
+    Sub SubAssign sub Signs<M::Number, true>, |operands, _| Signs(PhantomData);
+    Mul MulAssign mul Factors<M::Number>, |operands, _| Factors(operands[0], operands[1]);
+    Div DivAssign div Partials<M::Number, 2>, |operands, partials| partials;
+    Rem RemAssign rem Partials<M::Number, 2>, |operands, partials| partials;
+}
+
+#[derive(Clone, Copy)]
+pub struct Negated<N>(PhantomData<N>);
+
+impl<N: Number> Pullback for Negated<N> {
+    type Seed = N;
+    type Inputs = (N, ());
+
+    #[inline]
+    fn pull(self, _: &Workspace, seed: N) -> (N, ()) {
+        (-seed, ())
+    }
+}
+
+impl<A: Scalar + std::ops::Neg<Output = Y>, Y, M: Mode> Operator<op::Neg, (), Y, M> for A {
+    type Takes = (Real<M>, Inert);
+    type Shadow = Real<M>;
+    type Pullback = Negated<M::Number>;
+
+    #[inline]
+    fn __operate(self, (): (), call: Call<M, Self::Takes>) -> (Y, Real<M>, Self::Pullback) {
+        let shadow = Real::of(-call.shadows.0.number(&self));
+        (-self, shadow, Negated(PhantomData))
+    }
+}

@@ -1,0 +1,276 @@
+//! The derivative of each float method. A new one needs a line in the table at the bottom.
+
+use std::f64::consts::{LN_2, LN_10, PI};
+
+use ad_macros::rules;
+
+use super::{Float, Partials, linearise};
+use crate::number::{Cotangent, Mode, Number};
+use crate::protocol::{Call, Ignored, Nothing, Pullback};
+use crate::shadow::{Inert, Lost, Real};
+use crate::workspace::Workspace;
+
+#[inline]
+fn c<N: Number>(value: f64) -> N {
+    N::constant(value)
+}
+
+/// The share of `a` in `max(a, b)` or `min(a, b)`: half in a tie, and all if `b` is NaN.
+#[inline]
+fn share(a: f64, b: f64, wins: bool) -> f64 {
+    if a == b {
+        0.5
+    } else {
+        f64::from(wins || (b.is_nan() && !a.is_nan()))
+    }
+}
+
+/// 1, -1, or 0 at zero.
+#[inline]
+fn sign(x: f64) -> f64 {
+    if x == 0.0 { 0.0 } else { x.signum() }
+}
+
+/// `part / length`, where `length` is a norm that includes `part`; 0 at the origin.
+#[inline]
+fn direction<N: Number>(part: N, length: N) -> N {
+    if length.value() == 0.0 {
+        c(0.0)
+    } else {
+        part / length
+    }
+}
+
+/// Declares rules: `name(operands) -> result = value, [partials];`.
+macro_rules! scalar_rules {
+    ($($name:ident($($x:ident),+) -> $y:pat_param = $value:expr, [$($partial:expr),+];)*) => {$(
+        #[allow(non_camel_case_types, reason = "generated code names a rule as the user names the function")]
+        pub struct $name;
+
+        impl $crate::number::Rule<{ [$(stringify!($x)),+].len() }> for $name {
+            #[inline]
+            fn value([$($x),+]: [f64; [$(stringify!($x)),+].len()]) -> f64 {
+                $value
+            }
+
+            #[inline]
+            #[allow(unused_variables, reason = "a partial need not read every operand")]
+            fn partial<N: $crate::number::Number>(
+                index: usize,
+                [$($x),+]: [N; [$(stringify!($x)),+].len()],
+                $y: N,
+            ) -> N {
+                let mut position = 0..;
+                $(if position.next() == Some(index) {
+                    return $partial;
+                })+
+                unreachable!()
+            }
+        }
+    )*};
+}
+#[allow(unused_imports, reason = "other rules are behind features")]
+pub(crate) use scalar_rules;
+
+/// Declares the rule and the twin of each method, and a function of the same name on numbers.
+macro_rules! float_methods {
+    ($($name:ident($x:ident $(, $more:ident)*) -> $y:pat_param, [$($partial:expr),+];)*) => {
+        /// One type for each function, named as it is.
+        pub mod rule {
+            use super::*;
+
+            scalar_rules! {
+                add(a, b) -> _ = a + b, [c(1.0), c(1.0)];
+                sub(a, b) -> _ = a - b, [c(1.0), c(-1.0)];
+                mul(a, b) -> _ = a * b, [b, a];
+                div(a, b) -> y = a / b, [c::<N>(1.0) / b, -y / b];
+                rem(a, b) -> y = a % b, [c(1.0), c(((y.value() - a.value()) / b.value()).round())];
+                neg(x) -> _ = -x, [c(-1.0)];
+                powi(x, n) -> _ = x.powi(n as i32), [
+                    if n.value() == 0.0 { c(0.0) } else { n * N::apply::<powi, 2>([x, n - c(1.0)]) },
+                    c(0.0)
+                ];
+                $($name($x $(, $more)*) -> $y = $x.$name($($more),*), [$($partial),+];)*
+            }
+        }
+
+        /// The same functions on numbers, for writing partials.
+        pub mod on_numbers {
+            use super::{Number, rule};
+
+            $(
+                #[inline]
+                pub fn $name<N: Number>($x: N $(, $more: N)*) -> N {
+                    N::apply::<rule::$name, _>([$x $(, $more)*])
+                }
+            )*
+        }
+
+        #[rules(FloatRules)]
+        impl<T: Float> T {$(
+            fn $name<M: Mode>(
+                &self,
+                $($more: T,)*
+                call: Call<M, (Real<M>, $(per_operand!($more Real<M>),)*)>,
+            ) -> (T, Real<M>, Partials<M::Number, { [stringify!($x) $(, stringify!($more))*].len() }>) {
+                let operands = [*self $(, $more)*];
+                let shadows: [Real<M>; _] = call.shadows.into();
+                let value = T::__evaluate(
+                    operands,
+                    |[$x $(, $more)*]| $x.$name($($more),*),
+                    |[$x $(, $more)*]| $x.$name($($more),*),
+                );
+                let numbers = std::array::from_fn(|index| shadows[index].number(&operands[index]));
+                linearise::<rule::$name, T, M, _>(value, numbers)
+            }
+        )*}
+    };
+}
+
+macro_rules! per_operand {
+    ($operand:ident $type:ty) => {
+        $type
+    };
+}
+
+/// The pullback of `sin_cos`.
+#[derive(Clone, Copy)]
+pub struct Turned<N>(N, N);
+
+impl<N: Number> Pullback for Turned<N> {
+    type Seed = (N, N);
+    type Inputs = (N,);
+
+    #[inline]
+    fn pull(self, _: &Workspace, seed: (N, N)) -> (N,) {
+        (seed.0.scale(self.1) - seed.1.scale(self.0),)
+    }
+}
+
+/// The pullback of `powi`, whose exponent has no cotangent.
+#[derive(Clone, Copy)]
+pub struct Powered<N>(N);
+
+impl<N: Number> Pullback for Powered<N> {
+    type Seed = N;
+    type Inputs = (N, ());
+
+    #[inline]
+    fn pull(self, _: &Workspace, seed: N) -> (N, ()) {
+        (seed.select(self.0), Cotangent::ZERO)
+    }
+}
+
+/// The methods that do not map floats to a float.
+#[rules(FloatSpecialCases)]
+impl<T: Float> T {
+    fn powi<M: Mode>(
+        &self,
+        n: i32,
+        call: Call<M, (Real<M>, Inert)>,
+    ) -> (T, Real<M>, Powered<M::Number>) {
+        let value = T::__evaluate([*self], |[x]| x.powi(n), |[x]| x.powi(n));
+        let operands = [call.shadows.0.number(self), c(n.into())];
+        let (value, shadow, Partials([slope, _])) =
+            linearise::<rule::powi, T, M, 2>(value, operands);
+        (value, shadow, Powered(slope))
+    }
+
+    fn sin_cos<M: Mode>(
+        &self,
+        call: Call<M, (Real<M>,)>,
+    ) -> ((T, T), (Real<M>, Real<M>), Turned<M::Number>) {
+        let x = [call.shadows.0.number(self)];
+        let sine = T::__evaluate([*self], |[x]| x.sin(), |[x]| x.sin());
+        let cosine = T::__evaluate([*self], |[x]| x.cos(), |[x]| x.cos());
+        let numbers = (
+            M::Number::lift::<rule::sin, 1>(sine.wide(), x),
+            M::Number::lift::<rule::cos, 1>(cosine.wide(), x),
+        );
+        (
+            (sine, cosine),
+            (Real::of(numbers.0), Real::of(numbers.1)),
+            Turned(numbers.0, numbers.1),
+        )
+    }
+
+    fn to_string<M: Mode>(&self, _: Call<M, (Ignored,)>) -> (String, Lost, Nothing<(), ((),)>)
+    where
+        T: ToString,
+    {
+        (self.to_string(), Lost, Nothing::NEW)
+    }
+}
+
+use on_numbers as n;
+
+float_methods! {
+    sin(x) -> _, [n::cos(x)];
+    cos(x) -> _, [-n::sin(x)];
+    tan(x) -> y, [c::<N>(1.0) + y * y];
+    asin(x) -> _, [n::recip(n::sqrt((c::<N>(1.0) - x) * (c::<N>(1.0) + x)))];
+    acos(x) -> _, [-n::recip(n::sqrt((c::<N>(1.0) - x) * (c::<N>(1.0) + x)))];
+    atan(x) -> _, [n::recip(c::<N>(1.0) + x * x)];
+    // Dividing twice keeps the squares from overflowing.
+    atan2(a, b) -> _, [b / n::hypot(a, b) / n::hypot(a, b), -a / n::hypot(a, b) / n::hypot(a, b)];
+    sinh(x) -> _, [n::cosh(x)];
+    cosh(x) -> _, [n::sinh(x)];
+    // Far out, `1 - y * y` has no digits left.
+    tanh(x) -> y, [if x.value().abs() < 4.0 {
+        c::<N>(1.0) - y * y
+    } else {
+        let decay = n::exp(c::<N>(-2.0) * n::abs(x));
+        c::<N>(4.0) * decay / ((c::<N>(1.0) + decay) * (c::<N>(1.0) + decay))
+    }];
+    asinh(x) -> _, [n::recip(n::hypot(x, c(1.0)))];
+    acosh(x) -> _, [n::recip(n::sqrt(x - c(1.0)) * n::sqrt(x + c(1.0)))];
+    atanh(x) -> _, [n::recip((c::<N>(1.0) - x) * (c::<N>(1.0) + x))];
+    exp(x) -> y, [y];
+    exp2(x) -> y, [y * c(LN_2)];
+    exp_m1(x) -> y, [if x.value() > -1.0 { y + c(1.0) } else { n::exp(x) }];
+    ln(x) -> _, [n::recip(x)];
+    ln_1p(x) -> _, [n::recip(c::<N>(1.0) + x)];
+    log2(x) -> _, [n::recip(x * c(LN_2))];
+    log10(x) -> _, [n::recip(x * c(LN_10))];
+    log(x, base) -> y, [n::recip(x * n::ln(base)), -y / (base * n::ln(base))];
+    // Adding zero turns the root of -0.0 into 0.0.
+    sqrt(x) -> y, [c::<N>(0.5) / (y + c(0.0))];
+    cbrt(x) -> y, [n::recip(c::<N>(3.0) * y * y)];
+    recip(x) -> y, [-y * y];
+    hypot(a, b) -> y, [direction(a, y), direction(b, y)];
+    powf(x, p) -> y, [
+        if p.is_zero() { c(0.0) } else { p.scale(n::powf(x, p - c(1.0))) },
+        if x.value() == 0.0 { c(0.0) } else { y * n::ln(x) }
+    ];
+    mul_add(a, b, addend) -> _, [b, a, c(1.0)];
+    abs(x) -> _, [c(sign(x.value()))];
+    copysign(x, model) -> y, [c(sign(x.value()) * y.value().signum()), c(0.0)];
+    max(a, b) -> _, [
+        c(share(a.value(), b.value(), a.value() > b.value())),
+        c(share(b.value(), a.value(), b.value() > a.value()))
+    ];
+    min(a, b) -> _, [
+        c(share(a.value(), b.value(), a.value() < b.value())),
+        c(share(b.value(), a.value(), b.value() < a.value()))
+    ];
+    // On a bound, `x` keeps the derivative, as in the `if` that `clamp` stands for.
+    clamp(x, low, high) -> _, [
+        c(f64::from(!(x.value() < low.value() || x.value() > high.value()))),
+        c(f64::from(x.value() < low.value())),
+        c(f64::from(x.value() > high.value()))
+    ];
+    midpoint(a, b) -> _, [c(0.5), c(0.5)];
+    rem_euclid(a, b) -> y, [c(1.0), c(((y.value() - a.value()) / b.value()).round())];
+    div_euclid(a, b) -> _, [c(0.0), c(0.0)];
+    fract(x) -> _, [c(1.0)];
+    floor(x) -> _, [c(0.0)];
+    ceil(x) -> _, [c(0.0)];
+    round(x) -> _, [c(0.0)];
+    round_ties_even(x) -> _, [c(0.0)];
+    trunc(x) -> _, [c(0.0)];
+    signum(x) -> _, [c(0.0)];
+    next_up(x) -> _, [c(1.0)];
+    next_down(x) -> _, [c(1.0)];
+    to_degrees(x) -> _, [c(180.0 / PI)];
+    to_radians(x) -> _, [c(PI / 180.0)];
+}

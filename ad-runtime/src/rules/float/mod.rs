@@ -1,0 +1,90 @@
+//! Arithmetic and the methods of `f64` and `f32`.
+
+mod arithmetic;
+mod methods;
+
+#[allow(unused_imports, reason = "other rules are behind features")]
+pub(crate) use methods::scalar_rules;
+pub use methods::{FloatRules, FloatSpecialCases, on_numbers, rule};
+
+use crate::number::{Mode, Number, Rule};
+use crate::protocol::Pullback;
+use crate::shadow::{Real, Scalar};
+use crate::workspace::Workspace;
+
+/// `f64` or `f32`. Twins of generic functions add this bound to their float parameters.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be differentiated: only `f64` and `f32` can"
+)]
+pub trait Float: Scalar + Copy + 'static {
+    fn __narrow(wide: f64) -> Self;
+
+    /// Evaluates whichever function has this width.
+    fn __evaluate<const K: usize>(
+        operands: [Self; K],
+        double: impl FnOnce([f64; K]) -> f64,
+        single: impl FnOnce([f32; K]) -> f32,
+    ) -> Self;
+}
+
+impl Float for f64 {
+    #[inline]
+    fn __narrow(wide: f64) -> f64 {
+        wide
+    }
+
+    #[inline]
+    fn __evaluate<const K: usize>(
+        operands: [f64; K],
+        double: impl FnOnce([f64; K]) -> f64,
+        _: impl FnOnce([f32; K]) -> f32,
+    ) -> f64 {
+        double(operands)
+    }
+}
+
+impl Float for f32 {
+    #[inline]
+    fn __narrow(wide: f64) -> f32 {
+        wide as f32
+    }
+
+    #[inline]
+    fn __evaluate<const K: usize>(
+        operands: [f32; K],
+        _: impl FnOnce([f64; K]) -> f64,
+        single: impl FnOnce([f32; K]) -> f32,
+    ) -> f32 {
+        single(operands)
+    }
+}
+
+/// The pullback of a scalar function: one partial for each operand.
+#[derive(Clone, Copy)]
+pub struct Partials<N, const K: usize>(pub [N; K]);
+
+macro_rules! partials {
+    ($($count:literal: $($index:literal $number:ident)*;)*) => {$(
+        impl<N: Number> Pullback for Partials<N, $count> {
+            type Seed = N;
+            type Inputs = ($($number,)*);
+
+            #[inline]
+            fn pull(self, _: &Workspace, seed: N) -> Self::Inputs {
+                ($(seed.select(self.0[$index]),)*)
+            }
+        }
+    )*};
+}
+partials!(1: 0 N; 2: 0 N 1 N; 3: 0 N 1 N 2 N;);
+
+/// The twin of a scalar function with rule `R`, once its plain `value` is known.
+#[inline]
+pub fn linearise<R: Rule<K>, T: Scalar, M: Mode, const K: usize>(
+    value: T,
+    operands: [M::Number; K],
+) -> (T, Real<M>, Partials<M::Number, K>) {
+    let result = M::Number::lift::<R, K>(value.wide(), operands);
+    let partials = std::array::from_fn(|index| R::partial(index, operands, result));
+    (value, Real::of(result), Partials(partials))
+}

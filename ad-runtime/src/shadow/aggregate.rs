@@ -1,0 +1,162 @@
+//! The shadows of tuples, arrays, `Option` and `Result`: their parts, side by side.
+
+use super::{Answer, Concrete, Cot, Inert, No, Shadow, Value};
+use crate::workspace::{Address, Workspace};
+
+macro_rules! any_active {
+    () => { No };
+    ($first:ident $($rest:ident)*) => { <$first::Activity as Answer>::Or<any_active!($($rest)*)> };
+}
+
+macro_rules! tuple_shadow {
+    ($($part:ident $other:ident $index:tt)*) => {
+        #[allow(unused_variables, unused_mut, clippy::unused_unit, reason = "the empty tuple")]
+        impl<$($part: Shadow),*> Shadow for ($($part,)*) {
+            type Cot = ($($part::Cot,)*);
+            type Activity = any_active!($($part)*);
+            const CONSTANT: Self = ($($part::CONSTANT,)*);
+            const WORDS: usize = 0 $(+ $part::WORDS)*;
+
+            #[inline]
+            fn load(ws: &Workspace, mut at: Address) -> Self {
+                ($($part::load(ws, advance::<$part>(&mut at)),)*)
+            }
+
+            #[inline]
+            fn store(self, ws: &Workspace, mut at: Address) {
+                $(self.$index.store(ws, advance::<$part>(&mut at));)*
+            }
+
+            #[inline]
+            fn add(ws: &Workspace, mut at: Address, cot: Self::Cot) {
+                $($part::add(ws, advance::<$part>(&mut at), cot.$index);)*
+            }
+
+            #[inline]
+            fn take(ws: &Workspace, mut at: Address) -> Self::Cot {
+                ($($part::take(ws, advance::<$part>(&mut at)),)*)
+            }
+
+            #[inline]
+            fn duplicate(self, ws: &Workspace) -> Self {
+                ($(self.$index.duplicate(ws),)*)
+            }
+
+            #[inline]
+            fn with_lasting(self, lasting: bool) -> Self {
+                ($(self.$index.with_lasting(lasting),)*)
+            }
+        }
+
+        impl<$($part: Shadow),*> Value for ($($part,)*) {}
+        impl<$($part: Shadow),*> Concrete for ($($part,)*) {}
+    };
+}
+for_each_tuple!(tuple_shadow);
+
+#[inline]
+fn advance<S: Shadow>(at: &mut Address) -> Address {
+    std::mem::replace(at, at.offset(S::WORDS))
+}
+
+impl<S: Shadow, const N: usize> Shadow for [S; N] {
+    type Cot = [S::Cot; N];
+    type Activity = S::Activity;
+    const CONSTANT: Self = [S::CONSTANT; N];
+    const WORDS: usize = N * S::WORDS;
+
+    #[inline]
+    fn load(ws: &Workspace, mut at: Address) -> Self {
+        std::array::from_fn(|_| S::load(ws, advance::<S>(&mut at)))
+    }
+
+    #[inline]
+    fn store(self, ws: &Workspace, mut at: Address) {
+        for part in self {
+            part.store(ws, advance::<S>(&mut at));
+        }
+    }
+
+    #[inline]
+    fn add(ws: &Workspace, mut at: Address, cot: Self::Cot) {
+        for part in cot {
+            S::add(ws, advance::<S>(&mut at), part);
+        }
+    }
+
+    #[inline]
+    fn take(ws: &Workspace, mut at: Address) -> Self::Cot {
+        std::array::from_fn(|_| S::take(ws, advance::<S>(&mut at)))
+    }
+
+    #[inline]
+    fn duplicate(self, ws: &Workspace) -> Self {
+        self.map(|part| part.duplicate(ws))
+    }
+
+    #[inline]
+    fn with_lasting(self, lasting: bool) -> Self {
+        self.map(|part| part.with_lasting(lasting))
+    }
+}
+
+impl<S: Shadow, const N: usize> Value for [S; N] {}
+impl<S: Shadow, const N: usize> Concrete for [S; N] {}
+
+/// The shadow of an `Option` or a `Result`: that of `Some` or `Ok`, then that of `Err`. It has no
+/// tag, since the value knows which it is; the other half is a constant.
+#[derive(Clone, Copy)]
+pub struct Outcome<A, B = Inert>(pub A, pub B);
+
+impl<A: Shadow, B: Shadow> Outcome<A, B> {
+    #[inline]
+    pub fn success(payload: A) -> Self {
+        Self(payload, B::CONSTANT)
+    }
+
+    #[inline]
+    pub fn failure(payload: B) -> Self {
+        Self(A::CONSTANT, payload)
+    }
+}
+
+impl<A: Shadow, B: Shadow> Shadow for Outcome<A, B> {
+    type Cot = Cot<(A, B)>;
+    type Activity = <(A, B) as Shadow>::Activity;
+    const CONSTANT: Self = Self(A::CONSTANT, B::CONSTANT);
+    const WORDS: usize = <(A, B)>::WORDS;
+
+    #[inline]
+    fn load(ws: &Workspace, at: Address) -> Self {
+        let (success, failure) = Shadow::load(ws, at);
+        Self(success, failure)
+    }
+
+    #[inline]
+    fn store(self, ws: &Workspace, at: Address) {
+        (self.0, self.1).store(ws, at);
+    }
+
+    #[inline]
+    fn add(ws: &Workspace, at: Address, cot: Self::Cot) {
+        <(A, B)>::add(ws, at, cot);
+    }
+
+    #[inline]
+    fn take(ws: &Workspace, at: Address) -> Self::Cot {
+        <(A, B)>::take(ws, at)
+    }
+
+    #[inline]
+    fn duplicate(self, ws: &Workspace) -> Self {
+        Self(self.0.duplicate(ws), self.1.duplicate(ws))
+    }
+
+    #[inline]
+    fn with_lasting(self, lasting: bool) -> Self {
+        Self(self.0.with_lasting(lasting), self.1.with_lasting(lasting))
+    }
+}
+
+impl<A: Shadow, B: Shadow> Value for Outcome<A, B> {}
+impl<A: Shadow, B: Shadow> Concrete for Outcome<A, B> {}

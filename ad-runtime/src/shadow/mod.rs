@@ -1,0 +1,141 @@
+//! Shadows: what generated code carries beside each value that may be active.
+//!
+//! | value | shadow | its cotangent travels |
+//! | --- | --- | --- |
+//! | a constant of any type | [`Inert`], [`Constant`] | not at all |
+//! | a float | [`Real`] | by value |
+//! | a tuple, array, `Option`, `Result`, derived type | the same shape, all variants side by side | by value |
+//! | `&T` | that of `T`: what a shared reference sees cannot change | as for `T` |
+//! | `Vec<T>`, `[T]` | [`Seq`] | in the arena |
+//! | `&mut T`, `Box<T>` | [`Mut`], [`Boxed`] | in the arena |
+//! | `dyn Trait`, a generic type | [`Opaque`] | in the arena |
+//!
+//! Shadows are `Copy` and borrow nothing, so the user's borrows stay as written. Any shadow can
+//! stand for a constant ([`Shadow::CONSTANT`]): its addresses are null until something writes there.
+
+mod aggregate;
+mod canonical;
+mod fixed;
+mod opaque;
+mod pointer;
+mod real;
+mod seq;
+
+pub use aggregate::Outcome;
+pub use canonical::{
+    Choose, Probe, ProbeForeign, ProbeResult, ShadowOf, Shadowed, Written, WrittenForeign,
+};
+pub use fixed::{Constant, Fixed, Inert, Lasting, Lost};
+pub use opaque::Opaque;
+pub use pointer::{At, Boxed, Mut};
+pub use real::{Real, Scalar};
+pub use seq::Seq;
+
+use crate::number::Cotangent;
+use crate::workspace::{Address, Workspace};
+
+pub type Cot<S> = <S as Shadow>::Cot;
+
+pub trait Shadow: Copy + 'static {
+    /// The part of the cotangent that travels by value.
+    type Cot: Cotangent;
+    type Activity: Answer;
+    const CONSTANT: Self;
+    /// The size of a slot in the arena, which holds the shadow and the by-value cotangent.
+    const WORDS: usize;
+    /// Whether the shadow is anything but zero-sized floats and constants, so that loading,
+    /// storing and duplicating it take work.
+    const HAS_DATA: bool = size_of::<Self>() > 0;
+
+    fn load(ws: &Workspace, at: Address) -> Self;
+    fn store(self, ws: &Workspace, at: Address);
+    fn add(ws: &Workspace, at: Address, cot: Self::Cot);
+    /// Returns the slot's cotangent and zeroes it.
+    fn take(ws: &Workspace, at: Address) -> Self::Cot;
+
+    /// The shadow of a deep copy. By-value cotangents pass through unchanged; for each block it
+    /// copies, it [defers](Workspace::defer) the return of that block's adjoints.
+    #[inline]
+    #[must_use]
+    fn duplicate(self, _: &Workspace) -> Self {
+        self
+    }
+
+    /// Whether this is the shadow of a [lasting](Lasting) constant.
+    #[inline]
+    fn lasts(self) -> bool {
+        false
+    }
+
+    /// Marks the borrowed buffers of the value as [lasting](Lasting), or not.
+    #[inline]
+    #[must_use]
+    fn with_lasting(self, _: bool) -> Self {
+        self
+    }
+}
+
+/// A shadow that is the value's own rather than a pointer to it. A constant can stand for one,
+/// and a pointer can be read as one.
+pub trait Value: Shadow {}
+
+/// A [`Value`] whose type is known, and can be hidden behind [`Opaque`].
+pub trait Concrete: Value {}
+
+/// A shadow that converts to itself and has no parts to convert one by one.
+pub trait Leaf: Shadow {}
+
+/// A `bool` in the type system.
+pub trait Answer: Copy + 'static {
+    const YES: bool;
+    const SELF: Self;
+    type Or<B: Answer>: Answer;
+}
+
+#[derive(Clone, Copy)]
+pub struct Yes;
+
+#[derive(Clone, Copy)]
+pub struct No;
+
+impl Answer for Yes {
+    const YES: bool = true;
+    const SELF: Self = Yes;
+    type Or<B: Answer> = Yes;
+}
+
+impl Answer for No {
+    const YES: bool = false;
+    const SELF: Self = No;
+    type Or<B: Answer> = B;
+}
+
+/// Implements the arena methods of a shadow that takes no room there.
+macro_rules! never_stored {
+    () => {
+        type Cot = ();
+        const WORDS: usize = 0;
+
+        #[inline]
+        fn load(_: &$crate::workspace::Workspace, _: $crate::workspace::Address) -> Self {
+            Self::CONSTANT
+        }
+
+        #[inline]
+        fn store(self, _: &$crate::workspace::Workspace, _: $crate::workspace::Address) {}
+
+        $crate::shadow::no_cotangent!();
+    };
+}
+
+/// Implements `add` and `take` for a shadow whose cotangent is `()`.
+macro_rules! no_cotangent {
+    () => {
+        #[inline]
+        fn add(_: &$crate::workspace::Workspace, _: $crate::workspace::Address, (): ()) {}
+
+        #[inline]
+        fn take(_: &$crate::workspace::Workspace, _: $crate::workspace::Address) {}
+    };
+}
+pub(crate) use {never_stored, no_cotangent};

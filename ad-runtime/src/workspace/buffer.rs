@@ -1,0 +1,124 @@
+//! Growable raw memory, recycled through a per-thread pool.
+
+use std::cell::{Cell, RefCell};
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+
+type Words = Vec<MaybeUninit<f64>>;
+
+/// Each use keeps its own spares, so that a warm call finds buffers of the size it left.
+#[derive(Clone, Copy)]
+pub(super) enum Use {
+    Arena,
+    Stack,
+    Store,
+}
+
+thread_local! {
+    static SPARES: RefCell<[Vec<Words>; 3]> = const { RefCell::new([const { Vec::new() }; 3]) };
+}
+
+const SMALLEST: usize = 256;
+
+/// Frees the working memory that this thread keeps between calls of entry points.
+///
+/// The next call allocates it again. Calls in progress and live pullbacks are not affected.
+pub fn release_workspace() {
+    let _ = SPARES.try_with(RefCell::take);
+}
+
+/// Uninitialised words. Memory that has been [retired](Self::retire) stays valid until the drop.
+pub(super) struct Buffer {
+    start: Cell<NonNull<f64>>,
+    capacity: Cell<usize>,
+    generations: RefCell<Generations>,
+    purpose: Use,
+}
+
+#[derive(Default)]
+struct Generations {
+    current: Words,
+    retired: Vec<Words>,
+}
+
+impl Buffer {
+    #[inline]
+    pub(super) fn new(purpose: Use) -> Self {
+        Self {
+            start: Cell::new(NonNull::dangling()),
+            capacity: Cell::new(0),
+            generations: RefCell::default(),
+            purpose,
+        }
+    }
+
+    #[inline]
+    pub(super) fn start(&self) -> *mut f64 {
+        self.start.get().as_ptr()
+    }
+
+    #[inline]
+    pub(super) fn capacity(&self) -> usize {
+        self.capacity.get()
+    }
+
+    /// Makes room for `needed` words and keeps the contents. Pointers into the buffer die.
+    #[cold]
+    pub(super) fn grow(&self, needed: usize) {
+        let current = &mut self.generations.borrow_mut().current;
+        if current.is_empty() {
+            *current = self.spare();
+        }
+        if current.len() < needed {
+            let words = needed.max(2 * current.len()).max(SMALLEST);
+            current.reserve_exact(words - current.len());
+            // SAFETY: the room was just reserved, and `MaybeUninit` needs no initialisation.
+            unsafe { current.set_len(words) };
+        }
+        self.start.set(
+            NonNull::new(current.as_mut_ptr())
+                .expect("a Vec is never null")
+                .cast(),
+        );
+        self.capacity.set(current.len());
+    }
+
+    /// Moves on to fresh memory of at least `needed` words. Pointers into the old stay valid.
+    #[cold]
+    pub(super) fn retire(&self, needed: usize) {
+        let capacity = self.capacity();
+        if capacity > 0 {
+            let Generations { current, retired } = &mut *self.generations.borrow_mut();
+            retired.push(std::mem::replace(current, vec![MaybeUninit::uninit()]));
+        }
+        self.grow(needed.max(2 * capacity));
+    }
+
+    fn spare(&self) -> Words {
+        let spare = SPARES.try_with(|spares| spares.borrow_mut()[self.purpose as usize].pop());
+        spare.ok().flatten().unwrap_or_default()
+    }
+
+    fn recycle(&mut self) {
+        let Generations {
+            mut current,
+            retired,
+        } = self.generations.take();
+        if matches!(self.purpose, Use::Store) && !retired.is_empty() {
+            // The store never moves its contents, so the next call needs room for them all.
+            let words = current.len() + retired.iter().map(Vec::len).sum::<usize>();
+            drop((current, retired));
+            current = Box::new_uninit_slice(words).into_vec();
+        }
+        let _ = SPARES.try_with(|spares| spares.borrow_mut()[self.purpose as usize].push(current));
+    }
+}
+
+impl Drop for Buffer {
+    #[inline]
+    fn drop(&mut self) {
+        if self.capacity() > 0 {
+            self.recycle();
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The working memory of one call of an entry point.
+//!
+//! It has three parts: the [`Arena`] of adjoints, the [`Stack`] of saved values, and the [`Store`]
+//! of saved slices. Each takes its buffer from a per-thread pool when first used, so scalar code
+//! never touches the heap and a warm call allocates nothing.
+
+mod arena;
+mod buffer;
+mod stack;
+mod store;
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::ptr::NonNull;
+
+pub use arena::{Address, Arena};
+pub use buffer::release_workspace;
+pub use stack::{Lane, Mark, Run, Stack};
+pub use store::{Kept, Store};
+
+use crate::number::Mode;
+
+pub struct Workspace {
+    pub arena: Arena,
+    pub stack: Stack,
+    pub store: Store,
+    records: bool,
+}
+
+impl Workspace {
+    #[inline]
+    pub fn new<M: Mode>() -> Self {
+        Self {
+            arena: Arena::new(),
+            stack: Stack::new(),
+            store: Store::new(),
+            records: M::RECORDS,
+        }
+    }
+
+    /// [`Mode::RECORDS`], for code that does not know the mode.
+    #[inline]
+    pub fn records(&self) -> bool {
+        self.records
+    }
+
+    /// The capability to run forward passes here.
+    ///
+    /// # Safety
+    ///
+    /// The context must not be used after the workspace moves or drops. The pullbacks made under
+    /// it must run on this workspace, at most once each, newest first and with none left out,
+    /// while everything marked as lasting is still alive and unchanged.
+    #[inline]
+    pub unsafe fn context<M: Mode>(&self) -> Cx<M> {
+        Cx(NonNull::from(self), PhantomData)
+    }
+}
+
+/// A workspace and a mode. It has no lifetime, so that twins keep the elision rules of their
+/// originals and iterators can hold it; [`Workspace::context`] states the conditions.
+#[derive(Clone, Copy)]
+pub struct Cx<M>(NonNull<Workspace>, PhantomData<M>);
+
+impl<M> Deref for Cx<M> {
+    type Target = Workspace;
+
+    #[inline]
+    fn deref(&self) -> &Workspace {
+        // SAFETY: whoever made the context promised not to let it outlive the workspace.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl<M: Mode> Cx<M> {
+    /// Saves `value` for the reverse pass, if there will be one.
+    #[inline]
+    pub fn push<T: Copy>(self, _: Lane<T>, value: T) {
+        if M::RECORDS {
+            self.stack.push(value);
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Values saved by the forward pass, in the order that the reverse pass wants them back.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+use super::buffer::{Buffer, Use};
+
+/// A name for a type that only inference knows, such as that of a loop's records.
+pub struct Lane<T>(pub PhantomData<fn(T) -> T>);
+
+impl<T> Lane<T> {
+    pub const NEW: Self = Self(PhantomData);
+
+    /// Passes `value` through, having told the type checker that it is a `T`.
+    #[inline]
+    pub fn tie(self, value: T) -> T {
+        value
+    }
+}
+
+impl<T> Clone for Lane<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Lane<T> {}
+
+/// A height of the stack.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mark(usize);
+
+pub struct Stack {
+    buffer: Buffer,
+    /// In words.
+    height: Cell<usize>,
+}
+
+const fn words<T>() -> usize {
+    size_of::<T>().div_ceil(size_of::<f64>())
+}
+
+impl Stack {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self {
+            buffer: Buffer::new(Use::Stack),
+            height: Cell::new(0),
+        }
+    }
+
+    #[inline]
+    pub fn mark(&self) -> Mark {
+        Mark(self.height.get())
+    }
+
+    /// How many words are on the stack.
+    #[inline]
+    pub fn used(&self) -> usize {
+        self.height.get()
+    }
+
+    #[inline]
+    fn raise(&self, words: usize) -> *mut f64 {
+        let height = self.height.get();
+        if words > self.buffer.capacity() - height {
+            self.buffer.grow(height.saturating_add(words));
+        }
+        self.height.set(height + words);
+        self.buffer.start().wrapping_add(height)
+    }
+
+    #[inline]
+    fn lower(&self, words: usize) -> *mut f64 {
+        let height = self.height.get() - words;
+        self.height.set(height);
+        self.buffer.start().wrapping_add(height)
+    }
+
+    #[inline]
+    pub fn push<T: Copy>(&self, value: T) {
+        if words::<T>() > 0 {
+            // SAFETY: `raise` made room for it.
+            unsafe { self.raise(words::<T>()).cast::<T>().write_unaligned(value) };
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The value on top must be a `T`.
+    #[inline]
+    pub unsafe fn pop<T: Copy>(&self, _: Lane<T>) -> T {
+        // SAFETY: by the caller's promise.
+        unsafe { self.lower(words::<T>()).cast::<T>().read_unaligned() }
+    }
+
+    /// Makes room for the records of a whole counted loop at once.
+    #[inline]
+    pub fn push_run<T: Copy>(&self, lane: Lane<T>, count: usize) -> Run<T> {
+        Run(self.raise(words::<T>().saturating_mul(count)), lane)
+    }
+
+    /// Takes back a run, which stays readable until the next push.
+    #[inline]
+    pub fn pop_run<T: Copy>(&self, lane: Lane<T>, count: usize) -> Run<T> {
+        Run(self.lower(words::<T>() * count), lane)
+    }
+}
+
+/// The records of a counted loop, reached without a check each.
+#[derive(Clone, Copy)]
+pub struct Run<T>(*mut f64, Lane<T>);
+
+impl<T: Copy> Run<T> {
+    #[inline]
+    fn slot(self, index: usize) -> *mut T {
+        self.0.wrapping_add(index * words::<T>()).cast()
+    }
+
+    /// # Safety
+    ///
+    /// `index` must be below the run's count, and nothing may have been pushed since it was made.
+    #[inline]
+    pub unsafe fn write(self, index: usize, record: T) {
+        // SAFETY: by the caller's promise.
+        unsafe { self.slot(index).write_unaligned(record) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`write`](Self::write), and the record must have been written.
+    #[inline]
+    pub unsafe fn read(self, index: usize) -> T {
+        // SAFETY: by the caller's promise.
+        unsafe { self.slot(index).read_unaligned() }
+    }
+}

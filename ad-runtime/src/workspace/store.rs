@@ -1,0 +1,81 @@
+//! Copies of slices that the reverse pass reads, at addresses that never change.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+use super::buffer::{Buffer, Use};
+use crate::number::Number;
+
+/// Numbers that the reverse pass may read: a copy in the [`Store`], or lasting user data.
+pub struct Kept<N>(NonNull<[N]>);
+
+impl<N> Clone for Kept<N> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<N> Copy for Kept<N> {}
+
+impl<N> Kept<N> {
+    pub const EMPTY: Self = Self(NonNull::slice_from_raw_parts(NonNull::dangling(), 0));
+
+    /// Keeps `numbers` without a copy.
+    ///
+    /// # Safety
+    ///
+    /// They must stay alive and unchanged until the reverse pass ends.
+    #[inline]
+    pub unsafe fn borrow(numbers: &[N]) -> Self {
+        Self(NonNull::from(numbers))
+    }
+
+    /// # Safety
+    ///
+    /// `store` must belong to the call that kept the numbers.
+    #[inline]
+    pub unsafe fn read(self, _store: &Store) -> &[N] {
+        // SAFETY: the memory is the store's, or was promised to last as long.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+pub struct Store {
+    buffer: Buffer,
+    len: Cell<usize>,
+}
+
+impl Store {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self {
+            buffer: Buffer::new(Use::Store),
+            len: Cell::new(0),
+        }
+    }
+
+    /// How many words of the current buffer are in use.
+    #[inline]
+    pub fn used(&self) -> usize {
+        self.len.get()
+    }
+
+    /// Keeps `number(0), .., number(count - 1)`.
+    #[inline]
+    pub fn keep<N: Number>(&self, count: usize, mut number: impl FnMut(usize) -> N) -> Kept<N> {
+        const { assert!(align_of::<N>() <= align_of::<f64>()) };
+        let words = count.saturating_mul(size_of::<N>().div_ceil(size_of::<f64>()));
+        if words > self.buffer.capacity() - self.len.get() {
+            self.buffer.retire(words);
+            self.len.set(0);
+        }
+        let start = self.len.replace(self.len.get() + words);
+        // SAFETY: the buffer has room for `count` numbers from `start`, which nothing else uses.
+        let start = unsafe { NonNull::new_unchecked(self.buffer.start().add(start)).cast::<N>() };
+        for index in 0..count {
+            // SAFETY: as above.
+            unsafe { start.add(index).write(number(index)) };
+        }
+        Kept(NonNull::slice_from_raw_parts(start, count))
+    }
+}
