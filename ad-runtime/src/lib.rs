@@ -10,8 +10,10 @@ mod number;
 mod protocol;
 mod rules;
 mod shadow;
+mod tangent;
 mod workspace;
 
+pub use tangent::{Differentiable, Flatten, NoTangent};
 pub use workspace::release_workspace;
 
 /// What generated code calls. Any release may change it.
@@ -22,5 +24,6 @@ pub mod __private {
     pub use crate::rules::float::{Float, on_numbers, rule};
     pub use crate::rules::prelude as rules;
     pub use crate::shadow::*;
+    pub use crate::tangent::hidden::*;
     pub use crate::workspace::*;
 }

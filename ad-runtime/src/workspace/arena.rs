@@ -55,6 +55,12 @@ impl Arena {
         self.len.get()
     }
 
+    /// Where the next allocation will start.
+    #[inline]
+    pub fn end(&self) -> Address {
+        Address(self.len.get())
+    }
+
     #[inline]
     pub fn allocate(&self, words: usize) -> Address {
         let start = self.len.get();

@@ -1,0 +1,203 @@
+//! Seeing a value or a tangent as a list of floats.
+
+use std::fmt::Display;
+
+/// A value or a tangent whose floats can be copied to and from a slice, which is how solvers and
+/// Jacobians see it.
+///
+/// The order is that of fields and elements. A value and its tangent have the same order, and
+/// integers, text and skipped fields have no place in it.
+///
+/// ```
+/// use ad_runtime::Flatten;
+///
+/// let mut model = (vec![1.0, 2.0], 7_usize, Some(3.0_f32));
+/// assert_eq!(model.to_floats(), [1.0, 2.0, 3.0]);
+/// model.copy_from_floats(&[4.0, 5.0, 6.0]);
+/// assert_eq!(model, (vec![4.0, 5.0], 7, Some(6.0)));
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not differentiable",
+    note = "derive `Differentiable` for it, or make it a constant: leave a parameter out of \
+            `wrt(..)`, and mark a field `#[differentiable(skip)]`"
+)]
+pub trait Flatten {
+    /// How many floats there are.
+    fn float_count(&self) -> usize {
+        Shape::of(self).floats
+    }
+
+    /// The floats, in a new `Vec`.
+    fn to_floats(&self) -> Vec<f64> {
+        let mut floats = Vec::with_capacity(self.float_count());
+        self.__read(&mut floats);
+        floats
+    }
+
+    /// Copies the floats into `floats`.
+    ///
+    /// # Panics
+    ///
+    /// If its length is not [`float_count`](Self::float_count).
+    #[track_caller]
+    fn copy_to_floats(&self, mut floats: &mut [f64]) {
+        check_length(self.float_count(), floats.len());
+        self.__read(&mut floats);
+    }
+
+    /// Overwrites the floats, and keeps the shape.
+    ///
+    /// # Panics
+    ///
+    /// If the length of `floats` is not [`float_count`](Self::float_count), or some of the value's
+    /// floats are behind a shared reference.
+    #[track_caller]
+    fn copy_from_floats(&mut self, mut floats: &[f64]) {
+        check_length(self.float_count(), floats.len());
+        self.__write(&mut floats);
+    }
+
+    /// False if no value of the type holds a float, so that there is nothing to visit.
+    #[doc(hidden)]
+    const __HAS_FLOATS: bool = true;
+
+    /// Shows `reader` the floats and the shape. A value and its tangent must show the same shape.
+    #[doc(hidden)]
+    fn __read(&self, reader: &mut impl Reader);
+
+    /// Takes the floats from the front of `source`.
+    #[doc(hidden)]
+    fn __write(&mut self, source: &mut &[f64]);
+
+    #[doc(hidden)]
+    #[inline]
+    fn __read_all(values: &[Self], reader: &mut impl Reader)
+    where
+        Self: Sized,
+    {
+        values.iter().for_each(|value| value.__read(reader));
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn __write_all(values: &mut [Self], source: &mut &[f64])
+    where
+        Self: Sized,
+    {
+        values.iter_mut().for_each(|value| value.__write(source));
+    }
+}
+
+#[track_caller]
+fn check_length(floats: usize, slice: usize) {
+    assert!(
+        floats == slice,
+        "the value holds {floats} floats, but the slice has length {slice}"
+    );
+}
+
+pub trait Reader {
+    fn floats(&mut self, floats: &[f64]);
+
+    /// A length, or the index of a variant.
+    #[inline]
+    fn extent(&mut self, _: usize) {}
+}
+
+impl Reader for Vec<f64> {
+    #[inline]
+    fn floats(&mut self, floats: &[f64]) {
+        self.extend_from_slice(floats);
+    }
+}
+
+impl Reader for &mut [f64] {
+    #[inline]
+    fn floats(&mut self, floats: &[f64]) {
+        let (front, rest) = std::mem::take(self).split_at_mut(floats.len());
+        front.copy_from_slice(floats);
+        *self = rest;
+    }
+}
+
+/// A 64-bit hash, which lets two things be compared without walking them side by side.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Digest(u64);
+
+impl Digest {
+    #[inline]
+    fn absorb(&mut self, word: u64) {
+        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+        let product = u128::from((self.0 ^ word).wrapping_add(ODD)) * u128::from(ODD);
+        self.0 = product as u64 ^ (product >> 64) as u64;
+    }
+}
+
+impl Reader for Digest {
+    #[inline]
+    fn floats(&mut self, floats: &[f64]) {
+        floats.iter().for_each(|float| self.absorb(float.to_bits()));
+    }
+
+    #[inline]
+    fn extent(&mut self, extent: usize) {
+        self.absorb(extent as u64);
+    }
+}
+
+/// Whether two values have the same shape and bits, which tells a plain `Clone` from one that computes.
+#[inline]
+pub fn same_floats<T: Flatten + ?Sized>(a: &T, b: &T) -> bool {
+    let (mut first, mut second) = (Digest::default(), Digest::default());
+    a.__read(&mut first);
+    b.__read(&mut second);
+    first == second
+}
+
+/// The lengths and variants of a value, in a form that outlives it and takes no heap.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Shape {
+    floats: usize,
+    extents: Digest,
+}
+
+impl Shape {
+    #[inline]
+    pub fn of<T: Flatten + ?Sized>(value: &T) -> Self {
+        let mut shape = Self::default();
+        value.__read(&mut shape);
+        shape
+    }
+
+    /// Panics unless `tangent`, which the message calls `name`, has this shape.
+    #[inline]
+    #[track_caller]
+    pub fn check<T: Flatten + ?Sized>(self, tangent: &T, name: impl Display) {
+        let found = Self::of(tangent);
+        if found != self {
+            mismatch(self.floats, found.floats, &name);
+        }
+    }
+}
+
+#[cold]
+#[track_caller]
+fn mismatch(expected: usize, found: usize, name: &dyn Display) -> ! {
+    assert!(
+        expected == found,
+        "{name} holds {found} floats, but the value it belongs to holds {expected}"
+    );
+    panic!("{name} and its value both hold {found} floats, but their lengths or variants differ")
+}
+
+impl Reader for Shape {
+    #[inline]
+    fn floats(&mut self, floats: &[f64]) {
+        self.floats += floats.len();
+    }
+
+    #[inline]
+    fn extent(&mut self, extent: usize) {
+        self.extents.absorb(extent as u64);
+    }
+}

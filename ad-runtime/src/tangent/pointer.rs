@@ -1,0 +1,168 @@
+//! References and `Box`.
+
+use super::boundary::{Boundary, Gather, Life};
+use super::flatten::Reader;
+use super::{Differentiable, Flatten, View, view, view_mut};
+use crate::number::Mode;
+use crate::shadow::{At, Boxed, Cot};
+use crate::workspace::Workspace;
+
+/// A type with such a field can still be differentiated, so this cannot be a missing impl.
+fn refuse_to_change<T: Flatten + ?Sized>(value: &T) {
+    assert!(
+        value.float_count() == 0,
+        "cannot change the floats behind a `&{}`; step or overwrite the value that owns them",
+        std::any::type_name::<T>(),
+    );
+}
+
+macro_rules! flatten_target {
+    ($($pointer:ty, |$this:ident, $source:pat_param| $write:expr;)*) => {$(
+        impl<T: Flatten + ?Sized> Flatten for $pointer {
+            const __HAS_FLOATS: bool = T::__HAS_FLOATS;
+
+            #[inline]
+            fn __read(&self, reader: &mut impl Reader) {
+                T::__read(self, reader);
+            }
+
+            #[inline]
+            fn __write(&mut self, $source: &mut &[f64]) {
+                let $this = self;
+                $write;
+            }
+        }
+    )*};
+}
+
+flatten_target! {
+    &T, |this, _| refuse_to_change::<T>(this);
+    &mut T, |this, source| T::__write(this, source);
+    Box<T>, |this, source| T::__write(this, source);
+}
+
+macro_rules! tangent_of_target {
+    ($($reference:ty, |$this:ident, $direction:pat_param, $scale:pat_param| $step:expr;)*) => {$(
+        impl<T: Differentiable + ?Sized> Differentiable for $reference {
+            type Tangent = T::Tangent;
+            type __View = View<T>;
+
+            #[inline]
+            fn zero_tangent(&self) -> T::Tangent {
+                T::zero_tangent(self)
+            }
+
+            #[inline]
+            fn __step(&mut self, $direction: &View<T>, $scale: f64) {
+                let $this = self;
+                $step;
+            }
+
+            #[inline]
+            fn __reshape(&self, tangent: &mut T::Tangent) {
+                T::__reshape(self, tangent);
+            }
+
+            #[inline]
+            fn __fit(&self, view: &mut View<T>) {
+                T::__fit(self, view);
+            }
+        }
+    )*};
+}
+
+tangent_of_target! {
+    &T, |this, _, _| refuse_to_change::<T>(this);
+    &mut T, |this, direction, scale| T::__step(this, direction, scale);
+}
+
+impl<T: Boundary<M> + ?Sized, M: Mode> Boundary<M> for &T {
+    #[inline]
+    fn __enter(&self, direction: Option<&View<T>>, life: Life, ws: &Workspace) -> T::Shadow {
+        T::__enter(self, direction, life.shared(), ws)
+    }
+
+    #[inline]
+    fn __gather(cot: Cot<T::Shadow>, into: &mut View<T>, from: &mut Gather<'_>) {
+        T::__gather(cot, into, from);
+    }
+
+    #[inline]
+    fn __slope(shadow: T::Shadow, into: &mut View<T>, ws: &Workspace) {
+        T::__slope(shadow, into, ws);
+    }
+
+    #[inline]
+    fn __seed(shadow: T::Shadow, seed: &View<T>, ws: &Workspace) -> Cot<T::Shadow> {
+        T::__seed(shadow, seed, ws)
+    }
+}
+
+impl<T: Boundary<M> + ?Sized, M: Mode> Boundary<M> for &mut T {
+    #[inline]
+    fn __enter(&self, direction: Option<&View<T>>, life: Life, ws: &Workspace) -> Self::Shadow {
+        let slot = At::fresh(ws);
+        slot.set(T::__enter(self, direction, life, ws), ws);
+        slot.borrow()
+    }
+
+    #[inline]
+    fn __gather((): (), into: &mut View<T>, from: &mut Gather<'_>) {
+        T::__gather(from.slot::<T::Shadow>().withdraw(from.ws), into, from);
+    }
+
+    #[inline]
+    fn __slope(shadow: Self::Shadow, into: &mut View<T>, ws: &Workspace) {
+        T::__slope(shadow.place().get(ws), into, ws);
+    }
+
+    #[inline]
+    fn __seed(shadow: Self::Shadow, seed: &View<T>, ws: &Workspace) {
+        let slot = shadow.place();
+        slot.deposit(T::__seed(slot.get(ws), seed, ws), ws);
+    }
+}
+
+impl<T: Differentiable + ?Sized> Differentiable for Box<T> {
+    type Tangent = Box<T::Tangent>;
+    crate::__viewed_whole!();
+
+    fn zero_tangent(&self) -> Self::Tangent {
+        Box::new(T::zero_tangent(self))
+    }
+
+    fn __step(&mut self, direction: &Self::Tangent, scale: f64) {
+        T::__step(self, view::<T>(direction), scale);
+    }
+
+    fn __reshape(&self, tangent: &mut Self::Tangent) {
+        T::__reshape(self, tangent);
+    }
+}
+
+/// A box is laid out as a `&mut` is.
+impl<T: Boundary<M> + ?Sized, M: Mode> Boundary<M> for Box<T> {
+    fn __enter(
+        &self,
+        direction: Option<&Self::Tangent>,
+        life: Life,
+        ws: &Workspace,
+    ) -> Self::Shadow {
+        let slot = At::fresh(ws);
+        let direction = direction.map(|direction| view::<T>(direction));
+        slot.set(T::__enter(self, direction, life, ws), ws);
+        Boxed::new(slot.0)
+    }
+
+    fn __gather((): (), into: &mut Self::Tangent, from: &mut Gather<'_>) {
+        <&mut T as Boundary<M>>::__gather((), view_mut::<T>(into), from);
+    }
+
+    fn __slope(shadow: Self::Shadow, into: &mut Self::Tangent, ws: &Workspace) {
+        <&mut T as Boundary<M>>::__slope(shadow.place().borrow(), view_mut::<T>(into), ws);
+    }
+
+    fn __seed(shadow: Self::Shadow, seed: &Self::Tangent, ws: &Workspace) {
+        <&mut T as Boundary<M>>::__seed(shadow.place().borrow(), view::<T>(seed), ws);
+    }
+}
