@@ -13,6 +13,7 @@ mod shadow;
 mod tangent;
 mod workspace;
 
+pub use ad_macros::Differentiable;
 pub use tangent::{Differentiable, Flatten, NoTangent};
 pub use workspace::release_workspace;
 

@@ -1,3 +1,4 @@
 //! The integration tests, in one binary so that they compile and link once.
 
 pub mod support;
+mod types;

@@ -15,6 +15,7 @@
 
 mod aggregate;
 mod canonical;
+mod derived;
 mod fixed;
 mod opaque;
 mod pointer;
@@ -25,6 +26,7 @@ pub use aggregate::Outcome;
 pub use canonical::{
     Choose, Probe, ProbeForeign, ProbeResult, ShadowOf, Shadowed, Written, WrittenForeign,
 };
+pub use derived::Casting;
 pub use fixed::{Constant, Fixed, Inert, Lasting, Lost};
 pub use opaque::Opaque;
 pub use pointer::{At, Boxed, Mut};

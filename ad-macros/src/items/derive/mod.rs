@@ -1,0 +1,43 @@
+//! `#[derive(Differentiable)]`.
+//!
+//! For a type `Name` it declares the public `NameTangent` and, out of sight, a shadow that holds
+//! the shadows of the fields of all variants side by side. Every impl goes field by field.
+
+mod boundary;
+mod generics;
+mod model;
+mod shadow;
+mod tangent;
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+
+use crate::names;
+use model::Model;
+
+pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
+    let model = Model::parse(syn::parse2(item)?)?;
+    if model.active_fields().next().is_none() {
+        return Ok(constant(&model));
+    }
+    let declaration = tangent::declaration(&model);
+    let tangent = tangent::impls(&model);
+    let shadow = shadow::items(&model);
+    let boundary = boundary::item(&model);
+    Ok(quote! {
+        #declaration
+        const _: () = { #tangent #shadow #boundary };
+    })
+}
+
+/// The impls for a type in which nothing can be differentiated.
+fn constant(model: &Model) -> TokenStream {
+    let runtime = names::runtime(Span::call_site());
+    let (ty, parameters, bounds) = (&model.ty, model.parameters(), model.bounds());
+    quote! {
+        impl<#parameters __M: #runtime::Mode> #runtime::Shadowed<__M> for #ty where #bounds {
+            type Shadow = #runtime::Inert;
+        }
+        ::ad_runtime::__no_tangent!([#parameters] #ty where #bounds);
+    }
+}

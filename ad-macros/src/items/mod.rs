@@ -1,0 +1,3 @@
+//! The items that the macros are put on.
+
+pub mod derive;

@@ -1,0 +1,101 @@
+//! What `#[derive(Differentiable)]` builds a type's shadow from.
+
+use std::marker::PhantomData;
+
+use super::{Shadow, Shadowed};
+use crate::number::Mode;
+
+/// A type whose shadow is `S`. It replaces a generic parameter in the type of a field, so that the
+/// field's shadow can be named without the parameter.
+pub struct Casting<S>(PhantomData<S>);
+
+impl<M: Mode, S: Shadow> Shadowed<M> for Casting<S> {
+    type Shadow = S;
+}
+
+/// Declares a shadow and its cotangent, which wrap those of the tuple `$parts`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __derived_shadow {
+    ($shadow:ident $cotangent:ident $parts:ident [$($parameters:tt)*] [$mode:ident, $($arguments:tt)*]) => {
+        $crate::__derived_shadow!(@wrapper $shadow [$($parameters)*] [$mode, $($arguments)*]
+            $parts<$mode, $($arguments)*>);
+        $crate::__derived_shadow!(@wrapper $cotangent [$($parameters)*] [$mode, $($arguments)*]
+            $crate::__private::Cot<$parts<$mode, $($arguments)*>>);
+        $crate::__derived_shadow!(@impls [$($parameters)*]
+            $shadow<$mode, $($arguments)*>, $cotangent<$mode, $($arguments)*>, $parts<$mode, $($arguments)*>);
+    };
+    (@wrapper $name:ident [$($parameters:tt)*] [$mode:ident, $($arguments:tt)*] $contents:ty) => {
+        pub struct $name<$($parameters)*>($contents, ::core::marker::PhantomData<$mode>);
+
+        impl<$($parameters)*> ::core::marker::Copy for $name<$mode, $($arguments)*> {}
+
+        #[automatically_derived]
+        impl<$($parameters)*> ::core::clone::Clone for $name<$mode, $($arguments)*> {
+            #[inline]
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<$($parameters)*> $name<$mode, $($arguments)*> {
+            #[inline]
+            const fn new(contents: $contents) -> Self {
+                Self(contents, ::core::marker::PhantomData)
+            }
+        }
+    };
+    (@impls [$($parameters:tt)*] $shadow:ty, $cotangent:ty, $parts:ty) => {
+        impl<$($parameters)*> $crate::__private::Cotangent for $cotangent {
+            const ZERO: Self = Self::new($crate::__private::Cotangent::ZERO);
+
+            #[inline]
+            fn accumulate(&mut self, other: Self) {
+                $crate::__private::Cotangent::accumulate(&mut self.0, other.0);
+            }
+        }
+
+        impl<$($parameters)*> $crate::__private::Shadow for $shadow {
+            type Cot = $cotangent;
+            // Asking the parts would never end for a type that contains itself.
+            type Activity = $crate::__private::Yes;
+            const CONSTANT: Self = Self::new($crate::__private::Shadow::CONSTANT);
+            const WORDS: usize = <$parts as $crate::__private::Shadow>::WORDS;
+
+            #[inline]
+            fn load(ws: &$crate::__private::Workspace, at: $crate::__private::Address) -> Self {
+                Self::new($crate::__private::Shadow::load(ws, at))
+            }
+
+            #[inline]
+            fn store(self, ws: &$crate::__private::Workspace, at: $crate::__private::Address) {
+                $crate::__private::Shadow::store(self.0, ws, at);
+            }
+
+            #[inline]
+            fn add(ws: &$crate::__private::Workspace, at: $crate::__private::Address, cot: $cotangent) {
+                <$parts as $crate::__private::Shadow>::add(ws, at, cot.0);
+            }
+
+            #[inline]
+            fn take(ws: &$crate::__private::Workspace, at: $crate::__private::Address) -> $cotangent {
+                <$cotangent>::new(<$parts as $crate::__private::Shadow>::take(ws, at))
+            }
+
+            #[inline]
+            fn duplicate(self, ws: &$crate::__private::Workspace) -> Self {
+                Self::new($crate::__private::Shadow::duplicate(self.0, ws))
+            }
+
+            #[inline]
+            fn with_lasting(self, lasting: bool) -> Self {
+                Self::new($crate::__private::Shadow::with_lasting(self.0, lasting))
+            }
+        }
+
+        impl<$($parameters)*> $crate::__private::Value for $shadow {}
+        impl<$($parameters)*> $crate::__private::Concrete for $shadow {}
+        impl<$($parameters)*> $crate::__private::Leaf for $shadow {}
+        impl<$($parameters)*> $crate::__private::Record for $shadow {}
+    };
+}

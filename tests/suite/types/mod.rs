@@ -1,0 +1,4 @@
+//! Tangent types, the derive, and what users can do with both.
+
+mod shapes;
+mod stepping;
