@@ -49,3 +49,10 @@ pub struct Compiled {
     /// An expression of type `ad_runtime::Explanation`.
     pub explanation: TokenStream,
 }
+
+pub fn compile(source: &Source) -> syn::Result<Compiled> {
+    Err(syn::Error::new_spanned(
+        source.body,
+        "this body cannot be differentiated",
+    ))
+}

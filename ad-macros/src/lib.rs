@@ -1,10 +1,29 @@
 //! The compiler behind `ad-runtime`. Use the macros through that crate.
 
+mod compile;
 mod items;
 mod names;
 mod rules;
 
 use proc_macro::TokenStream;
+
+/// Differentiates a function, or each function of an `impl` block, a trait or an inline module.
+///
+/// The item itself is left as it is. A free function `f` gains a companion of the same name, with
+/// `f::grad`, `f::value_and_grad`, `f::vjp`, `f::jvp`, `f::jacobian`, `f::hvp`, `f::hessian` and
+/// `f::explain`. Annotated functions and methods can call each other.
+///
+/// | option | meaning |
+/// | --- | --- |
+/// | `wrt(a, b)` | the parameters to differentiate; without it, all of them |
+/// | `scratch(work)` | `&mut` buffers that may hold differentiated values, but get no gradient |
+/// | `out(dy)` | `&mut` buffers that are the result |
+/// | `skip` | leaves one function of an annotated block plain |
+/// | `derivative = f`, `vjp = f`, `jvp = f` | a rule to use in place of the body |
+#[proc_macro_attribute]
+pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
+    items::differentiate(options.into(), item.into()).into()
+}
 
 /// Declares the runtime's own derivative rules. Not part of the public interface.
 #[doc(hidden)]

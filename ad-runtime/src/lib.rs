@@ -6,6 +6,8 @@ extern crate self as ad_runtime;
 #[macro_use]
 mod tuples;
 
+mod entry;
+mod explanation;
 mod number;
 mod protocol;
 mod rules;
@@ -14,12 +16,17 @@ mod tangent;
 mod workspace;
 
 pub use ad_macros::Differentiable;
+pub use ad_macros::differentiate;
+pub use entry::Jacobian;
+pub use explanation::{Explanation, Saved};
 pub use tangent::{Differentiable, Flatten, NoTangent};
 pub use workspace::release_workspace;
 
 /// What generated code calls. Any release may change it.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::entry::hidden::*;
+    pub use crate::explanation::{explanation, saved};
     pub use crate::number::*;
     pub use crate::protocol::*;
     pub use crate::rules::float::{Float, on_numbers, rule};

@@ -1,3 +1,86 @@
-//! The items that the macros are put on.
+//! The items that the macros are put on, and the signatures of what is generated beside them.
+//!
+//! Nothing here looks inside a body: that is left to [`crate::compile`].
 
 pub mod derive;
+
+mod block;
+mod entry;
+mod function;
+mod lifetimes;
+mod options;
+mod scope;
+mod shape;
+mod signature;
+mod twin;
+mod types;
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::{Error, Item, Result};
+
+use options::Options;
+use scope::Scope;
+use signature::Signature;
+
+/// Expands `#[differentiate]`. The item is emitted whatever is wrong with it, and all errors with it.
+pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
+    // rustc reports a syntax error better than syn does.
+    let Ok(mut parsed) = syn::parse2::<Item>(item.clone()) else {
+        return item;
+    };
+    let mut errors = Vec::new();
+    let options = Options::parse(options).unwrap_or_else(|error| {
+        errors.push(error);
+        Options::default()
+    });
+    if options.skip {
+        return item;
+    }
+    let generated = match &mut parsed {
+        Item::Fn(function) => function::expand(function, &options, &mut errors),
+        Item::Impl(block) => block::expand(block, &options, &mut errors),
+        other => Err(misplaced(other)),
+    };
+    let generated = generated.unwrap_or_else(Error::into_compile_error);
+    let errors = errors.into_iter().map(Error::into_compile_error);
+    quote!(#parsed #generated #(#errors)*)
+}
+
+fn misplaced(item: &Item) -> Error {
+    let message = match item {
+        Item::Struct(_) | Item::Enum(_) => {
+            "`#[differentiate]` goes on code; a type takes `#[derive(Differentiable)]`"
+        }
+        Item::Union(_) => {
+            "a union cannot be differentiated; use an enum with `#[derive(Differentiable)]`"
+        }
+        _ => {
+            "`#[differentiate]` goes on a function with a body, an `impl` block, a trait or an inline module"
+        }
+    };
+    Error::new(Span::call_site(), message)
+}
+
+/// The signature under `options`. If they do not fit it, the error is kept and all parameters are
+/// differentiated, so that callers still find a twin.
+fn signature_or_default(
+    written: &syn::Signature,
+    options: &Options,
+    scope: &Scope,
+    errors: &mut Vec<Error>,
+) -> Result<Signature> {
+    signature::check_kind(written)?;
+    Signature::new(written, options, scope).or_else(|error| {
+        errors.push(error);
+        Signature::new(written, &Options::default(), scope)
+    })
+}
+
+fn combine(errors: impl IntoIterator<Item = Error>) -> Result<()> {
+    let combined = errors.into_iter().reduce(|mut all, error| {
+        all.combine(error);
+        all
+    });
+    combined.map_or(Ok(()), Err)
+}

@@ -1,0 +1,235 @@
+//! Restating a free function's signature for its entry points, which add parameters and bounds
+//! and so cannot leave lifetimes to elision.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::visit_mut::VisitMut;
+use syn::{
+    GenericArgument, Generics, Ident, Lifetime, PathArguments, Type, Visibility, parse_quote,
+};
+
+use super::{Form, Output, Parameter, Quantified, Subject, methods};
+use crate::items::lifetimes;
+use crate::items::scope::Substitute;
+use crate::items::shape::Shape;
+use crate::items::signature::{self, Purpose, Signature};
+use crate::items::twin::Twin;
+use crate::items::types::{self, Container};
+use crate::names;
+
+/// The entry points of a function whose twins are called `forward` and `joint`.
+pub fn of_companion(
+    twin: &Twin,
+    forward: &Ident,
+    joint: &Ident,
+    visibility: &Visibility,
+) -> TokenStream {
+    let signature = &twin.signature;
+    if let Some(obstacle) = obstacle(signature) {
+        return methods::unavailable(signature, &obstacle, visibility);
+    }
+
+    let mut generics = signature.written.generics.clone();
+    let mut inputs: Vec<_> = signature
+        .inputs
+        .iter()
+        .map(|input| input.ty.clone())
+        .collect();
+    let mut result = signature.output.clone();
+    inputs
+        .iter_mut()
+        .for_each(|ty| name_impl_traits(ty, &mut generics));
+    let written = inputs.clone();
+    name_lifetimes(&mut inputs, &mut result, &mut generics);
+
+    let parameters: Vec<_> = (signature.inputs.iter().zip(inputs).zip(&written))
+        .map(|((input, ty), written)| Parameter {
+            name: input.name.clone(),
+            ty,
+            quantified: quantify(written),
+            purpose: input.purpose,
+            shape: input.shape.clone(),
+        })
+        .collect();
+    let mut captures: Vec<_> = borrowed_constants(&parameters)
+        .iter()
+        .map(ToTokens::to_token_stream)
+        .collect();
+    captures.extend(signature::generic_arguments(&generics));
+
+    let (name, arguments) = (signature.name(), signature.generic_arguments());
+    methods::all(&Subject {
+        visibility: visibility.to_token_stream(),
+        receiver: TokenStream::new(),
+        generics,
+        captures,
+        parameters,
+        output: output(result, signature),
+        bounds: &|mode| signature.bounds(&mode.path()),
+        call: &|form, values| match form {
+            Form::Plain => quote!(#name::<#(#arguments),*>(#values)),
+            Form::Twin(_) => quote!(Self::#forward::<#(#arguments,)* _>(#values)),
+            Form::Joint(_) => quote!(Self::#joint::<#(#arguments,)* _>(#values)),
+        },
+    })
+}
+
+/// The runtime's trait whose message says why the function has no entry points, if it has none.
+fn obstacle(signature: &Signature) -> Option<TokenStream> {
+    let has_no_tangent = |shape: &Shape| matches!(shape, Shape::Closure(_) | Shape::Opaque);
+    let is_unnamed =
+        |ty: &Type| types::contains(ty, |ty| matches!(ty, Type::ImplTrait(_) | Type::Never(_)));
+    let mut wrt = signature.with_purpose(Purpose::Wrt);
+    if wrt.clone().next().is_none() {
+        Some(quote!(HasInput))
+    } else if wrt.any(|input| input.shape.contains(has_no_tangent) || is_unnamed(&input.ty))
+        || is_unnamed(&signature.output)
+    {
+        Some(quote!(HasTangents))
+    } else if types::is_unit(payload(&signature.output))
+        && signature.with_purpose(Purpose::Out).next().is_none()
+    {
+        Some(quote!(HasResult))
+    } else {
+        None
+    }
+}
+
+fn name_impl_traits(ty: &mut Type, generics: &mut Generics) {
+    Substitute(|ty: &Type| {
+        let Type::ImplTrait(hidden) = ty else { return None };
+        let mut hidden = hidden.clone();
+        for bound in &mut hidden.bounds {
+            Substitute(|ty: &Type| {
+                let mut ty = ty.clone();
+                name_impl_traits(&mut ty, generics);
+                Some(ty)
+            })
+            .visit_type_param_bound_mut(bound);
+        }
+        let bounds = hidden.bounds.iter().filter(|bound| {
+            !matches!(bound, syn::TypeParamBound::Lifetime(lifetime) if lifetimes::is_elided(lifetime))
+        });
+        let name = format_ident!("__A{}", generics.params.len());
+        generics.params.push(parse_quote!(#name: #(#bounds)+*));
+        Some(parse_quote!(#name))
+    })
+    .visit_type_mut(ty);
+}
+
+/// Names the elided lifetimes of `inputs`, and does for `result` what elision would.
+fn name_lifetimes(inputs: &mut [Type], result: &mut Type, generics: &mut Generics) {
+    let mut declare = || {
+        let lifetime = lifetimes::generated("a", generics.params.len());
+        generics.params.insert(0, parse_quote!(#lifetime));
+        lifetime
+    };
+    let mut seen: Vec<Lifetime> = Vec::new();
+    for ty in inputs.iter_mut() {
+        lifetimes::rename(ty, |lifetime| {
+            let named = if lifetimes::is_elided(lifetime) {
+                declare()
+            } else {
+                lifetime.clone()
+            };
+            if !seen.contains(&named) {
+                seen.push(named.clone());
+            }
+            named
+        });
+    }
+    if types::is_primitive(result) {
+        return;
+    }
+    let source = match &seen[..] {
+        [only] => only.clone(),
+        [] => {
+            let hidden = declare();
+            inputs
+                .iter_mut()
+                .for_each(|ty| lifetimes::fill_hidden(ty, &hidden));
+            hidden
+        }
+        _ => return,
+    };
+    lifetimes::rename(result, |lifetime| {
+        if lifetimes::is_elided(lifetime) {
+            source.clone()
+        } else {
+            lifetime.clone()
+        }
+    });
+    lifetimes::fill_hidden(result, &source);
+}
+
+fn borrowed_constants(parameters: &[Parameter]) -> Vec<Lifetime> {
+    let mut borrowed = Vec::new();
+    for parameter in parameters {
+        if parameter.purpose == Purpose::Constant
+            && types::is_shared_reference(&parameter.ty)
+            && let Some(lifetime) =
+                types::reference(&parameter.ty).and_then(|to| to.lifetime.clone())
+            && lifetime.ident != "static"
+            && !borrowed.contains(&lifetime)
+        {
+            borrowed.push(lifetime);
+        }
+    }
+    borrowed
+}
+
+fn quantify(written: &Type) -> Quantified {
+    let mut binder = vec![lifetimes::generated("x", 0)];
+    let mut ty = written.clone();
+    lifetimes::rename(&mut ty, |_| {
+        let lifetime = lifetimes::generated("x", binder.len());
+        binder.push(lifetime.clone());
+        lifetime
+    });
+    lifetimes::fill_hidden(&mut ty, &binder[0]);
+    Quantified {
+        binder,
+        ty,
+        key: lifetimes::forever(types::referent(written)),
+    }
+}
+
+fn payload(result: &Type) -> &Type {
+    match Container::of(result) {
+        Some(Container::Option(payload) | Container::Result(payload, _)) => payload,
+        _ => result,
+    }
+}
+
+fn output(result: Type, signature: &Signature) -> Output {
+    let runtime = names::runtime(Span::call_site());
+    let envelope = match Container::of(&result) {
+        Some(Container::Option(_)) => quote!(#runtime::Optional),
+        Some(Container::Result(..)) => quote!(#runtime::Fallible<_>),
+        _ => quote!(#runtime::Bare),
+    };
+    let shape = match &signature.result {
+        Shape::Outcome(parts) if !types::is_shared_reference(&result) => parts[0].clone(),
+        shape => shape.clone(),
+    };
+    Output {
+        envelope,
+        payload: payload(&result).clone(),
+        quantified: quantify(payload(&signature.output)),
+        shape,
+        wrap: Box::new(move |contents| with_payload(&result, contents)),
+    }
+}
+
+/// `result` with `contents` in place of its payload.
+fn with_payload(result: &Type, contents: TokenStream) -> TokenStream {
+    if let Some(Container::Option(_) | Container::Result(..)) = Container::of(result)
+        && let Type::Path(mut path) = types::bare(result).clone()
+        && let Some(last) = path.path.segments.last_mut()
+        && let PathArguments::AngleBracketed(arguments) = &mut last.arguments
+    {
+        arguments.args[0] = GenericArgument::Type(Type::Verbatim(contents));
+        return path.to_token_stream();
+    }
+    contents
+}

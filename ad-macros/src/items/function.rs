@@ -1,0 +1,145 @@
+//! A free function, and its companion: the struct of the same name that holds its twin.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Error, Ident, ItemFn, Result, parse_quote};
+
+use super::options::Options;
+use super::scope::Scope;
+use super::shape::Shape;
+use super::signature::{Purpose, Signature};
+use super::twin::{self, Twin};
+use super::{entry, types};
+use crate::names;
+
+pub fn expand(
+    function: &mut ItemFn,
+    options: &Options,
+    errors: &mut Vec<Error>,
+) -> Result<TokenStream> {
+    let this = Ident::new("Self", Span::call_site());
+    if function.sig.receiver().is_some() || types::mentions(&function.sig, &this) {
+        let message = "to differentiate a method, put `#[differentiate]` on its `impl` block too";
+        return Err(Error::new(function.sig.ident.span(), message));
+    }
+    let mut signature =
+        super::signature_or_default(&function.sig, options, &Scope::default(), errors)?;
+    let aliases = signature.hoist();
+    let twin = Twin::new(signature, &function.block, options, errors);
+
+    let (name, visibility) = (&function.sig.ident, &function.vis);
+    let forward = names::forward(function.sig.inputs.len(), Span::call_site());
+    let mut hidden = vec![twin.define(&forward), callable(&twin, &forward)];
+    let mut joint = forward.clone();
+    if let Some(body) = &twin.compiled.joint {
+        joint = format_ident!("__joint");
+        hidden.push(twin.define_with(&joint, body));
+    }
+    let entry_points = entry::of_companion(&twin, &forward, &joint, visibility);
+
+    let (allow, inherited) = (twin::allow_lints(), twin::inherited(&function.attrs));
+    let summary = format!("The derivatives of [`{name}()`].");
+    let explanation = &twin.compiled.explanation;
+    let companion = quote! {
+        #[doc = #summary]
+        #inherited
+        #[allow(dead_code, non_camel_case_types, missing_debug_implementations, missing_copy_implementations)]
+        #[allow(clippy::pedantic, clippy::restriction)]
+        #visibility struct #name {}
+
+        #inherited
+        #allow
+        const _: () = {
+            #aliases
+            impl #name {
+                #(#[doc(hidden)] #[inline] #visibility #hidden)*
+                #entry_points
+
+                /// What the gradient's code saves and records, and why.
+                #visibility fn explain() -> ::ad_runtime::Explanation {
+                    #explanation
+                }
+            }
+        };
+    };
+    // A program may want only the derivatives.
+    function.attrs.push(parse_quote!(#[allow(dead_code)]));
+    Ok(companion)
+}
+
+/// `__callable`, which lets the function be passed to another as if it were a closure.
+fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
+    let (runtime, mode, signature) = (
+        names::runtime(Span::call_site()),
+        twin::mode(),
+        &twin.signature,
+    );
+    let [function, cx, frame, shadows, call, value, shadow, pullback] = [
+        "function", "cx", "frame", "shadows", "call", "value", "shadow", "pullback",
+    ]
+    .map(names::local);
+    let takes_impl_trait = signature
+        .inputs
+        .iter()
+        .any(|input| types::contains_impl_trait(&input.ty));
+    if takes_impl_trait || twin.is_untied() || matches!(signature.output, syn::Type::Never(_)) {
+        return quote! {
+            fn __callable<__F, #mode>(#function: __F, _: #runtime::Cx<#mode>) -> (__F, #runtime::Inert) {
+                (#function, #runtime::Shadow::CONSTANT)
+            }
+        };
+    }
+
+    let arguments = signature.inputs.iter().map(|input| match input.purpose {
+        Purpose::Constant => Shape::Inert,
+        _ => input.shape.clone(),
+    });
+    let (arguments, result) = (
+        Shape::Tuple(arguments.collect()).shadow(&mode),
+        signature.result.shadow(&mode),
+    );
+    let closure = quote!(#runtime::Closure<#arguments, #result, #mode, #runtime::No>);
+    let (types, output) = (
+        signature.inputs.iter().map(|input| &input.ty),
+        &signature.written.output,
+    );
+    let shape = quote!((#(#types),*) #output);
+    let names: Vec<_> = signature.inputs.iter().map(|input| &input.name).collect();
+    let generic_arguments = signature.generic_arguments();
+    let passed = (signature.inputs.iter().zip((0..).map(syn::Index::from))).map(
+        |(input, index)| match input.purpose {
+            Purpose::Constant => quote!(#runtime::Shadow::CONSTANT),
+            _ => quote!(#shadows.#index),
+        },
+    );
+
+    let mut generics = signature.written.generics.clone();
+    generics
+        .params
+        .push(parse_quote!(__F: ::core::ops::FnOnce #shape));
+    generics.params.push(parse_quote!(#mode: #runtime::Mode));
+    generics
+        .make_where_clause()
+        .predicates
+        .extend(signature.bounds(&mode));
+    let (generics, _, bounds) = generics.split_for_impl();
+    quote! {
+        fn __callable #generics(_: __F, _: #runtime::Cx<#mode>)
+            -> (impl ::core::marker::Copy + ::core::ops::Fn #shape, #closure)
+        #bounds
+        {
+            let #shadow = <#closure as #runtime::Shadow>::CONSTANT;
+            (
+                move |#(#names),*| {
+                    let #frame = unsafe { #shadow.enter() };
+                    let (#cx, #shadows) = #frame.open();
+                    let #call = #runtime::Call { cx: #cx, shadows: (#(#passed,)*) };
+                    let (#value, #shadow, #pullback) = Self::#forward::<#(#generic_arguments,)* #mode>(#(#names,)* #call);
+                    #frame.leave(#shadow, #pullback);
+                    #value
+                },
+                #shadow,
+            )
+        }
+    }
+}

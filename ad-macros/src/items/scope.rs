@@ -1,0 +1,373 @@
+//! The generic parameters and the `Self` that a signature can mention, and the shapes of its types.
+
+use proc_macro2::Span;
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    Expr, Generics, Ident, ImplItem, ItemImpl, ParenthesizedGenericArguments, PathArguments,
+    ReturnType, Type, TypeParamBound, WherePredicate, parse_quote,
+};
+
+use super::lifetimes;
+use super::shape::Shape;
+use super::types::{self, Container};
+use crate::names;
+
+/// The block around a function.
+#[derive(Clone, Default)]
+pub struct Scope {
+    /// Those of the block, and then those of the function.
+    pub generics: Generics,
+    /// Unknown in a trait.
+    pub self_type: Option<Type>,
+    associated: Vec<(Ident, Type)>,
+}
+
+/// What the bounds of a generic type say about it.
+enum Kind<'a> {
+    Float,
+    Closure(&'a ParenthesizedGenericArguments),
+    /// It is used through a trait that may be annotated.
+    Object,
+    /// It is used through a trait that has no derivatives.
+    Foreign,
+    /// It is only moved and copied.
+    Cargo,
+}
+
+const FLOAT_BOUNDS: &[&str] = &[
+    "Float",
+    "FloatCore",
+    "FloatConst",
+    "Real",
+    "RealField",
+    "ComplexField",
+    "SimdRealField",
+    "Scalar",
+    "Num",
+    "NumOps",
+    "NumAssign",
+    "NumAssignOps",
+    "NumRef",
+    "Signed",
+    "Add",
+    "Sub",
+    "Mul",
+    "Div",
+    "Neg",
+    "AddAssign",
+    "SubAssign",
+    "MulAssign",
+    "DivAssign",
+];
+const FOREIGN_BOUNDS: &[&str] = &[
+    "Iterator",
+    "IntoIterator",
+    "ExactSizeIterator",
+    "DoubleEndedIterator",
+    "AsRef",
+    "AsMut",
+    "Borrow",
+    "Into",
+    "ToString",
+    "Read",
+    "Write",
+    "Error",
+    "Rng",
+    "RngCore",
+    "Hash",
+    "Ord",
+    "Dim",
+];
+const MARKER_BOUNDS: &[&str] = &[
+    "Sized",
+    "Copy",
+    "Clone",
+    "Send",
+    "Sync",
+    "Unpin",
+    "Default",
+    "Debug",
+    "Display",
+    "PartialEq",
+    "Eq",
+    "PartialOrd",
+    "Differentiable",
+    "Flatten",
+];
+
+impl<'a> Kind<'a> {
+    fn of(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Self {
+        let mut kind = Self::Cargo;
+        for bound in bounds {
+            let TypeParamBound::Trait(bound) = bound else {
+                continue;
+            };
+            let Some(last) = bound.path.segments.last() else {
+                continue;
+            };
+            if let PathArguments::Parenthesized(signature) = &last.arguments {
+                return Self::Closure(signature);
+            } else if types::is_any(&last.ident, FLOAT_BOUNDS) {
+                return Self::Float;
+            } else if types::is_any(&last.ident, FOREIGN_BOUNDS) {
+                if matches!(kind, Self::Cargo) {
+                    kind = Self::Foreign;
+                }
+            } else if !types::is_any(&last.ident, MARKER_BOUNDS) {
+                kind = Self::Object;
+            }
+        }
+        kind
+    }
+}
+
+impl Scope {
+    pub fn of_impl(block: &ItemImpl) -> Self {
+        let associated = block.items.iter().filter_map(|item| match item {
+            ImplItem::Type(item) if item.generics.params.is_empty() => {
+                Some((item.ident.clone(), item.ty.clone()))
+            }
+            _ => None,
+        });
+        Self {
+            generics: block.generics.clone(),
+            self_type: Some(Type::clone(&block.self_ty)),
+            associated: associated.collect(),
+        }
+    }
+
+    /// The scope inside a function or a trait with these generics.
+    pub fn with(&self, generics: &Generics) -> Self {
+        let mut scope = self.clone();
+        scope
+            .generics
+            .params
+            .extend(generics.params.iter().cloned());
+        let predicates = generics
+            .where_clause
+            .iter()
+            .flat_map(|clause| &clause.predicates);
+        scope
+            .generics
+            .make_where_clause()
+            .predicates
+            .extend(predicates.cloned());
+        scope
+    }
+
+    pub fn is_float(&self, parameter: &Ident) -> bool {
+        matches!(self.kind(parameter), Some(Kind::Float))
+    }
+
+    fn kind(&self, name: &Ident) -> Option<Kind<'_>> {
+        let parameter = self
+            .generics
+            .type_params()
+            .find(|parameter| parameter.ident == *name)?;
+        let predicates = self
+            .generics
+            .where_clause
+            .iter()
+            .flat_map(|clause| &clause.predicates);
+        let more = predicates.filter_map(|predicate| match predicate {
+            WherePredicate::Type(bound) if types::name(&bound.bounded_ty) == Some(name) => {
+                Some(&bound.bounds)
+            }
+            _ => None,
+        });
+        Some(Kind::of(parameter.bounds.iter().chain(more.flatten())))
+    }
+
+    /// Spells out `Self::Output` and the like, for code that moves out of its `impl` block.
+    pub fn associated_types(&self) -> impl VisitMut {
+        Substitute(|ty: &Type| {
+            let Type::Path(path) = ty else { return None };
+            let segments: Vec<_> = path
+                .path
+                .segments
+                .iter()
+                .map(|segment| &segment.ident)
+                .collect();
+            match segments[..] {
+                [first, name] if first == "Self" && path.qself.is_none() => {
+                    let found = self
+                        .associated
+                        .iter()
+                        .find(|(declared, _)| declared == name);
+                    found.map(|(_, ty)| ty.clone())
+                }
+                _ => None,
+            }
+        })
+    }
+
+    /// `ty` with `Self` and its associated types spelled out, where they are known.
+    pub fn resolve(&self, ty: &Type) -> Type {
+        let mut ty = ty.clone();
+        self.associated_types().visit_type_mut(&mut ty);
+        Substitute(|ty: &Type| {
+            let is_self = types::name(ty).is_some_and(|name| name == "Self");
+            self.self_type.clone().filter(|_| is_self)
+        })
+        .visit_type_mut(&mut ty);
+        ty
+    }
+
+    /// The shape of a [resolved](Self::resolve) type. The generic types that must have a shadow
+    /// for it to make sense go to `needs`.
+    pub fn shape(&self, ty: &Type, needs: &mut Vec<Type>) -> Shape {
+        let mut part = |ty| Box::new(self.shape(ty, needs));
+        match Container::of(ty) {
+            Some(Container::Vec(element)) => return Shape::Seq(part(element)),
+            Some(Container::Box(contents)) => return Shape::Boxed(part(contents)),
+            Some(Container::Option(payload) | Container::Result(payload, None)) => {
+                return Shape::Outcome(Box::new([*part(payload), Shape::Inert]));
+            }
+            Some(Container::Result(payload, Some(error))) => {
+                return Shape::Outcome(Box::new([*part(payload), *part(error)]));
+            }
+            None => {}
+        }
+        match types::bare(ty) {
+            Type::Reference(to) if to.mutability.is_some() => Shape::Mut(part(&to.elem)),
+            Type::Reference(to) => *part(&to.elem),
+            Type::Slice(slice) => Shape::Seq(part(&slice.elem)),
+            Type::Array(array) => Shape::Array(part(&array.elem), Box::new(array.len.clone())),
+            Type::Tuple(tuple) => Shape::Tuple(tuple.elems.iter().map(|ty| *part(ty)).collect()),
+            Type::TraitObject(object) => self.unnamed(&Kind::of(&object.bounds), needs),
+            Type::ImplTrait(hidden) => self.unnamed(&Kind::of(&hidden.bounds), needs),
+            Type::FnPtr(_) | Type::Ptr(_) | Type::Never(_) => Shape::Inert,
+            ty if types::is_float(ty) => Shape::Real,
+            ty if types::is_primitive(ty) => Shape::Of(Box::new(ty.clone())),
+            ty => match types::name(ty).and_then(|name| self.kind(name)) {
+                Some(Kind::Float) => Shape::Real,
+                Some(Kind::Cargo) | None => self.nominal(ty, needs),
+                Some(kind) => self.unnamed(&kind, needs),
+            },
+        }
+    }
+
+    /// The shape of a type that is known only by its bounds.
+    fn unnamed(&self, kind: &Kind, needs: &mut Vec<Type>) -> Shape {
+        match kind {
+            Kind::Closure(signature) => {
+                let mut shape = |ty| self.shape(&self.resolve(ty), needs);
+                let arguments = signature
+                    .inputs
+                    .iter()
+                    .map(|input| shape(&input.ty))
+                    .collect();
+                let result = match &signature.output {
+                    ReturnType::Default => Shape::Tuple(Vec::new()),
+                    ReturnType::Type(_, ty) => shape(ty),
+                };
+                Shape::Closure(Box::new([Shape::Tuple(arguments), result]))
+            }
+            Kind::Object => Shape::Opaque,
+            Kind::Float | Kind::Foreign | Kind::Cargo => Shape::Inert,
+        }
+    }
+
+    fn nominal(&self, ty: &Type, needs: &mut Vec<Type>) -> Shape {
+        if types::contains_impl_trait(ty) {
+            return Shape::Inert;
+        }
+        let this = Ident::new("Self", Span::call_site());
+        let parameters = self
+            .generics
+            .type_params()
+            .map(|parameter| &parameter.ident);
+        let mentioned: Vec<_> = parameters
+            .chain([&this])
+            .filter(|name| types::mentions(ty, name))
+            .collect();
+        let is_projection = matches!(ty, Type::Path(path) if path.qself.is_some()
+            || mentioned.contains(&&path.path.segments[0].ident));
+        if is_projection && !mentioned.is_empty() {
+            needs.push(ty.clone());
+            return Shape::Of(Box::new(ty.clone()));
+        }
+        let unknown: Vec<_> = mentioned
+            .iter()
+            .filter(|name| !self.is_float(name))
+            .collect();
+        if !unknown.is_empty() {
+            needs.extend(unknown.iter().map(|name| -> Type { parse_quote!(#name) }));
+            return Shape::Of(Box::new(lifetimes::forever(ty)));
+        }
+
+        let runtime = names::runtime(Span::call_site());
+        let (whole, example) = (lifetimes::forever(ty), self.example(ty));
+        let chosen = Box::new(parse_quote! {
+            <#whole as #runtime::Choose<{
+                #[allow(unused_imports)]
+                use #runtime::WrittenForeign as _;
+                <#runtime::Written<#example>>::SHADOWED
+            }>>::Type
+        });
+        let mut constants = self.generics.const_params();
+        if mentioned.is_empty() && !constants.any(|constant| types::mentions(ty, &constant.ident)) {
+            Shape::OfConcrete(chosen)
+        } else {
+            Shape::Of(chosen)
+        }
+    }
+
+    /// One instance of `ty`, for a constant expression, where no generic parameter may appear.
+    fn example(&self, ty: &Type) -> Type {
+        struct Example<'a>(&'a Scope);
+
+        impl Example<'_> {
+            fn constant(&self, name: Option<&Ident>) -> Option<Expr> {
+                let mut constants = self.0.generics.const_params();
+                let constant = constants.find(|constant| Some(&constant.ident) == name)?;
+                Some(match types::name(&constant.ty) {
+                    Some(name) if name == "bool" => parse_quote!(true),
+                    Some(name) if name == "char" => parse_quote!('a'),
+                    _ => parse_quote!(1),
+                })
+            }
+        }
+
+        impl VisitMut for Example<'_> {
+            fn visit_type_mut(&mut self, ty: &mut Type) {
+                if types::name(ty).is_some_and(|name| self.0.is_float(name)) {
+                    *ty = parse_quote!(f64);
+                } else if let Some(value) = self.constant(types::name(ty)) {
+                    *ty = Type::Verbatim(quote::quote!(#value));
+                } else {
+                    visit_mut::visit_type_mut(self, ty);
+                }
+            }
+
+            fn visit_expr_mut(&mut self, expr: &mut Expr) {
+                match expr {
+                    Expr::Path(path) => {
+                        *expr = self.constant(path.path.get_ident()).unwrap_or(expr.clone())
+                    }
+                    _ => visit_mut::visit_expr_mut(self, expr),
+                }
+            }
+        }
+
+        let mut ty = ty.clone();
+        lifetimes::rename(&mut ty, |_| parse_quote!('static));
+        Example(self).visit_type_mut(&mut ty);
+        ty
+    }
+}
+
+/// Replaces each type for which the function has a replacement.
+pub struct Substitute<F>(pub F);
+
+impl<F: FnMut(&Type) -> Option<Type>> VisitMut for Substitute<F> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match self.0(ty) {
+            Some(replacement) => *ty = replacement,
+            None => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+
+    // A nested item has its own `Self`.
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}

@@ -1,0 +1,84 @@
+//! The canonical shadow of a written type, before a mode is chosen.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Expr, Type};
+
+use crate::names;
+
+#[derive(Clone)]
+pub enum Shape {
+    Real,
+    Inert,
+    Constant,
+    Opaque,
+    Mut(Box<Shape>),
+    Boxed(Box<Shape>),
+    Seq(Box<Shape>),
+    Array(Box<Shape>, Box<Expr>),
+    Tuple(Vec<Shape>),
+    Outcome(Box<[Shape; 2]>),
+    /// A tuple of arguments, and the result.
+    Closure(Box<[Shape; 2]>),
+    /// The shadow of a type that is known to have one.
+    Of(Box<Type>),
+    /// The same for a type that mentions no generic parameter.
+    OfConcrete(Box<Type>),
+}
+
+impl Shape {
+    /// The shadow's type in `mode`.
+    pub fn shadow(&self, mode: &TokenStream) -> TokenStream {
+        let runtime = names::runtime(Span::call_site());
+        let parts: Vec<_> = self.parts().iter().map(|part| part.shadow(mode)).collect();
+        match self {
+            Self::Real => quote!(#runtime::Real<#mode>),
+            Self::Inert => quote!(#runtime::Inert),
+            Self::Constant => quote!(#runtime::Constant),
+            Self::Opaque => quote!(#runtime::Opaque),
+            Self::Mut(_) => quote!(#runtime::Mut<#(#parts)*>),
+            Self::Boxed(_) => quote!(#runtime::Boxed<#(#parts)*>),
+            Self::Seq(_) => quote!(#runtime::Seq<#(#parts)*>),
+            Self::Array(_, length) => quote!([#(#parts)*; #length]),
+            Self::Tuple(_) => quote!((#(#parts,)*)),
+            Self::Outcome(_) => quote!(#runtime::Outcome<#(#parts),*>),
+            Self::Closure(_) => quote!(#runtime::Closure<#(#parts,)* #mode>),
+            Self::Of(ty) | Self::OfConcrete(ty) => quote!(#runtime::ShadowOf<#ty, #mode>),
+        }
+    }
+
+    /// Whether this or a shape inside it passes `test`.
+    pub fn contains(&self, test: fn(&Self) -> bool) -> bool {
+        test(self) || self.parts().iter().any(|part| part.contains(test))
+    }
+
+    /// Moves the concrete types to `aliases`, so that rustc works each out once.
+    pub fn hoist(&mut self, aliases: &mut Vec<TokenStream>) {
+        match self {
+            Self::OfConcrete(ty) => {
+                let alias = format_ident!("__Written{}", aliases.len());
+                aliases.push(quote!(type #alias = #ty;));
+                **ty = syn::parse_quote!(#alias);
+            }
+            Self::Mut(part) | Self::Boxed(part) | Self::Seq(part) | Self::Array(part, _) => {
+                part.hoist(aliases);
+            }
+            Self::Tuple(parts) => parts.iter_mut().for_each(|part| part.hoist(aliases)),
+            Self::Outcome(parts) | Self::Closure(parts) => {
+                parts.iter_mut().for_each(|part| part.hoist(aliases));
+            }
+            Self::Real | Self::Inert | Self::Constant | Self::Opaque | Self::Of(_) => {}
+        }
+    }
+
+    fn parts(&self) -> &[Self] {
+        match self {
+            Self::Mut(part) | Self::Boxed(part) | Self::Seq(part) | Self::Array(part, _) => {
+                std::slice::from_ref(part)
+            }
+            Self::Tuple(parts) => parts,
+            Self::Outcome(parts) | Self::Closure(parts) => &parts[..],
+            _ => &[],
+        }
+    }
+}

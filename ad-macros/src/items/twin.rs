@@ -1,0 +1,269 @@
+//! The differentiated form of one function: its body from the compiler, and the item around it.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{Attribute, Block, Error, Ident, Result, ReturnType, Type, parse_quote};
+
+use super::options::Options;
+use super::signature::{self, Purpose, Signature};
+use super::types;
+use crate::compile::{self, Compiled, Parameter, Role, Source};
+use crate::names;
+
+/// The generic parameter that stands for the mode.
+pub fn mode() -> TokenStream {
+    quote!(__M)
+}
+
+/// Silences the lints that the original function already answers for.
+pub fn allow_lints() -> TokenStream {
+    quote! {
+        #[allow(
+            unused,
+            deprecated,
+            mismatched_lifetime_syntaxes,
+            elided_lifetimes_in_paths,
+            nonstandard_style,
+            private_interfaces,
+            private_bounds,
+            unreachable_pub,
+            unused_qualifications,
+            clippy::all,
+            clippy::pedantic,
+            clippy::nursery,
+            clippy::restriction
+        )]
+    }
+}
+
+/// The attributes of a function that its twins must share.
+pub fn inherited(attributes: &[Attribute]) -> TokenStream {
+    let shared = attributes.iter().filter(|attribute| {
+        let name = attribute.path().get_ident();
+        name.is_some_and(|name| types::is_any(name, &["cfg", "allow"]))
+            && matches!(attribute.style, syn::AttrStyle::Outer)
+    });
+    quote!(#(#shared)*)
+}
+
+/// How a twin names the type of its pullback.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pullback {
+    /// `impl Pullback`, which captures no lifetime.
+    Inline,
+    /// `impl Pullback`, in a trait, where it captures everything.
+    Captures,
+    /// `Recorded`, which lies on the stack.
+    Erased,
+}
+
+pub struct Twin {
+    pub signature: Signature,
+    pub compiled: Compiled,
+    pub pullback: Pullback,
+}
+
+impl Twin {
+    /// If the body cannot be differentiated, the reasons go to `errors` and the twin keeps its
+    /// signature, so that callers raise no further errors.
+    pub fn new(
+        signature: Signature,
+        body: &Block,
+        options: &Options,
+        errors: &mut Vec<Error>,
+    ) -> Self {
+        let mut is_erased = signature.has_unknown_types();
+        let compiled = compile_body(&signature, body, options).unwrap_or_else(|error| {
+            errors.push(error);
+            is_erased = true;
+            refused(&signature)
+        });
+        let pullback = if is_erased {
+            Pullback::Erased
+        } else {
+            Pullback::Inline
+        };
+        Self {
+            signature,
+            compiled,
+            pullback,
+        }
+    }
+
+    /// The twin's signature, under `name`.
+    pub fn declare(&self, name: &Ident) -> syn::Signature {
+        let (runtime, mode) = (names::runtime(Span::call_site()), mode());
+        let Signature {
+            written, result, ..
+        } = &self.signature;
+        let (arguments, result) = (
+            self.signature.arguments().shadow(&mode),
+            result.shadow(&mode),
+        );
+        let (seed, inputs) = (
+            quote!(#runtime::Cot<#result>),
+            quote!(#runtime::Cot<#arguments>),
+        );
+        let pullback = match self.pullback {
+            Pullback::Erased => quote!(#runtime::Recorded<#seed, #inputs>),
+            Pullback::Captures => quote!(impl #runtime::Pullback<Seed = #seed, Inputs = #inputs>),
+            Pullback::Inline => {
+                let generics = signature::generic_arguments(&self.signature.scope.generics);
+                quote!(impl #runtime::Pullback<Seed = #seed, Inputs = #inputs> + use<#(#generics,)* #mode>)
+            }
+        };
+        let value = match &written.output {
+            ReturnType::Default => quote!(()),
+            ReturnType::Type(_, ty) => match **ty {
+                Type::Never(_) => quote!(#runtime::Never),
+                _ => ty.to_token_stream(),
+            },
+        };
+
+        let call = names::local("call");
+        let mut declared = renamed(&self.signature, name);
+        declared
+            .inputs
+            .push(parse_quote!(#call: #runtime::Call<#mode, #arguments>));
+        declared
+            .generics
+            .params
+            .push(parse_quote!(#mode: #runtime::Mode));
+        let bounds = self.signature.bounds(&mode);
+        declared
+            .generics
+            .make_where_clause()
+            .predicates
+            .extend(bounds);
+        declared.output = if self.is_untied() {
+            parse_quote!(-> #runtime::Untied<#value, #result, #pullback>)
+        } else {
+            parse_quote!(-> (#value, #result, #pullback))
+        };
+        declared
+    }
+
+    /// The twin as a function called `name`, without attributes or visibility.
+    pub fn define(&self, name: &Ident) -> TokenStream {
+        self.define_with(name, &self.compiled.body)
+    }
+
+    pub fn define_with(&self, name: &Ident, body: &TokenStream) -> TokenStream {
+        let (declared, runtime) = (self.declare(name), names::runtime(Span::call_site()));
+        let [call, cx, value, shadow, pullback] =
+            ["call", "cx", "value", "shadow", "pullback"].map(names::local);
+        let wrapper = self.is_untied().then(|| quote!(#runtime::Untied));
+        let kept = match self.pullback {
+            Pullback::Erased => quote!(#cx.erase(#pullback)),
+            Pullback::Inline | Pullback::Captures if wrapper.is_some() => quote!(#pullback),
+            Pullback::Inline | Pullback::Captures => return quote!(#declared { #body }),
+        };
+        quote! {
+            #declared {
+                let #cx = #call.cx;
+                let (#value, #shadow, #pullback) = #body;
+                #wrapper(#value, #shadow, #kept)
+            }
+        }
+    }
+
+    /// Whether the value has another type than the original's.
+    pub fn is_untied(&self) -> bool {
+        types::contains_impl_trait(&self.signature.output)
+    }
+}
+
+/// The original's signature under `name`, with plain names for its parameters.
+pub fn renamed(signature: &Signature, name: &Ident) -> syn::Signature {
+    syn::Signature {
+        constness: None,
+        abi: None,
+        ident: name.clone(),
+        inputs: signature.declared_inputs().into_iter().collect(),
+        ..signature.written.clone()
+    }
+}
+
+/// The method that tells a call site how the twin of `signature` takes its receiver.
+pub fn how(signature: &syn::Signature) -> Option<TokenStream> {
+    let runtime = names::runtime(Span::call_site());
+    let receiver = match &signature.receiver()?.kind {
+        syn::ReceiverKind::Reference(_, _, unique) => Some(unique.is_some()),
+        syn::ReceiverKind::Typed(_, ty) => types::reference(ty).map(|to| to.mutability.is_some()),
+        _ => None,
+    };
+    let marker = match receiver {
+        Some(true) => quote!(#runtime::ByUnique),
+        Some(false) => quote!(#runtime::ByShared),
+        None => quote!(#runtime::ByValue),
+    };
+    let name = names::how(&signature.ident);
+    Some(quote!(fn #name(&self) -> #marker { #marker }))
+}
+
+pub fn parameters(signature: &Signature) -> Vec<Parameter> {
+    let parameters = signature.inputs.iter().map(|input| Parameter {
+        name: input.name.clone(),
+        pattern: input.pattern.clone(),
+        ty: input.ty.clone(),
+        role: match input.purpose {
+            Purpose::Constant => Role::Constant,
+            Purpose::Wrt | Purpose::Scratch | Purpose::Out => Role::Differentiated,
+        },
+    });
+    parameters.collect()
+}
+
+fn compile_body(signature: &Signature, body: &Block, options: &Options) -> Result<Compiled> {
+    let shadow_of = |ty: &Type| {
+        if types::contains(ty, |ty| matches!(ty, Type::Infer(_) | Type::ImplTrait(_))) {
+            return None;
+        }
+        let (scope, mut needs) = (&signature.scope, Vec::new());
+        let ty = scope.resolve(ty);
+        let shape = scope.shape(&ty, &mut needs);
+        let spelling = |ty: &Type| ty.to_token_stream().to_string();
+        let is_bounded = |need| {
+            signature
+                .needs
+                .iter()
+                .any(|ty| spelling(ty) == spelling(need))
+        };
+        let mut floats = scope
+            .generics
+            .type_params()
+            .map(|parameter| &parameter.ident);
+        let has_plain_float = floats.any(|name| {
+            scope.is_float(name) && !signature.scalars.contains(name) && types::mentions(&ty, name)
+        });
+        (needs.iter().all(is_bounded) && !has_plain_float).then(|| shape.shadow(&mode()))
+    };
+    compile::compile(&Source {
+        parameters: parameters(signature),
+        output: signature.output.clone(),
+        output_shadow: signature.result.shadow(&mode()),
+        body,
+        scalars: signature.scalars.clone(),
+        shadow_of: &shadow_of,
+        without: options.without.clone(),
+    })
+}
+
+/// Stands in for a body that could not be differentiated.
+fn refused(signature: &Signature) -> Compiled {
+    let runtime = names::runtime(Span::call_site());
+    let names = signature.inputs.iter().map(|input| &input.name);
+    let body = if types::contains_impl_trait(&signature.output) {
+        // Only the original can say what type hides behind its result.
+        let (name, generics) = (signature.name(), signature.generic_arguments());
+        let this = signature.scope.self_type.as_ref().map(|_| quote!(Self::));
+        quote!(#runtime::refused(#this #name::<#(#generics),*>(#(#names),*)))
+    } else {
+        quote!(#runtime::refused(::core::unreachable!()))
+    };
+    Compiled {
+        body,
+        joint: None,
+        explanation: quote!(::core::unreachable!()),
+    }
+}

@@ -1,0 +1,27 @@
+//! What the entry points (`grad`, `vjp`, `jvp` and the rest) do around a call of a twin.
+//!
+//! A generated method wraps each argument in its role, and hands them and the twin to a driver:
+//!
+//! ```text
+//! gradient((Wrt::new(x, Nowhere, Returned), Lent(data)), |(x, data), call| twin(x, data, call))
+//! ```
+
+mod argument;
+mod crossing;
+mod driver;
+mod jacobian;
+mod result;
+mod signature;
+mod sweep;
+
+pub use jacobian::Jacobian;
+
+/// What generated entry points use.
+pub mod hidden {
+    pub use super::argument::*;
+    pub use super::crossing::*;
+    pub use super::driver::*;
+    pub use super::result::*;
+    pub use super::signature::*;
+    pub use super::sweep::*;
+}

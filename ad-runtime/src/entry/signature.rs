@@ -1,0 +1,52 @@
+//! Types and bounds that generated signatures mention.
+
+use std::marker::PhantomData;
+
+use crate::number::Cotangent;
+use crate::protocol::Nothing;
+
+/// Takes a type back out of a function pointer, whose elision rule gave it its lifetimes.
+pub trait Returns {
+    type Type: ?Sized;
+}
+
+impl<A, T: ?Sized> Returns for fn(A) -> PhantomData<T> {
+    type Type = T;
+}
+
+/// `Unelided<fn(&'a ()) -> PhantomData<T>>` is `T`, with `'a` for each lifetime that it hides.
+pub type Unelided<F> = <F as Returns>::Type;
+
+pub trait Diverges {
+    type Type;
+}
+
+impl<T> Diverges for fn() -> T {
+    type Type = T;
+}
+
+/// `!`, which stable Rust lets no tuple spell.
+pub type Never = <fn() -> ! as Diverges>::Type;
+
+/// The body of a twin whose function was refused with a compile error.
+pub fn refused<Y, S, D: Cotangent, R: Cotangent>(_: Y) -> (Y, S, Nothing<D, R>) {
+    unreachable!("the function could not be differentiated")
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` returns nothing, so there is nothing to differentiate",
+    note = "if it writes its result through a `&mut` parameter, name that in `#[differentiate(out(..))]`"
+)]
+pub trait HasResult {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no parameter to differentiate with respect to",
+    note = "name one in `#[differentiate(wrt(..))]`"
+)]
+pub trait HasInput {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` differentiates a closure, a trait object or an `impl Trait`, which has no tangent",
+    note = "leave that parameter out of `wrt(..)`, or call the function from `differentiable!(|x: ..| ..)`"
+)]
+pub trait HasTangents {}

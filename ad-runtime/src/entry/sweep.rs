@@ -1,0 +1,191 @@
+//! Jacobians and Hessians: one run of the function for each column or row.
+
+use std::cell::{Cell, RefCell};
+
+use super::crossing::{Crosses, Drain, Owned, Sink, Source};
+use super::jacobian::Jacobian;
+use crate::number::Mode;
+use crate::shadow::Shadow;
+use crate::tangent::hidden::View;
+use crate::tangent::{Differentiable, Flatten};
+
+/// How many forward runs cost as much as one run forwards and back.
+const REVERSE_COST: usize = 2;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    Forward,
+    Reverse,
+}
+
+struct Progress {
+    way: Way,
+    /// Which float of the directions, or of the seed, is one.
+    axis: Cell<usize>,
+    /// How many floats of them this run has asked for.
+    asked: Cell<usize>,
+    /// The derivatives of all runs, end to end.
+    found: RefCell<Vec<f64>>,
+}
+
+/// The source of one run's unit vector, and the sink of its derivatives.
+#[derive(Clone, Copy)]
+pub struct Sweep<'a>(&'a Progress);
+
+impl Sweep<'_> {
+    pub fn is_forward(self) -> bool {
+        self.0.way == Way::Forward
+    }
+}
+
+impl<K: Differentiable + ?Sized> Source<K> for Sweep<'_> {
+    fn make(&self, zero: impl FnOnce() -> K::Tangent) -> Option<K::Tangent> {
+        let mut tangent = zero();
+        let count = tangent.float_count();
+        let first = self.0.asked.replace(self.0.asked.get() + count);
+        if (first..first + count).contains(&self.0.axis.get()) {
+            let mut floats = vec![0.0; count];
+            floats[self.0.axis.get() - first] = 1.0;
+            tangent.copy_from_floats(&floats);
+        }
+        Some(tangent)
+    }
+}
+
+impl<'a, K: Differentiable + ?Sized> Sink<K> for Sweep<'a> {
+    type Open = (Owned<K::Tangent>, Self);
+
+    fn open<T, M: Mode, S: Shadow>(self, value: &T) -> Self::Open
+    where
+        K: Crosses<T, M, S>,
+    {
+        (Owned(K::zero(value)), self)
+    }
+}
+
+impl<K: Differentiable<Tangent = G> + ?Sized, G: Flatten> Drain<K> for (Owned<G>, Sweep<'_>) {
+    type Output = ();
+
+    fn fill(self, write: impl FnOnce(&mut View<K>)) {
+        let (tangent, Sweep(progress)) = self;
+        Drain::<K>::fill(tangent, write).__read(&mut *progress.found.borrow_mut());
+    }
+}
+
+/// One run of the function. It returns false if the function gave `None` or an error.
+type Run<'a> = &'a mut dyn FnMut(Sweep) -> bool;
+
+const UNSTEADY: &str = "a Jacobian or a Hessian differentiates its function several times, \
+                        but the runs gave results of different kinds or sizes";
+
+impl Progress {
+    fn new(way: Way) -> Self {
+        Self {
+            way,
+            axis: Cell::new(0),
+            asked: Cell::new(0),
+            found: RefCell::default(),
+        }
+    }
+
+    /// Runs along `axis`, and returns the lengths of the unit vector and of the derivative.
+    fn step(&self, axis: usize, run: Run) -> Option<(usize, usize)> {
+        let before = self.found.borrow().len();
+        self.axis.set(axis);
+        self.asked.set(0);
+        run(Sweep(self)).then(|| (self.asked.get(), self.found.borrow().len() - before))
+    }
+
+    /// Runs along the axes from `first` on. Every run must have the given lengths.
+    fn finish(self, first: usize, lengths: (usize, usize), run: Run) -> Vec<f64> {
+        for axis in first..lengths.0 {
+            assert!(self.step(axis, run) == Some(lengths), "{UNSTEADY}");
+        }
+        let mut found = self.found.into_inner();
+        found.truncate(lengths.0 * lengths.1);
+        found
+    }
+}
+
+/// `None` if the function fails.
+pub fn jacobian(run: Run) -> Option<Jacobian> {
+    let forward = Progress::new(Way::Forward);
+    let (inputs, outputs) = forward.step(0, run)?;
+    Some(if inputs.saturating_sub(1) <= REVERSE_COST * outputs {
+        Jacobian::from_columns(outputs, inputs, forward.finish(1, (inputs, outputs), run))
+    } else {
+        let rows = Progress::new(Way::Reverse).finish(0, (outputs, inputs), run);
+        Jacobian::from_rows(outputs, inputs, &rows)
+    })
+}
+
+/// `None` if the function fails.
+pub fn hessian(run: Run) -> Option<Jacobian> {
+    let columns = Progress::new(Way::Forward);
+    let (inputs, _) = columns.step(0, run)?;
+    Some(Jacobian::from_columns(
+        inputs,
+        inputs,
+        columns.finish(1, (inputs, inputs), run),
+    ))
+}
+
+/// The matrix of a function that has just succeeded.
+#[track_caller]
+pub fn swept(matrix: Option<Jacobian>) -> Jacobian {
+    matrix.expect(UNSTEADY)
+}
+
+/// An argument passed by value, of which each run needs a copy.
+#[diagnostic::on_unimplemented(
+    message = "a Jacobian or a Hessian differentiates the function several times, so `{Self}` must be `Clone`",
+    note = "or pass it by shared reference"
+)]
+pub trait Repeat {
+    fn again(&self) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone> Repeat for T {
+    fn again(&self) -> T {
+        self.clone()
+    }
+}
+
+/// What a `&mut` argument points to, which each run must find as the first did.
+#[diagnostic::on_unimplemented(
+    message = "a Jacobian or a Hessian differentiates the function several times, so `{Self}` must be `Clone`",
+    note = "each run starts from the value that the `&mut` argument had on entry"
+)]
+pub trait Restore {
+    type Saved;
+
+    fn save(&self) -> Self::Saved;
+    fn restore(&mut self, saved: &Self::Saved);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone> Restore for T {
+    type Saved = T;
+
+    fn save(&self) -> T {
+        self.clone()
+    }
+
+    fn restore(&mut self, saved: &T) {
+        self.clone_from(saved);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone> Restore for [T] {
+    type Saved = Vec<T>;
+
+    fn save(&self) -> Vec<T> {
+        self.to_vec()
+    }
+
+    fn restore(&mut self, saved: &Vec<T>) {
+        self.clone_from_slice(saved);
+    }
+}
