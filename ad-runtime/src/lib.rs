@@ -12,6 +12,7 @@ mod number;
 mod protocol;
 mod rules;
 mod shadow;
+pub mod special;
 mod tangent;
 mod workspace;
 
@@ -19,6 +20,7 @@ pub use ad_macros::Differentiable;
 pub use ad_macros::differentiate;
 pub use entry::Jacobian;
 pub use explanation::{Explanation, Saved};
+pub use rules::identity::stop_gradient;
 pub use tangent::{Differentiable, Flatten, NoTangent};
 pub use workspace::release_workspace;
 

@@ -140,6 +140,8 @@ pub trait Function<const NAME: u64, Args, C, R> {
     type Pullback: Pullback<Seed = Cot<Self::Shadow>>;
     /// For a free function, how its `type_name` starts; anyone may write a function called `swap`.
     const ORIGINS: &'static [&'static str];
+    /// How it ends, if the origins leave that open.
+    const ENDING: &'static str = "";
 
     fn call(args: Args, call: C) -> (Self::Value, Self::Shadow, Self::Pullback);
 }
@@ -168,7 +170,9 @@ where
     fn finish(self, _: Cx<M>) -> (T::Value, T::Shadow, T::Pullback) {
         let name = std::any::type_name::<F>();
         assert!(
-            T::ORIGINS.is_empty() || T::ORIGINS.iter().any(|origin| name.starts_with(origin)),
+            name.ends_with(T::ENDING)
+                && (T::ORIGINS.is_empty()
+                    || T::ORIGINS.iter().any(|origin| name.starts_with(origin))),
             "`{name}` is given a differentiated value, but has no derivative: put #[differentiate] on it"
         );
         T::call(self.0, self.1)

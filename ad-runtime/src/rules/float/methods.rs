@@ -69,7 +69,6 @@ macro_rules! scalar_rules {
         }
     )*};
 }
-#[allow(unused_imports, reason = "other rules are behind features")]
 pub(crate) use scalar_rules;
 
 /// Declares the rule and the twin of each method, and a function of the same name on numbers.
@@ -85,6 +84,10 @@ macro_rules! float_methods {
                 mul(a, b) -> _ = a * b, [b, a];
                 div(a, b) -> y = a / b, [c::<N>(1.0) / b, -y / b];
                 rem(a, b) -> y = a % b, [c(1.0), c(((y.value() - a.value()) / b.value()).round())];
+                fdim(a, b) -> _ = (a - b).max(0.0), [
+                    c(share(a.value(), b.value(), a.value() > b.value())),
+                    c(-share(a.value(), b.value(), a.value() > b.value()))
+                ];
                 neg(x) -> _ = -x, [c(-1.0)];
                 powi(x, n) -> _ = x.powi(n as i32), [
                     if n.value() == 0.0 { c(0.0) } else { n * N::apply::<powi, 2>([x, n - c(1.0)]) },

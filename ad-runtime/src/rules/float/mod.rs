@@ -1,11 +1,16 @@
 //! Arithmetic and the methods of `f64` and `f32`.
 
 mod arithmetic;
+mod discrete;
 mod methods;
+#[cfg(feature = "num-traits")]
+mod num_traits;
 
-#[allow(unused_imports, reason = "other rules are behind features")]
+pub use discrete::{DoubleBits, FloatQuestions, SingleBits};
 pub(crate) use methods::scalar_rules;
 pub use methods::{FloatRules, FloatSpecialCases, on_numbers, rule};
+#[cfg(feature = "num-traits")]
+pub use num_traits::NumTraitsRules;
 
 use crate::number::{Mode, Number, Rule};
 use crate::protocol::Pullback;

@@ -1,0 +1,92 @@
+//! Special functions that keep their digits far into the tails, as do their derivatives.
+//!
+//! They can be called in differentiated code like any annotated function, in every mode. Those
+//! built on the error function or on the gamma function's logarithm need the feature `libm`.
+
+#[cfg(feature = "libm")]
+mod beta;
+pub(crate) mod gamma;
+#[cfg(feature = "libm")]
+pub(crate) mod normal;
+mod sigmoid;
+mod softmax;
+
+pub use softmax::log_sum_exp;
+
+use crate::number::{Mode, Rule};
+use crate::protocol::Call;
+use crate::rules::float::{Partials, linearise};
+use crate::shadow::Real;
+
+macro_rules! real_for {
+    ($operand:ident) => {
+        Real<M>
+    };
+}
+
+/// Declares each function, and a companion through which generated code finds its rule.
+macro_rules! functions {
+    ($($(#[doc = $doc:literal])* $(#[cfg($condition:meta)])?
+       $module:ident::$name:ident($($x:ident),+), $forward:ident, $arity:literal;)*) => {$(
+        $(#[doc = $doc])*
+        $(#[cfg($condition)])?
+        #[inline]
+        #[must_use]
+        pub fn $name($($x: f64),+) -> f64 {
+            $module::$name::value([$($x),+])
+        }
+
+        $(#[cfg($condition)])?
+        #[doc(hidden)]
+        #[allow(non_camel_case_types, reason = "a companion has its function's name")]
+        pub struct $name {}
+
+        $(#[cfg($condition)])?
+        impl $name {
+            #[inline]
+            pub fn $forward<M: Mode>(
+                $($x: f64,)+
+                call: Call<M, ($(real_for!($x),)+)>,
+            ) -> (f64, Real<M>, Partials<M::Number, $arity>) {
+                let (operands, shadows): (_, [Real<M>; $arity]) = ([$($x),+], call.shadows.into());
+                let numbers = std::array::from_fn(|index| shadows[index].number(&operands[index]));
+                linearise::<$module::$name, _, M, $arity>($name($($x),+), numbers)
+            }
+        }
+    )*};
+}
+
+functions! {
+    /// The error function.
+    #[cfg(feature = "libm")]
+    normal::erf(x), __forward1, 1;
+
+    /// `1 - erf(x)`.
+    #[cfg(feature = "libm")]
+    normal::erfc(x), __forward1, 1;
+
+    /// The probability that a standard normal variable is below `x`.
+    #[cfg(feature = "libm")]
+    normal::normal_cdf(x), __forward1, 1;
+
+    /// The logarithm of [`normal_cdf()`], which stays finite where that underflows.
+    #[cfg(feature = "libm")]
+    normal::ln_normal_cdf(x), __forward1, 1;
+
+    /// The logarithm of the absolute value of the gamma function.
+    #[cfg(feature = "libm")]
+    gamma::ln_gamma(x), __forward1, 1;
+
+    /// The derivative of the gamma function's logarithm. It is NaN at zero and the negative integers.
+    gamma::digamma(x), __forward1, 1;
+
+    /// The logarithm of the beta function. It is NaN if `a` or `b` is negative.
+    #[cfg(feature = "libm")]
+    beta::ln_beta(a, b), __forward2, 2;
+
+    /// `1 / (1 + exp(-x))`.
+    sigmoid::logistic(x), __forward1, 1;
+
+    /// `ln(1 + exp(x))`.
+    sigmoid::softplus(x), __forward1, 1;
+}
