@@ -1,16 +1,47 @@
 //! The derivatives of other crates' functions, by subject. See `ad_macros::rules` for their form.
 
+pub mod array;
+mod boxed;
+mod clone;
+mod convert;
 pub mod float;
 pub mod identity;
+pub mod iter;
 #[cfg(feature = "libm")]
 mod libm;
+mod mem;
+mod option;
+mod slice;
+mod string;
+pub mod support;
+mod vec;
 
 /// The extension traits that carry the rules of methods. Generated code imports them all.
 pub mod prelude {
+    pub use super::array::ArrayRules as _;
+    pub use super::boxed::{ArcRules as _, BoxRules as _, BoxedSliceRules as _, RcRules as _};
+    pub use super::clone::{CloneRules as _, ToOwnedRules as _};
+    pub use super::convert::{ByValueRules as _, IntoRules as _};
     pub use super::float::FloatRules as _;
     pub use super::float::FloatSpecialCases as _;
     #[cfg(feature = "num-traits")]
     pub use super::float::NumTraitsRules as _;
     pub use super::float::{DoubleBits as _, FloatQuestions as _, SingleBits as _};
+    pub use super::iter::{
+        ChunksExactRules as _, IntoIteratorRules as _, IteratorAdaptors as _,
+        IteratorConsumers as _, IteratorFolds as _, IteratorGathering as _, OptionIteration as _,
+        PeekableRules as _, SliceIteration as _,
+    };
+    pub use super::option::{
+        BoolRules as _, NestedOptionRules as _, OptionInPlace as _, OptionOfReference as _,
+        OptionOfResultRules as _, OptionPayloads as _, OptionQueries as _, OptionRules as _,
+        ResultPayloads as _, ResultQueries as _, ResultRules as _,
+    };
+    pub use super::slice::{
+        NestedSliceRules as _, SliceBorrows as _, SliceCopies as _, SliceMutations as _,
+        SliceQueries as _, SliceSorting as _,
+    };
+    pub use super::string::{StringRules as _, StringViews as _, TextQueries as _, TextRules as _};
+    pub use super::vec::{NestedVecRules as _, VecQueries as _, VecRules as _};
     pub use crate::protocol::Receive as _;
 }

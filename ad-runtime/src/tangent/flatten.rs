@@ -61,6 +61,10 @@ pub trait Flatten {
     #[doc(hidden)]
     const __HAS_FLOATS: bool = true;
 
+    /// True if no hand-written `Clone` can be involved, so that a clone needs no checking.
+    #[doc(hidden)]
+    const __CLONES_EXACTLY: bool = !Self::__HAS_FLOATS;
+
     /// Shows `reader` the floats and the shape. A value and its tangent must show the same shape.
     #[doc(hidden)]
     fn __read(&self, reader: &mut impl Reader);

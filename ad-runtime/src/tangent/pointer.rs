@@ -20,6 +20,7 @@ macro_rules! flatten_target {
     ($($pointer:ty, |$this:ident, $source:pat_param| $write:expr;)*) => {$(
         impl<T: Flatten + ?Sized> Flatten for $pointer {
             const __HAS_FLOATS: bool = T::__HAS_FLOATS;
+            const __CLONES_EXACTLY: bool = T::__CLONES_EXACTLY;
 
             #[inline]
             fn __read(&self, reader: &mut impl Reader) {

@@ -11,6 +11,8 @@ use crate::shadow::{Inert, Real, Scalar, Seq, Shadow, Shadowed};
 use crate::workspace::Workspace;
 
 impl Flatten for f64 {
+    const __CLONES_EXACTLY: bool = true;
+
     #[inline]
     fn __read(&self, reader: &mut impl Reader) {
         reader.floats(&[*self]);
@@ -35,6 +37,8 @@ impl Flatten for f64 {
 }
 
 impl Flatten for f32 {
+    const __CLONES_EXACTLY: bool = true;
+
     #[inline]
     fn __read(&self, reader: &mut impl Reader) {
         self.wide().__read(reader);

@@ -9,6 +9,7 @@ use crate::workspace::Workspace;
 
 impl<T: Flatten> Flatten for [T] {
     const __HAS_FLOATS: bool = T::__HAS_FLOATS;
+    const __CLONES_EXACTLY: bool = T::__CLONES_EXACTLY;
 
     #[inline]
     fn __read(&self, reader: &mut impl Reader) {
@@ -108,6 +109,7 @@ macro_rules! flatten_as_slice {
     ($([$($generics:tt)*] $sequence:ty;)*) => {$(
         impl<T: Flatten, $($generics)*> Flatten for $sequence {
             const __HAS_FLOATS: bool = T::__HAS_FLOATS;
+            const __CLONES_EXACTLY: bool = T::__CLONES_EXACTLY;
 
             #[inline]
             fn __read(&self, reader: &mut impl Reader) {

@@ -12,6 +12,7 @@ macro_rules! tuple_tangent {
     ($($part:ident $other:ident $index:tt)*) => {
         impl<$($part: Flatten),*> Flatten for ($($part,)*) {
             const __HAS_FLOATS: bool = $($part::__HAS_FLOATS)||*;
+            const __CLONES_EXACTLY: bool = $($part::__CLONES_EXACTLY)&&*;
 
             #[inline]
             fn __read(&self, reader: &mut impl Reader) {

@@ -12,6 +12,7 @@ macro_rules! variants {
     ($name:ident: $($variant:ident($payload:ident) $index:tt),* $(; $empty:ident)?) => {
         impl<$($payload: Flatten),*> Flatten for $name<$($payload),*> {
             const __HAS_FLOATS: bool = $($payload::__HAS_FLOATS)||*;
+            const __CLONES_EXACTLY: bool = $($payload::__CLONES_EXACTLY)&&*;
 
             #[inline]
             fn __read(&self, reader: &mut impl Reader) {

@@ -21,7 +21,7 @@ use crate::workspace::Workspace;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be differentiated: only `f64` and `f32` can"
 )]
-pub trait Float: Scalar + Copy + 'static {
+pub trait Float: Scalar + crate::Flatten + Copy + 'static {
     fn __narrow(wide: f64) -> Self;
 
     /// Evaluates whichever function has this width.

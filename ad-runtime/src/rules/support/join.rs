@@ -1,0 +1,133 @@
+//! A result that comes from either of two values, as in `unwrap_or` and `chain`.
+
+use crate::number::Cotangent;
+use crate::protocol::{Coerce, Pullback};
+use crate::shadow::{At, Cot, Fixed, Inert, Lasting, No, Outcome, Shadow, Yes};
+use crate::workspace::Workspace;
+
+/// The shadow that both `Self` and `B` convert to: the first of them that is active. Unlike the
+/// canonical shadow, it exists for a value that is partly foreign.
+pub trait Join<B: Shadow>: Shadow {
+    type Joined: Shadow;
+    type Left: Pullback<Seed = Cot<Self::Joined>, Inputs = Self::Cot>;
+    type Right: Pullback<Seed = Cot<Self::Joined>, Inputs = B::Cot>;
+
+    fn left(self, ws: &Workspace) -> (Self::Joined, Self::Left);
+    fn right(other: B, ws: &Workspace) -> (Self::Joined, Self::Right);
+}
+
+pub type Joined<A, B> = <A as Join<B>>::Joined;
+
+pub trait Prefer<A, B> {
+    type Preferred: Shadow;
+}
+
+impl<A: Shadow, B> Prefer<A, B> for Yes {
+    type Preferred = A;
+}
+
+impl<A, B: Shadow> Prefer<A, B> for No {
+    type Preferred = B;
+}
+
+impl<A: Coerce<J>, B: Coerce<J>, J: Shadow> Join<B> for A
+where
+    A: Shadow<Activity: Prefer<A, B, Preferred = J>>,
+{
+    type Joined = J;
+    type Left = A::Back;
+    type Right = B::Back;
+
+    #[inline]
+    fn left(self, ws: &Workspace) -> (J, A::Back) {
+        self.coerce(ws)
+    }
+
+    #[inline]
+    fn right(other: B, ws: &Workspace) -> (J, B::Back) {
+        other.coerce(ws)
+    }
+}
+
+/// The reverse of [`choose`].
+#[derive(Clone, Copy)]
+pub enum Chosen<A: Join<B>, B: Shadow> {
+    Left(A::Left),
+    Right(A::Right),
+}
+
+impl<A: Join<B>, B: Shadow> Pullback for Chosen<A, B> {
+    type Seed = Cot<A::Joined>;
+    type Inputs = (A::Cot, B::Cot);
+
+    #[inline]
+    fn pull(self, ws: &Workspace, seed: Self::Seed) -> Self::Inputs {
+        match self {
+            Self::Left(back) => (back.pull(ws, seed), B::Cot::ZERO),
+            Self::Right(back) => (A::Cot::ZERO, back.pull(ws, seed)),
+        }
+    }
+}
+
+#[inline]
+pub fn choose<A: Join<B>, B: Shadow>(
+    takes_left: bool,
+    left: A,
+    right: B,
+    ws: &Workspace,
+) -> (A::Joined, Chosen<A, B>) {
+    if takes_left {
+        let (shadow, back) = left.left(ws);
+        (shadow, Chosen::Left(back))
+    } else {
+        let (shadow, back) = A::right(right, ws);
+        (shadow, Chosen::Right(back))
+    }
+}
+
+/// The shadow of a pair, an `Option` or a `Result`, which may be a constant as a whole.
+pub trait Halves: Shadow {
+    type First: Shadow;
+    type Second: Shadow;
+
+    fn halves(self) -> (Self::First, Self::Second);
+    fn whole(first: Cot<Self::First>, second: Cot<Self::Second>) -> Self::Cot;
+
+    #[inline]
+    fn slots(slot: At<Self>) -> (At<Self::First>, At<Self::Second>) {
+        (At::new(slot.0), At::new(slot.0.offset(Self::First::WORDS)))
+    }
+}
+
+macro_rules! halves {
+    ($($shadow:ty),*) => {$(
+        impl<A: Shadow, B: Shadow> Halves for $shadow {
+            type First = A;
+            type Second = B;
+
+            #[inline]
+            fn halves(self) -> (A, B) {
+                (self.0, self.1)
+            }
+
+            #[inline]
+            fn whole(first: A::Cot, second: B::Cot) -> Self::Cot {
+                (first, second)
+            }
+        }
+    )*};
+}
+halves!((A, B), Outcome<A, B>);
+
+impl<L: Lasting> Halves for Fixed<L> {
+    type First = Inert;
+    type Second = Inert;
+
+    #[inline]
+    fn halves(self) -> (Inert, Inert) {
+        Shadow::CONSTANT
+    }
+
+    #[inline]
+    fn whole((): (), (): ()) {}
+}
