@@ -3,6 +3,7 @@
 pub mod array;
 mod boxed;
 mod clone;
+pub mod collections;
 mod convert;
 pub mod float;
 pub mod identity;
@@ -21,6 +22,11 @@ pub mod prelude {
     pub use super::array::ArrayRules as _;
     pub use super::boxed::{ArcRules as _, BoxRules as _, BoxedSliceRules as _, RcRules as _};
     pub use super::clone::{CloneRules as _, ToOwnedRules as _};
+    pub use super::collections::{
+        DequeQueries as _, DequeRules as _, HashEntryRules as _, HashMapIteration as _,
+        HashMapRules as _, OrderedMapRules as _, TreeEntryRules as _, TreeMapIteration as _,
+        TreeMapRanges as _, TreeMapRules as _,
+    };
     pub use super::convert::{ByValueRules as _, IntoRules as _};
     pub use super::float::FloatRules as _;
     pub use super::float::FloatSpecialCases as _;

@@ -23,7 +23,7 @@ mod sources;
 
 use std::iter::Peekable;
 
-pub use adapt::Adapted;
+pub use adapt::{Adapt, Adapted};
 pub use adaptors::{IteratorAdaptors, PeekableRules};
 pub use consumers::IteratorConsumers;
 pub use folds::IteratorFolds;
@@ -32,6 +32,7 @@ pub use located::{Located, Locator, Slots, SlotsMut};
 pub use source::{Given, Late, Pulled, Slot, Source};
 pub use sources::{
     ChunksExactRules, IntoIteratorRules, IntoStream, Iterate, OptionIteration, SliceIteration,
+    Walk, walk,
 };
 
 use super::support::*;

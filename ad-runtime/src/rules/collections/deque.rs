@@ -1,0 +1,285 @@
+//! `VecDeque`, whose shadow is a [`Seq`] in front-to-back order.
+
+use std::collections::{VecDeque, vec_deque};
+
+use crate::rules::convert::moves;
+use crate::rules::iter::{Iterate, Slots, SlotsMut, Walk, walk};
+use crate::rules::mem::Swapped;
+use crate::rules::slice::rotate_left;
+use crate::rules::support::*;
+use crate::rules::vec::extend;
+
+impl<T: Shadowed<M>, M: Mode> Shadowed<M> for VecDeque<T> {
+    type Shadow = Seq<T::Shadow>;
+}
+
+impl<T> Length for VecDeque<T> {
+    #[inline]
+    fn length(&self) -> usize {
+        self.len()
+    }
+}
+
+queries!(DequeQueries [T] VecDeque<T> {
+    fn len(&)() -> usize;
+    fn is_empty(&)() -> bool;
+    fn contains(&)(value: &T) -> bool, where [T: PartialEq];
+    fn reserve(&mut)(additional: usize) -> ();
+});
+
+moves! {
+    [T] Vec<T> => VecDeque<T>;
+    [T, const N: usize] [T; N] => VecDeque<T>;
+    [T] VecDeque<T> => Vec<T>;
+}
+
+type Found<V, E, const N: usize> = (Option<V>, Outcome<E>, ToReceiver<Wrapped<Read<E>>, N>);
+type FoundMut<'a, T, E, const N: usize> = (Option<&'a mut T>, Outcome<Mut<E>>, Outer<((), ()), N>);
+
+#[inline]
+fn get<'a, T, E: Shadow, const N: usize>(
+    deque: &'a VecDeque<T>,
+    index: usize,
+    seq: Seq<E>,
+    ws: &Workspace,
+) -> Found<&'a T, E, N> {
+    let value = deque.get(index);
+    let slot = seq.at_some(value.and(Some(index)));
+    (
+        value,
+        Outcome::success(slot.get(ws)),
+        ToReceiver(Wrapped(Read(slot))),
+    )
+}
+
+#[inline]
+fn get_mut<'a, T, E: Shadow, const N: usize>(
+    deque: &'a mut VecDeque<T>,
+    index: usize,
+    place: At<Seq<E>>,
+    ws: &Workspace,
+) -> FoundMut<'a, T, E, N> {
+    let slot = place
+        .open(deque.len(), ws)
+        .at_some((index < deque.len()).then_some(index));
+    (
+        deque.get_mut(index),
+        Outcome::success(slot.borrow()),
+        no_flow(),
+    )
+}
+
+/// Takes the first slot off the front. The block's header moves up into that slot's last word, so
+/// the reverse puts the word back before it deposits.
+fn pop_front<E: Shadow>(place: At<Seq<E>>, ws: &Workspace) -> (E, Recorded<E::Cot, ()>) {
+    let seq = place.get(ws);
+    let (slot, shadow, header) = (seq.at(0), seq.at(0).get(ws), seq.at(1).0.back(1));
+    let word = ws.arena.get(header);
+    if !seq.is_null() {
+        ws.arena.set_count(header, seq.capacity(ws) - 1);
+        place.set(seq.slice(1..seq.slots()), ws);
+    }
+    let pullback = ws.record(move |ws, seed| {
+        if !slot.0.is_null() {
+            ws.arena.set(header, word);
+            slot.deposit(seed, ws);
+        }
+    });
+    (shadow, pullback)
+}
+
+#[rules(DequeRules)]
+impl<T> VecDeque<T> {
+    fn get<M: Mode, E: Shadow>(
+        &self,
+        index: usize,
+        call: Call<M, (Slice<E>, Ignored)>,
+    ) -> Found<&T, E, 2> {
+        get(self, index, call.shadows.0.0, &call.cx)
+    }
+
+    fn front<M: Mode, E: Shadow>(&self, call: Call<M, (Slice<E>,)>) -> Found<&T, E, 1> {
+        get(self, 0, call.shadows.0.0, &call.cx)
+    }
+
+    fn back<M: Mode, E: Shadow>(&self, call: Call<M, (Slice<E>,)>) -> Found<&T, E, 1> {
+        get(self, self.len().wrapping_sub(1), call.shadows.0.0, &call.cx)
+    }
+
+    fn get_mut<M: Mode, E: Shadow>(
+        &mut self,
+        index: usize,
+        call: Call<M, (SliceMut<E>, Ignored)>,
+    ) -> FoundMut<'_, T, E, 2> {
+        get_mut(self, index, call.shadows.0.0, &call.cx)
+    }
+
+    fn front_mut<M: Mode, E: Shadow>(
+        &mut self,
+        call: Call<M, (SliceMut<E>,)>,
+    ) -> FoundMut<'_, T, E, 1> {
+        get_mut(self, 0, call.shadows.0.0, &call.cx)
+    }
+
+    fn back_mut<M: Mode, E: Shadow>(
+        &mut self,
+        call: Call<M, (SliceMut<E>,)>,
+    ) -> FoundMut<'_, T, E, 1> {
+        get_mut(self, self.len().wrapping_sub(1), call.shadows.0.0, &call.cx)
+    }
+
+    fn push_back<M: Mode, E: Shadow>(
+        &mut self,
+        value: T,
+        call: Call<M, (SliceMut<E>, E)>,
+    ) -> ((), Inert, ToLast<Pushed<E>, 2>) {
+        let (len, (SliceMut(place), shadow)) = (self.len(), call.shadows);
+        self.push_back(value);
+        (
+            (),
+            Inert::CONSTANT,
+            ToLast(place.push(len, self.capacity(), shadow, &call.cx)),
+        )
+    }
+
+    fn push_front<M: Mode, E: Shadow>(
+        &mut self,
+        value: T,
+        call: Call<M, (SliceMut<E>, E)>,
+    ) -> ((), Inert, ToLast<Recorded<(), E::Cot>, 2>) {
+        let inserted = call
+            .shadows
+            .0
+            .0
+            .insert(self.len(), 0, call.shadows.1, &call.cx);
+        (
+            self.push_front(value),
+            Inert::CONSTANT,
+            ToLast(call.cx.erase(inserted)),
+        )
+    }
+
+    fn pop_back<M: Mode, E: Shadow>(&mut self, call: Call<M, (SliceMut<E>,)>) -> Found<T, E, 1> {
+        let (shadow, read) = call.shadows.0.0.pop(self.len(), &call.cx);
+        (
+            self.pop_back(),
+            Outcome::success(shadow),
+            ToReceiver(Wrapped(read)),
+        )
+    }
+
+    fn pop_front<M: Mode, E: Shadow>(
+        &mut self,
+        call: Call<M, (SliceMut<E>,)>,
+    ) -> (
+        Option<T>,
+        Outcome<E>,
+        ToReceiver<Wrapped<Option<Recorded<E::Cot, ()>>>, 1>,
+    ) {
+        let value = self.pop_front();
+        let (shadow, pullback) = value
+            .as_ref()
+            .map(|_| pop_front(call.shadows.0.0, &call.cx))
+            .unzip();
+        (
+            value,
+            Outcome::success(shadow.unwrap_or(E::CONSTANT)),
+            ToReceiver(Wrapped(pullback)),
+        )
+    }
+
+    fn swap<M: Mode, E: Shadow>(
+        &mut self,
+        a: usize,
+        b: usize,
+        call: Call<M, (Slice<E>, Ignored, Ignored)>,
+    ) -> ((), Inert, ToReceiver<Swapped<E>, 3>) {
+        self.swap(a, b);
+        (
+            (),
+            Inert::CONSTANT,
+            ToReceiver(Swapped::within(call.shadows.0.0, a, b, &call.cx)),
+        )
+    }
+
+    fn rotate_left<M: Mode, E: Shadow>(
+        &mut self,
+        by: usize,
+        call: Call<M, (SliceMut<E>, Ignored)>,
+    ) -> ((), Inert, Recorded<(), ((), ())>) {
+        self.rotate_left(by);
+        (
+            (),
+            Inert::CONSTANT,
+            rotate_left(call.shadows.0.0, self.len(), by, &call.cx),
+        )
+    }
+
+    fn rotate_right<M: Mode, E: Shadow>(
+        &mut self,
+        by: usize,
+        call: Call<M, (SliceMut<E>, Ignored)>,
+    ) -> ((), Inert, Recorded<(), ((), ())>) {
+        self.rotate_right(by);
+        (
+            (),
+            Inert::CONSTANT,
+            rotate_left(call.shadows.0.0, self.len(), self.len() - by, &call.cx),
+        )
+    }
+
+    fn truncate<M: Mode, E: Shadow>(
+        &mut self,
+        len: usize,
+        call: Call<M, (SliceMut<E>, Ignored)>,
+    ) -> ((), Inert, Outer<(), 2>) {
+        self.truncate(len);
+        call.shadows.0.0.shorten(self.len(), &call.cx);
+        ((), Inert::CONSTANT, no_flow())
+    }
+
+    fn clear<M: Mode, E: Shadow>(
+        &mut self,
+        call: Call<M, (SliceMut<E>,)>,
+    ) -> ((), Inert, Outer<(), 1>) {
+        call.shadows.0.0.shorten(0, &call.cx);
+        (self.clear(), Inert::CONSTANT, no_flow())
+    }
+
+    fn extend<U: IntoIterator, M: Mode, E: Shadow, S: Iterate<U, M, Item: Coerce<E>>>(
+        &mut self,
+        other: U,
+        call: Call<M, (SliceMut<E>, Raw<S>)>,
+    ) -> ((), Inert, ToLast<Then<S::Back, Deferred>, 2>)
+    where
+        VecDeque<T>: Extend<U::Item>,
+    {
+        (
+            (),
+            Inert::CONSTANT,
+            extend(self.len(), other, call, |value| self.extend([value])),
+        )
+    }
+
+    fn make_contiguous<M: Mode, E: Shadow>(
+        &mut self,
+        call: Call<M, (SliceMut<E>,)>,
+    ) -> (&mut [T], Mut<Seq<E>>, Outer<(), 1>) {
+        (self.make_contiguous(), call.shadows.0.0.borrow(), no_flow())
+    }
+
+    fn iter<M: Mode, E: Shadow>(
+        &self,
+        call: Call<M, (Slice<E>,)>,
+    ) -> Walk<vec_deque::Iter<'_, T>, Slots<E>, 1> {
+        walk(self.iter(), Slots(call.shadows.0.0))
+    }
+
+    fn iter_mut<M: Mode, E: Shadow>(
+        &mut self,
+        call: Call<M, (SliceMut<E>,)>,
+    ) -> Walk<vec_deque::IterMut<'_, T>, SlotsMut<E>, 1> {
+        let seq = call.shadows.0.0.open(self.len(), &call.cx);
+        walk(self.iter_mut(), SlotsMut(seq))
+    }
+}
