@@ -35,8 +35,6 @@ discrete!(bool char str String i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usi
 discrete!(std::cmp::Ordering std::convert::Infallible);
 
 shadowed! {
-    [] f64 => Real<M>;
-    [] f32 => Real<M>;
     [T: ?Sized] PhantomData<T> => Inert;
     [T: Shadowed<M> + ?Sized] &T => T::Shadow;
     [T: Shadowed<M> + ?Sized] &mut T => Mut<T::Shadow>;
@@ -47,6 +45,21 @@ shadowed! {
     [T: Shadowed<M>] Option<T> => Outcome<T::Shadow>;
     [T: Shadowed<M>, E: Shadowed<M>] Result<T, E> => Outcome<T::Shadow, E::Shadow>;
 }
+
+/// One impl for both widths, so that a float whose width is not inferred yet already has a shadow.
+/// Coherence needs both bounds: the second rules out `&T` here, the first a derived type elsewhere.
+#[diagnostic::do_not_recommend]
+impl<T: crate::rules::float::Float, M: Mode> Shadowed<M> for T
+where
+    PhantomData<T>: Primitive,
+{
+    type Shadow = Real<M>;
+}
+
+pub trait Primitive {}
+
+impl Primitive for PhantomData<f64> {}
+impl Primitive for PhantomData<f32> {}
 
 macro_rules! tuple_shadowed {
     ($($part:ident $other:ident $index:tt)*) => {
