@@ -38,6 +38,10 @@ pub fn rules(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// The tangent has the same fields and variants, each holding its own tangent. A field marked
 /// `#[differentiable(skip)]` is a constant of any type, and is left out.
+///
+/// For another crate's struct, derive it on a wrapper and list the public fields:
+/// `#[differentiable(fields(x: f64, y: f64))] struct Point(geometry::Point);`. The wrapper
+/// dereferences to that struct.
 #[proc_macro_derive(Differentiable, attributes(differentiable))]
 pub fn derive_differentiable(item: TokenStream) -> TokenStream {
     items::derive::expand(item.into())

@@ -6,6 +6,7 @@ extern crate self as ad_runtime;
 #[macro_use]
 mod tuples;
 
+mod check;
 mod entry;
 mod explanation;
 mod number;
@@ -18,10 +19,11 @@ mod workspace;
 
 pub use ad_macros::Differentiable;
 pub use ad_macros::differentiate;
+pub use check::{GradientCheck, check_gradient};
 pub use entry::Jacobian;
 pub use explanation::{Explanation, Saved};
 pub use rules::identity::stop_gradient;
-pub use tangent::{Differentiable, Flatten, NoTangent};
+pub use tangent::{Contiguous, Differentiable, Flatten, NoTangent};
 pub use workspace::release_workspace;
 
 /// What generated code calls. Any release may change it.

@@ -5,7 +5,7 @@ use ad_macros::rules;
 use crate::number::Mode;
 use crate::protocol::{Call, Free, Ignored, Nothing, Pullback, Raw};
 use crate::shadow::{Inert, Shadow};
-use crate::workspace::Workspace;
+use crate::workspace::{Cx, Workspace};
 
 /// Returns `value`, which differentiated code treats as a constant from here on.
 #[inline]
@@ -18,6 +18,11 @@ pub fn stop_gradient<T>(value: T) -> T {
 pub struct stop_gradient {}
 
 impl stop_gradient {
+    #[inline]
+    pub fn __callable<F, M>(function: F, _: Cx<M>) -> (F, Inert) {
+        (function, Inert::CONSTANT)
+    }
+
     #[inline]
     pub fn __forward1<T, M: Mode>(
         value: T,

@@ -5,6 +5,8 @@ mod boxed;
 mod clone;
 pub mod collections;
 mod convert;
+#[cfg(feature = "num-complex")]
+mod complex;
 pub mod float;
 pub mod identity;
 pub mod iter;
@@ -28,6 +30,8 @@ pub mod prelude {
         TreeMapRanges as _, TreeMapRules as _,
     };
     pub use super::convert::{ByValueRules as _, IntoRules as _};
+    #[cfg(feature = "num-complex")]
+    pub use super::complex::{HolomorphicRules as _, PlanarRules as _};
     pub use super::float::FloatRules as _;
     pub use super::float::FloatSpecialCases as _;
     #[cfg(feature = "num-traits")]

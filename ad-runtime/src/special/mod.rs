@@ -14,14 +14,38 @@ mod softmax;
 pub use softmax::log_sum_exp;
 
 use crate::number::{Mode, Rule};
-use crate::protocol::Call;
+use crate::protocol::{Call, Closure, Pullback};
 use crate::rules::float::{Partials, linearise};
-use crate::shadow::Real;
+use crate::shadow::{No, Real, Shadow};
+use crate::workspace::Cx;
 
 macro_rules! real_for {
     ($operand:ident) => {
         Real<M>
     };
+}
+
+macro_rules! float_for {
+    ($operand:ident) => {
+        f64
+    };
+}
+
+/// The shadow of one of these functions when it is passed to another.
+type Callable<A, M> = Closure<A, Real<M>, M, No>;
+
+/// The body of the closure that stands in for it there.
+#[inline]
+fn answer<A: Shadow, M: Mode, P: Pullback<Seed = M::Number, Inputs = A::Cot>>(
+    closure: Callable<A, M>,
+    twin: impl FnOnce(Call<M, A>) -> (f64, Real<M>, P),
+) -> f64 {
+    // SAFETY: the frame is left below, and the twin does not keep its context.
+    let frame = unsafe { closure.enter() };
+    let (cx, shadows) = frame.open();
+    let (value, shadow, pullback) = twin(Call { cx, shadows });
+    frame.leave(shadow, pullback);
+    value
 }
 
 /// Declares each function, and a companion through which generated code finds its rule.
@@ -51,6 +75,15 @@ macro_rules! functions {
                 let (operands, shadows): (_, [Real<M>; $arity]) = ([$($x),+], call.shadows.into());
                 let numbers = std::array::from_fn(|index| shadows[index].number(&operands[index]));
                 linearise::<$module::$name, _, M, $arity>($name($($x),+), numbers)
+            }
+
+            #[inline]
+            pub fn __callable<F, M: Mode>(
+                _: F,
+                _: Cx<M>,
+            ) -> (impl Copy + Fn($(float_for!($x)),+) -> f64, Callable<($(real_for!($x),)+), M>) {
+                let closure = Callable::CONSTANT;
+                (move |$($x),+| answer(closure, |call| Self::$forward($($x,)+ call)), closure)
             }
         }
     )*};

@@ -1,10 +1,11 @@
 //! `log_sum_exp`, whose gradient is the softmax.
 
+use super::{Callable, answer};
 use crate::number::{Mode, Number};
 use crate::protocol::{Call, Pullback};
 use crate::rules::float::on_numbers as n;
 use crate::shadow::{Real, Seq, Shadow};
-use crate::workspace::{Kept, Workspace};
+use crate::workspace::{Cx, Kept, Workspace};
 
 /// The logarithm of the sum of the exponentials, without overflow. It is minus infinity for an empty
 /// slice. When the result is infinite, its gradient is zero.
@@ -45,6 +46,17 @@ fn others<N: Number>(top: usize, len: usize, number: impl Fn(usize) -> N) -> N {
 pub struct log_sum_exp {}
 
 impl log_sum_exp {
+    pub fn __callable<F, M: Mode>(
+        _: F,
+        _: Cx<M>,
+    ) -> (impl Copy + Fn(&[f64]) -> f64, Callable<(Seq<Real<M>>,), M>) {
+        let closure = Callable::CONSTANT;
+        (
+            move |values: &[f64]| answer(closure, |call| Self::__forward1(values, call)),
+            closure,
+        )
+    }
+
     pub fn __forward1<M: Mode>(
         values: &[f64],
         call: Call<M, (Seq<Real<M>>,)>,

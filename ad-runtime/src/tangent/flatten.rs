@@ -1,6 +1,6 @@
 //! Seeing a value or a tangent as a list of floats.
 
-use std::fmt::Display;
+use std::fmt::{Debug, Display};
 
 /// A value or a tangent whose floats can be copied to and from a slice, which is how solvers and
 /// Jacobians see it.
@@ -100,12 +100,29 @@ fn check_length(floats: usize, slice: usize) {
     );
 }
 
-pub trait Reader {
+pub trait Reader: Sized {
     fn floats(&mut self, floats: &[f64]);
 
     /// A length, or the index of a variant.
     #[inline]
     fn extent(&mut self, _: usize) {}
+
+    /// A field, or a position in a tuple.
+    #[inline]
+    fn part<T: Flatten + ?Sized>(&mut self, _name: &str, value: &T) {
+        value.__read(self);
+    }
+
+    /// The value that a map holds for `key`.
+    #[inline]
+    fn entry<T: Flatten + ?Sized>(&mut self, _key: &dyn Debug, value: &T) {
+        value.__read(self);
+    }
+
+    #[inline]
+    fn elements<T: Flatten>(&mut self, values: &[T]) {
+        T::__read_all(values, self);
+    }
 }
 
 impl Reader for Vec<f64> {

@@ -5,6 +5,7 @@
 //! implement all three, one family of types each.
 
 mod boundary;
+mod contiguous;
 mod flatten;
 mod pointer;
 mod scalar;
@@ -15,6 +16,7 @@ mod variant;
 use std::borrow::{Borrow, BorrowMut};
 use std::fmt::Debug;
 
+pub use contiguous::Contiguous;
 pub use flatten::Flatten;
 pub use scalar::NoTangent;
 

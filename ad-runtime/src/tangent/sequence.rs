@@ -15,7 +15,7 @@ impl<T: Flatten> Flatten for [T] {
     fn __read(&self, reader: &mut impl Reader) {
         if T::__HAS_FLOATS {
             reader.extent(self.len());
-            T::__read_all(self, reader);
+            reader.elements(self);
         }
     }
 
@@ -129,52 +129,60 @@ flatten_as_slice! {
     [const N: usize] [T; N];
 }
 
-impl<T: Differentiable> Differentiable for Vec<T> {
-    type Tangent = Vec<T::Tangent>;
-    crate::__viewed_whole!();
+/// Implements the traits for a type that dereferences to `[T]` and has its shadow.
+macro_rules! tangent_of_slice {
+    ([$($generics:tt)*] $owner:ty) => {
+        impl<T: Differentiable, $($generics)*> Differentiable for $owner {
+            type Tangent = Vec<T::Tangent>;
+            crate::__viewed_whole!();
 
-    #[inline]
-    fn zero_tangent(&self) -> Self::Tangent {
-        self[..].zero_tangent()
-    }
+            #[inline]
+            fn zero_tangent(&self) -> Self::Tangent {
+                self[..].zero_tangent()
+            }
 
-    #[inline]
-    fn __step(&mut self, direction: &Self::Tangent, scale: f64) {
-        self[..].__step(direction, scale);
-    }
+            #[inline]
+            fn __step(&mut self, direction: &Self::Tangent, scale: f64) {
+                self[..].__step(direction, scale);
+            }
 
-    #[inline]
-    fn __reshape(&self, tangent: &mut Self::Tangent) {
-        self[..].__reshape(tangent);
-    }
+            #[inline]
+            fn __reshape(&self, tangent: &mut Self::Tangent) {
+                self[..].__reshape(tangent);
+            }
+        }
+
+        impl<T: Boundary<M>, M: Mode, $($generics)*> Boundary<M> for $owner {
+            #[inline]
+            fn __enter(
+                &self,
+                direction: Option<&Self::Tangent>,
+                life: Life,
+                ws: &Workspace,
+            ) -> Self::Shadow {
+                <[T] as Boundary<M>>::__enter(self, direction.map(Vec::as_slice), life, ws)
+            }
+
+            #[inline]
+            fn __gather((): (), into: &mut Self::Tangent, from: &mut Gather<'_>) {
+                <[T] as Boundary<M>>::__gather((), into, from);
+            }
+
+            #[inline]
+            fn __slope(seq: Self::Shadow, into: &mut Self::Tangent, ws: &Workspace) {
+                <[T] as Boundary<M>>::__slope(seq, into, ws);
+            }
+
+            #[inline]
+            fn __seed(seq: Self::Shadow, seed: &Self::Tangent, ws: &Workspace) {
+                <[T] as Boundary<M>>::__seed(seq, seed, ws);
+            }
+        }
+    };
 }
+pub(super) use tangent_of_slice;
 
-impl<T: Boundary<M>, M: Mode> Boundary<M> for Vec<T> {
-    #[inline]
-    fn __enter(
-        &self,
-        direction: Option<&Self::Tangent>,
-        life: Life,
-        ws: &Workspace,
-    ) -> Self::Shadow {
-        <[T] as Boundary<M>>::__enter(self, direction.map(Vec::as_slice), life, ws)
-    }
-
-    #[inline]
-    fn __gather((): (), into: &mut Self::Tangent, from: &mut Gather<'_>) {
-        <[T] as Boundary<M>>::__gather((), into, from);
-    }
-
-    #[inline]
-    fn __slope(seq: Self::Shadow, into: &mut Self::Tangent, ws: &Workspace) {
-        <[T] as Boundary<M>>::__slope(seq, into, ws);
-    }
-
-    #[inline]
-    fn __seed(seq: Self::Shadow, seed: &Self::Tangent, ws: &Workspace) {
-        <[T] as Boundary<M>>::__seed(seq, seed, ws);
-    }
-}
+tangent_of_slice!([] Vec<T>);
 
 impl<T: Differentiable, const N: usize> Differentiable for [T; N] {
     type Tangent = [T::Tangent; N];

@@ -16,7 +16,7 @@ macro_rules! tuple_tangent {
 
             #[inline]
             fn __read(&self, reader: &mut impl Reader) {
-                $(self.$index.__read(reader);)*
+                $(reader.part(stringify!($index), &self.$index);)*
             }
 
             #[inline]

@@ -6,6 +6,7 @@
 mod boundary;
 mod generics;
 mod model;
+mod parse;
 mod shadow;
 mod tangent;
 
@@ -17,8 +18,10 @@ use model::Model;
 
 pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
     let model = Model::parse(syn::parse2(item)?)?;
+    let deref = deref(&model);
     if model.active_fields().next().is_none() {
-        return Ok(constant(&model));
+        let constant = constant(&model);
+        return Ok(quote!(#deref #constant));
     }
     let declaration = tangent::declaration(&model);
     let tangent = tangent::impls(&model);
@@ -26,6 +29,7 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
     let boundary = boundary::item(&model);
     Ok(quote! {
         #declaration
+        #deref
         const _: () = { #tangent #shadow #boundary };
     })
 }
@@ -40,4 +44,25 @@ fn constant(model: &Model) -> TokenStream {
         }
         ::ad_runtime::__no_tangent!([#parameters] #ty where #bounds);
     }
+}
+
+/// Lets `wrapper.x` reach the wrapped struct's field, where the shadow has `x` as its own.
+fn deref(model: &Model) -> Option<TokenStream> {
+    let wrapped = model.wrapped.as_ref()?;
+    let (ty, parameters, bounds) = (&model.ty, model.parameters(), model.bounds());
+    Some(quote! {
+        #[automatically_derived]
+        impl<#parameters> ::core::ops::Deref for #ty where #bounds {
+            type Target = #wrapped;
+
+            #[inline]
+            fn deref(&self) -> &#wrapped { &self.0 }
+        }
+
+        #[automatically_derived]
+        impl<#parameters> ::core::ops::DerefMut for #ty where #bounds {
+            #[inline]
+            fn deref_mut(&mut self) -> &mut #wrapped { &mut self.0 }
+        }
+    })
 }

@@ -3,8 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Data, DeriveInput, Fields, GenericParam, Generics, Member, Type, Visibility};
+use syn::{GenericParam, Generics, Member, PathArguments, Type, TypePath, Visibility};
 
 use crate::names;
 
@@ -15,6 +14,8 @@ pub struct Model {
     /// `Name<'a, T, N>`.
     pub ty: Type,
     pub variants: Vec<Variant>,
+    /// With `fields(..)`, the other crate's struct that this one wraps, and whose fields it has.
+    pub wrapped: Option<TypePath>,
 }
 
 pub struct Variant {
@@ -50,46 +51,6 @@ pub enum Side {
 }
 
 impl Model {
-    pub fn parse(input: DeriveInput) -> syn::Result<Self> {
-        let name = input.ident;
-        let (_, arguments, _) = input.generics.split_for_impl();
-        let ty: Type = syn::parse_quote!(#name #arguments);
-        let mut parser = Parser {
-            ty: &ty,
-            positions: 0..usize::MAX,
-            errors: Vec::new(),
-        };
-        parser.refuse_options(&input.attrs);
-        let variants = match input.data {
-            Data::Struct(data) => vec![parser.variant(None, data.fields)],
-            Data::Enum(data) => (data.variants.into_iter())
-                .map(|variant| {
-                    parser.refuse_options(&variant.attrs);
-                    parser.variant(Some(variant.ident), variant.fields)
-                })
-                .collect(),
-            Data::Union(data) => {
-                let message = "a union cannot be differentiated, because nothing says which of \
-                               its fields holds a value; use an enum";
-                return Err(syn::Error::new_spanned(data.union_token, message));
-            }
-        };
-        let mut errors = parser.errors.into_iter();
-        if let Some(mut all) = errors.next() {
-            all.extend(errors);
-            return Err(all);
-        }
-        let mut generics = input.generics;
-        SpellSelf(&ty).visit_generics_mut(&mut generics);
-        Ok(Self {
-            visibility: input.vis,
-            name,
-            generics,
-            ty,
-            variants,
-        })
-    }
-
     pub fn fields(&self) -> impl Iterator<Item = &Field> {
         self.variants.iter().flat_map(|variant| &variant.fields)
     }
@@ -140,7 +101,16 @@ impl Model {
         let path = self.path(side, variant);
         let members = variant.active_fields().map(|field| field.member_of(side));
         let bindings = variant.active_fields().map(|field| field.binding(prefix));
-        quote!(#path { #(#members: #bindings,)* .. })
+        let fields = quote!({ #(#members: #bindings,)* .. });
+        match (side, &self.wrapped) {
+            (Side::Value, Some(wrapped)) => {
+                let mut inner = wrapped.path.clone();
+                (inner.segments.iter_mut())
+                    .for_each(|segment| segment.arguments = PathArguments::None);
+                quote!(#path(#inner #fields))
+            }
+            _ => quote!(#path #fields),
+        }
     }
 
     /// A pattern that binds the tangent of one field.
@@ -185,84 +155,15 @@ impl Field {
         }
     }
 
+    /// The field's name or position, as text.
+    pub fn label(&self) -> String {
+        match &self.member {
+            Member::Named(name) => name.unraw().to_string(),
+            Member::Unnamed(index) => index.index.to_string(),
+        }
+    }
+
     pub fn binding(&self, prefix: &str) -> Ident {
         names::local(&format!("{prefix}_{}", self.position))
-    }
-}
-
-struct Parser<'a> {
-    ty: &'a Type,
-    positions: std::ops::Range<usize>,
-    errors: Vec<syn::Error>,
-}
-
-impl Parser<'_> {
-    fn variant(&mut self, name: Option<Ident>, declared: Fields) -> Variant {
-        let style = match declared {
-            Fields::Named(_) => Style::Named,
-            Fields::Unnamed(_) => Style::Tuple,
-            Fields::Unit => Style::Unit,
-        };
-        let (mut fields, mut kept) = (Vec::new(), 0);
-        for (index, mut field) in declared.into_iter().enumerate() {
-            let member = |index: usize| field.ident.clone().map_or(index.into(), Member::Named);
-            let tangent_member = (!self.is_skipped(&field.attrs)).then(|| member(kept));
-            kept += usize::from(tangent_member.is_some());
-            SpellSelf(self.ty).visit_type_mut(&mut field.ty);
-            fields.push(Field {
-                member: member(index),
-                visibility: field.vis,
-                ty: field.ty,
-                position: self.positions.next().unwrap_or_default(),
-                tangent_member,
-            });
-        }
-        Variant {
-            name,
-            style,
-            fields,
-        }
-    }
-
-    fn is_skipped(&mut self, attributes: &[Attribute]) -> bool {
-        let mut skipped = false;
-        for attribute in options(attributes) {
-            let parsed = attribute.parse_nested_meta(|option| {
-                skipped = true;
-                if option.path.is_ident("skip") {
-                    Ok(())
-                } else {
-                    Err(option.error("the only option of a field is `#[differentiable(skip)]`"))
-                }
-            });
-            self.errors.extend(parsed.err());
-        }
-        skipped
-    }
-
-    fn refuse_options(&mut self, attributes: &[Attribute]) {
-        let message = "`#[differentiable(skip)]` goes on each field that is a constant";
-        let refuse = |attribute| syn::Error::new_spanned(attribute, message);
-        self.errors.extend(options(attributes).map(refuse));
-    }
-}
-
-fn options(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
-    attributes
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("differentiable"))
-}
-
-/// Replaces `Self`, which would mean something else in the tangent and the shadow.
-struct SpellSelf<'a>(&'a Type);
-
-impl VisitMut for SpellSelf<'_> {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        match ty {
-            Type::Path(path) if path.qself.is_none() && path.path.is_ident("Self") => {
-                *ty = self.0.clone();
-            }
-            _ => visit_mut::visit_type_mut(self, ty),
-        }
     }
 }

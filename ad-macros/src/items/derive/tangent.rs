@@ -1,7 +1,7 @@
 //! `NameTangent`, and the public traits of both types.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Member, Type};
@@ -100,31 +100,30 @@ pub fn impls(model: &Model) -> TokenStream {
 
 fn flatten(model: &Model, side: Side) -> TokenStream {
     let runtime = names::runtime(Span::call_site());
-    let stream = names::local("stream");
-    let arms = |method: TokenStream, start: &dyn Fn(usize) -> Option<TokenStream>| {
-        let arms = model.variants.iter().enumerate().map(|(index, variant)| {
-            let (pattern, start) = (model.pattern(side, variant, "field"), start(index));
-            let calls = variant.active_fields().map(|field| {
-                let (ty, value) = (&field.ty, field.binding("field"));
-                let owner = match side {
-                    Side::Value => quote_spanned!(ty.span()=> <#ty as ::ad_runtime::Flatten>),
-                    Side::Tangent => quote!(::ad_runtime::Flatten),
-                };
-                quote!(#owner::#method(#value, #stream);)
-            });
-            quote!(#pattern => { #start #(#calls)* })
-        });
-        quote!(match self { #(#arms)* })
-    };
-    let read = arms(quote!(__read), &|index| {
-        model.otherwise(quote!(#stream.extent(#index);))
-    });
-    let write = arms(quote!(__write), &|_| None);
+    let (reader, source) = (names::local("reader"), names::local("source"));
+    let (mut reads, mut writes) = (Vec::new(), Vec::new());
+    for (index, variant) in model.variants.iter().enumerate() {
+        let pattern = model.pattern(side, variant, "field");
+        let extent = model.otherwise(quote!(#reader.extent(#index);));
+        let labels = variant.active_fields().map(Field::label);
+        let values: Vec<_> = variant
+            .active_fields()
+            .map(|field| field.binding("field"))
+            .collect();
+        let types: Vec<_> = (variant.active_fields())
+            .map(|field| match side {
+                Side::Value => field.ty.to_token_stream(),
+                Side::Tangent => quote!(_),
+            })
+            .collect();
+        reads.push(quote!(#pattern => { #extent #(#reader.part::<#types>(#labels, #values);)* }));
+        writes.push(quote!(#pattern => { #(<#types as ::ad_runtime::Flatten>::__write(#values, #source);)* }));
+    }
     quote! {
         #[inline]
-        fn __read(&self, #stream: &mut impl #runtime::Reader) { #read }
+        fn __read(&self, #reader: &mut impl #runtime::Reader) { match self { #(#reads)* } }
         #[inline]
-        fn __write(&mut self, #stream: &mut &[f64]) { #write }
+        fn __write(&mut self, #source: &mut &[f64]) { match self { #(#writes)* } }
     }
 }
 
@@ -216,13 +215,10 @@ fn debug(model: &Model) -> TokenStream {
         let title = title.unraw().to_string();
         let fields = variant.active_fields().map(|field| {
             let value = field.binding("field");
-            match &field.member {
-                Member::Named(name) => {
-                    let name = name.unraw().to_string();
-                    quote!(.field(#name, #value))
-                }
-                Member::Unnamed(_) => quote!(.field(#value)),
-            }
+            let label = matches!(variant.style, Style::Named)
+                .then(|| field.label())
+                .into_iter();
+            quote!(.field(#(#label,)* #value))
         });
         let start = match variant.style {
             Style::Named => quote!(debug_struct),

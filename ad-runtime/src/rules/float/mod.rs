@@ -6,6 +6,8 @@ mod methods;
 #[cfg(feature = "num-traits")]
 mod num_traits;
 
+#[cfg(feature = "num-complex")]
+pub use discrete::{Decided, decided};
 pub use discrete::{DoubleBits, FloatQuestions, SingleBits};
 pub(crate) use methods::scalar_rules;
 pub use methods::{FloatRules, FloatSpecialCases, on_numbers, rule};
