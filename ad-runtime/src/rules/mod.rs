@@ -4,9 +4,9 @@ pub mod array;
 mod boxed;
 mod clone;
 pub mod collections;
-mod convert;
 #[cfg(feature = "num-complex")]
 mod complex;
+mod convert;
 pub mod float;
 pub mod identity;
 pub mod iter;
@@ -29,9 +29,9 @@ pub mod prelude {
         HashMapRules as _, OrderedMapRules as _, TreeEntryRules as _, TreeMapIteration as _,
         TreeMapRanges as _, TreeMapRules as _,
     };
-    pub use super::convert::{ByValueRules as _, IntoRules as _};
     #[cfg(feature = "num-complex")]
     pub use super::complex::{HolomorphicRules as _, PlanarRules as _};
+    pub use super::convert::{ByValueRules as _, IntoRules as _};
     pub use super::float::FloatRules as _;
     pub use super::float::FloatSpecialCases as _;
     #[cfg(feature = "num-traits")]

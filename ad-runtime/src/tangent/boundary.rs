@@ -24,7 +24,7 @@ use crate::workspace::{Address, Workspace};
             `wrt(..)`, and mark a field `#[differentiable(skip)]`"
 )]
 pub trait Boundary<M: Mode>: Differentiable + Shadowed<M> {
-    /// The shadow of an argument. It allocates with `Seq::fresh` and `At::fresh` only.
+    /// The shadow of an argument. What it allocates must follow from the shape alone.
     fn __enter(&self, direction: Option<&View<Self>>, life: Life, ws: &Workspace) -> Self::Shadow;
 
     /// Writes the gradient. It asks `from` for the blocks of `__enter`, in the same order.
@@ -119,6 +119,12 @@ impl Gather<'_> {
         let seq = Seq::new(self.next.offset(1), len);
         self.next = seq.at(len).0;
         seq
+    }
+
+    /// Passes over an allocation that holds no adjoints.
+    #[inline]
+    pub fn skip(&mut self, words: usize) {
+        self.next = self.next.offset(words);
     }
 
     /// What `At::fresh` gave.

@@ -208,7 +208,9 @@ fn mismatch(expected: usize, found: usize, name: &dyn Display) -> ! {
         expected == found,
         "{name} holds {found} floats, but the value it belongs to holds {expected}"
     );
-    panic!("{name} and its value both hold {found} floats, but their lengths or variants differ")
+    panic!(
+        "{name} and its value both hold {found} floats, but their lengths, keys or variants differ"
+    )
 }
 
 impl Reader for Shape {

@@ -6,7 +6,9 @@
 
 mod boundary;
 mod contiguous;
+mod deque;
 mod flatten;
+mod map;
 mod pointer;
 mod scalar;
 mod sequence;

@@ -1,4 +1,7 @@
-//! References and `Box`.
+//! References, `Box`, `Rc` and `Arc`.
+
+use std::rc::Rc;
+use std::sync::Arc;
 
 use super::boundary::{Boundary, Gather, Life};
 use super::flatten::Reader;
@@ -11,7 +14,7 @@ use crate::workspace::Workspace;
 fn refuse_to_change<T: Flatten + ?Sized>(value: &T) {
     assert!(
         value.float_count() == 0,
-        "cannot change the floats behind a `&{}`; step or overwrite the value that owns them",
+        "cannot change the floats behind a `{}`; step or overwrite the value that owns them",
         std::any::type_name::<T>(),
     );
 }
@@ -37,7 +40,9 @@ macro_rules! flatten_target {
 }
 
 flatten_target! {
-    &T, |this, _| refuse_to_change::<T>(this);
+    &T, |this, _| refuse_to_change(&*this);
+    Rc<T>, |this, _| refuse_to_change(&*this);
+    Arc<T>, |this, _| refuse_to_change(&*this);
     &mut T, |this, source| T::__write(this, source);
     Box<T>, |this, source| T::__write(this, source);
 }
@@ -73,30 +78,43 @@ macro_rules! tangent_of_target {
 }
 
 tangent_of_target! {
-    &T, |this, _, _| refuse_to_change::<T>(this);
+    &T, |this, _, _| refuse_to_change(&*this);
+    Rc<T>, |this, _, _| refuse_to_change(&*this);
+    Arc<T>, |this, _, _| refuse_to_change(&*this);
     &mut T, |this, direction, scale| T::__step(this, direction, scale);
 }
 
-impl<T: Boundary<M> + ?Sized, M: Mode> Boundary<M> for &T {
-    #[inline]
-    fn __enter(&self, direction: Option<&View<T>>, life: Life, ws: &Workspace) -> T::Shadow {
-        T::__enter(self, direction, life.shared(), ws)
-    }
+macro_rules! shadow_of_target {
+    ($($pointer:ty, |$life:ident| $of_target:expr;)*) => {$(
+        impl<T: Boundary<M> + ?Sized, M: Mode> Boundary<M> for $pointer {
+            #[inline]
+            fn __enter(&self, direction: Option<&View<T>>, $life: Life, ws: &Workspace) -> T::Shadow {
+                T::__enter(self, direction, $of_target, ws)
+            }
 
-    #[inline]
-    fn __gather(cot: Cot<T::Shadow>, into: &mut View<T>, from: &mut Gather<'_>) {
-        T::__gather(cot, into, from);
-    }
+            #[inline]
+            fn __gather(cot: Cot<T::Shadow>, into: &mut View<T>, from: &mut Gather<'_>) {
+                T::__gather(cot, into, from);
+            }
 
-    #[inline]
-    fn __slope(shadow: T::Shadow, into: &mut View<T>, ws: &Workspace) {
-        T::__slope(shadow, into, ws);
-    }
+            #[inline]
+            fn __slope(shadow: T::Shadow, into: &mut View<T>, ws: &Workspace) {
+                T::__slope(shadow, into, ws);
+            }
 
-    #[inline]
-    fn __seed(shadow: T::Shadow, seed: &View<T>, ws: &Workspace) -> Cot<T::Shadow> {
-        T::__seed(shadow, seed, ws)
-    }
+            #[inline]
+            fn __seed(shadow: T::Shadow, seed: &View<T>, ws: &Workspace) -> Cot<T::Shadow> {
+                T::__seed(shadow, seed, ws)
+            }
+        }
+    )*};
+}
+
+// The function may drop the last `Rc`, so its target is owned rather than borrowed.
+shadow_of_target! {
+    &T, |life| life.shared();
+    Rc<T>, |life| life;
+    Arc<T>, |life| life;
 }
 
 impl<T: Boundary<M> + ?Sized, M: Mode> Boundary<M> for &mut T {

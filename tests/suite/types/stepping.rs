@@ -1,5 +1,7 @@
 //! Stepping along a tangent, and flattening.
 
+use std::collections::HashMap;
+
 use ad_runtime::{Differentiable, Flatten};
 
 use super::shapes::{Layer, Tree, layer, tree};
@@ -66,7 +68,7 @@ fn a_direction_of_the_wrong_size_is_refused() {
 }
 
 #[test]
-#[should_panic = "both hold 3 floats, but their lengths or variants differ"]
+#[should_panic = "both hold 3 floats, but their lengths, keys or variants differ"]
 fn a_direction_of_the_right_size_and_the_wrong_shape_is_refused() {
     layer()
         .weights
@@ -77,4 +79,18 @@ fn a_direction_of_the_right_size_and_the_wrong_shape_is_refused() {
 #[should_panic = "cannot change the floats behind a `&[f64]`"]
 fn borrowed_floats_cannot_be_stepped() {
     (&[1.0][..], 2.0).step_along(&(vec![1.0], 1.0), 1.0);
+}
+
+#[test]
+fn equal_maps_flatten_alike_however_they_were_built() {
+    let entries = (0..50).map(|key| (key, f64::from(key)));
+    let (first, second): (HashMap<_, _>, HashMap<_, _>) =
+        (entries.clone().collect(), entries.rev().collect());
+    assert_eq!(first.to_floats(), second.to_floats());
+}
+
+#[test]
+#[should_panic = "their lengths, keys or variants differ"]
+fn a_direction_with_other_keys_is_refused() {
+    HashMap::from([('a', 1.0)]).step_along(&HashMap::from([('b', 1.0)]), 1.0);
 }

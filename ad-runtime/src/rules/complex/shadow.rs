@@ -119,6 +119,8 @@ operands! {
 }
 
 impl<T: Flatten> Flatten for Complex<T> {
+    const __CLONES_EXACTLY: bool = T::__CLONES_EXACTLY;
+
     #[inline]
     fn __read(&self, reader: &mut impl Reader) {
         reader.part("re", &self.re);
