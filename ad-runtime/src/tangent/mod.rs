@@ -26,7 +26,7 @@ pub use scalar::NoTangent;
 pub mod hidden {
     pub use super::boundary::{Boundary, Entered, Gather, Life, add_seed, enter, write_slope};
     pub use super::flatten::{Reader, Shape, same_floats};
-    pub use super::{View, view, view_mut};
+    pub use super::{View, is_field, view, view_mut};
 }
 
 /// A type that an entry point can differentiate with respect to, or return.
@@ -80,6 +80,11 @@ pub trait Differentiable: Flatten {
     #[doc(hidden)]
     #[track_caller]
     fn __fit(&self, view: &mut Self::__View);
+}
+
+/// Compiles only for the type of a field that need not be skipped.
+pub const fn is_field<T: Differentiable + ?Sized>() -> bool {
+    true
 }
 
 /// What `_into` forms and directions take by reference.

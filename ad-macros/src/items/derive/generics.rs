@@ -4,12 +4,13 @@
 //! or `Vector3<T>`. A part that mentions the deriving type is split further, since a bound on it
 //! would be circular.
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericParam, Lifetime, Type};
 
 use super::model::Model;
+use crate::items::types::mentions;
 
 /// What to do with a part such as `View<'a, T>`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,18 +18,6 @@ pub enum Borrowing {
     IsLeaf,
     /// A bound on it would hide that its tangent is that of `View<'static, T>`.
     IsSplit,
-}
-
-fn any_name(tokens: TokenStream, test: &impl Fn(&Ident) -> bool) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(name) => test(&name),
-        TokenTree::Group(group) => any_name(group.stream(), test),
-        _ => false,
-    })
-}
-
-fn mentions(tokens: &impl ToTokens, name: &Ident) -> bool {
-    any_name(tokens.to_token_stream(), &|found| found == name)
 }
 
 /// Types have no `==` without a feature of syn's that is slow to compile.
@@ -61,8 +50,7 @@ struct Parts<'a, F> {
 impl<F: FnMut(Part, &mut Type)> VisitMut for Parts<'_, F> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         let model = self.model;
-        let mut names = model.generics.params.iter().filter_map(name_of);
-        if !names.any(|name| mentions(ty, name)) {
+        if !model.is_generic(ty) {
             return;
         }
         let Type::Path(path) = ty else {
@@ -112,6 +100,11 @@ pub struct TangentGenerics {
 }
 
 impl Model {
+    /// Whether `ty` mentions a type or const parameter.
+    pub fn is_generic(&self, ty: &Type) -> bool {
+        (self.generics.params.iter().filter_map(name_of)).any(|name| mentions(ty, name))
+    }
+
     pub fn without_lifetimes(&self, ty: &Type) -> Type {
         let mut ty = ty.clone();
         MakeStatic(self).visit_type_mut(&mut ty);
@@ -165,8 +158,9 @@ impl Model {
 
     pub fn tangent_generics(&self) -> TangentGenerics {
         let names = || self.generics.params.iter().filter_map(name_of);
-        let is_dropped = |name: &Ident| names().any(|own| own == name) && !self.in_tangent(name);
-        let survives = |tokens: &TokenStream| !any_name(tokens.clone(), &is_dropped);
+        let is_dropped = |name: &Ident| !self.in_tangent(name);
+        let survives =
+            |bound: &TokenStream| !names().any(|name| is_dropped(name) && mentions(bound, name));
 
         let mut generics = self.generics.clone();
         MakeStatic(self).visit_generics_mut(&mut generics);

@@ -9,6 +9,7 @@ mod model;
 mod parse;
 mod shadow;
 mod tangent;
+mod vet;
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -17,20 +18,21 @@ use crate::names;
 use model::Model;
 
 pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
-    let model = Model::parse(syn::parse2(item)?)?;
+    let mut model = Model::parse(syn::parse2(item)?)?;
     let deref = deref(&model);
     if model.active_fields().next().is_none() {
         let constant = constant(&model);
         return Ok(quote!(#deref #constant));
     }
     let declaration = tangent::declaration(&model);
+    let proofs = vet::fields(&mut model);
     let tangent = tangent::impls(&model);
     let shadow = shadow::items(&model);
     let boundary = boundary::item(&model);
     Ok(quote! {
         #declaration
         #deref
-        const _: () = { #tangent #shadow #boundary };
+        const _: () = { #proofs #tangent #shadow #boundary };
     })
 }
 

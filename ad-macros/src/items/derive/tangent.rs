@@ -8,6 +8,7 @@ use syn::{Member, Type};
 
 use super::generics::TangentGenerics;
 use super::model::{Field, Model, Side, Style, Variant};
+use super::vet;
 use crate::names;
 
 /// `<ty as Differentiable>`, which fails at the field if it is not.
@@ -55,7 +56,7 @@ fn declare_fields(model: &Model, variant: &Variant) -> TokenStream {
     let fields = variant.active_fields().map(|field| {
         let (visibility, owner) = (
             &field.visibility,
-            as_differentiable(&model.without_lifetimes(&field.ty)),
+            as_differentiable(&vet::inline(model, model.without_lifetimes(&field.ty))),
         );
         let name = match &field.member {
             Member::Named(name) => Some(quote!(#name:)),
