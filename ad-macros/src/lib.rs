@@ -25,6 +25,16 @@ pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
     items::differentiate(options.into(), item.into()).into()
 }
 
+/// Makes a closure differentiable. What it captures is constant.
+///
+/// The result has the methods of a function's companion, on `&self`. Each parameter needs its type,
+/// and `wrt(..)`, `scratch(..)` and `out(..)` go before the closure:
+/// `differentiable!(wrt(p), |p: &[f64], t: f64| energy(&x, p, t))`.
+#[proc_macro]
+pub fn differentiable(input: TokenStream) -> TokenStream {
+    items::differentiable(input.into()).into()
+}
+
 /// Declares the runtime's own derivative rules. Not part of the public interface.
 #[doc(hidden)]
 #[proc_macro_attribute]

@@ -18,7 +18,7 @@ mod tangent;
 mod workspace;
 
 pub use ad_macros::Differentiable;
-pub use ad_macros::differentiate;
+pub use ad_macros::{differentiable, differentiate};
 pub use check::{GradientCheck, check_gradient};
 pub use entry::Jacobian;
 pub use explanation::{Explanation, Saved};

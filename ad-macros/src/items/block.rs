@@ -2,12 +2,15 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Attribute, Error, ImplItem, ItemImpl, Result, Visibility};
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, Error, Ident, ImplItem, ItemImpl, Result, Type, Visibility, parse_quote};
 
 use super::options::Options;
 use super::scope::Scope;
-use super::signature;
+use super::standard::Standard;
 use super::twin::{self, Twin};
+use super::types::{self, Container};
+use super::{operator, signature, traits};
 use crate::names;
 
 /// A function of the block that is differentiated.
@@ -18,19 +21,47 @@ pub struct Method {
     pub visibility: Visibility,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Inherent,
+    Standard(Standard),
+    /// An impl of a trait that has the attribute.
+    Annotated,
+}
+
 pub fn expand(
     block: &mut ItemImpl,
     options: &Options,
     errors: &mut Vec<Error>,
 ) -> Result<TokenStream> {
     errors.extend(options.check_for_block("`impl` block").err());
-    let methods = methods(block, options, errors);
-    match &block.trait_ {
-        None => Ok(inherent(block, &methods)),
-        Some((path, _)) => Err(Error::new_spanned(
+    let Some((path, _)) = block.trait_.clone() else {
+        let methods = methods(block, Kind::Inherent, options, errors);
+        return Ok(inherent(block, &methods));
+    };
+    let Some(standard) = Standard::of(&path) else {
+        let methods = methods(block, Kind::Annotated, options, errors);
+        traits::implement(block, &path, methods, errors);
+        return Ok(TokenStream::new());
+    };
+    let mut methods = methods(block, Kind::Standard(standard), options, errors);
+    match standard {
+        Standard::Plain => Ok(TokenStream::new()),
+        Standard::Unsupported(advice) => Err(Error::new_spanned(
             path,
-            "impls of traits cannot be differentiated yet",
+            format!("an impl of this trait cannot be differentiated; {advice}"),
         )),
+        Standard::Methods => {
+            check_own_type(block)?;
+            methods
+                .iter_mut()
+                .for_each(|method| method.visibility = parse_quote!(pub));
+            Ok(inherent(block, &methods))
+        }
+        _ => methods
+            .iter_mut()
+            .map(|method| operator::expand(block, &path, standard, method))
+            .collect(),
     }
 }
 
@@ -53,30 +84,77 @@ pub fn options_within(
     (!options.skip).then_some(options)
 }
 
-fn methods(block: &mut ItemImpl, outer: &Options, errors: &mut Vec<Error>) -> Vec<Method> {
+/// Refuses a block for a type that is plainly another crate's, where no twin can be attached.
+pub fn check_own_type(block: &ItemImpl) -> Result<()> {
+    let ty = types::bare(&block.self_ty);
+    if matches!(ty, Type::Path(_)) && !types::is_primitive(ty) && Container::of(ty).is_none() {
+        return Ok(());
+    }
+    let message =
+        "this impl can be differentiated only for a type of this crate; write a method instead";
+    Err(Error::new_spanned(ty, message))
+}
+
+fn methods(
+    block: &mut ItemImpl,
+    kind: Kind,
+    outer: &Options,
+    errors: &mut Vec<Error>,
+) -> Vec<Method> {
     let (scope, mut methods) = (Scope::of_impl(block), Vec::new());
+    let rules = rule_names(block);
     for item in &mut block.items {
         let ImplItem::Fn(function) = item else {
             continue;
         };
-        let Some(options) = options_within(&mut function.attrs, &function.sig, outer, errors)
+        let Some(mut options) = options_within(&mut function.attrs, &function.sig, outer, errors)
         else {
             continue;
         };
-        match super::signature_or_default(&function.sig, &options, &scope, errors) {
+        match kind {
+            Kind::Standard(Standard::Plain | Standard::Unsupported(_)) => continue,
+            Kind::Annotated if traits::returns_impl_trait(&function.sig) => continue,
+            Kind::Inherent if rules.contains(&function.sig.ident) => continue,
+            Kind::Standard(Standard::Index | Standard::IndexMut) => {
+                options.wrt = Some(vec![Ident::new("self", function.sig.ident.span())]);
+            }
+            _ => {}
+        }
+        // The twin lives outside the block, where `Self::Output` means nothing.
+        let mut moved = function.clone();
+        scope.associated_types().visit_impl_item_fn_mut(&mut moved);
+        match super::signature_or_default(&moved.sig, &options, &scope, errors) {
             Err(error) => errors.push(error),
-            Ok(signature) => methods.push(Method {
-                twin: Twin::new(signature, &function.block, &options, errors),
-                attributes: twin::inherited(&function.attrs),
-                visibility: function.vis.clone(),
-            }),
+            Ok(mut signature) => {
+                if kind == Kind::Annotated {
+                    traits::peel_receiver(&mut signature);
+                }
+                methods.push(Method {
+                    twin: Twin::new(signature, &moved.block, &options, errors),
+                    attributes: twin::inherited(&function.attrs),
+                    visibility: function.vis.clone(),
+                });
+            }
         }
     }
     methods
 }
 
+/// The methods of `block` that are the `vjp` or `jvp` rule of another, and so stay plain.
+fn rule_names(block: &ItemImpl) -> Vec<Ident> {
+    let options = block.items.iter().filter_map(|item| match item {
+        ImplItem::Fn(function) => Options::take(&mut function.attrs.clone()).ok().flatten(),
+        _ => None,
+    });
+    let rules = options
+        .flat_map(|options| [options.vjp, options.jvp])
+        .flatten();
+    let own = rules.filter(|path| path.segments.len() == 2 && path.segments[0].ident == "Self");
+    own.map(|path| path.segments[1].ident.clone()).collect()
+}
+
 /// The twins of `methods`, in an inherent `impl` block of their own.
-pub fn inherent(block: &ItemImpl, methods: &[Method]) -> TokenStream {
+fn inherent(block: &ItemImpl, methods: &[Method]) -> TokenStream {
     let twins = methods.iter().map(
         |Method {
              twin,

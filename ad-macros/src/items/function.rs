@@ -7,7 +7,7 @@ use syn::{Error, Ident, ItemFn, Result, parse_quote};
 use super::options::Options;
 use super::scope::Scope;
 use super::shape::Shape;
-use super::signature::{Purpose, Signature};
+use super::signature::Purpose;
 use super::twin::{self, Twin};
 use super::{entry, types};
 use crate::names;

@@ -64,6 +64,19 @@ pub fn fill_hidden(ty: &mut Type, lifetime: &Lifetime) {
     Fill(lifetime).visit_type_mut(ty);
 }
 
+/// Gives `lifetime` to everything in `ty` that leaves one out.
+pub fn fill_elided(ty: &mut Type, lifetime: &Lifetime) {
+    rename(ty, |written| {
+        if is_elided(written) {
+            lifetime
+        } else {
+            written
+        }
+        .clone()
+    });
+    fill_hidden(ty, lifetime);
+}
+
 /// `ty` with every lifetime `'static`.
 pub fn forever(ty: &Type) -> Type {
     let (mut ty, lifetime) = (ty.clone(), parse_quote!('static));

@@ -5,13 +5,22 @@
 pub mod derive;
 
 mod block;
+mod bounds;
+mod closure;
+mod custom;
 mod entry;
 mod function;
+mod host;
 mod lifetimes;
+mod module;
+mod operator;
 mod options;
 mod scope;
 mod shape;
 mod signature;
+mod standard;
+mod substitute;
+mod traits;
 mod twin;
 mod types;
 
@@ -40,11 +49,21 @@ pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
     let generated = match &mut parsed {
         Item::Fn(function) => function::expand(function, &options, &mut errors),
         Item::Impl(block) => block::expand(block, &options, &mut errors),
+        Item::Trait(declaration) => Ok(traits::expand(declaration, &options, &mut errors)),
+        Item::Mod(inline) => module::expand(inline, &options).map(|()| TokenStream::new()),
         other => Err(misplaced(other)),
     };
     let generated = generated.unwrap_or_else(Error::into_compile_error);
     let errors = errors.into_iter().map(Error::into_compile_error);
     quote!(#parsed #generated #(#errors)*)
+}
+
+/// Expands `differentiable!`.
+pub fn differentiable(input: TokenStream) -> TokenStream {
+    closure::expand(input).unwrap_or_else(|error| {
+        let errors = error.into_compile_error();
+        quote!({ #errors })
+    })
 }
 
 fn misplaced(item: &Item) -> Error {

@@ -1,14 +1,16 @@
 //! The generic parameters and the `Self` that a signature can mention, and the shapes of its types.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Expr, Generics, Ident, ImplItem, ItemImpl, ParenthesizedGenericArguments, PathArguments,
-    ReturnType, Type, TypeParamBound, WherePredicate, parse_quote,
+    Expr, Generics, Ident, ImplItem, ItemImpl, ReturnType, Type, WherePredicate, parse_quote,
 };
 
+use super::bounds::Kind;
 use super::lifetimes;
 use super::shape::Shape;
+use super::substitute::{AssociatedTypes, Substitute};
 use super::types::{self, Container};
 use crate::names;
 
@@ -19,106 +21,9 @@ pub struct Scope {
     pub generics: Generics,
     /// Unknown in a trait.
     pub self_type: Option<Type>,
+    /// What goes before a function's name, to call it from its twin.
+    pub qualifier: Option<TokenStream>,
     associated: Vec<(Ident, Type)>,
-}
-
-/// What the bounds of a generic type say about it.
-enum Kind<'a> {
-    Float,
-    Closure(&'a ParenthesizedGenericArguments),
-    /// It is used through a trait that may be annotated.
-    Object,
-    /// It is used through a trait that has no derivatives.
-    Foreign,
-    /// It is only moved and copied.
-    Cargo,
-}
-
-const FLOAT_BOUNDS: &[&str] = &[
-    "Float",
-    "FloatCore",
-    "FloatConst",
-    "Real",
-    "RealField",
-    "ComplexField",
-    "SimdRealField",
-    "Scalar",
-    "Num",
-    "NumOps",
-    "NumAssign",
-    "NumAssignOps",
-    "NumRef",
-    "Signed",
-    "Add",
-    "Sub",
-    "Mul",
-    "Div",
-    "Neg",
-    "AddAssign",
-    "SubAssign",
-    "MulAssign",
-    "DivAssign",
-];
-const FOREIGN_BOUNDS: &[&str] = &[
-    "Iterator",
-    "IntoIterator",
-    "ExactSizeIterator",
-    "DoubleEndedIterator",
-    "AsRef",
-    "AsMut",
-    "Borrow",
-    "Into",
-    "ToString",
-    "Read",
-    "Write",
-    "Error",
-    "Rng",
-    "RngCore",
-    "Hash",
-    "Ord",
-    "Dim",
-];
-const MARKER_BOUNDS: &[&str] = &[
-    "Sized",
-    "Copy",
-    "Clone",
-    "Send",
-    "Sync",
-    "Unpin",
-    "Default",
-    "Debug",
-    "Display",
-    "PartialEq",
-    "Eq",
-    "PartialOrd",
-    "Differentiable",
-    "Flatten",
-];
-
-impl<'a> Kind<'a> {
-    fn of(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Self {
-        let mut kind = Self::Cargo;
-        for bound in bounds {
-            let TypeParamBound::Trait(bound) = bound else {
-                continue;
-            };
-            let Some(last) = bound.path.segments.last() else {
-                continue;
-            };
-            if let PathArguments::Parenthesized(signature) = &last.arguments {
-                return Self::Closure(signature);
-            } else if types::is_any(&last.ident, FLOAT_BOUNDS) {
-                return Self::Float;
-            } else if types::is_any(&last.ident, FOREIGN_BOUNDS) {
-                if matches!(kind, Self::Cargo) {
-                    kind = Self::Foreign;
-                }
-            } else if !types::is_any(&last.ident, MARKER_BOUNDS) {
-                kind = Self::Object;
-            }
-        }
-        kind
-    }
 }
 
 impl Scope {
@@ -129,11 +34,35 @@ impl Scope {
             }
             _ => None,
         });
+        let (mut associated, self_type): (Vec<_>, _) = (associated.collect(), &block.self_ty);
+        let path = block.trait_.as_ref().map(|(path, _)| path);
+        if let Some(last) = path.and_then(|path| path.segments.last())
+            && last.ident == "IndexMut"
+        {
+            let index = &last.arguments;
+            associated.push((
+                parse_quote!(Output),
+                parse_quote!(<#self_type as ::core::ops::Index #index>::Output),
+            ));
+        }
         Self {
             generics: block.generics.clone(),
-            self_type: Some(Type::clone(&block.self_ty)),
-            associated: associated.collect(),
+            self_type: Some(Type::clone(self_type)),
+            qualifier: Some(path.map_or(quote!(Self::), |path| quote!(<Self as #path>::))),
+            associated,
         }
+    }
+
+    pub fn of_trait(generics: &Generics) -> Self {
+        Self {
+            generics: generics.clone(),
+            qualifier: Some(quote!(Self::)),
+            ..Self::default()
+        }
+    }
+
+    pub fn is_trait(&self) -> bool {
+        self.qualifier.is_some() && self.self_type.is_none()
     }
 
     /// The scope inside a function or a trait with these generics.
@@ -180,25 +109,7 @@ impl Scope {
 
     /// Spells out `Self::Output` and the like, for code that moves out of its `impl` block.
     pub fn associated_types(&self) -> impl VisitMut {
-        Substitute(|ty: &Type| {
-            let Type::Path(path) = ty else { return None };
-            let segments: Vec<_> = path
-                .path
-                .segments
-                .iter()
-                .map(|segment| &segment.ident)
-                .collect();
-            match segments[..] {
-                [first, name] if first == "Self" && path.qself.is_none() => {
-                    let found = self
-                        .associated
-                        .iter()
-                        .find(|(declared, _)| declared == name);
-                    found.map(|(_, ty)| ty.clone())
-                }
-                _ => None,
-            }
-        })
+        AssociatedTypes(&self.associated)
     }
 
     /// `ty` with `Self` and its associated types spelled out, where they are known.
@@ -293,7 +204,9 @@ impl Scope {
             .collect();
         if !unknown.is_empty() {
             needs.extend(unknown.iter().map(|name| -> Type { parse_quote!(#name) }));
-            return Shape::Of(Box::new(lifetimes::forever(ty)));
+            let mut ty = ty.clone();
+            lifetimes::fill_elided(&mut ty, &parse_quote!('static));
+            return Shape::Of(Box::new(ty));
         }
 
         let runtime = names::runtime(Span::call_site());
@@ -334,7 +247,7 @@ impl Scope {
                 if types::name(ty).is_some_and(|name| self.0.is_float(name)) {
                     *ty = parse_quote!(f64);
                 } else if let Some(value) = self.constant(types::name(ty)) {
-                    *ty = Type::Verbatim(quote::quote!(#value));
+                    *ty = Type::Verbatim(quote!(#value));
                 } else {
                     visit_mut::visit_type_mut(self, ty);
                 }
@@ -355,19 +268,4 @@ impl Scope {
         Example(self).visit_type_mut(&mut ty);
         ty
     }
-}
-
-/// Replaces each type for which the function has a replacement.
-pub struct Substitute<F>(pub F);
-
-impl<F: FnMut(&Type) -> Option<Type>> VisitMut for Substitute<F> {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        match self.0(ty) {
-            Some(replacement) => *ty = replacement,
-            None => visit_mut::visit_type_mut(self, ty),
-        }
-    }
-
-    // A nested item has its own `Self`.
-    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 }

@@ -47,6 +47,27 @@ impl Shape {
         }
     }
 
+    /// A type whose canonical shadow is this one in every mode.
+    pub fn stand_in(&self) -> TokenStream {
+        let runtime = names::runtime(Span::call_site());
+        let parts: Vec<_> = self.parts().iter().map(Self::stand_in).collect();
+        match self {
+            Self::Real => quote!(::core::primitive::f64),
+            Self::Inert | Self::Constant | Self::Opaque => {
+                let shadow = self.shadow(&TokenStream::new());
+                quote!(#runtime::Casting<#shadow>)
+            }
+            Self::Mut(_) => quote!(#runtime::Changes<#(#parts)*>),
+            Self::Boxed(_) => quote!(::std::boxed::Box<#(#parts)*>),
+            Self::Seq(_) => quote!(::std::vec::Vec<#(#parts)*>),
+            Self::Array(_, length) => quote!([#(#parts)*; #length]),
+            Self::Tuple(_) => quote!((#(#parts,)*)),
+            Self::Outcome(_) => quote!(::core::result::Result<#(#parts),*>),
+            Self::Closure(_) => quote!(#runtime::Calls<#(#parts),*>),
+            Self::Of(ty) | Self::OfConcrete(ty) => quote!(#runtime::Reads<#ty>),
+        }
+    }
+
     /// Whether this or a shape inside it passes `test`.
     pub fn contains(&self, test: fn(&Self) -> bool) -> bool {
         test(self) || self.parts().iter().any(|part| part.contains(test))

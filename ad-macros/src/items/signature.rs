@@ -60,7 +60,7 @@ impl Signature {
             let (ty, purpose) = (scope.resolve(&ty), purpose(&name, options));
             let shape = match purpose {
                 Purpose::Constant => Shape::Constant,
-                _ if name == "self" && scope.self_type.is_none() => unknown_self(&ty),
+                _ if name == "self" && scope.is_trait() => unknown_self(&ty),
                 _ => scope.shape(&ty, &mut needs),
             };
             inputs.push(Input {
@@ -123,14 +123,35 @@ impl Signature {
     /// The bounds that differentiating in `mode` adds to the function's.
     pub fn bounds(&self, mode: &TokenStream) -> Vec<WherePredicate> {
         let runtime = names::runtime(Span::call_site());
-        let floats = self.scalars.iter().map(|scalar| {
-            parse_quote!(#scalar: #runtime::Float + #runtime::Shadowed<#mode, Shadow = #runtime::Real<#mode>>)
-        });
+        let floats = (self.scalars.iter())
+            .map(|ty| parse_quote!(#ty: #runtime::Shadowed<#mode, Shadow = #runtime::Real<#mode>>));
         let others = self
             .needs
             .iter()
-            .map(|ty| parse_quote!(#ty: #runtime::Shadowed<#mode> + 'static));
+            .map(|ty| parse_quote!(#ty: #runtime::Shadowed<#mode>));
+        floats.chain(others).chain(self.modal_bounds()).collect()
+    }
+
+    /// The bounds that let its generic types pass through a trait's method, in any mode.
+    pub fn modal_bounds(&self) -> Vec<WherePredicate> {
+        let runtime = names::runtime(Span::call_site());
+        let floats = self
+            .scalars
+            .iter()
+            .map(|ty| parse_quote!(#ty: #runtime::ModalFloat));
+        let others = self
+            .needs
+            .iter()
+            .map(|ty| parse_quote!(#ty: #runtime::Modal));
         floats.chain(others).collect()
+    }
+
+    /// A call of the original on the twin's parameters.
+    pub fn plain_call(&self) -> TokenStream {
+        let (qualifier, name, generics) =
+            (&self.scope.qualifier, self.name(), self.generic_arguments());
+        let arguments = self.inputs.iter().map(|input| &input.name);
+        quote!(#qualifier #name::<#(#generics),*>(#(#arguments),*))
     }
 
     /// Whether a closure in the twin has type parameters that may hold lifetimes.

@@ -6,7 +6,7 @@ use syn::{Attribute, Block, Error, Ident, Result, ReturnType, Type, parse_quote}
 
 use super::options::Options;
 use super::signature::{self, Purpose, Signature};
-use super::types;
+use super::{custom, types};
 use crate::compile::{self, Compiled, Parameter, Role, Source};
 use crate::names;
 
@@ -73,7 +73,12 @@ impl Twin {
         errors: &mut Vec<Error>,
     ) -> Self {
         let mut is_erased = signature.has_unknown_types();
-        let compiled = compile_body(&signature, body, options).unwrap_or_else(|error| {
+        let compiled = if options.has_custom_rule() {
+            custom::compile(&signature, options)
+        } else {
+            compile_body(&signature, body, options)
+        };
+        let compiled = compiled.unwrap_or_else(|error| {
             errors.push(error);
             is_erased = true;
             refused(&signature)
@@ -112,13 +117,7 @@ impl Twin {
                 quote!(impl #runtime::Pullback<Seed = #seed, Inputs = #inputs> + use<#(#generics,)* #mode>)
             }
         };
-        let value = match &written.output {
-            ReturnType::Default => quote!(()),
-            ReturnType::Type(_, ty) => match **ty {
-                Type::Never(_) => quote!(#runtime::Never),
-                _ => ty.to_token_stream(),
-            },
-        };
+        let value = value_type(written);
 
         let call = names::local("call");
         let mut declared = renamed(&self.signature, name);
@@ -170,6 +169,16 @@ impl Twin {
     /// Whether the value has another type than the original's.
     pub fn is_untied(&self) -> bool {
         types::contains_impl_trait(&self.signature.output)
+    }
+}
+
+/// The result as written, in a form that can stand inside another type.
+pub fn value_type(signature: &syn::Signature) -> TokenStream {
+    let runtime = names::runtime(Span::call_site());
+    match &signature.output {
+        ReturnType::Default => quote!(()),
+        ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => quote!(#runtime::Never),
+        ReturnType::Type(_, ty) => ty.to_token_stream(),
     }
 }
 
@@ -252,12 +261,10 @@ fn compile_body(signature: &Signature, body: &Block, options: &Options) -> Resul
 /// Stands in for a body that could not be differentiated.
 fn refused(signature: &Signature) -> Compiled {
     let runtime = names::runtime(Span::call_site());
-    let names = signature.inputs.iter().map(|input| &input.name);
     let body = if types::contains_impl_trait(&signature.output) {
         // Only the original can say what type hides behind its result.
-        let (name, generics) = (signature.name(), signature.generic_arguments());
-        let this = signature.scope.self_type.as_ref().map(|_| quote!(Self::));
-        quote!(#runtime::refused(#this #name::<#(#generics),*>(#(#names),*)))
+        let plain = signature.plain_call();
+        quote!(#runtime::refused(#plain))
     } else {
         quote!(#runtime::refused(::core::unreachable!()))
     };

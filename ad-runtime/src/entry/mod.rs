@@ -7,7 +7,9 @@
 //! ```
 
 mod argument;
+mod closure;
 mod crossing;
+mod custom;
 mod driver;
 mod jacobian;
 mod result;
@@ -19,7 +21,9 @@ pub use jacobian::Jacobian;
 /// What generated entry points use.
 pub mod hidden {
     pub use super::argument::*;
+    pub use super::closure::*;
     pub use super::crossing::*;
+    pub use super::custom::*;
     pub use super::driver::*;
     pub use super::result::*;
     pub use super::signature::*;

@@ -16,6 +16,8 @@ pub trait Envelope {
     fn wrap<T>(contents: Result<T, Self::Failure>) -> Self::With<T>;
 }
 
+pub type Within<E, T> = <E as Envelope>::With<T>;
+
 pub struct Bare;
 pub struct Optional;
 pub struct Fallible<E>(PhantomData<E>);
@@ -72,6 +74,8 @@ pub trait Opens<R, S: Shadow>: Envelope {
 
     fn open(result: R, shadow: S) -> Result<(Self::Payload, Self::Shadow), Self::Failure>;
     fn seed(payload: Cot<Self::Shadow>) -> S::Cot;
+    fn enclose(payload: Self::Shadow) -> S;
+    fn payload_seed(whole: S::Cot) -> Cot<Self::Shadow>;
 }
 
 impl<R, S: Shadow> Opens<R, S> for Bare {
@@ -86,6 +90,14 @@ impl<R, S: Shadow> Opens<R, S> for Bare {
     #[inline]
     fn seed(payload: S::Cot) -> S::Cot {
         payload
+    }
+
+    fn enclose(payload: S) -> S {
+        payload
+    }
+
+    fn payload_seed(whole: S::Cot) -> S::Cot {
+        whole
     }
 }
 
@@ -103,6 +115,14 @@ macro_rules! opens_outcome {
             #[inline]
             fn seed(payload: A::Cot) -> (A::Cot, B::Cot) {
                 (payload, Cotangent::ZERO)
+            }
+
+            fn enclose(payload: A) -> Outcome<A, B> {
+                Outcome::success(payload)
+            }
+
+            fn payload_seed(whole: (A::Cot, B::Cot)) -> A::Cot {
+                whole.0
             }
         }
     )*};

@@ -3,11 +3,13 @@
 use std::cell::{Cell, RefCell};
 
 use super::crossing::{Crosses, Drain, Owned, Sink, Source};
+use super::custom::MissingRule;
 use super::jacobian::Jacobian;
 use crate::number::Mode;
 use crate::shadow::Shadow;
 use crate::tangent::hidden::View;
 use crate::tangent::{Differentiable, Flatten};
+use crate::workspace::Workspace;
 
 /// How many forward runs cost as much as one run forwards and back.
 const REVERSE_COST: usize = 2;
@@ -26,6 +28,7 @@ struct Progress {
     asked: Cell<usize>,
     /// The derivatives of all runs, end to end.
     found: RefCell<Vec<f64>>,
+    missing: MissingRule,
 }
 
 /// The source of one run's unit vector, and the sink of its derivatives.
@@ -35,6 +38,11 @@ pub struct Sweep<'a>(&'a Progress);
 impl Sweep<'_> {
     pub fn is_forward(self) -> bool {
         self.0.way == Way::Forward
+    }
+
+    /// Lets the run in `ws` go on past a missing custom rule, since the other way may not need it.
+    pub fn watch(self, ws: &Workspace) {
+        ws.owned.keep(self.0.missing.clone());
     }
 }
 
@@ -85,6 +93,7 @@ impl Progress {
             axis: Cell::new(0),
             asked: Cell::new(0),
             found: RefCell::default(),
+            missing: MissingRule::default(),
         }
     }
 
@@ -96,10 +105,14 @@ impl Progress {
         run(Sweep(self)).then(|| (self.asked.get(), self.found.borrow().len() - before))
     }
 
-    /// Runs along the axes from `first` on. Every run must have the given lengths.
-    fn finish(self, first: usize, lengths: (usize, usize), run: Run) -> Vec<f64> {
-        for axis in first..lengths.0 {
+    /// Runs along the axes after the first. Every run must have the given lengths.
+    #[track_caller]
+    fn finish(self, lengths: (usize, usize), run: Run) -> Vec<f64> {
+        for axis in 1..lengths.0 {
             assert!(self.step(axis, run) == Some(lengths), "{UNSTEADY}");
+        }
+        if let Some(message) = self.missing.0.get() {
+            panic!("{message}");
         }
         let mut found = self.found.into_inner();
         found.truncate(lengths.0 * lengths.1);
@@ -107,16 +120,31 @@ impl Progress {
     }
 }
 
-/// `None` if the function fails.
+/// `None` if the function fails. It takes the cheaper way of those that its custom rules allow.
+#[track_caller]
 pub fn jacobian(run: Run) -> Option<Jacobian> {
     let forward = Progress::new(Way::Forward);
     let (inputs, outputs) = forward.step(0, run)?;
-    Some(if inputs.saturating_sub(1) <= REVERSE_COST * outputs {
-        Jacobian::from_columns(outputs, inputs, forward.finish(1, (inputs, outputs), run))
-    } else {
-        let rows = Progress::new(Way::Reverse).finish(0, (outputs, inputs), run);
-        Jacobian::from_rows(outputs, inputs, &rows)
-    })
+    let lacks_jvp = forward.missing.0.get().is_some();
+    if inputs == 0 || outputs == 0 {
+        return Some(Jacobian::from_columns(outputs, inputs, Vec::new()));
+    }
+    if lacks_jvp || inputs - 1 > REVERSE_COST * outputs {
+        let reverse = Progress::new(Way::Reverse);
+        assert!(
+            reverse.step(0, run) == Some((outputs, inputs)),
+            "{UNSTEADY}"
+        );
+        if lacks_jvp || reverse.missing.0.get().is_none() {
+            let rows = reverse.finish((outputs, inputs), run);
+            return Some(Jacobian::from_rows(outputs, inputs, &rows));
+        }
+    }
+    Some(Jacobian::from_columns(
+        outputs,
+        inputs,
+        forward.finish((inputs, outputs), run),
+    ))
 }
 
 /// `None` if the function fails.
@@ -126,7 +154,7 @@ pub fn hessian(run: Run) -> Option<Jacobian> {
     Some(Jacobian::from_columns(
         inputs,
         inputs,
-        columns.finish(1, (inputs, inputs), run),
+        columns.finish((inputs, inputs), run),
     ))
 }
 

@@ -6,6 +6,7 @@
 
 mod arena;
 mod buffer;
+mod owned;
 mod stack;
 mod store;
 
@@ -15,6 +16,7 @@ use std::ptr::NonNull;
 
 pub use arena::{Address, Arena};
 pub use buffer::release_workspace;
+pub use owned::Belongings;
 pub use stack::{Lane, Mark, Run, Stack};
 pub use store::{Kept, Store};
 
@@ -24,6 +26,7 @@ pub struct Workspace {
     pub arena: Arena,
     pub stack: Stack,
     pub store: Store,
+    pub owned: Belongings,
     records: bool,
 }
 
@@ -34,6 +37,7 @@ impl Workspace {
             arena: Arena::new(),
             stack: Stack::new(),
             store: Store::new(),
+            owned: Belongings::default(),
             records: M::RECORDS,
         }
     }

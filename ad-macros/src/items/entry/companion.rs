@@ -10,9 +10,9 @@ use syn::{
 
 use super::{Form, Output, Parameter, Quantified, Subject, methods};
 use crate::items::lifetimes;
-use crate::items::scope::Substitute;
 use crate::items::shape::Shape;
 use crate::items::signature::{self, Purpose, Signature};
+use crate::items::substitute::Substitute;
 use crate::items::twin::Twin;
 use crate::items::types::{self, Container};
 use crate::names;
@@ -65,11 +65,18 @@ pub fn of_companion(
         captures,
         parameters,
         output: output(result, signature),
-        bounds: &|mode| signature.bounds(&mode.path()),
+        bounds: &|mode| {
+            let owned = signature.needs.iter().map(|ty| parse_quote!(#ty: 'static));
+            signature
+                .bounds(&mode.path())
+                .into_iter()
+                .chain(owned)
+                .collect()
+        },
         call: &|form, values| match form {
-            Form::Plain => quote!(#name::<#(#arguments),*>(#values)),
-            Form::Twin(_) => quote!(Self::#forward::<#(#arguments,)* _>(#values)),
-            Form::Joint(_) => quote!(Self::#joint::<#(#arguments,)* _>(#values)),
+            Form::Plain => quote!(#name::<#(#arguments),*>(#(#values),*)),
+            Form::Twin(_) => quote!(Self::#forward::<#(#arguments,)* _>(#(#values),*)),
+            Form::Joint(_) => quote!(Self::#joint::<#(#arguments,)* _>(#(#values),*)),
         },
     })
 }
@@ -152,14 +159,7 @@ fn name_lifetimes(inputs: &mut [Type], result: &mut Type, generics: &mut Generic
         }
         _ => return,
     };
-    lifetimes::rename(result, |lifetime| {
-        if lifetimes::is_elided(lifetime) {
-            source.clone()
-        } else {
-            lifetime.clone()
-        }
-    });
-    lifetimes::fill_hidden(result, &source);
+    lifetimes::fill_elided(result, &source);
 }
 
 fn borrowed_constants(parameters: &[Parameter]) -> Vec<Lifetime> {
@@ -201,19 +201,23 @@ fn payload(result: &Type) -> &Type {
     }
 }
 
-fn output(result: Type, signature: &Signature) -> Output {
+/// The runtime's `Envelope` of a written result.
+pub fn envelope(result: &Type) -> TokenStream {
     let runtime = names::runtime(Span::call_site());
-    let envelope = match Container::of(&result) {
+    match Container::of(result) {
         Some(Container::Option(_)) => quote!(#runtime::Optional),
         Some(Container::Result(..)) => quote!(#runtime::Fallible<_>),
         _ => quote!(#runtime::Bare),
-    };
+    }
+}
+
+fn output(result: Type, signature: &Signature) -> Output {
     let shape = match &signature.result {
         Shape::Outcome(parts) if !types::is_shared_reference(&result) => parts[0].clone(),
         shape => shape.clone(),
     };
     Output {
-        envelope,
+        envelope: envelope(&result),
         payload: payload(&result).clone(),
         quantified: quantify(payload(&signature.output)),
         shape,

@@ -367,8 +367,8 @@ impl<'a> Writer<'a> {
             .subject
             .parameters
             .iter()
-            .map(|parameter| &parameter.name);
-        let plain = (self.subject.call)(Form::Plain, quote!(#(#names,)*));
+            .map(|parameter| parameter.name.to_token_stream());
+        let plain = (self.subject.call)(Form::Plain, &names.collect::<Vec<_>>());
         quote! {
             #(#save)*
             let #matrix = #runtime::#driver(&mut |#sweep| { #(#restore)* #(#again)* #step });
@@ -455,7 +455,14 @@ impl<'a> Writer<'a> {
                 Purpose::Out => quote!(&mut *#name),
                 _ => quote!(#name),
             });
-        let mut body = (self.subject.call)(form, quote!(#(#values,)* #call));
+        let values: Vec<_> = values.chain([quote!(#call)]).collect();
+        let mut body = (self.subject.call)(form, &values);
+        if matches!(
+            (source, sink),
+            (Source::Sweep, Sink::Nowhere) | (Source::Nowhere, Sink::Sweep)
+        ) {
+            body = quote!({ #sweep.watch(&#call.cx); #body });
+        }
 
         let buffers = || self.positions(Purpose::Out);
         if buffers().next().is_some() {

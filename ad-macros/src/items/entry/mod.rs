@@ -14,7 +14,8 @@ use super::shape::Shape;
 use super::signature::Purpose;
 use crate::names;
 
-pub use companion::of_companion;
+pub use companion::{envelope, of_companion};
+pub use methods::all;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -111,5 +112,5 @@ pub struct Subject<'a> {
     /// What calling a twin in the mode requires.
     pub bounds: &'a dyn Fn(Mode) -> Vec<WherePredicate>,
     /// A call of the function, or with one more argument, of its twin.
-    pub call: &'a dyn Fn(Form, TokenStream) -> TokenStream,
+    pub call: &'a dyn Fn(Form, &[TokenStream]) -> TokenStream,
 }

@@ -1,0 +1,104 @@
+//! Telling from the names of its bounds what a generic type stands for.
+
+use syn::{ParenthesizedGenericArguments, PathArguments, TypeParamBound};
+
+use super::types;
+
+/// What the bounds of a generic type say about it.
+pub enum Kind<'a> {
+    Float,
+    Closure(&'a ParenthesizedGenericArguments),
+    /// It is used through a trait that may be annotated.
+    Object,
+    /// It is used through a trait that has no derivatives.
+    Foreign,
+    /// It is only moved and copied.
+    Cargo,
+}
+
+const FLOAT_BOUNDS: &[&str] = &[
+    "Float",
+    "FloatCore",
+    "FloatConst",
+    "Real",
+    "RealField",
+    "ComplexField",
+    "SimdRealField",
+    "Scalar",
+    "Num",
+    "NumOps",
+    "NumAssign",
+    "NumAssignOps",
+    "NumRef",
+    "Signed",
+    "Add",
+    "Sub",
+    "Mul",
+    "Div",
+    "Neg",
+    "AddAssign",
+    "SubAssign",
+    "MulAssign",
+    "DivAssign",
+];
+const FOREIGN_BOUNDS: &[&str] = &[
+    "Iterator",
+    "IntoIterator",
+    "ExactSizeIterator",
+    "DoubleEndedIterator",
+    "AsRef",
+    "AsMut",
+    "Borrow",
+    "Into",
+    "ToString",
+    "Read",
+    "Write",
+    "Error",
+    "Rng",
+    "RngCore",
+    "Hash",
+    "Ord",
+    "Dim",
+];
+const MARKER_BOUNDS: &[&str] = &[
+    "Sized",
+    "Copy",
+    "Clone",
+    "Send",
+    "Sync",
+    "Unpin",
+    "Default",
+    "Debug",
+    "Display",
+    "PartialEq",
+    "Eq",
+    "PartialOrd",
+    "Differentiable",
+    "Flatten",
+];
+
+impl<'a> Kind<'a> {
+    pub fn of(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Self {
+        let mut kind = Self::Cargo;
+        for bound in bounds {
+            let TypeParamBound::Trait(bound) = bound else {
+                continue;
+            };
+            let Some(last) = bound.path.segments.last() else {
+                continue;
+            };
+            if let PathArguments::Parenthesized(signature) = &last.arguments {
+                return Self::Closure(signature);
+            } else if types::is_any(&last.ident, FLOAT_BOUNDS) {
+                return Self::Float;
+            } else if types::is_any(&last.ident, FOREIGN_BOUNDS) {
+                if matches!(kind, Self::Cargo) {
+                    kind = Self::Foreign;
+                }
+            } else if !types::is_any(&last.ident, MARKER_BOUNDS) {
+                kind = Self::Object;
+            }
+        }
+        kind
+    }
+}

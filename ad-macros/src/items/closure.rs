@@ -1,0 +1,300 @@
+//! `differentiable!`: a closure with an arm for each mode, in a struct that has the entry points.
+//!
+//! The struct is an item, which cannot mention the generics around it. So it is generic over every
+//! type that the closure has, and rustc infers them.
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Block, Error, Expr, ExprClosure, Generics, Pat, Result, ReturnType, Type, parse_quote};
+
+use super::entry::{self, Form, Mode, Output, Parameter, Quantified, Subject};
+use super::options::Options;
+use super::scope::Scope;
+use super::shape::Shape;
+use super::signature::{Purpose, Signature};
+use super::{lifetimes, twin, types};
+use crate::compile::{self, Source};
+use crate::names::{self, local};
+
+pub fn expand(input: TokenStream) -> Result<TokenStream> {
+    let (options, closure) = parse(input)?;
+    let signature = signature(&closure, &options)?;
+    let (arms, explanation) = arms(&closure, &signature, &options)?;
+    let wrapper = wrapper(&signature, &explanation);
+    let (runtime, allow) = (names::runtime(Span::call_site()), twin::allow_lints());
+    let [request, result, envelope, payload, error, form] =
+        ["request", "result", "envelope", "payload", "error", "form"].map(local);
+    let (capture, declared) = (&closure.capture, signature.declared_inputs());
+    let names = signature.inputs.iter().map(|input| &input.name);
+    let plain = ExprClosure {
+        capture: None,
+        ..closure.clone()
+    };
+    let whole = local("whole");
+    Ok(quote!({
+        #allow
+        let #whole = {
+            use #runtime::{AboutBare as _, AboutExtra as _, AboutForeign as _};
+            #wrapper
+            __Differentiable::new(#capture |#(#declared,)* #request| {
+                let #result = #runtime::Lane::NEW;
+                let ::core::option::Option::Some(#request) = #request else {
+                    let #result = #result.tie((#plain)(#(#names),*));
+                    return #runtime::Reply(#result, ::core::option::Option::None, ::core::marker::PhantomData);
+                };
+                let (#envelope, #payload, #error) = #runtime::About(#result).__parts();
+                let #form = #runtime::Form::new(
+                    #envelope,
+                    #payload,
+                    (&#runtime::About(#payload)).__stand_in(),
+                    (&#runtime::About(#error)).__stand_in(),
+                );
+                match #request { #arms }
+            })
+        };
+        #whole
+    }))
+}
+
+/// The options, which end at the closure's first token, and the closure.
+fn parse(input: TokenStream) -> Result<(Options, ExprClosure)> {
+    let tokens: Vec<_> = input.into_iter().collect();
+    let is_start = |token: &TokenTree| match token {
+        TokenTree::Punct(punct) => punct.as_char() == '|',
+        TokenTree::Ident(ident) => ident == "move" || ident == "async",
+        TokenTree::Group(group) => group.delimiter() == proc_macro2::Delimiter::None,
+        TokenTree::Literal(_) => false,
+    };
+    let usage =
+        "`differentiable!` takes a closure, after any options: `differentiable!(|x: &[f64]| f(x))`";
+    let start = tokens
+        .iter()
+        .position(is_start)
+        .ok_or_else(|| Error::new(Span::call_site(), usage))?;
+    let options = Options::parse(tokens[..start].iter().cloned().collect())?;
+    if options.skip || options.has_custom_rule() {
+        let message = "`differentiable!` takes only `wrt(..)`, `scratch(..)` and `out(..)`; put a custom rule on a function";
+        return Err(Error::new(tokens[0].span(), message));
+    }
+    let closure = |input: syn::parse::ParseStream| {
+        let closure: ExprClosure = input.parse()?;
+        input.parse::<Option<syn::Token![,]>>()?;
+        Ok(closure)
+    };
+    Ok((
+        options,
+        syn::parse::Parser::parse2(closure, tokens[start..].iter().cloned().collect())?,
+    ))
+}
+
+fn signature(closure: &ExprClosure, options: &Options) -> Result<Signature> {
+    let untyped = closure
+        .inputs
+        .iter()
+        .filter(|input| !matches!(input, Pat::Type(_)));
+    super::combine(untyped.map(|input| {
+        Error::new_spanned(
+            input,
+            "write the type of this parameter, so that it can be differentiated",
+        )
+    }))?;
+    let (asyncness, inputs) = (&closure.asyncness, closure.inputs.iter());
+    let output = match &closure.output {
+        ReturnType::Default => quote!(-> _),
+        written @ ReturnType::Type(..) => written.to_token_stream(),
+    };
+    let signature = Signature::new(
+        &syn::parse2(quote!(#asyncness fn closure(#(#inputs),*) #output))?,
+        options,
+        &Scope::default(),
+    )?;
+    if signature.with_purpose(Purpose::Wrt).next().is_none() {
+        return Err(Error::new_spanned(
+            closure,
+            "this closure has no parameter to differentiate; what it captures is constant",
+        ));
+    }
+    Ok(signature)
+}
+
+/// The arms that answer a request in each mode, and the explanation.
+fn arms(
+    closure: &ExprClosure,
+    signature: &Signature,
+    options: &Options,
+) -> Result<(TokenStream, TokenStream)> {
+    let (runtime, mode) = (names::runtime(Span::call_site()), twin::mode());
+    let body: Block = match &*closure.body {
+        Expr::Block(block) if block.label.is_none() => block.block.clone(),
+        expression => parse_quote!({ #expression }),
+    };
+    // A name may be a generic parameter of the enclosing function, so only primitives are certain.
+    let shadow_of = |ty: &Type| {
+        let shape = Scope::default().shape(ty, &mut Vec::new());
+        let is_certain = !shape.contains(|shape| matches!(shape, Shape::OfConcrete(_)))
+            && !types::mentions(ty, &format_ident!("Self"));
+        is_certain.then(|| shape.shadow(&mode))
+    };
+    let compiled = compile::compile(&Source {
+        parameters: twin::parameters(signature),
+        output: signature.output.clone(),
+        output_shadow: shadow_of(&signature.output).unwrap_or_else(|| quote!(_)),
+        body: &body,
+        scalars: Vec::new(),
+        shadow_of: &shadow_of,
+        without: options.without.clone(),
+    })?;
+    let ([call, form, shadow], body) = (["call", "form", "shadow"].map(local), compiled.body);
+    let arms = Mode::ALL.map(|each| {
+        let (variant, path) = (each.name(), each.path());
+        quote! {
+            #runtime::ByMode::#variant(#call) => {
+                type #mode = #path;
+                let #shadow = #form.shadow(&#call);
+                #form.reply(#shadow, #runtime::ByMode::#variant, #body)
+            }
+        }
+    });
+    Ok((quote!(#(#arms)*), compiled.explanation))
+}
+
+/// The struct, whose entry points call the closure that it holds.
+fn wrapper(signature: &Signature, explanation: &TokenStream) -> TokenStream {
+    let runtime = names::runtime(Span::call_site());
+    let (mut generics, mut captures) = (Generics::default(), Vec::new());
+    let (mut parameters, mut declared, mut passed) = (Vec::new(), Vec::new(), Vec::new());
+    let mut types: Vec<Ident> = Vec::new();
+    for (position, input) in signature.inputs.iter().enumerate() {
+        let (name, lifetime) = (
+            format_ident!("__A{position}"),
+            lifetimes::generated("a", position),
+        );
+        let (binder, reference) = (lifetimes::generated("x", 0), types::reference(&input.ty));
+        let behind = |lifetime: &syn::Lifetime| -> Type {
+            match reference.map(|reference| reference.mutability) {
+                Some(unique) => parse_quote!(&#lifetime #unique #name),
+                None => parse_quote!(#name),
+            }
+        };
+        let of = Shape::Of(parse_quote!(#name));
+        let shape = match input.purpose {
+            Purpose::Constant => Shape::Constant,
+            _ if types::is_unique_reference(&input.ty) => Shape::Mut(Box::new(of)),
+            _ => of,
+        };
+        let relaxed = reference.map(|_| quote!(?::core::marker::Sized+));
+        let modal = (input.purpose != Purpose::Constant).then(|| quote!(#runtime::Modal));
+        declared.push(quote!(#name: #relaxed #modal));
+        passed.push(behind(&parse_quote!('_)));
+        if reference.is_some() {
+            generics.params.push(parse_quote!(#lifetime));
+            if input.purpose == Purpose::Constant && types::is_shared_reference(&input.ty) {
+                captures.push(quote!(#lifetime));
+            }
+        }
+        let quantified = Quantified {
+            ty: behind(&binder),
+            binder: vec![binder],
+            key: parse_quote!(#name),
+        };
+        parameters.push(Parameter {
+            name: input.name.clone(),
+            ty: behind(&lifetime),
+            quantified,
+            purpose: input.purpose,
+            shape,
+        });
+        types.push(name);
+    }
+
+    let arguments = Shape::Tuple(
+        parameters
+            .iter()
+            .map(|parameter| parameter.shape.clone())
+            .collect(),
+    );
+    let requests = Mode::ALL.map(|mode| arguments.shadow(&mode.path()));
+    let results = Mode::ALL.map(|mode| Shape::Of(parse_quote!(__W)).shadow(&mode.path()));
+    let payloads = Mode::ALL.map(|mode| Shape::Of(parse_quote!(__D)).shadow(&mode.path()));
+    let pullbacks = Mode::ALL.map(|mode| format_ident!("__P{}", mode.name().to_string()));
+    let others = ["__F", "__E", "__Y", "__D", "__W"].map(|name| format_ident!("{name}"));
+    let all: Vec<_> = types.iter().chain(&others).chain(&pullbacks).collect();
+    captures.extend(all.iter().map(ToTokens::to_token_stream));
+
+    let entry_points = entry::all(&Subject {
+        visibility: quote!(pub),
+        receiver: quote!(&self,),
+        generics,
+        captures,
+        parameters,
+        output: output(),
+        bounds: &|_| Vec::new(),
+        call: &|form, values| match form {
+            Form::Plain => quote!((self.0)(#(#values,)* ::core::option::Option::None).0),
+            Form::Twin(mode) | Form::Joint(mode) => {
+                let (variant, (call, values)) = (
+                    mode.name(),
+                    values.split_last().expect("a twin takes a call"),
+                );
+                let method = format_ident!("{}", variant.to_string().to_lowercase());
+                quote!((self.0)(#(#values,)* ::core::option::Option::Some(#runtime::ByMode::#variant(#call))).#method())
+            }
+        },
+    });
+    let whole = quote!(<__E as #runtime::Envelope>::With<__Y>);
+    quote! {
+        struct __Differentiable<#(#types: ?::core::marker::Sized,)* #(#others,)* #(#pullbacks),*>(
+            __F,
+            ::core::marker::PhantomData<fn(#(&#all),*)>,
+        );
+
+        impl<#(#types: ?::core::marker::Sized,)* #(#others,)* #(#pullbacks),*> ::core::clone::Clone for __Differentiable<#(#all),*>
+        where
+            __F: ::core::clone::Clone,
+        {
+            fn clone(&self) -> Self {
+                Self(self.0.clone(), self.1)
+            }
+        }
+
+        impl<#(#declared,)* #(#others,)* #(#pullbacks),*> __Differentiable<#(#all),*>
+        where
+            __F: ::core::ops::Fn(#(#passed,)* #runtime::Request<#(#requests),*>)
+                -> #runtime::Reply<#whole, #((#results, #pullbacks),)* #runtime::Form<__E, __Y, __D, __W>>,
+            __D: #runtime::Modal,
+            __W: #runtime::Modal,
+            #(
+                __E: #runtime::Opens<#whole, #results, Payload = __Y, Shadow = #payloads>,
+                #pullbacks: #runtime::Pullback<Seed = #runtime::Cot<#results>, Inputs = #runtime::Cot<#requests>>,
+            )*
+        {
+            fn new(closure: __F) -> Self {
+                Self(closure, ::core::marker::PhantomData)
+            }
+
+            #entry_points
+
+            pub fn explain(&self) -> ::ad_runtime::Explanation {
+                #explanation
+            }
+        }
+    }
+}
+
+/// The result in terms of the struct's parameters: an envelope `__E` around a `__Y`, whose shadow
+/// is that of `__D`.
+fn output() -> Output {
+    let runtime = names::runtime(Span::call_site());
+    let payload: Type = parse_quote!(__Y);
+    Output {
+        envelope: quote!(__E),
+        wrap: Box::new(move |contents| quote!(#runtime::Within<__E, #contents>)),
+        quantified: Quantified {
+            binder: Vec::new(),
+            ty: payload.clone(),
+            key: payload.clone(),
+        },
+        payload,
+        shape: Shape::Of(parse_quote!(__D)),
+    }
+}

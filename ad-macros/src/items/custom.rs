@@ -1,0 +1,340 @@
+//! The body of a twin that follows the user's `derivative`, `vjp` or `jvp` rule.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, Index, Path, Result, Type};
+
+use super::options::Options;
+use super::shape::Shape;
+use super::signature::{Input, Purpose, Signature};
+use super::{entry, lifetimes, twin, types};
+use crate::compile::Compiled;
+use crate::names::{self, local};
+
+pub fn compile(signature: &Signature, options: &Options) -> Result<Compiled> {
+    let runtime = names::runtime(Span::call_site());
+    for input in signature
+        .inputs
+        .iter()
+        .filter(|input| input.purpose != Purpose::Constant)
+    {
+        if input
+            .shape
+            .contains(|shape| matches!(shape, Shape::Mut(_) | Shape::Closure(_) | Shape::Opaque))
+        {
+            let message = "a custom rule cannot differentiate a `&mut`, a closure or a trait object; \
+                           leave this parameter out of `wrt(..)`, and return what the function computes";
+            return Err(Error::new_spanned(&input.pattern, message));
+        }
+    }
+    if signature.with_purpose(Purpose::Wrt).next().is_none() {
+        return Err(Error::new(
+            signature.name().span(),
+            "a custom rule needs a parameter to differentiate",
+        ));
+    }
+    let body = match &options.derivative {
+        Some(rule) => derivative(signature, rule)?,
+        None => products(signature, options),
+    };
+    let explanation =
+        quote!(#runtime::explanation("a custom rule, in place of the body", 0, &[], &[]));
+    Ok(Compiled {
+        body,
+        joint: None,
+        explanation,
+    })
+}
+
+/// The differentiated parameters, with their positions among all.
+fn differentiated(signature: &Signature) -> impl Iterator<Item = (Index, &Input)> {
+    let numbered = (0..).map(Index::from).zip(&signature.inputs);
+    numbered.filter(|(_, input)| input.purpose == Purpose::Wrt)
+}
+
+/// One item for each parameter: `varying` of its rank if it is differentiated, else `constant`.
+fn spread(
+    signature: &Signature,
+    varying: impl Fn(Index) -> TokenStream,
+    constant: impl Fn(Index) -> TokenStream,
+) -> TokenStream {
+    let mut ranks = (0..).map(Index::from);
+    let items = signature
+        .inputs
+        .iter()
+        .enumerate()
+        .filter_map(|(position, input)| match input.purpose {
+            Purpose::Constant => Some(constant(Index::from(position))),
+            _ => ranks.next().map(&varying),
+        });
+    quote!((#(#items,)*))
+}
+
+fn spelling(path: &Path) -> String {
+    path.to_token_stream().to_string().replace(' ', "")
+}
+
+fn derivative(signature: &Signature, rule: &Path) -> Result<TokenStream> {
+    let (runtime, mode) = (names::runtime(Span::call_site()), twin::mode());
+    let mut types = differentiated(signature).map(|(_, input)| (&input.ty, &input.shape));
+    if let Some((ty, _)) =
+        types.find(|(_, shape)| !matches!(shape, Shape::Real | Shape::OfConcrete(_)))
+    {
+        let message = "a `derivative` rule differentiates floats only; leave this parameter out of \
+                       `wrt(..)`, or give the function `vjp` and `jvp` rules";
+        return Err(Error::new_spanned(ty, message));
+    }
+    if !matches!(signature.result, Shape::Real | Shape::OfConcrete(_)) {
+        let message = "a `derivative` rule is for a function that returns a float; give this one `vjp` and `jvp` rules";
+        return Err(Error::new_spanned(rule, message));
+    }
+
+    let [call, operands, partials, shadows, cx, passed] =
+        ["call", "operands", "partials", "shadows", "cx", "passed"].map(local);
+    let numbers = differentiated(signature)
+        .map(|(index, Input { name, .. })| quote!(#call.shadows.#index.number(&#name)));
+    let copies: Vec<_> = (signature.inputs.iter())
+        .map(|Input { name, ty, .. }| match types::reference(ty) {
+            Some(_) => quote!(#name),
+            None => quote!(::core::clone::Clone::clone(&#name)),
+        })
+        .collect();
+    let plain = quote_spanned!(rule.span()=> #runtime::plain_partials(&#rule(#(#copies),*)));
+    let perturbed = spread(
+        signature,
+        |rank| quote!(#shadows[#rank]),
+        |index| quote!(#call.shadows.#index),
+    );
+    let twin = twin_or_none(rule, &copies, &passed);
+    let message = format!(
+        "the second derivative of `{}` needs its `derivative` rule to be differentiated: put #[differentiate] on `{}`",
+        signature.name(),
+        spelling(rule),
+    );
+    let (value, slopes) = (
+        signature.plain_call(),
+        spread(signature, |rank| quote!(#partials[#rank]), |_| quote!(())),
+    );
+    let second = local("second");
+    Ok(quote!({
+        let #operands = [#(#numbers),*];
+        let #partials = if #runtime::needs::<#mode>() == #runtime::Needs::SecondOrder {
+            let #second = |#shadows: [#runtime::Real<#runtime::Tangential>; _], #cx: #runtime::Cx<#runtime::Tangential>| {
+                let (#passed, _) = #runtime::pass(#perturbed, #cx);
+                #twin
+            };
+            unsafe { #runtime::perturbed_partials(#operands, #message, #second) }
+        } else {
+            #plain
+        };
+        (#value, #runtime::chain::<#mode, _>(#operands, #partials), #runtime::Slopes(#slopes, ::core::marker::PhantomData))
+    }))
+}
+
+/// Calls the twin of `rule`, or gives `NoTwin`: an inherent function beats a trait's, and an
+/// imported companion hides an outer name.
+fn twin_or_none(rule: &Path, arguments: &[TokenStream], call: &syn::Ident) -> TokenStream {
+    let runtime = names::runtime(Span::call_site());
+    let segments: Vec<_> = rule.segments.iter().collect();
+    let is_type = |name: &syn::Ident| {
+        name.to_string().starts_with(char::is_uppercase) || types::is_any(name, &["f64", "f32"])
+    };
+    let (name, found) = match segments[..] {
+        [.., owner, last] if is_type(&owner.ident) => {
+            let (name, root, owner) = (
+                names::twin(&last.ident),
+                rule.leading_colon,
+                &segments[..segments.len() - 1],
+            );
+            (
+                name.clone(),
+                quote!(#root #(#owner::)* #name(#(#arguments,)* #call)),
+            )
+        }
+        _ => {
+            let (name, path) = (
+                names::forward(arguments.len(), Span::call_site()),
+                segments.iter().map(|segment| &segment.ident),
+            );
+            let root = rule.leading_colon;
+            (
+                name.clone(),
+                quote!({ use #root #(#path)::* as __Rule; __Rule::#name(#(#arguments,)* #call) }),
+            )
+        }
+    };
+    let parameters = arguments
+        .iter()
+        .map(|_| quote!(_: impl ::core::marker::Sized));
+    quote! {
+        struct __Rule {}
+        trait __Fallback {
+            fn #name(#(#parameters,)* _: #runtime::Call<#runtime::Tangential, #runtime::Ignored>) -> #runtime::NoTwin {
+                #runtime::NoTwin
+            }
+        }
+        impl<T: ?::core::marker::Sized> __Fallback for T {}
+        #found
+    }
+}
+
+fn products(signature: &Signature, options: &Options) -> TokenStream {
+    let (runtime, mode) = (names::runtime(Span::call_site()), twin::mode());
+    let [
+        call,
+        cx,
+        shadows,
+        value,
+        shadow,
+        pullback,
+        ws,
+        seed,
+        cotangents,
+        directions,
+    ] = [
+        "call",
+        "cx",
+        "shadows",
+        "value",
+        "shadow",
+        "pullback",
+        "ws",
+        "seed",
+        "cotangents",
+        "directions",
+    ]
+    .map(local);
+    let (positions, inputs): (Vec<_>, Vec<_>) = differentiated(signature)
+        .map(|(index, input)| (index, &input.name))
+        .unzip();
+    let inputs = quote!(&(#(&#inputs,)*));
+    let (name, plain, envelope) = (
+        signature.name(),
+        signature.plain_call(),
+        entry::envelope(&signature.output),
+    );
+    let missing =
+        |message: String| quote!(#runtime::without_rule(#shadows, #message, || #plain, &#cx));
+    let lacks = |rule| {
+        missing(format!(
+            "`{name}` has no `{rule}` rule, which this derivative needs: add `{rule} = ..` to its #[differentiate(..)]"
+        ))
+    };
+
+    let reverse = options
+        .vjp
+        .as_ref()
+        .map_or_else(|| lacks("vjp"), |rule| vjp(signature, rule, &inputs));
+    let forward = options.jvp.as_ref().map_or_else(
+        || lacks("jvp"),
+        |rule| {
+            let (names, ranks) = (
+                signature.inputs.iter().map(|input| &input.name),
+                (0..positions.len()).map(Index::from),
+            );
+            let result = quote_spanned!(rule.span()=> #rule(#(#names,)* #(&#directions.#ranks),*));
+            quote!({
+                let #directions = #runtime::directions(#inputs, #shadows, #cx);
+                #runtime::pushed_forward::<#envelope, _, _, _, _>(#shadows, #result, #cx)
+            })
+        },
+    );
+    let second = missing(format!(
+        "`{name}` has no second derivative, since `vjp` and `jvp` rules are not differentiated again; a `derivative` rule is"
+    ));
+    let (mut output, result) = (signature.output.clone(), signature.result.shadow(&mode));
+    lifetimes::rename(&mut output, |_| syn::parse_quote!('_));
+    let all = spread(signature, |rank| quote!(#cotangents.#rank), |_| quote!(()));
+    quote!({
+        let (#cx, #shadows) = (#call.cx, (#(#call.shadows.#positions,)*));
+        let (#value, #shadow, #pullback): (#output, #result, _) = match #runtime::needs::<#mode>() {
+            #runtime::Needs::Vjp => #reverse,
+            #runtime::Needs::Jvp => #forward,
+            #runtime::Needs::SecondOrder => #second,
+        };
+        let #pullback = #runtime::backward(move |#ws: &#runtime::Workspace, #seed| {
+            let #cotangents = #runtime::Pullback::pull(#pullback, #ws, #seed);
+            #all
+        });
+        (#value, #shadow, #pullback)
+    })
+}
+
+/// The rule's pullback may borrow the arguments, so it can be kept only if they can.
+fn vjp(signature: &Signature, rule: &Path, inputs: &TokenStream) -> TokenStream {
+    let runtime = names::runtime(Span::call_site());
+    let [call, cx, shadows, entered, gradient] =
+        ["call", "cx", "shadows", "entered", "gradient"].map(local);
+    let envelope = entry::envelope(&signature.output);
+    let regroup = match differentiated(signature).count() {
+        1 => quote!(#runtime::Regroup(|#gradient| (#gradient,))),
+        _ => quote!(#runtime::Regroup(|#gradient| #gradient)),
+    };
+    let apply = |arguments: &[TokenStream]| quote_spanned!(rule.span()=> #rule(#(#arguments),*));
+    let names: Vec<_> = signature
+        .inputs
+        .iter()
+        .map(|input| input.name.to_token_stream())
+        .collect();
+    let result = apply(&names);
+    let mut finish = quote!(#entered.tabulate::<#envelope, _, _, _>(#regroup, #result));
+
+    if can_be_held(signature) {
+        let held: Vec<_> = (0..names.len())
+            .map(|position| local(&format!("held{position}")).into_token_stream())
+            .collect();
+        let (mut holds, mut patterns, mut arguments, mut parameters) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (position, (Input { name, ty, .. }, held)) in
+            signature.inputs.iter().zip(&held).enumerate()
+        {
+            let index = Index::from(position);
+            if let Some(reference) = types::reference(ty) {
+                let referent = &reference.elem;
+                holds.push(
+                    quote!(unsafe { #runtime::Borrowed(#name).__hold(#call.shadows.#index, &#cx) }),
+                );
+                patterns.push(quote!(::core::option::Option::Some(#held)));
+                arguments.push(held.clone());
+                parameters.push(quote!(#held: &#referent));
+            } else {
+                arguments.push(quote!(#name));
+                parameters.push(quote!(#held: #ty));
+            }
+        }
+        let (result, any_result) = (apply(&arguments), apply(&held));
+        finish = quote!({
+            use #runtime::Lasts as _;
+            // Proves that nothing but the pullback can keep the references that the rule is lent.
+            let _ = |#(#parameters),*| <#envelope as #runtime::Envelope>::unwrap(#any_result).map(#runtime::value_only);
+            match (#(#holds,)*) {
+                (#(#patterns,)*) => #entered.keep::<#envelope, _, _, _>(#regroup, #result),
+                _ => #finish,
+            }
+        });
+    }
+    quote!({
+        let #entered = #runtime::rule_inputs(#inputs, #shadows, #cx);
+        #finish
+    })
+}
+
+/// Whether the signature has no lifetimes but those of parameters passed by shared reference.
+fn can_be_held(signature: &Signature) -> bool {
+    let borrows = |ty: &Type| {
+        let mut found = types::contains(ty, |ty| matches!(ty, Type::TraitObject(_)));
+        lifetimes::rename(&mut ty.clone(), |lifetime| {
+            found |= lifetime.ident != "static";
+            lifetime.clone()
+        });
+        found
+    };
+    let is_held = |input: &Input| {
+        !types::is_unique_reference(&input.ty) && !borrows(types::referent(&input.ty))
+    };
+    !signature.scope.is_trait()
+        && !signature.has_unknown_types()
+        && !borrows(&signature.output)
+        && signature.inputs.iter().all(is_held)
+}
