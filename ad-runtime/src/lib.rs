@@ -9,6 +9,10 @@ mod tuples;
 mod check;
 mod entry;
 mod explanation;
+#[cfg(feature = "nalgebra")]
+mod kernels;
+#[cfg(feature = "nalgebra")]
+pub mod matrix;
 mod number;
 mod protocol;
 mod rules;

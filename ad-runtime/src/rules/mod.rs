@@ -8,11 +8,15 @@ pub mod collections;
 mod complex;
 mod convert;
 pub mod float;
+#[cfg(feature = "nalgebra")]
+pub mod grid;
 pub mod identity;
 pub mod iter;
 #[cfg(feature = "libm")]
 mod libm;
 mod mem;
+#[cfg(feature = "nalgebra")]
+pub mod nalgebra;
 mod option;
 mod slice;
 mod string;
@@ -42,6 +46,8 @@ pub mod prelude {
         IteratorConsumers as _, IteratorFolds as _, IteratorGathering as _, OptionIteration as _,
         PeekableRules as _, SliceIteration as _,
     };
+    #[cfg(feature = "nalgebra")]
+    pub use super::nalgebra::prelude::*;
     pub use super::option::{
         BoolRules as _, NestedOptionRules as _, OptionInPlace as _, OptionOfReference as _,
         OptionOfResultRules as _, OptionPayloads as _, OptionQueries as _, OptionRules as _,

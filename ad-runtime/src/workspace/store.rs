@@ -60,6 +60,17 @@ impl Store {
         self.len.get()
     }
 
+    /// `words` zeros to work in, which stay until the call ends.
+    #[inline]
+    pub fn scratch(&self, words: usize) -> &[Cell<f64>] {
+        if words == 0 {
+            return &[];
+        }
+        let Kept(zeros) = self.keep(words, |_| 0.0);
+        // SAFETY: the words are initialised, belong to the store, and are reached in no other way.
+        unsafe { std::slice::from_raw_parts(zeros.cast().as_ptr(), words) }
+    }
+
     /// Keeps `number(0), .., number(count - 1)`.
     #[inline]
     pub fn keep<N: Number>(&self, count: usize, mut number: impl FnMut(usize) -> N) -> Kept<N> {

@@ -1,0 +1,100 @@
+//! Kernels that treat each entry alone. They visit the entries that every view's band holds.
+
+use super::layout::mismatch;
+use super::{Strided, View, ViewMut};
+
+/// `a * b`, except that zero times anything is zero: a zero cotangent contributes nothing.
+#[inline]
+pub fn strong_product(a: f64, b: f64) -> f64 {
+    if (a == 0.0) | (b == 0.0) { 0.0 } else { a * b }
+}
+
+/// Replaces each entry of `dest` by `update(dest, a, b)`.
+#[inline]
+fn zip<T: Copy + Default>(
+    dest: ViewMut,
+    a: View<T>,
+    b: View<T>,
+    update: impl Fn(f64, T, T) -> f64,
+) {
+    for shape in [a.shape(), b.shape()] {
+        if shape != dest.shape() {
+            mismatch(dest.shape(), shape);
+        }
+    }
+    let dest = dest.within(a.layout().band().and(b.layout().band()));
+    let (down, across) = dest.layout().strides();
+    let (dest, a, b) = if dest.rows() == 1 || (across == 1 && down > 1 && dest.cols() > 1) {
+        (dest.transposed(), a.transposed(), b.transposed())
+    } else {
+        (dest, a, b)
+    };
+    let steps = [dest.layout(), a.layout(), b.layout()].map(|layout| layout.strides().0);
+    for col in 0..dest.cols() {
+        let rows = dest.layout().rows_of(col);
+        let (to, a, b) = (
+            dest.pointer(rows.start, col),
+            a.pointer(rows.start, col),
+            b.pointer(rows.start, col),
+        );
+        let run = |[to_step, a_step, b_step]: [usize; 3]| {
+            for row in 0..rows.len() {
+                // SAFETY: the entry is within the shape, which the three views share.
+                unsafe {
+                    let to = to.add(row * to_step);
+                    *to = update(*to, *a.add(row * a_step), *b.add(row * b_step));
+                }
+            }
+        };
+        // Known steps let the loop vectorise, which only pays on a long column.
+        match steps {
+            _ if rows.len() < 8 => run(steps),
+            [1, 1, 1] => run([1, 1, 1]),
+            [1, 1, 0] => run([1, 1, 0]),
+            [1, 0, 1] => run([1, 0, 1]),
+            [1, 0, 0] => run([1, 0, 0]),
+            _ => run(steps),
+        }
+    }
+}
+
+/// `dest += factor * source`, with [strong](strong_product) zeros.
+pub fn add_scaled(dest: ViewMut, factor: f64, source: View) {
+    if factor.is_finite() && factor != 0.0 {
+        zip(dest, source, source, |sum, term, _| sum + factor * term);
+    } else {
+        dest.layout()
+            .for_each(|row, col| dest.add(row, col, strong_product(factor, source.get(row, col))));
+    }
+}
+
+/// `dest += factor * a * b`, entry by entry, with [strong](strong_product) zeros.
+pub fn add_entrywise(dest: ViewMut, factor: f64, a: View, b: View) {
+    zip(dest, a, b, |sum, a, b| sum + strong_product(a, factor * b));
+}
+
+pub fn assign<T: Copy + Default + Into<f64>>(dest: ViewMut, source: View<T>) {
+    zip(dest, source, source, |_, entry, _| entry.into());
+}
+
+pub fn fill(dest: ViewMut, value: f64) {
+    zip(dest, dest.view(), dest.view(), |_, _, _| value);
+}
+
+pub fn is_finite(view: View) -> bool {
+    let view = if view.layout().strides().1 == 1 {
+        view.transposed()
+    } else {
+        view
+    };
+    let step = view.layout().strides().0;
+    (0..view.cols()).all(|col| {
+        let (start, rows) = (view.pointer(0, col), view.layout().rows_of(col));
+        // SAFETY: the entry is within the shape.
+        let entry = |row: usize| unsafe { *start.add(row * step) };
+        // Not stopping early lets the loop vectorise.
+        rows.fold(true, |finite, row| {
+            finite & (entry(row).abs() < f64::INFINITY)
+        })
+    })
+}

@@ -1,0 +1,20 @@
+//! Linear algebra on strided views of `f64`, with vector instructions chosen at run time.
+//!
+//! Nothing here knows of nalgebra or of derivatives. Every kernel adds to its destination, and
+//! skips the entries outside a view's [`Band`], which is how triangles cost half.
+
+mod blocked;
+mod entrywise;
+mod layout;
+mod lu;
+mod panels;
+mod product;
+mod solve;
+mod view;
+
+pub use entrywise::{add_entrywise, add_scaled, assign, fill, is_finite, strong_product};
+pub use layout::{Band, Layout, Strided};
+pub use lu::factor_lu;
+pub use product::{add_product, add_strong_product, is_small_product};
+pub use solve::{Pivots, solve_triangular};
+pub use view::{View, ViewMut};

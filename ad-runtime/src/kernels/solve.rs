@@ -1,0 +1,74 @@
+//! Triangular solves, halved until nearly all the work is in products.
+
+use super::layout::mismatch;
+use super::{Band, Strided, View, ViewMut, add_product, strong_product};
+
+/// What stands on the diagonal of a triangular factor.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pivots {
+    Stored,
+    /// Ones, whatever is stored there.
+    Unit,
+}
+
+const LEAF: usize = 8;
+
+/// Replaces `x` by `inverse(a) * x`. The band of `a` says which triangle it is.
+pub fn solve_triangular(a: View, pivots: Pivots, x: ViewMut) {
+    if a.shape() != (x.rows(), x.rows()) {
+        mismatch(a.shape(), x.shape());
+    }
+    let (size, band) = (a.rows(), a.layout().band());
+    let is_lower = band.and(Band::LOWER) == band;
+    assert!(is_lower || band.and(Band::UPPER) == band);
+    if size <= LEAF {
+        return substitute(a, pivots, is_lower, x);
+    }
+    let middle = (size / 2).next_multiple_of(LEAF);
+    let (first, second) = if is_lower {
+        (0..middle, middle..size)
+    } else {
+        (middle..size, 0..middle)
+    };
+    let (known, unknown) = (x.row_range(first.clone()), x.row_range(second.clone()));
+    solve_triangular(
+        a.row_range(first.clone()).column_range(first.clone()),
+        pivots,
+        known,
+    );
+    add_product(
+        unknown,
+        -1.0,
+        a.row_range(second.clone()).column_range(first),
+        known.view(),
+    );
+    solve_triangular(
+        a.row_range(second.clone()).column_range(second),
+        pivots,
+        unknown,
+    );
+}
+
+/// Solves at most `LEAF` rows, in local arrays that are ordered as for a lower triangle.
+fn substitute(a: View, pivots: Pivots, is_lower: bool, x: ViewMut) {
+    let size = a.rows();
+    let index = |step: usize| if is_lower { step } else { size - 1 - step };
+    let mut columns = [[0.0; LEAF]; LEAF];
+    for (step, column) in columns.iter_mut().enumerate().take(size) {
+        (step..size).for_each(|later| column[later] = a.get(index(later), index(step)));
+    }
+    for col in 0..x.cols() {
+        let mut rest = [0.0; LEAF];
+        (0..size).for_each(|step| rest[step] = x.get(index(step), col));
+        for (step, column) in columns.iter().enumerate().take(size) {
+            let solved = match pivots {
+                Pivots::Stored if rest[step] != 0.0 => rest[step] / column[step],
+                _ => rest[step],
+            };
+            x.set(index(step), col, solved);
+            for (rest, &entry) in rest.iter_mut().zip(column) {
+                *rest -= strong_product(solved, entry);
+            }
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! The machinery under matrix rules, which knows no matrix crate.
+//!
+//! A matrix or view has the shadow [`Grid`], a handle to slots in the arena. A rule joins it with
+//! the value to make an [`Operand`], gets its own value from the original function, and describes
+//! the result as a few *statements* on a [`Sink`]:
+//!
+//! ```text
+//! // the rule of `a * b - c`
+//! out.add_product(1.0, a, b);
+//! out.add(-1.0, c);
+//! ```
+//!
+//! Each statement serves every mode. It updates the perturbations now, and defers its reverse,
+//! saving only what the active operands need. Underneath, a matrix of dual numbers is one matrix
+//! of floats for each word ([`Planes`]), so all modes run on the same kernels.
+
+mod access;
+mod adaptor;
+mod boundary;
+mod factorisations;
+mod factors;
+mod operand;
+mod parts;
+mod place;
+mod planes;
+mod shadow;
+mod sink;
+mod spectra;
+mod system;
+
+pub use adaptor::{Bind, Factor, Replay, ReplayFrom, Target, bind};
+pub use factorisations::{CholeskyRule, LuRule, QrRule};
+pub use factors::{Factorisation, factored};
+pub use operand::{Dense, Keeping, Operand, Values};
+pub use parts::Parts;
+pub(crate) use parts::named_parts;
+pub use place::Place;
+pub use planes::{Planes, PlanesMut, Saved, scratch};
+pub use shadow::Grid;
+pub use sink::Sink;
+pub use spectra::{EigenRule, SvdRule, Tolerance};
+pub use system::{Explicit, Inverse, System, Triangle, perturbation_by};

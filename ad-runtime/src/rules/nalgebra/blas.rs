@@ -1,0 +1,281 @@
+//! Products by name, and the BLAS forms that update a matrix in place.
+
+use na::{DimMul, DimProd, SquareMatrix, U2, U3};
+
+use super::common::*;
+use crate::rules::grid::{Planes, PlanesMut};
+
+/// `out += kronecker(a, b)`, one statement for each entry of the smaller factor.
+pub(super) fn add_kronecker<M: Mode>(out: Sink<M>, a: Operand<M>, b: Operand<M>) {
+    let (a, b) = (a.kept(out.ws), b.kept(out.ws));
+    let (rows, cols) = b.shape();
+    if a.count() <= b.count() || !a.layout().is_whole() {
+        a.layout().for_each(|i, j| {
+            out.block((i * rows, j * cols), b.shape())
+                .add_multiple(a.entry(i, j), b)
+        });
+    } else {
+        let skips = (rows.saturating_sub(1), cols.saturating_sub(1));
+        b.layout().for_each(|i, j| {
+            out.stepped((i, j), a.shape(), skips)
+                .add_multiple(b.entry(i, j), a)
+        });
+    }
+}
+
+/// `dest += sign * cross(a, b)`, for columns of three.
+fn cross<N: Number>(dest: PlanesMut<N>, sign: f64, a: Planes<N>, b: Planes<N>) {
+    let [a, b] = [a, b].map(|vector| [0, 1, 2].map(|row| vector.get(row, 0)));
+    for (i, j, k) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
+        dest.add(
+            i,
+            0,
+            (a[j].scale(b[k]) - a[k].scale(b[j])) * N::constant(sign),
+        );
+    }
+}
+
+/// `out += cross(a, b)`, for rows or columns.
+pub(super) fn add_cross<M: Mode>(out: Sink<M>, a: Operand<M>, b: Operand<M>) {
+    let (out, a, b) = if out.rows() == 1 {
+        (out.transposed(), a.transposed(), b.transposed())
+    } else {
+        (out, a, b)
+    };
+    if let Some(dest) = out.forward() {
+        cross(dest, 1.0, a.numbers(out.ws), b.numbers(out.ws));
+    }
+    out.reverse_into(a.place, b, |_, adjoints, seed, b| {
+        cross(adjoints, -1.0, seed, b)
+    });
+    out.reverse_into(b.place, a, |_, adjoints, seed, a| {
+        cross(adjoints, 1.0, seed, a)
+    });
+}
+
+/// `out += scalar * a * b`, where `a` is symmetric and only its lower triangle is read.
+pub(super) fn add_symmetric_product<M: Mode>(
+    out: Sink<M>,
+    scalar: Operand<M>,
+    a: Operand<M>,
+    b: Operand<M>,
+) {
+    out.add_scaled_product(scalar, a.within(Band::LOWER), b);
+    out.add_scaled_product(scalar, a.within(Band::below(1)).transposed(), b);
+}
+
+pub(super) fn product_of<'a, M: Mode>(
+    ws: &'a Workspace,
+    a: Operand<M>,
+    b: Operand<M>,
+) -> Operand<'a, M> {
+    Operand::computed(ws, (a.rows(), b.cols()), |out| out.add_product(1.0, a, b))
+}
+
+reading_rules! {
+    impl[T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>] ProductRules for Matrix<T, R, C, S> {
+        fn dot[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix) -> scalar T
+        where [ShapeConstraint: DimEq<R, R2> + DimEq<C, C2>] {
+            |out| out.summing(a).add_entrywise(1.0, a, b)
+        }
+        fn dotc[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix) -> scalar T
+        where [ShapeConstraint: DimEq<R, R2> + DimEq<C, C2>] {
+            |out| out.summing(a).add_entrywise(1.0, a, b)
+        }
+        fn tr_dot[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix) -> scalar T
+        where [ShapeConstraint: DimEq<C, R2> + DimEq<R, C2>] {
+            |out| out.summing(a).add_entrywise(1.0, a, b.transposed())
+        }
+        fn tr_mul[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix)
+        -> matrix OMatrix<T, C, C2> where [DefaultAllocator: Allocator<C, C2>, ShapeConstraint: SameNumberOfRows<R, R2>] {
+            |out| out.add_product(1.0, a.transposed(), b)
+        }
+        fn ad_mul[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix)
+        -> matrix OMatrix<T, C, C2> where [DefaultAllocator: Allocator<C, C2>, ShapeConstraint: SameNumberOfRows<R, R2>] {
+            |out| out.add_product(1.0, a.transposed(), b)
+        }
+        fn kronecker[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix)
+        -> matrix OMatrix<T, DimProd<R, R2>, DimProd<C, C2>>
+        where [R: DimMul<R2>, C: DimMul<C2>, DefaultAllocator: Allocator<DimProd<R, R2>, DimProd<C, C2>>] {
+            |out| add_kronecker(out, a, b)
+        }
+        fn cross[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix)
+        -> matrix MatrixSum<T, R, C, R2, C2> where [
+            DefaultAllocator: SameShapeAllocator<R, C, R2, C2>,
+            ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2>
+        ] {
+            |out| add_cross(out, a, b)
+        }
+    }
+}
+
+reading_rules! {
+    impl[T: Entry, S: Storage<T, U2>] PlaneRules for Vector<T, U2, S> {
+        fn perp(a, b: &Vector<T, U2, impl RawStorage<T, U2>> as matrix) -> scalar T {
+            |out| {
+                out.add_entrywise(1.0, a.row(0), b.row(1));
+                out.add_entrywise(-1.0, a.row(1), b.row(0));
+            }
+        }
+    }
+}
+
+reading_rules! {
+    impl[T: Entry, S: Storage<T, U3>] SpaceRules for Vector<T, U3, S> {
+        fn cross_matrix(a) -> matrix na::Matrix3<T> {
+            |out| for (i, j, k) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
+                out.entry(k, j).add(1.0, a.place.row(i));
+                out.entry(j, k).add(-1.0, a.place.row(i));
+            }
+        }
+    }
+}
+
+/// Declares methods that write a function of `self` and another matrix into a third.
+macro_rules! into_rules {
+    ($($name:ident [$($bounds:tt)*] |$out:ident, $a:ident, $b:ident| $body:expr;)*) => {
+        #[rules(IntoRules)]
+        impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {$(
+            fn $name<R2: Dim, C2: Dim, R3: Dim, C3: Dim, M: Mode>(
+                &self,
+                other: &Matrix<T, R2, C2, impl Storage<T, R2, C2>>,
+                result: &mut Matrix<T, R3, C3, impl StorageMut<T, R3, C3>>,
+                call: Call<M, (Grid<M>, Grid<M>, Target<M>)>,
+            ) -> ((), (), Replay<((), (), ())>)
+            where
+                ShapeConstraint: $($bounds)*,
+            {
+                self.$name(other, result);
+                let (replay, (left, right, target)) = (Replay::begin(&call.cx), call.shadows);
+                bind!(varies, ($a, $b) = (left, right), (self, other));
+                target.update(&call.cx, result, varies, |$out, _| {
+                    $out.clear();
+                    $body
+                });
+                ((), (), replay)
+            }
+        )*}
+    };
+}
+
+into_rules! {
+    mul_to [SameNumberOfRows<R3, R> + SameNumberOfColumns<C3, C2> + AreMultipliable<R, C, R2, C2>]
+        |out, a, b| out.add_product(1.0, a, b);
+    tr_mul_to [SameNumberOfRows<R, R2> + DimEq<C, R3> + DimEq<C2, C3>]
+        |out, a, b| out.add_product(1.0, a.transposed(), b);
+    add_to [SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2> + SameNumberOfRows<R, R3> + SameNumberOfColumns<C, C3>]
+        |out, a, b| [a, b].into_iter().for_each(|term| out.add(1.0, term.place));
+    sub_to [SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2> + SameNumberOfRows<R, R3> + SameNumberOfColumns<C, C3>]
+        |out, a, b| [(1.0, a), (-1.0, b)].into_iter().for_each(|(sign, term)| out.add(sign, term.place));
+}
+
+/// `out = alpha * a * b + beta * out`.
+fn gemm<M: Mode>(out: Sink<M>, old: Operand<M>, [alpha, a, b, beta]: [Operand<M>; 4]) {
+    out.rescale(old, beta);
+    out.add_scaled_product(alpha, a, b);
+}
+
+updating_rules! {
+    impl[T: Entry, D: Dim, S: StorageMut<T, D>] VectorBlasRules for Vector<T, D, S> {
+        fn axpy[D2: Dim](alpha: T as scalar, x: &Vector<T, D2, impl Storage<T, D2>> as matrix, beta: T as scalar)
+        where [ShapeConstraint: DimEq<D, D2>] {
+            |out, old| {
+                out.rescale(old, beta);
+                out.add_multiple(alpha, x);
+            }
+        }
+        fn axcpy[D2: Dim](
+            alpha: T as scalar, x: &Vector<T, D2, impl Storage<T, D2>> as matrix, c: T as scalar, beta: T as scalar
+        ) where [ShapeConstraint: DimEq<D, D2>] {
+            |out, old| gemm(out, old, [alpha, x, c, beta])
+        }
+        fn gemv[R2: Dim, C2: Dim, D3: Dim](
+            alpha: T as scalar,
+            a: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix,
+            x: &Vector<T, D3, impl Storage<T, D3>> as matrix,
+            beta: T as scalar
+        ) where [ShapeConstraint: DimEq<D, R2> + AreMultipliable<R2, C2, D3, U1>] {
+            |out, old| gemm(out, old, [alpha, a, x, beta])
+        }
+        fn gemv_tr[R2: Dim, C2: Dim, D3: Dim](
+            alpha: T as scalar,
+            a: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix,
+            x: &Vector<T, D3, impl Storage<T, D3>> as matrix,
+            beta: T as scalar
+        ) where [ShapeConstraint: DimEq<D, C2> + AreMultipliable<C2, R2, D3, U1>] {
+            |out, old| gemm(out, old, [alpha, a.transposed(), x, beta])
+        }
+        fn sygemv[D2: Dim, D3: Dim](
+            alpha: T as scalar,
+            a: &SquareMatrix<T, D2, impl Storage<T, D2, D2>> as matrix,
+            x: &Vector<T, D3, impl Storage<T, D3>> as matrix,
+            beta: T as scalar
+        ) where [ShapeConstraint: DimEq<D, D2> + AreMultipliable<D2, D2, D3, U1>] {
+            |out, old| {
+                out.rescale(old, beta);
+                add_symmetric_product(out, alpha, a, x);
+            }
+        }
+    }
+}
+
+updating_rules! {
+    impl[T: Entry, R: Dim, C: Dim, S: StorageMut<T, R, C>] BlasRules for Matrix<T, R, C, S> {
+        fn ger[D2: Dim, D3: Dim](
+            alpha: T as scalar,
+            x: &Vector<T, D2, impl Storage<T, D2>> as matrix,
+            y: &Vector<T, D3, impl Storage<T, D3>> as matrix,
+            beta: T as scalar
+        ) where [ShapeConstraint: DimEq<R, D2> + DimEq<C, D3>] {
+            |out, old| gemm(out, old, [alpha, x, y.transposed(), beta])
+        }
+        fn syger[D2: Dim, D3: Dim](
+            alpha: T as scalar,
+            x: &Vector<T, D2, impl Storage<T, D2>> as matrix,
+            y: &Vector<T, D3, impl Storage<T, D3>> as matrix,
+            beta: T as scalar
+        ) where [ShapeConstraint: DimEq<R, D2> + DimEq<C, D3>] {
+            |out, old| gemm(out.within(Band::LOWER), old.within(Band::LOWER), [alpha, x, y.transposed(), beta])
+        }
+        fn gemm[R2: Dim, C2: Dim, R3: Dim, C3: Dim](
+            alpha: T as scalar,
+            a: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix,
+            b: &Matrix<T, R3, C3, impl Storage<T, R3, C3>> as matrix,
+            beta: T as scalar
+        ) where [ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C3> + AreMultipliable<R2, C2, R3, C3>] {
+            |out, old| gemm(out, old, [alpha, a, b, beta])
+        }
+        fn gemm_tr[R2: Dim, C2: Dim, R3: Dim, C3: Dim](
+            alpha: T as scalar,
+            a: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix,
+            b: &Matrix<T, R3, C3, impl Storage<T, R3, C3>> as matrix,
+            beta: T as scalar
+        ) where [ShapeConstraint: SameNumberOfRows<R, C2> + SameNumberOfColumns<C, C3> + AreMultipliable<C2, R2, R3, C3>] {
+            |out, old| gemm(out, old, [alpha, a.transposed(), b, beta])
+        }
+    }
+}
+
+updating_rules! {
+    impl[T: Entry, D: Dim, S: StorageMut<T, D, D>] SquareBlasRules for SquareMatrix<T, D, S> {
+        fn quadform_tr[R3: Dim, C3: Dim, D4: Dim](
+            alpha: T as scalar,
+            side: &Matrix<T, R3, C3, impl Storage<T, R3, C3>> as matrix,
+            middle: &SquareMatrix<T, D4, impl Storage<T, D4, D4>> as matrix,
+            beta: T as scalar
+        ) where [ShapeConstraint: DimEq<D, D> + DimEq<D, R3> + DimEq<C3, D4>, DefaultAllocator: Allocator<D>] {
+            |out, old| gemm(out, old, [alpha, product_of(out.ws, side, middle), side.transposed(), beta])
+        }
+        fn quadform[D2: Dim, R3: Dim, C3: Dim](
+            alpha: T as scalar,
+            middle: &SquareMatrix<T, D2, impl Storage<T, D2, D2>> as matrix,
+            side: &Matrix<T, R3, C3, impl Storage<T, R3, C3>> as matrix,
+            beta: T as scalar
+        ) where [
+            ShapeConstraint: DimEq<D2, R3> + DimEq<D, C3> + AreMultipliable<C3, R3, D2, U1>,
+            DefaultAllocator: Allocator<D2>
+        ] {
+            |out, old| gemm(out, old, [alpha, side.transposed(), product_of(out.ws, middle, side), beta])
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The tangent of a matrix or a view: the owned matrix of that shape.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use super::common::*;
+use crate::shadow::Shadowed;
+use crate::tangent::hidden::{Boundary, Gather, Life, Reader};
+use crate::{Differentiable, Flatten};
+
+/// The `TypeId` of `T` with its lifetimes erased.
+fn erased_id<T>() -> TypeId {
+    trait Identified {
+        fn id(&self) -> TypeId
+        where
+            Self: 'static;
+    }
+    impl<T> Identified for PhantomData<T> {
+        fn id(&self) -> TypeId
+        where
+            Self: 'static,
+        {
+            TypeId::of::<T>()
+        }
+    }
+    let marker: &dyn Identified = &PhantomData::<T>;
+    // SAFETY: only a lifetime changes, and the marker holds no data that could outlive it.
+    unsafe { std::mem::transmute::<&dyn Identified, &(dyn Identified + 'static)>(marker) }.id()
+}
+
+/// The entries of an owned matrix. One impl must serve every storage, for the sake of code that is
+/// generic over dimensions, so only run time can tell a view.
+fn entries_mut<T: Float + na::Scalar, R: Dim, C: Dim, S>(
+    matrix: &mut Matrix<T, R, C, S>,
+) -> &mut [T]
+where
+    DefaultAllocator: Allocator<R, C>,
+{
+    assert!(
+        erased_id::<Matrix<T, R, C, S>>() == TypeId::of::<OMatrix<T, R, C>>(),
+        "cannot change the floats behind a matrix view; step or overwrite the matrix that owns them"
+    );
+    // SAFETY: the types are the same, since an owned matrix of floats has no lifetime to differ in.
+    unsafe { &mut *std::ptr::from_mut(matrix).cast::<OMatrix<T, R, C>>() }.as_mut_slice()
+}
+
+impl<T: Float, R: Dim, C: Dim, S, M: Mode> Shadowed<M> for Matrix<T, R, C, S> {
+    type Shadow = Grid<M>;
+}
+
+/// Column after column.
+impl<T: Float + na::Scalar, R: Dim, C: Dim, S: RawStorage<T, R, C>> Flatten for Matrix<T, R, C, S>
+where
+    DefaultAllocator: Allocator<R, C>,
+{
+    const __CLONES_EXACTLY: bool = true;
+
+    fn __read(&self, reader: &mut impl Reader) {
+        reader.extent(self.nrows());
+        reader.extent(self.ncols());
+        if self.__values().layout().is_packed() && !self.is_empty() {
+            // SAFETY: the entries were just seen to have no gaps.
+            let entries = unsafe { std::slice::from_raw_parts(self.as_ptr(), self.len()) };
+            if let Some(floats) = T::as_wide(entries) {
+                return reader.floats(floats);
+            }
+        }
+        self.iter().for_each(|entry| reader.floats(&[entry.wide()]));
+    }
+
+    fn __write(&mut self, source: &mut &[f64]) {
+        let (front, rest) = source.split_at(self.len());
+        for (entry, &float) in entries_mut(self).iter_mut().zip(front) {
+            *entry = T::__narrow(float);
+        }
+        *source = rest;
+    }
+}
+
+impl<T: Float + na::Scalar, R: Dim, C: Dim, S: RawStorage<T, R, C>> Differentiable
+    for Matrix<T, R, C, S>
+where
+    DefaultAllocator: Allocator<R, C>,
+{
+    type Tangent = OMatrix<T, R, C>;
+    crate::__viewed_whole!();
+
+    fn zero_tangent(&self) -> Self::Tangent {
+        let (rows, cols) = self.shape_generic();
+        OMatrix::from_element_generic(rows, cols, T::__narrow(0.0))
+    }
+
+    fn __step(&mut self, direction: &Self::Tangent, scale: f64) {
+        for (entry, slope) in entries_mut(self).iter_mut().zip(direction.as_slice()) {
+            *entry = T::__narrow(entry.wide() + scale * slope.wide());
+        }
+    }
+
+    fn __reshape(&self, tangent: &mut Self::Tangent) {
+        if tangent.shape() != self.shape() {
+            *tangent = self.zero_tangent();
+        }
+    }
+}
+
+impl<T: Float + na::Scalar, R: Dim, C: Dim, S: RawStorage<T, R, C>, M: Mode> Boundary<M>
+    for Matrix<T, R, C, S>
+where
+    DefaultAllocator: Allocator<R, C>,
+{
+    fn __enter(&self, direction: Option<&Self::Tangent>, life: Life, ws: &Workspace) -> Grid<M> {
+        Grid::enter(self, direction.map(Matrix::as_slice), life, ws)
+    }
+
+    fn __gather((): (), into: &mut Self::Tangent, from: &mut Gather<'_>) {
+        Grid::<M>::gather(into.__values().layout(), into.as_mut_slice(), from);
+    }
+
+    fn __slope(grid: Grid<M>, into: &mut Self::Tangent, ws: &Workspace) {
+        grid.place(into.shape())
+            .write_slope(into.as_mut_slice(), ws);
+    }
+
+    fn __seed(grid: Grid<M>, seed: &Self::Tangent, ws: &Workspace) {
+        grid.place(seed.shape()).add_seed(seed.as_slice(), ws);
+    }
+}

@@ -1,0 +1,230 @@
+//! The constructors of owned matrices.
+
+use super::common::*;
+use super::maps::call_into;
+use crate::protocol::{Closure, Recorded};
+
+/// The dimensions that a constructor's arguments stand for. `given` has one for each that is not in
+/// the type, or none where the number of `entries` decides.
+pub(super) fn dimensions<R: Dim, C: Dim>(given: &[usize], entries: usize) -> (R, C) {
+    let (rows, cols) = match (R::try_to_usize(), C::try_to_usize(), given) {
+        (_, _, &[rows, cols]) => (rows, cols),
+        (Some(rows), Some(cols), _) | (Some(rows), None, &[cols]) | (None, Some(cols), &[rows]) => {
+            (rows, cols)
+        }
+        (Some(rows), None, _) => (rows, entries / rows),
+        (None, Some(cols), _) => (entries / cols, cols),
+        (None, None, _) => unreachable!("a dynamic matrix is given both dimensions"),
+    };
+    (R::from_usize(rows), C::from_usize(cols))
+}
+
+/// Calls `$rules!` with each way to give a constructor its dimensions.
+macro_rules! for_each_arity {
+    ($rules:ident) => {
+        $rules!([] |entries| dimensions::<R, C>(&[], entries));
+        $rules!([count: usize] |entries| dimensions::<R, C>(&[count], entries));
+        $rules!([rows: usize, cols: usize] |entries| dimensions::<R, C>(&[rows, cols], entries));
+    };
+}
+pub(super) use for_each_arity;
+
+/// Declares constructors from one argument, which `$generic` builds from.
+macro_rules! constructors {
+    ($dimensions:tt |$entries:ident| $shape:expr; $(
+        $name:ident $generic:ident($argument:ident: $type:ty as $kind:ident, $len:expr) |$out:ident| $body:expr;
+    )*) => {
+        $(constructors!(@ $dimensions |$entries| $shape; $name $generic($argument: $type as $kind, $len) |$out| $body);)*
+    };
+    (@ [$($dimension:ident: $dimension_type:ty),*] |$entries:ident| $shape:expr;
+        $name:ident $generic:ident($argument:ident: $type:ty as $kind:ident, $len:expr) |$out:ident| $body:expr
+    ) => {
+        #[rules]
+        impl<T: Entry, R: Dim, C: Dim> OMatrix<T, R, C>
+        where
+            DefaultAllocator: Allocator<R, C>,
+        {
+            fn $name<M: Mode>(
+                $($dimension: $dimension_type,)*
+                $argument: $type,
+                call: Call<M, ($(ignored!($dimension),)* taken!($kind),)>,
+            ) -> (Self, Grid<M>, Replay<($(unit!($dimension),)* (),)>) {
+                let $entries = $len;
+                let ((rows, cols), (.., taken)) = ($shape, call.shadows);
+                let value = Self::$generic(rows, cols, $argument);
+                let $argument = taken.bind(&$argument);
+                Replay::begin(&call.cx).matrix(&call.cx, value, $argument.varies(), |$out: Sink<M>| $body)
+            }
+        }
+    };
+}
+
+macro_rules! from_data {
+    ($dimensions:tt |$entries:ident| $shape:expr) => {
+        from_data!($dimensions |$entries| $shape; from_element repeat from_diagonal_element from_partial_diagonal
+            from_column_slice from_row_slice from_vec from_fn);
+    };
+    ([$($dimension:ident: $dimension_type:ty),*] |$entries:ident| $shape:expr;
+        $element:ident $repeat:ident $diagonal:ident $partial:ident $columns:ident $rows:ident $vec:ident $function:ident
+    ) => {
+        constructors! {
+            [$($dimension: $dimension_type),*] |$entries| $shape;
+            $element from_element_generic(x: T as scalar, 0) |out| out.add(1.0, x.place.repeated(out.shape()));
+            $repeat repeat_generic(x: T as scalar, 0) |out| out.add(1.0, x.place.repeated(out.shape()));
+            $diagonal from_diagonal_element_generic(x: T as scalar, 0) |out| {
+                out.diagonal().add(1.0, x.place.repeated(out.diagonal().shape()));
+            };
+            $partial from_partial_diagonal_generic(x: &[T] as slice, 0) |out| {
+                out.diagonal().row_range(0..x.rows()).add(1.0, x.place);
+            };
+            $columns from_column_slice_generic(x: &[T] as slice, x.len()) |out| {
+                out.add(1.0, x.place.reshaped(out.shape()));
+            };
+            $rows from_row_slice_generic(x: &[T] as slice, x.len()) |out| {
+                out.add(1.0, x.place.reshaped(out.transposed().shape()).transposed());
+            };
+        }
+
+        #[rules]
+        impl<T: Entry, R: Dim, C: Dim> OMatrix<T, R, C>
+        where
+            DefaultAllocator: Allocator<R, C>,
+        {
+            fn $vec<M: Mode>(
+                $($dimension: $dimension_type,)*
+                data: Vec<T>,
+                call: Call<M, ($(ignored!($dimension),)* Seq<Real<M>>,)>,
+            ) -> (Self, Grid<M>, Nothing<(), ($(unit!($dimension),)* (),)>) {
+                let $entries = data.len();
+                let ((rows, cols), (.., seq)) = ($shape, call.shadows);
+                let value = Self::from_vec_generic(rows, cols, data);
+                let grid = adopted(seq, &value);
+                (value, grid, Nothing::NEW)
+            }
+
+            fn $function<F: FnMut(usize, usize) -> T, M: Mode>(
+                $($dimension: $dimension_type,)*
+                function: F,
+                call: Call<M, ($(ignored!($dimension),)* Closure<(Inert, Inert), Real<M>, M>,)>,
+            ) -> (Self, Grid<M>, Replay<($(unit!($dimension),)* (),)>) {
+                let $entries = 0;
+                let ((rows, cols), (.., closure), mut function) = ($shape, call.shadows, function);
+                let (cx, replay) = (call.cx, Replay::begin(&call.cx));
+                let place = Place::fresh(&cx, (rows.value(), cols.value()));
+                let value = Self::from_fn_generic(rows, cols, |row, col| {
+                    call_into(cx, (closure, Shadow::CONSTANT), place.at(row, col), |_, _| {}, || function(row, col))
+                });
+                let grid = Grid::new(place, value.__keeping());
+                (value, grid, replay)
+            }
+        }
+    };
+}
+
+for_each_arity!(from_data);
+from_data!([rows: R, cols: C] |_entries| (rows, cols); from_element_generic repeat_generic
+    from_diagonal_element_generic from_partial_diagonal_generic from_column_slice_generic
+    from_row_slice_generic from_vec_generic from_fn_generic);
+
+/// The shadow of a matrix that took over a `Vec`, whose slots it keeps.
+pub(super) fn adopted<M: Mode>(seq: Seq<Real<M>>, value: &impl Dense) -> Grid<M> {
+    let shape = value.__values().shape();
+    Grid::new(
+        Place::of_seq(seq, shape.0 * shape.1).reshaped(shape),
+        value.__keeping(),
+    )
+}
+
+#[rules]
+impl<T: Entry, R: Dim, C: Dim> OMatrix<T, R, C>
+where
+    DefaultAllocator: Allocator<R, C>,
+{
+    fn from_columns<S: RawStorage<T, R>, M: Mode>(
+        columns: &[Vector<T, R, S>],
+        call: Call<M, (Seq<Grid<M>>,)>,
+    ) -> (Self, Grid<M>, Replay<((),)>) {
+        let seq = call.shadows.0;
+        Replay::begin(&call.cx).matrix(
+            &call.cx,
+            Self::from_columns(columns),
+            !seq.is_null(),
+            |out| {
+                for col in 0..out.cols() {
+                    out.column(col)
+                        .add(1.0, seq.get(col, out.ws).place((out.rows(), 1)));
+                }
+            },
+        )
+    }
+
+    fn from_rows<S: RawStorage<T, U1, C>, M: Mode>(
+        rows: &[Matrix<T, U1, C, S>],
+        call: Call<M, (Seq<Grid<M>>,)>,
+    ) -> (Self, Grid<M>, Replay<((),)>) {
+        let seq = call.shadows.0;
+        Replay::begin(&call.cx).matrix(&call.cx, Self::from_rows(rows), !seq.is_null(), |out| {
+            for row in 0..out.rows() {
+                out.row(row)
+                    .add(1.0, seq.get(row, out.ws).place((1, out.cols())));
+            }
+        })
+    }
+}
+
+#[rules]
+impl<T: Entry, D: Dim> OMatrix<T, D, D>
+where
+    DefaultAllocator: Allocator<D, D>,
+{
+    fn from_diagonal<S: RawStorage<T, D>, M: Mode>(
+        diagonal: &Vector<T, D, S>,
+        call: Call<M, (Grid<M>,)>,
+    ) -> (Self, Grid<M>, Replay<((),)>) {
+        let (value, source) = (
+            Self::from_diagonal(diagonal),
+            call.shadows.0.place(diagonal.shape()),
+        );
+        Replay::begin(&call.cx).matrix(&call.cx, value, source.varies(), |out| {
+            out.diagonal().add(1.0, source)
+        })
+    }
+}
+
+/// Gives `value` slots, and puts each float's shadow at `position(index)`. The reverse withdraws them.
+#[inline]
+pub(super) fn scattered<M: Mode, const K: usize>(
+    ws: &Workspace,
+    value: &impl Dense,
+    shadows: [Real<M>; K],
+    position: impl Fn(usize) -> (usize, usize),
+) -> (Grid<M>, [At<Real<M>>; K]) {
+    let place = Place::fresh(ws, value.__values().shape());
+    let slots = std::array::from_fn(|index| {
+        let (row, col) = position(index);
+        place.at(row, col).set(shadows[index], ws);
+        place.at(row, col)
+    });
+    (Grid::new(place, value.__keeping()), slots)
+}
+
+/// `new` takes the entries row by row.
+macro_rules! from_entries {
+    () => {};
+    ($($entry:ident $other:ident $index:tt)*) => {
+        #[rules]
+        impl<T: Float + na::Scalar, const R: usize, const C: usize> na::SMatrix<T, R, C> {
+            #[allow(non_snake_case, reason = "the names come from the table of tuples")]
+            fn new<M: Mode>(
+                $($entry: T,)*
+                call: Call<M, ($(each!($entry Real<M>),)*)>,
+            ) -> (Self, Grid<M>, Recorded<(), ($(each!($entry M::Number),)*)>) {
+                let entries = [$($entry),*];
+                let value = Self::from_fn(|row, col| entries[row * C + col]);
+                let (grid, slots) = scattered(&call.cx, &value, [$(call.shadows.$index),*], |k| (k / C, k % C));
+                (value, grid, call.cx.record(move |ws, ()| ($(slots[$index].withdraw(ws),)*)))
+            }
+        }
+    };
+}
+for_each_tuple!(from_entries);

@@ -1,0 +1,81 @@
+//! The gradient of a determinant, which is the matrix of cofactors, singular or not.
+
+use super::common::*;
+use crate::kernels::{self, factor_lu};
+use crate::rules::float::on_numbers;
+use crate::rules::grid::{Planes, PlanesMut, perturbation_by, scratch};
+
+/// `out += determinant(a)`, less its value.
+pub(super) fn add_determinant<M: Mode>(out: Sink<M>, a: Operand<M>) {
+    let cofactors = PlanesMut::zeros(out.ws, a.shape());
+    let order = M::Number::WORDS.ilog2() + u32::from(M::RECORDS);
+    add_cofactors(out.ws, cofactors, 1.0, a.numbers(out.ws), order);
+    out.add_by_gradient(a.place, cofactors);
+}
+
+/// Below this ratio of pivots, a second derivative through the inverse would lose too many digits.
+const NEARLY_SINGULAR: f64 = 1e-6;
+
+/// `dest += weight * cofactors(a)`.
+///
+/// They are the determinant times the inverse, where there is one. Elsewhere, a determinant is
+/// linear in any one entry, so it is the mean of two others with that entry raised and lowered, and
+/// the right entry adds one to the rank. A rank further than `repairs` from full, which is the order
+/// of the derivatives wanted, makes them all zero.
+fn add_cofactors<N: Number>(
+    ws: &Workspace,
+    dest: PlanesMut<N>,
+    weight: f64,
+    a: Planes<N>,
+    repairs: u32,
+) {
+    let size = a.rows();
+    if size <= 3 {
+        return a.layout().for_each(|row, col| {
+            dest.add(row, col, small_cofactor(a, row, col) * N::constant(weight))
+        });
+    }
+    let factors = scratch(ws, a.shape(), 1);
+    kernels::assign(factors, a.value());
+    let lu = factor_lu(factors, scratch(ws, (size, 2), 1));
+    let pivot = |step: &usize| lu.factors.get(*step, *step).abs();
+    let by_size = |a: &usize, b: &usize| pivot(a).total_cmp(&pivot(b));
+    let weakest = (0..size).min_by(by_size).unwrap_or_default();
+    let strongest = pivot(&(0..size).max_by(by_size).unwrap_or_default());
+
+    let tolerance = if N::WORDS > 1 {
+        NEARLY_SINGULAR
+    } else {
+        f64::MIN_POSITIVE.sqrt()
+    };
+    if repairs > 0 && pivot(&weakest) <= tolerance * strongest {
+        let ((row, col), shift) = (
+            lu.origin(weakest),
+            if strongest > 0.0 { strongest } else { 1.0 },
+        );
+        for shift in [shift, -shift] {
+            let repaired = a.to_scratch(ws);
+            repaired.add(row, col, N::constant(shift));
+            add_cofactors(ws, dest, weight / 2.0, repaired.read(), repairs - 1);
+        }
+    } else if pivot(&weakest) != 0.0 {
+        let inverse = Planes::identity(ws, size).to_scratch(ws);
+        inverse.solve(ws, std::iter::once(a), |plane| lu.solve(plane));
+        let gradient = inverse.read().transposed();
+        let determinant =
+            on_numbers::exp(perturbation_by(gradient, a)) * N::constant(weight * lu.determinant());
+        a.layout()
+            .for_each(|row, col| dest.add(row, col, determinant * gradient.get(row, col)));
+    }
+}
+
+fn small_cofactor<N: Number>(a: Planes<N>, row: usize, col: usize) -> N {
+    let after =
+        |down: usize, across: usize| a.get((row + down) % a.rows(), (col + across) % a.rows());
+    match a.rows() {
+        1 => N::constant(1.0),
+        2 if row == col => after(1, 1),
+        2 => -after(1, 1),
+        _ => after(1, 1) * after(2, 2) - after(1, 2) * after(2, 1),
+    }
+}

@@ -1,0 +1,186 @@
+//! Methods that call a closure on each entry.
+
+use super::common::*;
+use crate::number::Cotangent;
+use crate::protocol::{Closure, Pullback};
+use crate::shadow::{Cot, Mut};
+use crate::workspace::Cx;
+
+/// Calls a closure whose result goes to `slot`. `give_back` gets its arguments' cotangents.
+#[inline]
+pub(super) fn call_into<A: Shadow, Y, M: Mode>(
+    cx: Cx<M>,
+    (closure, arguments): (Closure<A, Real<M>, M>, A),
+    slot: At<Real<M>>,
+    give_back: impl FnOnce(&Workspace, Cot<A>) + Copy,
+    invoke: impl FnOnce() -> Y,
+) -> Y {
+    let (value, shadow, pullback) = closure.call(arguments, cx, invoke);
+    slot.set(shadow, &cx);
+    cx.defer(move |ws| give_back(ws, pullback.pull(ws, slot.withdraw(ws))));
+    value
+}
+
+/// The positions of a matrix, in the order that nalgebra visits them.
+fn positions((rows, cols): (usize, usize)) -> impl FnMut() -> (usize, usize) {
+    let mut all = (0..cols).flat_map(move |col| (0..rows).map(move |row| (row, col)));
+    move || all.next().expect("a closure is called once for each entry")
+}
+
+#[rules(MapRules)]
+impl<T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
+    fn map<U: Entry, F: FnMut(T) -> U, M: Mode>(
+        &self,
+        function: F,
+        call: Call<M, (Grid<M>, Closure<(Real<M>,), Real<M>, M>)>,
+    ) -> (OMatrix<U, R, C>, Grid<M>, Replay<((), ())>)
+    where
+        DefaultAllocator: Allocator<R, C>,
+    {
+        let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
+        let (source, place) = (
+            call.shadows.0.place(self.shape()),
+            Place::fresh(&cx, self.shape()),
+        );
+        let value = self.map_with_location(|row, col, entry| {
+            let from = source.at(row, col);
+            let give_back = move |ws: &Workspace, (cot,)| from.deposit(cot, ws);
+            call_into(
+                cx,
+                (call.shadows.1, (from.get(&cx),)),
+                place.at(row, col),
+                give_back,
+                || function(entry),
+            )
+        });
+        let grid = Grid::new(place, value.__keeping());
+        (value, grid, replay)
+    }
+
+    fn map_with_location<U: Entry, F: FnMut(usize, usize, T) -> U, M: Mode>(
+        &self,
+        function: F,
+        call: Call<M, (Grid<M>, Closure<(Inert, Inert, Real<M>), Real<M>, M>)>,
+    ) -> (OMatrix<U, R, C>, Grid<M>, Replay<((), ())>)
+    where
+        DefaultAllocator: Allocator<R, C>,
+    {
+        let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
+        let (source, place) = (
+            call.shadows.0.place(self.shape()),
+            Place::fresh(&cx, self.shape()),
+        );
+        let value = self.map_with_location(|row, col, entry| {
+            let from = source.at(row, col);
+            let arguments = (Inert::CONSTANT, Inert::CONSTANT, from.get(&cx));
+            let give_back = move |ws: &Workspace, ((), (), cot)| from.deposit(cot, ws);
+            call_into(
+                cx,
+                (call.shadows.1, arguments),
+                place.at(row, col),
+                give_back,
+                || function(row, col, entry),
+            )
+        });
+        let grid = Grid::new(place, value.__keeping());
+        (value, grid, replay)
+    }
+
+    fn zip_map<U: Entry, F: FnMut(T, T) -> U, M: Mode>(
+        &self,
+        other: &Matrix<T, R, C, impl RawStorage<T, R, C>>,
+        function: F,
+        call: Call<M, (Grid<M>, Grid<M>, Closure<(Real<M>, Real<M>), Real<M>, M>)>,
+    ) -> (OMatrix<U, R, C>, Grid<M>, Replay<((), (), ())>)
+    where
+        DefaultAllocator: Allocator<R, C>,
+    {
+        let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
+        let sources = [call.shadows.0, call.shadows.1].map(|grid| grid.place(self.shape()));
+        let (place, mut next) = (Place::fresh(&cx, self.shape()), positions(self.shape()));
+        let value = self.zip_map(other, |first, second| {
+            let (row, col) = next();
+            let [a, b] = sources.map(|source| source.at(row, col));
+            let give_back = move |ws: &Workspace, cots: (_, _)| {
+                a.deposit(cots.0, ws);
+                b.deposit(cots.1, ws);
+            };
+            let closure = (call.shadows.2, (a.get(&cx), b.get(&cx)));
+            call_into(cx, closure, place.at(row, col), give_back, || {
+                function(first, second)
+            })
+        });
+        let grid = Grid::new(place, value.__keeping());
+        (value, grid, replay)
+    }
+
+    fn fold<U: Float, F: FnMut(U, T) -> U, M: Mode>(
+        &self,
+        start: U,
+        function: F,
+        call: Call<M, (Grid<M>, Factor<M>, Closure<(Real<M>, Real<M>), Real<M>, M>)>,
+    ) -> (U, Real<M>, ReplayFrom<Real<M>, ((), (), ())>) {
+        let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
+        let (source, mut next) = (call.shadows.0.place(self.shape()), positions(self.shape()));
+        let running = Place::fresh(&cx, (1, 1));
+        Sink::new(&cx, running).add(1.0, call.shadows.1.with(&start).place);
+        let total = running.at(0, 0);
+        let value = self.fold(start, |so_far, entry| {
+            let (row, col) = next();
+            let from = source.at(row, col);
+            let give_back = move |ws: &Workspace, cots: (_, _)| {
+                total.deposit(cots.0, ws);
+                from.deposit(cots.1, ws);
+            };
+            let closure = (call.shadows.2, (total.get(&cx), from.get(&cx)));
+            call_into(cx, closure, total, give_back, || function(so_far, entry))
+        });
+        replay.reading(&cx, value, total)
+    }
+}
+
+#[rules(MapUpdates)]
+impl<T: Entry, R: Dim, C: Dim, S: RawStorageMut<T, R, C>> Matrix<T, R, C, S> {
+    fn apply<F: FnMut(&mut T), M: Mode>(
+        &mut self,
+        function: F,
+        call: Call<M, (Target<M>, Closure<(Mut<Real<M>>,), (), M>)>,
+    ) -> ((), (), Replay<((), ())>) {
+        let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
+        let (place, mut next) = (call.shadows.0.open(&cx, self), positions(self.shape()));
+        self.apply(|entry| {
+            let (row, col) = next();
+            let ((), (), pullback) =
+                call.shadows
+                    .1
+                    .call((place.at(row, col).borrow(),), cx, || function(entry));
+            cx.defer(move |ws| _ = pullback.pull(ws, Cotangent::ZERO));
+        });
+        ((), (), replay)
+    }
+
+    fn zip_apply<R2: Dim, C2: Dim, M: Mode>(
+        &mut self,
+        other: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>>,
+        function: impl FnMut(&mut T, T),
+        call: Call<M, (Target<M>, Grid<M>, Closure<(Mut<Real<M>>, Real<M>), (), M>)>,
+    ) -> ((), (), Replay<((), (), ())>)
+    where
+        ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2>,
+    {
+        let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
+        let (place, mut next) = (call.shadows.0.open(&cx, self), positions(self.shape()));
+        let source = call.shadows.1.place(other.shape());
+        self.zip_apply(other, |entry, second| {
+            let (row, col) = next();
+            let from = source.at(row, col);
+            let arguments = (place.at(row, col).borrow(), from.get(&cx));
+            let ((), (), pullback) = call
+                .shadows
+                .2
+                .call(arguments, cx, || function(entry, second));
+            cx.defer(move |ws| from.deposit(pullback.pull(ws, ()).1, ws));
+        });
+        ((), (), replay)
+    }
+}

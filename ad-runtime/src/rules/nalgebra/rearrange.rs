@@ -1,0 +1,343 @@
+//! Methods that copy, move or overwrite entries, and compute nothing.
+
+use na::allocator::Reallocator;
+use na::{
+    DimAdd, DimDiff, DimMin, DimMinimum, DimSub, DimSum, IsNotStaticOne, ReshapableStorage,
+    SquareMatrix,
+};
+
+use super::common::*;
+
+pub mod prelude {
+    pub use super::{
+        CopyRules as _, Exchanges as _, FillRules as _, MovingRules as _, OwningRules as _,
+        ScalarRules as _, SquareCopyRules as _, SquareFillRules as _, Swizzles as _,
+        VectorCopyRules as _,
+    };
+}
+
+/// Copies what fits of `source` to the top left corner of `out`.
+pub(super) fn add_corner<M: Mode>(out: Sink<M>, source: Place<M>) {
+    let shape = (out.rows().min(source.rows()), out.cols().min(source.cols()));
+    out.block((0, 0), shape)
+        .add(1.0, source.block((0, 0), shape));
+}
+
+fn add_rows<M: Mode>(out: Sink<M>, source: Place<M>, rows: impl IntoIterator<Item = usize>) {
+    rows.into_iter()
+        .enumerate()
+        .for_each(|(to, from)| out.row(to).add(1.0, source.row(from)));
+}
+
+reading_rules! {
+    impl[T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>] CopyRules for Matrix<T, R, C, S> {
+        fn transpose(a) -> matrix OMatrix<T, C, R> where [DefaultAllocator: Allocator<C, R>] {
+            |out| out.add(1.0, a.place.transposed())
+        }
+        fn adjoint(a) -> matrix OMatrix<T, C, R> where [DefaultAllocator: Allocator<C, R>] {
+            |out| out.add(1.0, a.place.transposed())
+        }
+        fn clone_owned(a) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
+            |out| out.add(1.0, a.place)
+        }
+        fn conjugate(a) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
+            |out| out.add(1.0, a.place)
+        }
+        fn lower_triangle(a) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
+            |out| out.add(1.0, a.place.within(Band::LOWER))
+        }
+        fn upper_triangle(a) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
+            |out| out.add(1.0, a.place.within(Band::UPPER))
+        }
+        fn select_rows['i, I: IntoIterator<Item = &'i usize, IntoIter: ExactSizeIterator + Clone> + Copy](a, rows: I as plain)
+        -> matrix OMatrix<T, Dyn, C> where [DefaultAllocator: Allocator<Dyn, C>] {
+            |out| add_rows(out, a.place, rows.into_iter().copied())
+        }
+        fn select_columns['i, I: IntoIterator<Item = &'i usize, IntoIter: ExactSizeIterator> + Copy](a, cols: I as plain)
+        -> matrix OMatrix<T, R, Dyn> where [DefaultAllocator: Allocator<R, Dyn>] {
+            |out| add_rows(out.transposed(), a.place.transposed(), cols.into_iter().copied())
+        }
+    }
+}
+
+reading_rules! {
+    impl[T: Entry, D: Dim, S: Storage<T, D, D>] SquareCopyRules for SquareMatrix<T, D, S> {
+        fn diagonal(a) -> matrix OVector<T, D> where [DefaultAllocator: Allocator<D>] {
+            |out| out.add(1.0, a.place.diagonal())
+        }
+        fn trace(a) -> scalar T { |out| out.summing(a.diagonal()).add(1.0, a.place.diagonal()) }
+        fn symmetric_part(a) -> matrix OMatrix<T, D, D> where [DefaultAllocator: Allocator<D, D>] {
+            |out| [a.place, a.place.transposed()].into_iter().for_each(|half| out.add(0.5, half))
+        }
+        fn to_homogeneous(a) -> matrix OMatrix<T, DimSum<D, U1>, DimSum<D, U1>>
+        where [D: DimAdd<U1> + IsNotStaticOne, DefaultAllocator: Allocator<DimSum<D, U1>, DimSum<D, U1>>] {
+            |out| add_corner(out, a.place)
+        }
+    }
+}
+
+reading_rules! {
+    impl[T: Entry, D: Dim, S: Storage<T, D>] VectorCopyRules for Vector<T, D, S> {
+        fn to_homogeneous(a) -> matrix OVector<T, DimSum<D, U1>>
+        where [D: DimAdd<U1>, DefaultAllocator: Allocator<DimSum<D, U1>>] {
+            |out| add_corner(out, a.place)
+        }
+        fn push(a, last: T as scalar) -> matrix OVector<T, DimSum<D, U1>>
+        where [D: DimAdd<U1>, DefaultAllocator: Allocator<DimSum<D, U1>>] {
+            |out| {
+                add_corner(out, a.place);
+                out.row(a.rows()).add(1.0, last.place);
+            }
+        }
+        fn lerp(a, b: &Vector<T, D, impl Storage<T, D>> as matrix, share: T as scalar) -> matrix OVector<T, D>
+        where [DefaultAllocator: Allocator<D>] {
+            |out| super::entrywise::add_blend(out, a, b, share)
+        }
+    }
+}
+
+reading_rules! {
+    impl[T: Entry, S: Storage<T, U1, U1>] ScalarRules for Matrix<T, U1, U1, S> {
+        fn to_scalar(a) -> scalar T { |out| out.add(1.0, a.place) }
+    }
+}
+
+/// The rows that a swizzle's name lists.
+pub(super) fn swizzled(name: &str) -> impl Iterator<Item = usize> {
+    name.bytes().map(|letter| usize::from(letter - b'x'))
+}
+
+/// Calls `$rules!` with the names of the swizzles of two and of three coordinates.
+macro_rules! with_swizzles {
+    ($rules:ident) => {
+        $rules! {
+            2: xx xy xz yx yy yz zx zy zz;
+            3: xxx xxy xxz xyx xyy xyz xzx xzy xzz yxx yxy yxz yyx yyy yyz yzx yzy yzz zxx zxy zxz zyx zyy zyz zzx zzy zzz;
+        }
+    };
+}
+pub(super) use with_swizzles;
+
+/// The rule of a swizzle, for anything whose entries are `source`.
+pub(super) fn swizzle<T: Entry, Y: Dense + From<na::SVector<T, N>>, M: Mode, const N: usize>(
+    ws: &Workspace,
+    source: Operand<M>,
+    name: &str,
+) -> (Y, Grid<M>, Replay<((),)>) {
+    let entries = swizzled(name).map(|row| T::__narrow(source.values.get(row, 0)));
+    let value = na::SVector::<T, N>::from_iterator(entries).into();
+    Replay::begin(ws).matrix(ws, value, source.varies(), |out| {
+        add_rows(out, source.place, swizzled(name))
+    })
+}
+
+macro_rules! swizzles {
+    ($($len:literal: $($name:ident)*;)*) => {
+        #[rules(Swizzles)]
+        impl<T: Entry, D: DimName, S: RawStorage<T, D>> Vector<T, D, S> {$($(
+            fn $name<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> (na::SVector<T, $len>, Grid<M>, Replay<((),)>) {
+                swizzle::<T, _, M, $len>(&call.cx, call.shadows.0.with(self), stringify!($name))
+            }
+        )*)*}
+    };
+}
+with_swizzles!(swizzles);
+
+fn fill<M: Mode>(out: Sink<M>, scalar: Operand<M>) {
+    out.assign(scalar.place.repeated(out.shape()));
+}
+
+updating_rules! {
+    impl[T: Entry, R: Dim, C: Dim, S: StorageMut<T, R, C>] FillRules for Matrix<T, R, C, S> {
+        fn fill(x: T as scalar) { |out, _| fill(out, x) }
+        fn fill_with_identity() { |out, _| out.clear() }
+        fn fill_diagonal(x: T as scalar) { |out, _| fill(out.diagonal(), x) }
+        fn fill_row(i: usize as plain, x: T as scalar) { |out, _| fill(out.row(i), x) }
+        fn fill_column(j: usize as plain, x: T as scalar) { |out, _| fill(out.column(j), x) }
+        fn fill_lower_triangle(x: T as scalar, gap: usize as plain) { |out, _| fill(out.within(Band::below(gap)), x) }
+        fn fill_upper_triangle(x: T as scalar, gap: usize as plain) { |out, _| fill(out.within(Band::above(gap)), x) }
+        fn copy_from_slice(entries: &[T] as slice) { |out, _| out.assign(entries.place.reshaped(out.shape())) }
+        fn copy_from[R2: Dim, C2: Dim](b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix)
+        where [ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2>] {
+            |out, _| out.assign(b.place)
+        }
+        fn tr_copy_from[R2: Dim, C2: Dim](b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix)
+        where [ShapeConstraint: DimEq<R, C2> + SameNumberOfColumns<C, R2>] {
+            |out, _| out.assign(b.place.transposed())
+        }
+        fn set_diagonal[R2: Dim](b: &Vector<T, R2, impl RawStorage<T, R2>> as matrix)
+        where [R: DimMin<C>, ShapeConstraint: DimEq<DimMinimum<R, C>, R2>] {
+            |out, _| out.diagonal().assign(b.place)
+        }
+        fn set_row[C2: Dim](i: usize as plain, b: &Matrix<T, U1, C2, impl RawStorage<T, U1, C2>> as matrix)
+        where [ShapeConstraint: SameNumberOfColumns<C, C2>] {
+            |out, _| out.row(i).assign(b.place)
+        }
+        fn set_column[R2: Dim](j: usize as plain, b: &Vector<T, R2, impl RawStorage<T, R2>> as matrix)
+        where [ShapeConstraint: SameNumberOfRows<R, R2>] {
+            |out, _| out.column(j).assign(b.place)
+        }
+    }
+}
+
+fn exchange<M: Mode>(a: Sink<M>, b: Sink<M>) {
+    let spare = Place::fresh(a.ws, a.shape());
+    Sink::new(a.ws, spare).add(1.0, a.place);
+    a.replace(|new| new.add(1.0, b.place));
+    b.assign(spare);
+}
+
+updating_rules! {
+    impl[T: Entry, R: Dim, C: Dim, S: StorageMut<T, R, C>] Exchanges for Matrix<T, R, C, S> {
+        fn swap(a: (usize, usize) as plain, b: (usize, usize) as plain) {
+            |out, _| exchange(out.entry(a.0, a.1), out.entry(b.0, b.1))
+        }
+        fn swap_rows(a: usize as plain, b: usize as plain) { |out, _| exchange(out.row(a), out.row(b)) }
+        fn swap_columns(a: usize as plain, b: usize as plain) { |out, _| exchange(out.column(a), out.column(b)) }
+    }
+}
+
+updating_rules! {
+    impl[T: Entry, D: Dim, S: StorageMut<T, D, D>] SquareFillRules for SquareMatrix<T, D, S> {
+        fn transpose_mut() { |out, old| out.replace(|new| new.add(1.0, old.place.transposed())) }
+        fn fill_lower_triangle_with_upper_triangle() { |out, old| out.within(Band::below(1)).assign(old.place.transposed()) }
+        fn fill_upper_triangle_with_lower_triangle() { |out, old| out.within(Band::above(1)).assign(old.place.transposed()) }
+    }
+}
+
+/// The shadow of `matrix.into_owned()`. Only a view needs new slots.
+pub(super) fn owned<M: Mode, T: Entry, R: Dim, C: Dim>(
+    ws: &Workspace,
+    grid: Grid<M>,
+    matrix: Matrix<T, R, C, impl Storage<T, R, C>>,
+) -> (OMatrix<T, R, C>, Grid<M>)
+where
+    DefaultAllocator: Allocator<R, C>,
+{
+    if matrix.__keeping() != Keeping::Borrowed {
+        return (matrix.into_owned(), grid.with_lasting(false));
+    }
+    let source = grid.place(matrix.shape());
+    let (value, grid, _) =
+        Replay::<()>::begin(ws).matrix(ws, matrix.into_owned(), source.varies(), |out| {
+            out.add(1.0, source)
+        });
+    (value, grid)
+}
+
+#[rules(OwningRules)]
+impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {
+    fn into_owned<M: Mode>(
+        self,
+        call: Call<M, (Grid<M>,)>,
+    ) -> (OMatrix<T, R, C>, Grid<M>, Replay<((),)>)
+    where
+        DefaultAllocator: Allocator<R, C>,
+    {
+        let replay = Replay::begin(&call.cx);
+        let (value, grid) = owned(&call.cx, call.shadows.0, self);
+        (value, grid, replay)
+    }
+
+    fn cast<U: Entry, M: Mode>(
+        self,
+        call: Call<M, (Grid<M>,)>,
+    ) -> (OMatrix<U, R, C>, Grid<M>, Replay<((),)>)
+    where
+        DefaultAllocator: Allocator<R, C>,
+    {
+        let replay = Replay::begin(&call.cx);
+        let (value, grid) = owned(&call.cx, call.shadows.0, self);
+        (value.map(|entry| U::__narrow(entry.wide())), grid, replay)
+    }
+
+    fn reshape_generic<R2: Dim, C2: Dim, M: Mode>(
+        self,
+        rows: R2,
+        cols: C2,
+        call: Call<M, (Grid<M>, Ignored, Ignored)>,
+    ) -> (Matrix<T, R2, C2, S::Output>, Grid<M>, Replay<((), (), ())>)
+    where
+        S: ReshapableStorage<T, R, C, R2, C2>,
+    {
+        let (source, replay) = (call.shadows.0.place(self.shape()), Replay::begin(&call.cx));
+        let value = self.reshape_generic(rows, cols);
+        let grid = super::construction::adopted(source.to_seq(&call.cx), &value);
+        (value, grid, replay)
+    }
+}
+
+/// `out` is `source` with rows inserted at `at` and filled with `scalar`, or with rows removed there.
+fn add_spliced<M: Mode>(out: Sink<M>, source: Place<M>, at: usize, scalar: Option<Operand<M>>) {
+    let after = out.rows().min(source.rows()) - at;
+    out.row_range(0..at).add(1.0, source.row_range(0..at));
+    out.row_range(out.rows() - after..out.rows())
+        .add(1.0, source.row_range(source.rows() - after..source.rows()));
+    if let Some(scalar) = scalar {
+        let gap = out.row_range(at..out.rows() - after);
+        gap.add(1.0, scalar.place.repeated(gap.shape()));
+    }
+}
+
+fn add_resized<M: Mode>(out: Sink<M>, source: Place<M>, scalar: Operand<M>) {
+    add_corner(out, source);
+    let kept = (out.rows().min(source.rows()), out.cols().min(source.cols()));
+    for gap in [
+        out.row_range(kept.0..out.rows()),
+        out.row_range(0..kept.0).column_range(kept.1..out.cols()),
+    ] {
+        gap.add(1.0, scalar.place.repeated(gap.shape()));
+    }
+}
+
+/// Declares methods that consume a matrix and give one of another shape.
+macro_rules! moving_rules {
+    ($(
+        $name:ident $([$($own:tt)*])? ($($index:ident),* $(; $scalar:ident)?) -> $rows:ty, $cols:ty $(where [$($bounds:tt)*])?
+        { |$out:ident, $source:ident| $body:expr }
+    )*) => {
+        #[rules(MovingRules)]
+        impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {$(
+            #[allow(unused_variables, reason = "the shapes tell how many rows or columns come or go")]
+            fn $name<$($($own)*,)? M: Mode>(
+                self,
+                $($index: usize,)*
+                $($scalar: T,)?
+                call: Call<M, (Grid<M>, $(ignored!($index),)* $(each!($scalar Factor<M>),)?)>,
+            ) -> (OMatrix<T, $rows, $cols>, Grid<M>, Replay<((), $(unit!($index),)* $(unit!($scalar),)?)>)
+            where
+                $($($bounds)*,)?
+                DefaultAllocator: Reallocator<T, R, C, $rows, $cols>,
+            {
+                let $source = call.shadows.0.place(self.shape());
+                let value = self.$name($($index,)* $($scalar)?);
+                $(let $scalar = { let (.., factor) = call.shadows; factor.with(&$scalar) };)?
+                let varies = $source.varies() $(|| $scalar.varies())?;
+                Replay::begin(&call.cx).matrix(&call.cx, value, varies, |$out: Sink<M>| $body)
+            }
+        )*}
+    };
+}
+
+moving_rules! {
+    remove_row(i) -> DimDiff<R, U1>, C where [R: DimSub<U1>] { |out, a| add_spliced(out, a, i, None) }
+    remove_rows(i, n) -> Dyn, C where [R: DimSub<Dyn, Output = Dyn>] { |out, a| add_spliced(out, a, i, None) }
+    remove_column(j) -> R, DimDiff<C, U1> where [C: DimSub<U1>] {
+        |out, a| add_spliced(out.transposed(), a.transposed(), j, None)
+    }
+    remove_columns(j, n) -> R, Dyn where [C: DimSub<Dyn, Output = Dyn>] {
+        |out, a| add_spliced(out.transposed(), a.transposed(), j, None)
+    }
+    insert_row(i; x) -> DimSum<R, U1>, C where [R: DimAdd<U1>] { |out, a| add_spliced(out, a, i, Some(x)) }
+    insert_rows(i, n; x) -> Dyn, C where [R: DimAdd<Dyn, Output = Dyn>] { |out, a| add_spliced(out, a, i, Some(x)) }
+    insert_column(j; x) -> R, DimSum<C, U1> where [C: DimAdd<U1>] {
+        |out, a| add_spliced(out.transposed(), a.transposed(), j, Some(x))
+    }
+    insert_columns(j, n; x) -> R, Dyn where [C: DimAdd<Dyn, Output = Dyn>] {
+        |out, a| add_spliced(out.transposed(), a.transposed(), j, Some(x))
+    }
+    resize(rows, cols; x) -> Dyn, Dyn { |out, a| add_resized(out, a, x) }
+    resize_vertically(rows; x) -> Dyn, C { |out, a| add_resized(out, a, x) }
+    resize_horizontally(cols; x) -> R, Dyn { |out, a| add_resized(out, a, x) }
+    fixed_resize[const P: usize, const Q: usize](; x) -> Const<P>, Const<Q> { |out, a| add_resized(out, a, x) }
+}

@@ -1,0 +1,246 @@
+//! Iterating over a matrix's entries, rows and columns, and building one from an iterator.
+
+use na::iter::{ColumnIter, ColumnIterMut, MatrixIter, MatrixIterMut, RowIter, RowIterMut};
+
+use super::common::*;
+use super::construction::{dimensions, for_each_arity};
+use crate::protocol::{Coerce, Deferred, Raw, Then};
+use crate::rules::iter::{
+    Consume, Given, IntoStream, Iterate, Located, Locator, Slot, Source, Stream, Streaming, Sum,
+};
+use crate::rules::support::{ToLast, ToReceiver};
+use crate::shadow::Mut;
+use crate::workspace::Cx;
+
+macro_rules! locators {
+    ($($(#[$doc:meta])* $name:ident -> $source:ty = |$place:ident, $position:ident| $body:expr;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        pub struct $name<M>(Place<M>);
+
+        impl<M: Mode> Locator for $name<M> {
+            type Source = $source;
+
+            #[inline]
+            fn source(self, $position: usize) -> $source {
+                let $place = self.0;
+                $body
+            }
+        }
+    )*};
+}
+
+locators! {
+    /// Column after column.
+    Entries -> Slot<Real<M>> = |place, position| Slot(place.nth(position));
+    EntriesMut -> Given<Mut<Real<M>>> = |place, position| Given(place.nth(position).borrow());
+    Rows -> Given<Grid<M>> = |place, row| Given(Grid::new(place.row(row), Keeping::Borrowed));
+    Columns -> Given<Grid<M>> = |place, col| Given(Grid::new(place.column(col), Keeping::Borrowed));
+}
+
+macro_rules! iteration {
+    ($($name:ident $iterator:ident $locator:ident, $name_mut:ident $iterator_mut:ident $locator_mut:ident;)*) => {
+        #[rules(IterationRules)]
+        impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {$(
+            fn $name<M: Mode>(
+                &self,
+                call: Call<M, (Grid<M>,)>,
+            ) -> (Stream<Located<$iterator<'_, T, R, C, S>, $locator<M>>>, Streaming, Nothing<(), ((),)>) {
+                let locator = $locator(call.shadows.0.place(self.shape()));
+                (Stream::located(self.$name(), locator), Streaming, Nothing::NEW)
+            }
+
+            fn $name_mut<M: Mode>(
+                &mut self,
+                call: Call<M, (Target<M>,)>,
+            ) -> (Stream<Located<$iterator_mut<'_, T, R, C, S>, $locator_mut<M>>>, Streaming, Replay<((),)>)
+            where
+                S: RawStorageMut<T, R, C>,
+            {
+                let replay = Replay::begin(&call.cx);
+                let locator = $locator_mut(call.shadows.0.open(&call.cx, self));
+                (Stream::located(self.$name_mut(), locator), Streaming, replay)
+            }
+        )*}
+    };
+}
+
+iteration! {
+    iter MatrixIter Entries, iter_mut MatrixIterMut EntriesMut;
+    row_iter RowIter Rows, row_iter_mut RowIterMut Rows;
+    column_iter ColumnIter Columns, column_iter_mut ColumnIterMut Columns;
+}
+
+macro_rules! read_in_order {
+    ($([$($generics:tt)*] $value:ty;)*) => {$(
+        impl<'a, T: Entry, R: Dim, C: Dim, $($generics)*, H: Coerce<Grid<M>>, M: Mode> IntoStream<H, M> for $value {
+            type Source = Slot<Real<M>>;
+            type Items = Located<Self::IntoIter, Entries<M>>;
+            type Back = H::Back;
+
+            #[inline]
+            fn __stream(self, shadow: H, cx: Cx<M>) -> (Self::Items, H::Back) {
+                let (grid, back) = shadow.coerce(&cx);
+                let locator = Entries(grid.place(self.shape()));
+                (Located::new(self.into_iter(), locator), back)
+            }
+        }
+    )*};
+}
+
+read_in_order! {
+    [S: RawStorage<T, R, C>] &'a Matrix<T, R, C, S>;
+    [RS: Dim, CS: Dim] na::MatrixView<'a, T, R, C, RS, CS>;
+}
+
+impl<T: Entry, R: Dim, C: Dim, S: RawStorageMut<T, R, C>, M: Mode> IntoStream<Mut<Grid<M>>, M>
+    for &mut Matrix<T, R, C, S>
+{
+    type Source = Given<Mut<Real<M>>>;
+    type Items = Located<Self::IntoIter, EntriesMut<M>>;
+    type Back = Deferred;
+
+    #[inline]
+    fn __stream(self, shadow: Mut<Grid<M>>, cx: Cx<M>) -> (Self::Items, Deferred) {
+        let deferred = Deferred::begin(&cx);
+        let locator = EntriesMut(Target(shadow.place()).open(&cx, self));
+        (Located::new(self.into_iter(), locator), deferred)
+    }
+}
+
+macro_rules! from_iterators {
+    ($dimensions:tt |$entries:ident| $shape:expr) => {
+        from_iterators!($dimensions |$entries| $shape; from_iterator from_iterator_generic |place| place);
+        from_iterators!($dimensions |$entries| $shape; from_row_iterator from_row_iterator_generic |place| place.transposed());
+    };
+    ([$($dimension:ident: $type:ty),*] |$entries:ident| $shape:expr; $name:ident $generic:ident |$place:ident| $in_order:expr) => {
+        #[rules]
+        impl<T: Entry, R: Dim, C: Dim> OMatrix<T, R, C>
+        where
+            DefaultAllocator: Allocator<R, C>,
+        {
+            fn $name<I: IntoIterator<Item = T>, H: Iterate<I, M, Item: Coerce<Real<M>>>, M: Mode>(
+                $($dimension: $type,)*
+                values: I,
+                call: Call<M, ($(ignored!($dimension),)* Raw<H>,)>,
+            ) -> (Self, Grid<M>, ToLast<Then<H::Back, Deferred>, { [$(stringify!($dimension),)* ""].len() }>) {
+                let $entries = 0;
+                let (cx, (rows, cols), (.., Raw(shadow))) = (call.cx, $shape, call.shadows);
+                let (items, back) = shadow.iterate(values, cx);
+                let (deferred, $place) = (Deferred::begin(&cx), Place::fresh(&cx, (rows.value(), cols.value())));
+                let entries = items.enumerate().map(|(position, (value, source))| {
+                    source.converted().move_to($in_order.nth(position), &cx);
+                    value
+                });
+                let value = Self::$generic(rows, cols, entries);
+                let grid = Grid::new($place, value.__keeping());
+                (value, grid, ToLast(Then(back, deferred)))
+            }
+        }
+    };
+}
+for_each_arity!(from_iterators);
+from_iterators!([rows: R, cols: C] |_entries| (rows, cols); from_iterator_generic from_iterator_generic |place| place);
+
+impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>, V: Dense, H, M: Mode> Consume<Sum, V, H, M>
+    for Matrix<T, R, C, S>
+where
+    Self: std::iter::Sum<V>,
+    H: Source<Shadow = Grid<M>>,
+{
+    type Shadow = Grid<M>;
+    type Pullback = Deferred;
+
+    fn __consume(items: impl Iterator<Item = (V, H)>, cx: Cx<M>) -> (Self, Grid<M>, Deferred) {
+        let (deferred, mut total) = (Deferred::begin(&cx), None);
+        let terms = items.map(|(term, source)| {
+            let shape = term.__values().shape();
+            let place = source.spill(&cx).get(&cx).place(shape);
+            Sink::new(&cx, *total.get_or_insert_with(|| Place::fresh(&cx, shape))).add(1.0, place);
+            term
+        });
+        let value: Self = terms.sum();
+        let grid = total.map_or(Grid::CONSTANT, |total| Grid::new(total, value.__keeping()));
+        (value, grid, deferred)
+    }
+}
+
+/// Conversions to and from the containers of the standard library, which all list the entries
+/// column after column.
+macro_rules! from_sequences {
+    ($([$($generics:tt)*] $source:ty => $target:ty;)*) => {$(
+        #[rules]
+        impl<$($generics)* T: Entry> $target {
+            fn from<M: Mode>(source: $source, call: Call<M, (Seq<Real<M>>,)>) -> (Self, Grid<M>, Nothing<(), ((),)>) {
+                let value = Self::from(source);
+                let grid = super::construction::adopted(call.shadows.0, &value);
+                (value, grid, Nothing::NEW)
+            }
+        }
+    )*};
+}
+
+from_sequences! {
+    [] Vec<T> => na::DVector<T>;
+    [] Vec<T> => na::RowDVector<T>;
+    ['a,] &'a [T] => na::DVectorView<'a, T>;
+}
+
+/// The shadow of a fixed-size value that holds the floats whose shadows are `array`.
+pub(super) fn from_array<Y: Dense, A: Shadow, M: Mode>(
+    ws: &Workspace,
+    value: Y,
+    array: A,
+) -> (Y, Grid<M>, ToReceiver<crate::protocol::Wrote<A>, 1>) {
+    let place = Place::<M>::fresh(ws, value.__values().shape());
+    assert_eq!(A::WORDS, place.count() * Real::<M>::WORDS);
+    let slot = At::new(place.at(0, 0).0);
+    array.store(ws, slot.0);
+    let grid = Grid::new(place, value.__keeping());
+    (value, grid, ToReceiver(crate::protocol::Wrote(slot)))
+}
+
+/// The reverse conversion, where `A` is an array of floats or of such arrays.
+pub(super) fn to_array<Y, A: Shadow, M: Mode>(
+    ws: &Workspace,
+    value: Y,
+    source: Place<M>,
+) -> (Y, A, ReplayFrom<A, ((),)>) {
+    assert_eq!(A::WORDS, source.count() * Real::<M>::WORDS);
+    let replay = Replay::begin(ws);
+    replay.reading(ws, value, At::new(source.to_seq(ws).start))
+}
+
+macro_rules! arrays {
+    ($([$($generics:tt)*] $matrix:ty, $array:ty, $shadow:ty;)*) => {$(
+        #[rules]
+        impl<T: Entry, $($generics)*> $matrix {
+            fn from<M: Mode>(
+                array: $array,
+                call: Call<M, ($shadow,)>,
+            ) -> (Self, Grid<M>, crate::rules::support::ToReceiver<crate::protocol::Wrote<$shadow>, 1>)
+            where
+                Self: From<$array>,
+            {
+                super::streams::from_array(&call.cx, array.into(), call.shadows.0)
+            }
+        }
+
+        #[rules]
+        impl<T: Entry, $($generics)*> $array {
+            fn from<M: Mode>(matrix: $matrix, call: Call<M, (Grid<M>,)>) -> (Self, $shadow, ReplayFrom<$shadow, ((),)>)
+            where
+                Self: From<$matrix>,
+            {
+                let source = call.shadows.0.with(&matrix).place;
+                super::streams::to_array(&call.cx, matrix.into(), source)
+            }
+        }
+    )*};
+}
+pub(super) use arrays;
+
+arrays! {
+    [const R: usize, const C: usize, const N: usize] na::SMatrix<T, R, C>, [T; N], [Real<M>; N];
+    [const R: usize, const C: usize] na::SMatrix<T, R, C>, [[T; R]; C], [[Real<M>; R]; C];
+}
