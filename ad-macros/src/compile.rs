@@ -1,42 +1,15 @@
-//! From a function's body to the body of its twin.
+//! From a function's body to the body of its twin: lower, optimise, emit.
 
-use proc_macro2::{Ident, TokenStream};
-use syn::{Block, Pat, Type};
+use std::collections::HashMap;
 
-/// A function, a method or the closure of `differentiable!`.
-pub struct Source<'a> {
-    pub parameters: Vec<Parameter>,
-    /// The written result type, or `()`.
-    pub output: Type,
-    /// The type of the result's shadow, in terms of the mode `__M`.
-    pub output_shadow: TokenStream,
-    pub body: &'a Block,
-    /// The generic parameters that stand for floats.
-    pub scalars: Vec<Ident>,
-    /// The canonical shadow of a type written in the body, if it can be named.
-    pub shadow_of: &'a dyn Fn(&Type) -> Option<TokenStream>,
-    /// The passes to leave out, by name; `all` leaves out every one.
-    pub without: Vec<Ident>,
-}
+use proc_macro2::{Span, TokenStream};
 
-pub struct Parameter {
-    /// What the twin's signature calls it: `self`, the user's name, or a local that stands for
-    /// `pattern`. The signature declares it `mut` where the user did.
-    pub name: Ident,
-    /// The pattern as written. For a receiver, `self` or `mut self`.
-    pub pattern: Pat,
-    /// For a receiver, `Self`, `&Self` and so on, with `Self` spelled out where it is known.
-    pub ty: Type,
-    pub role: Role,
-}
+pub use crate::source::{Parameter, Role, Source};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    /// In `wrt`, `scratch` or `out`. Its shadow is the canonical one of its type.
-    Differentiated,
-    /// Its shadow is `Constant`.
-    Constant,
-}
+use crate::emit::{self, Optimised};
+use crate::ir::{Graph, Op};
+use crate::lower::lower;
+use crate::passes::{self, PASSES};
 
 pub struct Compiled {
     /// An expression that needs the parameters, the mode `__M` and `names::local("call")`, a
@@ -51,8 +24,30 @@ pub struct Compiled {
 }
 
 pub fn compile(source: &Source) -> syn::Result<Compiled> {
-    Err(syn::Error::new_spanned(
-        source.body,
-        "this body cannot be differentiated",
-    ))
+    if let Some(unknown) = source.without.iter().find(|name| *name != "all" && PASSES.iter().all(|pass| *name != pass.0)) {
+        return Err(syn::Error::new(unknown.span(), "there is no pass of this name"));
+    }
+    let enabled = |pass: &str| source.without.iter().all(|name| name != "all" && name != pass);
+    let split = optimise(lower(source)?, &|pass| enabled(pass) && pass != "fusion")?;
+    let may_fuse = enabled("fusion") && split.graph.loops.len() > 0;
+    let joint = if may_fuse { Some(optimise(lower(source)?, &enabled)?) } else { None };
+    let joint = joint.filter(|joint| joint.plan.loops.iter().any(|(_, looping)| looping.fused.is_some()));
+    Ok(Compiled {
+        body: emit::twin(&split),
+        joint: joint.as_ref().map(emit::twin),
+        explanation: emit::explanation(&split),
+    })
+}
+
+fn optimise(mut graph: Graph, enabled: &dyn Fn(&str) -> bool) -> syn::Result<Optimised> {
+    let mut closures = HashMap::new();
+    for id in graph.instructions.ids() {
+        if let Op::Closure(closure) = &mut graph.instructions[id].op {
+            closures.insert(id, optimise(std::mem::take(&mut closure.graph), &|pass| enabled(pass) && pass != "fusion")?);
+        }
+    }
+    let plan = passes::optimise(&mut graph, enabled).map_err(|fault| {
+        syn::Error::new(Span::call_site(), format!("#[differentiate] has a fault, and gives no derivative for this function: {fault}"))
+    })?;
+    Ok(Optimised { graph, plan, closures })
 }

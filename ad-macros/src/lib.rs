@@ -1,9 +1,15 @@
 //! The compiler behind `ad-runtime`. Use the macros through that crate.
 
+mod analysis;
 mod compile;
+mod emit;
+mod ir;
 mod items;
+mod lower;
 mod names;
+mod passes;
 mod rules;
+mod source;
 
 use proc_macro::TokenStream;
 

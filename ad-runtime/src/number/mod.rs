@@ -58,6 +58,12 @@ pub trait Number:
         Self::join(value, Self::UNPERTURBED)
     }
 
+    /// The same memory, if numbers are plain floats.
+    #[inline]
+    fn from_plain(_: &[f64]) -> Option<&[Self]> {
+        None
+    }
+
     /// Evaluates rule `R`, so that one rule's partials can be written with other rules.
     #[inline]
     fn apply<R: Rule<K>, const K: usize>(operands: [Self; K]) -> Self {
@@ -111,6 +117,11 @@ impl Number for f64 {
 
     #[inline]
     fn perturbation(self) {}
+
+    #[inline]
+    fn from_plain(values: &[f64]) -> Option<&[f64]> {
+        Some(values)
+    }
 
     #[inline]
     fn value(self) -> f64 {

@@ -4,7 +4,7 @@
 //! both calls, and a *gate* ([`Yes`] or [`No`]) keeps one. The other branch starts with a call that
 //! returns `!`, so the borrow checker ignores it, and ends in one that returns any type.
 //!
-//! In the twin's branch the receiver must be replaced by a [`Dummy`] when the gate is `No`, which
+//! In the twin's branch the receiver must be replaced by a dummy when the gate is `No`, which
 //! means passing it through a function, which means knowing whether to borrow or move it. Each
 //! twin `__ad_name` therefore comes with a `__how_name` that returns one of the markers below.
 
@@ -61,7 +61,7 @@ impl Yes {
     taken!(is_twin enter_twin leave_twin);
 
     #[inline]
-    pub fn peek<T>(self, receiver: T) -> T {
+    pub fn peek<T, D>(self, receiver: T, _: D) -> T {
         receiver
     }
 }
@@ -71,8 +71,8 @@ impl No {
     dead!(is_twin enter_twin leave_twin);
 
     #[inline]
-    pub fn peek<T>(self, _: T) -> Dummy {
-        Dummy
+    pub fn peek<T, D>(self, _: T, dummy: D) -> D {
+        dummy
     }
 }
 
@@ -82,11 +82,7 @@ pub fn plain<Y, S: Shadow>(value: Y, _: S) -> (Y, Inert, Nothing<(), S::Cot>) {
     (value, Inert::CONSTANT, Nothing::NEW)
 }
 
-/// The receiver in a twin's branch that is never taken. Generated code gives it the method.
-#[derive(Clone, Copy)]
-pub struct Dummy;
-
-/// What a [`Dummy`]'s twin returns.
+/// What a dummy's twin returns.
 pub struct Skipped<Y>(PhantomData<Y>);
 
 impl<Y> Skipped<Y> {

@@ -1,7 +1,11 @@
 //! How generated code and rules speak to each other: calls, conversions, places and pullbacks.
 
 mod adaptor;
+mod attempt;
 mod call;
+mod inference;
+mod primitive;
+mod window;
 mod closure;
 mod convert;
 mod dynamic;
@@ -14,7 +18,11 @@ mod pullback;
 mod subscript;
 
 pub use adaptor::*;
+pub use attempt::*;
 pub use call::*;
+pub use inference::*;
+pub use primitive::*;
+pub use window::*;
 pub use closure::*;
 pub use convert::*;
 pub use dynamic::*;

@@ -73,6 +73,18 @@ pub mod op {
         )*};
     }
     unary!(Neg neg, Not not);
+
+    /// `as` to a type that the macro does not know. The operand has been cast already.
+    pub struct Cast;
+
+    impl<A> Evaluate<A, ()> for Cast {
+        type Output = A;
+
+        #[inline]
+        fn evaluate(cast: A, (): ()) -> A {
+            cast
+        }
+    }
 }
 
 /// The rule of `Self O B`, which gives a `Y`.

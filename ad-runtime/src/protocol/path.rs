@@ -291,6 +291,13 @@ through_pointer!(Mut Yes, Boxed No);
 #[derive(Clone, Copy)]
 pub struct Path<W, P, B>(W, P, PhantomData<B>);
 
+impl<W, P, B> Path<W, P, B> {
+    #[inline]
+    pub(super) fn spot(self) -> P {
+        self.1
+    }
+}
+
 #[inline]
 pub fn root<P: Spot>(spot: P) -> Path<Stay<P::Cot>, P, No> {
     Path(Stay::NEW, spot, PhantomData)

@@ -40,6 +40,14 @@ macro_rules! length {
 }
 length!([T] [T], len; [T] Vec<T>, len; [T, const N: usize] [T; N], len;);
 
+/// A length that was measured before the sequence was borrowed.
+impl Length for usize {
+    #[inline]
+    fn length(&self) -> usize {
+        *self
+    }
+}
+
 macro_rules! through_references {
     ($($pointer:ty),*) => {$(
         impl<T: Length + ?Sized> Length for $pointer {

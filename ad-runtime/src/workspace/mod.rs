@@ -18,7 +18,7 @@ pub use arena::{Address, Arena};
 pub use buffer::release_workspace;
 pub use owned::Belongings;
 pub use stack::{Lane, Mark, Run, Stack};
-pub use store::{Kept, Store};
+pub use store::{Kept, Store, StoreMark};
 
 use crate::number::Mode;
 
@@ -82,6 +82,22 @@ impl<M: Mode> Cx<M> {
     pub fn push<T: Copy>(self, _: Lane<T>, value: T) {
         if M::RECORDS {
             self.stack.push(value);
+        }
+    }
+
+    #[inline]
+    pub fn push_run<T: Copy>(self, lane: Lane<T>, count: usize) -> Run<T> {
+        self.stack.push_run(lane, if M::RECORDS { count } else { 0 })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Run::write`].
+    #[inline]
+    pub unsafe fn write_run<T: Copy>(self, run: Run<T>, index: usize, record: T) {
+        if M::RECORDS {
+            // SAFETY: by the caller's promise.
+            unsafe { run.write(index, record) };
         }
     }
 }

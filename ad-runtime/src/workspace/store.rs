@@ -40,6 +40,9 @@ impl<N> Kept<N> {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct StoreMark(*mut f64, usize);
+
 pub struct Store {
     buffer: Buffer,
     len: Cell<usize>,
@@ -69,6 +72,17 @@ impl Store {
         let Kept(zeros) = self.keep(words, |_| 0.0);
         // SAFETY: the words are initialised, belong to the store, and are reached in no other way.
         unsafe { std::slice::from_raw_parts(zeros.cast().as_ptr(), words) }
+    }
+
+    #[inline]
+    pub fn mark(&self) -> StoreMark {
+        StoreMark(self.buffer.start(), self.len.get())
+    }
+
+    /// Reuses the room of everything kept since `mark`, which must not be read again.
+    #[inline]
+    pub fn forget_since(&self, mark: StoreMark) {
+        self.len.set(if mark.0 == self.buffer.start() { mark.1 } else { 0 });
     }
 
     /// Keeps `number(0), .., number(count - 1)`.

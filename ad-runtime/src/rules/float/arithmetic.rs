@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::{Partials, linearise, rule};
 use crate::number::{Mode, Number};
-use crate::protocol::{Call, Evaluate, Operator, Pullback, op};
+use crate::protocol::{Call, Evaluate, INERT, Ignored, Nothing, Operator, Pullback, op};
 use crate::shadow::{Inert, Real, Scalar};
 use crate::workspace::Workspace;
 
@@ -101,4 +101,38 @@ impl<A: Scalar + std::ops::Neg<Output = Y>, Y, M: Mode> Operator<op::Neg, (), Y,
         let shadow = Real::of(-call.shadows.0.number(&self));
         (-self, shadow, Negated(PhantomData))
     }
+}
+
+macro_rules! casts {
+    ($($($type:ty)* => $shadow:ty, $takes:ty, $pullback:ty, |$call:pat_param| $made:expr;)*) => {$($(
+        impl<M: Mode> Operator<op::Cast, (), Self, M> for $type {
+            type Takes = ($takes, Inert);
+            type Shadow = $shadow;
+            type Pullback = $pullback;
+
+            #[inline]
+            fn __operate(self, (): (), $call: Call<M, Self::Takes>) -> (Self, $shadow, $pullback) {
+                let (shadow, pullback) = $made;
+                (self, shadow, pullback)
+            }
+        }
+    )*)*};
+}
+
+#[derive(Clone, Copy)]
+pub struct Unchanged<N>(PhantomData<N>);
+
+impl<N: Number> Pullback for Unchanged<N> {
+    type Seed = N;
+    type Inputs = (N, ());
+
+    #[inline]
+    fn pull(self, _: &Workspace, seed: N) -> (N, ()) {
+        (seed, ())
+    }
+}
+
+casts! {
+    f32 f64 => Real<M>, Real<M>, Unchanged<M::Number>, |call| (call.shadows.0, Unchanged(PhantomData));
+    i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize => Inert, Ignored, Nothing<(), ((), ())>, |_| (INERT, Nothing::NEW);
 }

@@ -1,0 +1,7 @@
+//! Facts about a graph that the passes share.
+
+pub mod affine;
+pub mod dominance;
+pub mod plan;
+pub mod saved;
+pub mod useful;

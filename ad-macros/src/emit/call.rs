@@ -1,0 +1,168 @@
+//! Calls of twins. The runtime's `protocol::{call, gate}` explain the pieces.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+
+use super::Emitter;
+use crate::ir::{Call, Callee, InstructionId};
+use crate::names;
+
+fn last_name(path: &syn::Path) -> &Ident {
+    &path.segments.last().expect("a path has a segment").ident
+}
+
+/// Calls `item` on the companion of the free function `path`, or on a stand-in if it has none:
+/// the `use` hides the alias only if the path also names a type.
+pub fn on_companion(path: &syn::Path, item: &TokenStream, here: Span) -> TokenStream {
+    let (mut path, key) = (path.clone(), names::key(&last_name(path).unraw().to_string()));
+    path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+    quote_spanned!(here=> { type __Callee = __rt::Plain<#key>; { use #path as __Callee; __Callee::#item } })
+}
+
+impl Emitter<'_> {
+    /// An expression that gives the user's value, its shadow and a pullback.
+    pub(super) fn call(&mut self, id: InstructionId, call: &Call) -> TokenStream {
+        let (cx, here) = (self.cx(), self.here());
+        let [gate, site, function, passed, back] = ["gate", "site", "function", "call", "back"].map(|name| self.local(name.into()));
+        let mut arguments: Vec<_> = call.arguments.iter().map(|argument| argument.0.clone()).collect();
+        let shadows = call.arguments.iter().map(|argument| self.input(argument.1));
+        let shadows = quote_spanned!(here=> (#(#shadows,)*));
+
+        let (mut prelude, plain, twin);
+        match &call.callee {
+            Callee::Value(value, shadow) => {
+                let shadow = self.input(*shadow);
+                return quote_spanned!(here=> __rt::Invoke::invoke(#shadow, #shadows, #cx, || (#value)(#(#arguments),*)));
+            }
+            Callee::Method { name, turbofish, result_infers } => {
+                let (receiver, rest) = arguments.split_first().expect("a method has a receiver");
+                let generics = (!turbofish.is_empty()).then(|| quote!(::<#(#turbofish),*>));
+                let twin_generics = (!turbofish.is_empty()).then(|| quote!(::<#(#turbofish,)* _>));
+                prelude = quote_spanned!(here=> let #site = __rt::MethodSite;);
+                plain = quote!(#receiver.#name #generics(#(#rest),*));
+                self.explain_missing(name);
+                let receiver = if call.gated { self.gated_receiver(receiver, name, turbofish, rest.len(), *result_infers) } else { receiver.clone() };
+                let name = names::twin(name);
+                twin = quote_spanned!(here=> #receiver.#name #twin_generics(#(#rest,)* #passed));
+            }
+            Callee::Free(_) | Callee::Associated(_) => {
+                let original = match &call.callee {
+                    Callee::Free(path) => quote!(#path),
+                    Callee::Associated(path) => quote!(#path),
+                    _ => unreachable!("matched above"),
+                };
+                let coerce = format_ident!("arguments{}", arguments.len(), span = here);
+                let held: Vec<_> = (0..arguments.len()).map(|index| self.local(format!("a{index}"))).collect();
+                prelude = quote_spanned!(here=> let (#site, #function, #(#held),*) = __rt::#coerce(#gate, #original, #(#arguments),*););
+                arguments = held.iter().map(|name| quote!(#name)).collect();
+                plain = quote!(#function(#(#arguments),*));
+                twin = self.path_twin(&call.callee, &arguments, &passed);
+            }
+        }
+
+        let mut twin = quote_spanned!(here=> { let (#passed, #back) = __rt::pass(#shadows, #cx); __rt::finish(#site, #twin, #back, #cx) });
+        let is_tied = matches!(call.callee, Callee::Method { result_infers: true, .. });
+        let (lane, mut tied_plain) = (self.local("result".into()), plain.clone());
+        if call.gated && is_tied {
+            prelude.extend(quote!(let #lane = __rt::Lane::NEW;));
+            (tied_plain, twin) = (quote!(#lane.tie(#plain)), quote!(__rt::tie_value(#lane, #twin)));
+        }
+        if call.gated {
+            twin = quote_spanned!(here=> if #gate.is_plain() {
+                #gate.enter_plain();
+                #gate.leave_plain(__rt::plain(#tied_plain, #shadows))
+            } else {
+                #gate.enter_twin();
+                #gate.leave_twin(#twin)
+            });
+        }
+        if !self.plan.live[id] {
+            // The twin is still named, so that a function without a derivative is refused.
+            twin = quote_spanned!(here=> if false { __rt::without_pullback(#twin) } else { (#plain, __rt::Shadow::CONSTANT, ()) });
+        }
+        quote_spanned!(here=> { let #gate = __rt::gate(#shadows); #prelude #twin })
+    }
+
+    fn path_twin(&self, callee: &Callee, arguments: &[TokenStream], passed: &Ident) -> TokenStream {
+        let here = self.here();
+        let mut path = match callee {
+            Callee::Associated(path) => path.clone(),
+            Callee::Free(path) => {
+                let forward = names::forward(arguments.len(), here);
+                return on_companion(path, &quote_spanned!(here=> #forward(#(#arguments,)* #passed)), here);
+            }
+            _ => unreachable!("a call by path"),
+        };
+        let last = path.path.segments.last_mut().expect("a path has a segment");
+        let name = last.ident.unraw().to_string();
+        *last = names::twin(&last.ident).into();
+        let (twin, key) = (last.ident.clone(), names::key(&name));
+        let types: Vec<_> = (0..arguments.len()).map(|index| format_ident!("A{index}")).collect();
+        let constructs = ["new", "from_", "with_", "zeros", "identity", "repeat"].iter().any(|start| name.starts_with(start));
+        let (bound, how) = if constructs { (quote!(: __rt::Makes<Self, How>), quote!(How)) } else { (quote!(), quote!()) };
+        // An inherent twin, or one of a bound's trait, is found before this.
+        quote_spanned!(here=> {
+            trait __Rule {
+                #[inline]
+                fn #twin<#(#types,)* C, R #bound, #how>(#(#arguments: #types,)* #passed: C) -> __rt::Pending<Self, #key, (#(#types,)*), C, R> {
+                    __rt::Pending::new((#(#arguments,)*), #passed)
+                }
+            }
+            impl<T: ?Sized> __Rule for T {}
+            #path(#(#arguments,)* #passed)
+        })
+    }
+
+    /// The receiver as the twin takes it, or a dummy if the gate is closed.
+    fn gated_receiver(&mut self, receiver: &TokenStream, name: &Ident, turbofish: &[TokenStream], arity: usize, result_infers: bool) -> TokenStream {
+        let (gate, mode, here) = (self.local("gate".into()), self.local("mode".into()), self.here());
+        let (how, twin) = (names::how(name), names::twin(name));
+        let is_constant = |argument: &TokenStream| {
+            let text = argument.to_string();
+            text.starts_with(|c: char| c.is_ascii_digit() || c == '{') || (!text.contains(char::is_lowercase) && text != "T" && text != "_")
+        };
+        let kinds: String = turbofish.iter().map(|argument| if is_constant(argument) { 'c' } else { 't' }).collect();
+        let dummy = format_ident!("__Dummy_{}_{arity}{kinds}", name.unraw());
+        self.shared.items.entry(dummy.to_string()).or_insert_with(|| {
+            let generic = |(index, kind)| {
+                let name = format_ident!("G{index}");
+                if kind == 'c' { quote!(const #name: usize) } else { quote!(#name) }
+            };
+            let (generics, arguments) = (kinds.chars().enumerate().map(generic), (0..arity).map(|_| quote!(_: impl Sized)));
+            let (inferred, result) = if result_infers { (quote!(Y), quote!(Y)) } else { (quote!(), quote!(())) };
+            quote! {
+                struct #dummy;
+                impl #dummy {
+                    fn #how(&self) -> __rt::ByShared { __rt::ByShared }
+                    fn #twin<#(#generics,)* M, #inferred>(self, #(#arguments,)* _: __rt::Call<M, __rt::Ignored>) -> __rt::Skipped<#result> { __rt::Skipped::NEW }
+                }
+            }
+        });
+        quote_spanned!(here=> (match #gate.peek(&#receiver, #dummy).#how() {
+            #mode if #mode.is_shared() => { #mode.enter_shared(); #mode.leave_shared(#gate.peek(&#receiver, #dummy)) }
+            #mode if #mode.is_unique() => { #mode.enter_unique(); #mode.leave_unique(#receiver.__unique()) }
+            #mode => { #mode.enter_value(); #mode.leave_value(#receiver.__value()) }
+        }))
+    }
+
+    /// Declares a trait that never applies, whose message rustc shows when a method has no twin.
+    fn explain_missing(&mut self, name: &Ident) {
+        let (how, twin, missing) = (names::how(name), names::twin(name), format_ident!("__NoDerivative_{}", name.unraw()));
+        let message = format!("the method `{}` is given a differentiated value, but has no derivative", name.unraw());
+        self.shared.items.entry(missing.to_string()).or_insert_with(|| {
+            quote! {
+                #[diagnostic::on_unimplemented(
+                    message = #message,
+                    label = "the receiver or an argument depends on a differentiated parameter",
+                    note = "put `#[differentiate]` on its `impl` block, or pass it `stop_gradient(value)`"
+                )]
+                trait #missing: Sized {
+                    fn #how(self) {}
+                    fn #twin(self) {}
+                }
+                impl<T: #missing> #missing for &mut T {}
+            }
+        });
+    }
+}

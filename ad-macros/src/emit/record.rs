@@ -1,0 +1,109 @@
+//! Where saved data waits for the reverse pass.
+//!
+//! A function's are locals that the pullback captures, and a turn's are pushed as one tuple. Those
+//! of a block that may not run are grouped in a `MaybeUninit`, which is read only if it did.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use super::Emitter;
+use crate::analysis::plan::{Datum, Plan, Visit};
+use crate::analysis::saved::home;
+use crate::ir::{BlockId, Graph, InstructionId, LoopId};
+
+pub struct Layout {
+    by_block: BTreeMap<BlockId, Vec<Datum>>,
+    /// Pullbacks that are pushed as soon as they are made. Every recursive call is among them, since
+    /// it is conditional, and a pullback that captured it would contain its own type.
+    pub stacked: BTreeSet<InstructionId>,
+}
+
+impl Layout {
+    pub fn new(graph: &Graph, plan: &Plan) -> Self {
+        let mut layout = Self { by_block: BTreeMap::new(), stacked: BTreeSet::new() };
+        for &datum in &plan.needs.saved {
+            let block = home(graph, datum);
+            match datum {
+                Datum::Pullback(call) if graph.blocks[block].level.is_none() && !plan.always(block) && graph.instructions[call].op.has_effect() => {
+                    layout.stacked.insert(call);
+                }
+                _ => layout.by_block.entry(block).or_default().push(datum),
+            }
+        }
+        layout
+    }
+
+    fn data(&self, block: BlockId) -> &[Datum] {
+        self.by_block.get(&block).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn blocks_of(&self, level: Option<LoopId>) -> Vec<BlockId> {
+        let all = level.map_or_else(|| BlockId::ENTRY.until(self.graph.blocks.next_id()), |id| self.graph.loops[id].first.until(self.graph.loops[id].end));
+        all.filter(|&block| self.graph.blocks[block].level == level).collect()
+    }
+
+    fn is_flagged(&self, block: BlockId) -> bool {
+        self.plan.visits[block] == Visit::Recorded && self.plan.needs.asked.contains(&block)
+    }
+
+    fn group(&self, block: BlockId) -> Option<Ident> {
+        (!self.plan.always(block) && !self.layout.data(block).is_empty()).then(|| self.local(format!("r{}", block.0)))
+    }
+
+    fn names(&self, block: BlockId) -> Vec<Ident> {
+        self.layout.data(block).iter().map(|&datum| self.datum(datum)).collect()
+    }
+
+    /// What a loop leaves for the level around it, each with its value if the loop does not run.
+    fn outcomes(&self, block: BlockId) -> Vec<(Ident, TokenStream)> {
+        let Some(id) = self.graph.entered_by(block).filter(|&id| self.plan.loop_has_work(self.graph, id)) else { return Vec::new() };
+        let is_counted = !self.plan.loops[id].turns_from_range && self.plan.loops[id].fused.is_none();
+        let kept = self.plan.needs.kept.range((id, 0)..=(id, usize::MAX)).map(|kept| (self.window('x', id, kept.1), quote!(__rt::Kept::EMPTY)));
+        is_counted.then(|| (self.turns(id), quote!(0_usize))).into_iter().chain(kept).collect()
+    }
+
+    /// The locals of a function or of one turn.
+    pub(super) fn declarations(&self, level: Option<LoopId>) -> TokenStream {
+        let deferred: Vec<_> = self.locals.get(&level).into_iter().flatten().map(|name| self.local(name.clone())).collect();
+        let (names, values): (Vec<_>, Vec<_>) = self
+            .blocks_of(level)
+            .into_iter()
+            .flat_map(|block| {
+                let flag = self.is_flagged(block).then(|| (self.flag(block), quote!(false)));
+                let group = self.group(block).map(|group| (group, quote!(::core::mem::MaybeUninit::uninit())));
+                flag.into_iter().chain(group).chain(self.outcomes(block))
+            })
+            .unzip();
+        // One `let` for all, since thousands of them overflow LLVM's stack in a debug build.
+        let deferred = (!deferred.is_empty()).then(|| quote!(let (#(mut #deferred,)*);));
+        let initialised = (!names.is_empty()).then(|| quote!(let (#(mut #names,)*) = (#(#values,)*);));
+        quote!(#deferred #initialised)
+    }
+
+    /// Notes that `block` has run.
+    pub(super) fn remember(&self, block: BlockId) -> TokenStream {
+        let (flag, names) = (self.is_flagged(block).then(|| self.flag(block)).into_iter(), self.names(block));
+        let group = self.group(block).map(|group| quote!(#group = ::core::mem::MaybeUninit::new((#(#names,)*));));
+        quote!(#(#flag = true;)* #group)
+    }
+
+    /// The locals that make up a turn's record.
+    pub(super) fn record(&self, id: LoopId) -> Vec<Ident> {
+        let parts = |block| {
+            let data = if self.plan.always(block) { self.names(block) } else { self.group(block).into_iter().collect() };
+            let flag = self.is_flagged(block).then(|| self.flag(block));
+            data.into_iter().chain(flag).chain(self.outcomes(block).into_iter().map(|outcome| outcome.0))
+        };
+        self.blocks_of(Some(id)).into_iter().flat_map(parts).collect()
+    }
+
+    /// Opens the group of a block that is known to have run.
+    pub(super) fn recall(&self, block: BlockId) -> Option<TokenStream> {
+        let names = self.names(block);
+        self.group(block).map(|group| quote!(let (#(#names,)*) = unsafe { #group.assume_init() };))
+    }
+}

@@ -1,0 +1,313 @@
+//! Instructions: the user's code, and what it means for derivatives.
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+
+use quote::quote;
+
+use super::{BlockId, Graph, LoopId, ValueId, VariableId};
+
+pub struct Instruction {
+    pub op: Op,
+    pub result: Option<ValueId>,
+    /// Statements of the user's, which run first.
+    pub code: TokenStream,
+    /// The user's value of the result: an expression after `code`, or for an operation that
+    /// computes it, the name and type to bind it to.
+    pub value: TokenStream,
+    pub block: BlockId,
+    pub span: Span,
+}
+
+pub enum Op {
+    /// Code through which no derivative flows.
+    Plain,
+
+    // On primitives whose types are known.
+    Arithmetic(Arithmetic, Vec<ValueId>),
+    /// A float method, by the name of its rule.
+    Rule(Ident, Vec<ValueId>, Receiver),
+    /// An operation on or to integers and booleans that can be repeated.
+    Pure(Pure, Vec<ValueId>),
+    Copy(ValueId),
+    Counter(LoopId),
+    /// A variable that keeps pace with the loop's counter, and was `initial` before the loop.
+    Induction { of: LoopId, initial: ValueId, offset: u8 },
+    /// The float that a branch gave. The source is its number, if active, and `choices` says what
+    /// each path brought, if that is known for all.
+    Merge { source: Option<ValueId>, choices: Vec<(BlockId, ValueId)> },
+    /// The current value of a mutable variable, or its length. The source is its number, if active.
+    Read { variable: VariableId, declared: BlockId, source: Option<ValueId>, expression: TokenStream },
+    /// `result += source` or `result -= source`.
+    Accumulate(Arithmetic, ValueId),
+    /// `variable += 1`, on an integer.
+    Increment(VariableId),
+    /// Finds the adjoints of a slice of floats.
+    Handle(Sequence),
+    /// The handle is a constant if the slice is.
+    LoadElement { handle: ValueId, index: ValueId },
+    StoreElement { handle: ValueId, index: ValueId, source: ValueId },
+    /// `slice[index] += source` or `slice[index] -= source`.
+    AccumulateElement { handle: ValueId, index: ValueId, sign: Arithmetic, source: ValueId },
+
+    // On shadows.
+    /// Converts to the result's shadow, whatever that is.
+    Convert(Input),
+    /// Gives the result the canonical shadow of the user's value, or failing that the input's.
+    Settle(Input),
+    /// Gives the result this shadow.
+    Declare(TokenStream),
+    /// Refuses an active shadow where the macro took the value for an integer.
+    AssertConstant(Input),
+    /// The result becomes a constant, or a `Vec` of this many constants, to be filled in.
+    Blank(Option<usize>),
+    Fill(Literal, Literal, Input),
+    Tuple(Vec<Input>),
+    Wrap(Variant, Input),
+    /// The bits or text of an active value.
+    Lose,
+    Access(Access, End),
+    Write(Access, Input),
+    /// Reads a variable that lives in the arena.
+    Load(ValueId),
+    Store(ValueId, ValueId),
+    /// Puts a shadow in a new slot, for a closure to capture.
+    Spill(Input),
+    Operate { operator: Ident, operands: [(TokenStream, Input); 2] },
+    Call(Box<Call>),
+    /// The shadow of a closure. Its code stands wherever the user's value is used.
+    Closure(Box<Closure>),
+    /// A function as an argument.
+    Callable(syn::Path),
+    IntoStream(TokenStream, Input),
+    Advance(TokenStream),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Neg,
+}
+
+#[derive(Clone)]
+pub enum Pure {
+    Binary(syn::BinOp),
+    Unary(syn::UnOp),
+    Cast(TokenStream),
+    /// A method of integers, such as `min`.
+    Method(Ident),
+}
+
+/// Whether a float method is surely the standard one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Receiver {
+    Exact,
+    Uncertain,
+}
+
+impl Pure {
+    /// The operation as an expression.
+    pub fn apply(&self, operands: &[&TokenStream]) -> TokenStream {
+        let (first, rest) = (operands[0], &operands[1..]);
+        match self {
+            Self::Binary(op) => quote!(#first #op #(#rest)*),
+            Self::Unary(op) => quote!(#op #first),
+            Self::Cast(ty) => quote!(#first as #ty),
+            Self::Method(name) => quote!(#first.#name(#(#rest),*)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Variant {
+    Success,
+    Failure,
+}
+
+/// The shadow of an operand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Input {
+    Inert,
+    /// A constant that lasts as long as this parameter does.
+    Lasting(ValueId),
+    Value(ValueId),
+}
+
+/// A place or a pattern's variable, as a path from a root.
+#[derive(Clone)]
+pub struct Access {
+    pub root: Root,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Root {
+    Held(Input),
+    Slot(ValueId),
+}
+
+#[derive(Clone)]
+pub enum Step {
+    /// The keys of the variant and of the field.
+    Field(Literal, Literal),
+    Star,
+    /// `base` is borrowed already. `known` says that it only finds a part: of a slice, a `Vec`, or
+    /// an array by a single index.
+    Subscript { base: TokenStream, index: TokenStream, known: bool },
+    FromStart(usize),
+    FromEnd(usize),
+    Rest { before: usize, after: usize },
+    /// Readies a sequence of this length for a slice pattern.
+    Open(TokenStream),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    Read,
+    Receiver,
+    Borrow,
+    Bind,
+}
+
+#[derive(Clone)]
+pub struct Sequence {
+    pub access: Access,
+    /// The user's place.
+    pub place: TokenStream,
+    /// The variable at its root and where that is declared, if the place is a path from one.
+    pub variable: Option<(VariableId, BlockId)>,
+    /// The subscripts on the way, if all are tracked integers.
+    pub indices: Option<Vec<ValueId>>,
+    pub written: bool,
+}
+
+pub struct Call {
+    pub callee: Callee,
+    /// A receiver comes first.
+    pub arguments: Vec<(TokenStream, Input)>,
+    /// Whether every shadow may turn out to be a constant's, so that the original must be at hand.
+    pub gated: bool,
+    /// Whether it can change nothing active, so that only its result matters.
+    pub reads_only: bool,
+}
+
+pub enum Callee {
+    Method { name: Ident, turbofish: Vec<TokenStream>, result_infers: bool },
+    Free(syn::Path),
+    Associated(syn::ExprPath),
+    /// A variable or field that holds a closure.
+    Value(TokenStream, Input),
+}
+
+pub struct Closure {
+    pub graph: Graph,
+    /// Stands for the closure in the user's code until emission.
+    pub placeholder: Ident,
+    /// Everything up to the body: `move |a: f64, b| -> f64`.
+    pub signature: TokenStream,
+    pub captures_active: bool,
+    /// Whether it changes active state of its own.
+    pub owns_state: bool,
+}
+
+impl Input {
+    pub fn value(self) -> Option<ValueId> {
+        match self {
+            Self::Value(value) => Some(value),
+            Self::Inert | Self::Lasting(_) => None,
+        }
+    }
+}
+
+impl Access {
+    /// The value whose by-value cotangent the path reaches into.
+    pub fn held(&self) -> Option<ValueId> {
+        match self.root {
+            Root::Held(input) => input.value(),
+            Root::Slot(_) => None,
+        }
+    }
+
+    /// Whether it may call the twin of an `Index` impl, or move an array's cotangent to the arena.
+    pub fn may_call(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Subscript { known: false, .. } | Step::Rest { .. }))
+    }
+}
+
+impl Op {
+    /// The shadows that it takes, in the order in which its pullback returns their cotangents.
+    pub fn inputs(&self) -> Vec<Input> {
+        match self {
+            Self::Convert(input)
+            | Self::Fill(_, _, input)
+            | Self::Wrap(_, input)
+            | Self::Write(_, input)
+            | Self::Spill(input)
+            | Self::IntoStream(_, input) => vec![*input],
+            Self::Tuple(inputs) => inputs.clone(),
+            Self::Operate { operands, .. } => operands.iter().map(|operand| operand.1).collect(),
+            Self::Call(call) => call.arguments.iter().map(|argument| argument.1).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The values to which it can pass a cotangent.
+    pub fn sources(&self) -> Vec<ValueId> {
+        match self {
+            Self::Arithmetic(_, operands) | Self::Rule(_, operands, _) => operands.clone(),
+            Self::Copy(source)
+            | Self::Accumulate(_, source)
+            | Self::StoreElement { source, .. }
+            | Self::AccumulateElement { source, .. }
+            | Self::Store(_, source) => vec![*source],
+            Self::Read { source, .. } | Self::Merge { source, .. } => source.iter().copied().collect(),
+            Self::Access(access, _) => access.held().into_iter().collect(),
+            _ => self.inputs().into_iter().filter_map(Input::value).collect(),
+        }
+    }
+
+    /// Whether its reverse must run even if nothing reads the result: it writes to the arena, or
+    /// runs a twin, which may.
+    pub fn has_effect(&self) -> bool {
+        match self {
+            Self::Access(access, _) => access.may_call(),
+            Self::StoreElement { .. }
+            | Self::AccumulateElement { .. }
+            | Self::Write(..)
+            | Self::Store(..)
+            | Self::Spill(_)
+            | Self::Operate { .. }
+            | Self::Call(_)
+            | Self::IntoStream(..)
+            | Self::Advance(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether its forward step returns a pullback, which has to be saved.
+    pub fn has_pullback(&self) -> bool {
+        matches!(
+            self,
+            Self::Convert(_)
+                | Self::Fill(..)
+                | Self::Access(..)
+                | Self::Write(..)
+                | Self::Operate { .. }
+                | Self::Call(_)
+                | Self::IntoStream(..)
+                | Self::Advance(_)
+        )
+    }
+
+    /// The handle and index of an operation on one float of a slice.
+    pub fn element(&self) -> Option<(ValueId, ValueId)> {
+        match *self {
+            Self::LoadElement { handle, index }
+            | Self::StoreElement { handle, index, .. }
+            | Self::AccumulateElement { handle, index, .. } => Some((handle, index)),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! What the macro knows of a value's type.
+//!
+//! Knowledge only makes code faster: a value of unknown type goes through the runtime's traits.
+//! Where a guess could lose a derivative, generated code asserts it.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ty {
+    Unknown,
+    /// A float, or (where it was inferred from use) a shared reference to one.
+    Float(Width),
+    Int,
+    Bool,
+    /// Any other type that holds no float.
+    Discrete,
+    /// A float times or over something unknown: a float, or perhaps a vector.
+    Scaled,
+    /// A float plus or minus something unknown: a float, or perhaps a complex number.
+    Shifted,
+    Shared(Box<Ty>),
+    Unique(Box<Ty>),
+    Slice(Box<Ty>),
+    Vec(Box<Ty>),
+    Array(Box<Ty>),
+    Option(Box<Ty>),
+    Tuple(Vec<Ty>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Double,
+    Single,
+    /// A generic parameter.
+    Generic,
+    /// A literal without a suffix, or a float known only from its use.
+    Open,
+}
+
+impl Width {
+    pub fn or(self, other: Self) -> Self {
+        if self == Self::Open { other } else { self }
+    }
+}
+
+impl Ty {
+    pub fn shared(self) -> Self {
+        Self::Shared(Box::new(self))
+    }
+
+    pub fn unique(self) -> Self {
+        Self::Unique(Box::new(self))
+    }
+
+    /// The type behind all references.
+    pub fn peeled(&self) -> &Self {
+        match self {
+            Self::Shared(inner) | Self::Unique(inner) => inner.peeled(),
+            other => other,
+        }
+    }
+
+    /// The width of a float or of a shared reference to one.
+    pub fn width(&self) -> Option<Width> {
+        match self {
+            Self::Float(width) => Some(*width),
+            Self::Shared(inner) => inner.width(),
+            _ => None,
+        }
+    }
+
+    pub fn is_float(&self) -> bool {
+        self.width().is_some()
+    }
+
+    pub fn is_primitive(&self) -> bool {
+        self.is_float() || matches!(self, Self::Int | Self::Bool)
+    }
+
+    /// Whether it surely holds no float.
+    pub fn is_discrete(&self) -> bool {
+        match self.peeled() {
+            Self::Int | Self::Bool | Self::Discrete => true,
+            Self::Slice(inner) | Self::Vec(inner) | Self::Array(inner) | Self::Option(inner) => inner.is_discrete(),
+            Self::Tuple(parts) => parts.iter().all(Self::is_discrete),
+            _ => false,
+        }
+    }
+
+    /// The element of a slice, `Vec` or array, behind any references.
+    pub fn element(&self) -> Option<&Self> {
+        match self.peeled() {
+            Self::Slice(inner) | Self::Vec(inner) | Self::Array(inner) => Some(inner),
+            _ => None,
+        }
+    }
+
+    /// Whether its elements are floats whose adjoints lie side by side in the arena.
+    pub fn is_float_sequence(&self) -> bool {
+        matches!(self.peeled(), Self::Slice(inner) | Self::Vec(inner) if matches!(**inner, Self::Float(_)))
+    }
+
+    /// Whether something may be written through a value of this type.
+    pub fn may_hold_unique(&self) -> bool {
+        match self {
+            Self::Unknown | Self::Unique(_) => true,
+            Self::Slice(inner) | Self::Vec(inner) | Self::Array(inner) | Self::Option(inner) => inner.may_hold_unique(),
+            Self::Tuple(parts) => parts.iter().any(Self::may_hold_unique),
+            _ => false,
+        }
+    }
+
+    /// What is known of a value that has this type and also `other`, or coerces from either.
+    pub fn merge(&self, other: &Self) -> Self {
+        let both = |a: &Self, b: &Self| Box::new(a.merge(b));
+        match (self, other) {
+            (Self::Float(a), Self::Float(b)) => Self::Float(a.or(*b)),
+            (Self::Unknown | Self::Scaled | Self::Shifted, known @ (Self::Float(_) | Self::Int | Self::Bool))
+            | (known @ (Self::Float(_) | Self::Int | Self::Bool), Self::Unknown | Self::Scaled | Self::Shifted) => {
+                known.clone()
+            }
+            (Self::Vec(a), Self::Vec(b)) => Self::Vec(both(a, b)),
+            (Self::Array(a), Self::Array(b)) => Self::Array(both(a, b)),
+            (Self::Option(a), Self::Option(b)) => Self::Option(both(a, b)),
+            (Self::Tuple(a), Self::Tuple(b)) if a.len() == b.len() => {
+                Self::Tuple(a.iter().zip(b).map(|(a, b)| a.merge(b)).collect())
+            }
+            _ if self == other => self.clone(),
+            _ => Self::Unknown,
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Sends each kind of expression to its lowering, and leaves constant ones as they are.
+
+use quote::{ToTokens, quote};
+use syn::{Expr, UnOp};
+
+use super::infer::simple_tail;
+use super::operand::{Expect, Operand};
+use super::syntax::{self, as_name, bare, is_constant_name, last_segment, span_of};
+use super::variables::Origin;
+use super::{Lowerer, facts::Fact, vocabulary};
+use crate::ir::{Extent, Ty};
+
+impl Lowerer<'_> {
+    pub(super) fn expr(&mut self, expr: &Expr, expect: &Expect) -> Operand {
+        let expr = bare(expr);
+        if !self.builder.is_reachable() {
+            return Operand::unit(span_of(expr));
+        }
+        let operand = if self.must_take_apart(expr) || self.is_worth_taking_apart(expr, &expect.ty) {
+            self.take_apart(expr, expect)
+        } else {
+            self.verbatim(expr, expect)
+        };
+        self.known_as(operand, &expect.ty)
+    }
+
+    pub(super) fn must_take_apart(&self, expr: &Expr) -> bool {
+        self.mentions_active(expr) || syntax::jumps_out(expr)
+    }
+
+    /// Whether a constant expression has parts that the pullback could compute again.
+    fn is_worth_taking_apart(&mut self, expr: &Expr, expected: &Ty) -> bool {
+        let is_primitive = expected.is_primitive() || self.type_of(expr).is_primitive();
+        match expr {
+            Expr::Lit(_) | Expr::Path(_) | Expr::Tuple(_) => true,
+            Expr::Binary(binary) if syntax::is_compound_assignment(binary.op) => as_name(&binary.left).is_some(),
+            Expr::Binary(_) | Expr::Unary(_) | Expr::Cast(_) => is_primitive,
+            Expr::Index(index) => self.type_of_place(&index.expr).is_float_sequence() && is_primitive,
+            Expr::MethodCall(call) => {
+                let receiver = self.type_of_place(&call.receiver);
+                is_primitive && (receiver.element().is_some() && call.method == "len" || receiver == Ty::Int)
+            }
+            Expr::If(branch) => self.type_of(expr).is_float() && simple_tail(&branch.then_branch).is_some(),
+            Expr::Macro(call) => vocabulary::is_diverging_macro(&last_segment(&call.mac.path).to_string()),
+            _ => false,
+        }
+    }
+
+    fn take_apart(&mut self, expr: &Expr, expect: &Expect) -> Operand {
+        match expr {
+            Expr::Lit(_) => {
+                let ty = self.type_of(expr);
+                self.literal(expr.to_token_stream(), ty, span_of(expr))
+            }
+            Expr::Path(path) => self.path(expr, path, expect),
+            Expr::Field(_) | Expr::Index(_) => self.read_place(expr, expect),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.read_place(expr, expect),
+            Expr::Unary(unary) => self.unary(unary, expect),
+            Expr::Binary(binary) => self.binary(expr, binary, expect),
+            Expr::Cast(cast) => self.cast(cast),
+            Expr::Reference(reference) => self.reference(expr, reference),
+            Expr::Assign(assign) => self.assign(assign),
+            Expr::Tuple(tuple) => self.tuple(tuple, expect),
+            Expr::Array(array) => self.array(expr, array, expect),
+            Expr::Repeat(repeat) => self.repeat(expr, repeat, expect),
+            Expr::Struct(literal) => self.struct_literal(literal, expect),
+            Expr::Range(range) => self.range(range, &Expect::any()),
+            Expr::Call(call) => self.call(expr, call, expect),
+            Expr::MethodCall(call) => self.method_call(expr, call, expect),
+            Expr::Closure(closure) => self.closure(closure, &super::closure::Arguments::Canonical(None)),
+            Expr::Macro(call) => self.macro_call(&call.mac, expect),
+            Expr::Block(block) => self.block_expression(block, expect),
+            Expr::If(branch) => self.if_expression(branch, expect),
+            Expr::Match(branch) => self.match_expression(branch, expect),
+            Expr::Try(attempt) => self.try_expression(attempt, expect),
+            Expr::ForLoop(looping) => self.for_loop(looping),
+            Expr::While(looping) => self.while_loop(looping),
+            Expr::Loop(looping) => self.endless_loop(looping, expect),
+            Expr::Break(jump) => self.break_expression(jump),
+            Expr::Continue(jump) => self.continue_expression(jump),
+            Expr::Return(jump) => self.return_expression(jump),
+            Expr::Unsafe(_) => self.refuse(
+                expr,
+                "cannot differentiate an `unsafe` block that uses a differentiated value; move it into a \
+                 function with `#[differentiate(derivative = ..)]` or `#[differentiate(vjp = ..)]`",
+            ),
+            Expr::RawAddr(_) => self.refuse(
+                expr,
+                "a raw pointer to a differentiated value would lose its derivative; use a reference",
+            ),
+            _ => self.refuse(expr, "cannot differentiate this kind of expression; compute it outside the differentiated function"),
+        }
+    }
+
+    fn path(&mut self, expr: &Expr, path: &syn::ExprPath, expect: &Expect) -> Operand {
+        if let Some((name, id)) = as_name(expr).and_then(|name| Some((name, self.resolve(name)?))) {
+            if self.variables[id].origin == Origin::Closure && self.variables[id].active {
+                self.facts.learn(self.variables[id].key, Fact::Escapes);
+            }
+            return self.read_variable(id, name, &expect.ty);
+        }
+        let name = last_segment(&path.path);
+        let ty = self.type_of(expr);
+        let ty = if ty == Ty::Unknown && expect.ty.is_primitive() { expect.ty.clone() } else { ty };
+        let is_local = ["*", &path.path.segments[0].ident.to_string()].iter().any(|name| self.local_items.contains(*name));
+        if is_constant_name(name) && ty.is_primitive() && !is_local {
+            return self.literal(expr.to_token_stream(), ty, name.span());
+        }
+        Operand::constant(expr.to_token_stream(), ty, name.span())
+    }
+
+    /// Evaluates a constant expression as it is written.
+    pub(super) fn verbatim(&mut self, expr: &Expr, expect: &Expect) -> Operand {
+        let (ty, span) = (self.type_of(expr), span_of(expr));
+        match expr {
+            // Its use gives it a signature.
+            Expr::Closure(_) => {
+                self.note_changes_by(expr);
+                return Operand::constant(quote!(#expr), ty, span);
+            }
+            Expr::Field(_) | Expr::Index(_) => return self.read_place(expr, expect),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => return self.read_place(expr, expect),
+            Expr::Reference(reference) if self.root_variable(&reference.expr).is_some() => return self.reference(expr, reference),
+            _ => self.note_changes_by(expr),
+        }
+        let tokens = if ty.is_primitive() || expect.ty.is_primitive() { quote!(#expr) } else { self.with_receivers_held(expr) };
+        let hint = if matches!(expr, Expr::Reference(_)) { &Expect::any() } else { expect };
+        self.hold(Operand::constant(tokens, ty, span), hint)
+    }
+
+    /// A chain of calls, whose result may borrow from the temporaries that a `let` would drop.
+    fn with_receivers_held(&mut self, expr: &Expr) -> proc_macro2::TokenStream {
+        match expr {
+            Expr::MethodCall(call) if matches!(bare(&call.receiver), Expr::MethodCall(_) | Expr::Call(_) | Expr::Macro(_) | Expr::Array(_) | Expr::Binary(_)) => {
+                let receiver = self.with_receivers_held(bare(&call.receiver));
+                let receiver = self.hold(Operand::constant(receiver, Ty::Unknown, call.method.span()), &Expect::any()).tokens;
+                let syn::ExprMethodCall { method, turbofish, args, .. } = call;
+                quote!(#receiver.#method #turbofish(#args))
+            }
+            _ => quote!(#expr),
+        }
+    }
+
+    pub(super) fn note_changes_by(&mut self, expr: &Expr) {
+        for id in self.changed_by(expr) {
+            self.note_change(id, Extent::Anything);
+        }
+    }
+
+    pub(super) fn range(&mut self, range: &syn::ExprRange, expect: &Expect) -> Operand {
+        let ends: Vec<&Expr> = range.start.iter().chain(&range.end).map(|end| &**end).collect();
+        let mut ends = self.operands(&ends, |_| expect.clone());
+        let span = syn::spanned::Spanned::span(&range.limits);
+        let inputs: Vec<_> = ends.iter().filter(|end| self.is_active(end)).cloned().collect();
+        let end = range.end.as_ref().and_then(|_| ends.pop()).map(|end| end.tokens);
+        let (start, limits) = (ends.pop().map(|start| start.tokens), range.limits);
+        let operand = self.hold(Operand::constant(quote!(#start #limits #end), Ty::Discrete, span), &Expect::any());
+        for end in inputs {
+            let input = self.input(&end);
+            self.builder.effect(crate::ir::Op::AssertConstant(input), proc_macro2::TokenStream::new(), end.span);
+        }
+        operand
+    }
+}

@@ -1,0 +1,84 @@
+//! What one round of lowering learns for the next. Facts are only ever added, so the rounds end.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use proc_macro2::{Ident, Span};
+
+use crate::ir::Ty;
+
+/// Names a variable or a construct the same way in every round. If two share a key they share
+/// their facts, which errs on the side of activity.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key(u64);
+
+impl Key {
+    pub fn of_variable(name: &Ident) -> Self {
+        Self::new(&name.to_string(), name.span())
+    }
+
+    pub fn of_site(span: Span) -> Self {
+        Self::new("", span)
+    }
+
+    fn new(name: &str, span: Span) -> Self {
+        let mut hasher = DefaultHasher::new();
+        (name, format!("{span:?}")).hash(&mut hasher);
+        Self(hasher.finish())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Fact {
+    /// The variable is active at some point, so it needs a shadow from its declaration on.
+    Active,
+    /// It is borrowed mutably or written in part, so its shadow lives in the arena.
+    Addressed,
+    /// Its uses show that it is a float.
+    Float,
+    /// Its uses show that it is an integer.
+    Int,
+    /// It is a closure that may be called with this argument active.
+    ActiveArgument(usize),
+    /// It is a closure that other code may call with anything.
+    Escapes,
+}
+
+#[derive(Default)]
+pub struct Facts {
+    variables: HashSet<(Key, Fact)>,
+    /// The variables that are active from the start of a loop, closure, call or `let`.
+    active_from: HashMap<Key, HashSet<Key>>,
+    /// The elements of `Vec`s that start empty.
+    elements: HashMap<Key, Ty>,
+}
+
+impl Facts {
+    pub fn count(&self) -> usize {
+        self.variables.len() + self.active_from.values().map(HashSet::len).sum::<usize>() + self.elements.len()
+    }
+
+    pub fn learn(&mut self, variable: Key, fact: Fact) {
+        self.variables.insert((variable, fact));
+    }
+
+    pub fn holds(&self, variable: Key, fact: Fact) -> bool {
+        self.variables.contains(&(variable, fact))
+    }
+
+    pub fn learn_active_from(&mut self, site: Key, variable: Key) {
+        self.active_from.entry(site).or_default().insert(variable);
+    }
+
+    pub fn active_from(&self, site: Key) -> Option<&HashSet<Key>> {
+        self.active_from.get(&site)
+    }
+
+    pub fn learn_element(&mut self, variable: Key, element: Ty) {
+        self.elements.entry(variable).or_insert(element);
+    }
+
+    pub fn element(&self, variable: Key) -> Option<&Ty> {
+        self.elements.get(&variable)
+    }
+}

@@ -1,0 +1,158 @@
+//! Macros. Their expansions cannot be seen, so only the well-known ones may touch active values.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::punctuated::Punctuated;
+use syn::{Expr, Macro, Token};
+
+use super::operand::{Expect, Operand};
+use super::syntax::{self, last_segment};
+use super::{Lowerer, vocabulary};
+use crate::ir::{Extent, Op, Ty};
+
+/// The arguments of a well-known macro that takes a list of expressions.
+pub fn arguments(call: &Macro) -> Option<Vec<Expr>> {
+    let name = last_segment(&call.path).to_string();
+    match name.as_str() {
+        "vec" => as_array(call).map(|contents| vec![contents]),
+        "matches" => call.parse_body_with(|input: syn::parse::ParseStream| Ok((input.parse::<Expr>()?, input.parse::<TokenStream>()?))).ok().map(|parts| vec![parts.0]),
+        "format" | "write" | "writeln" | "dbg" => list(call.tokens.clone()),
+        name if vocabulary::is_printing_macro(name) || vocabulary::is_diverging_macro(name) => list(call.tokens.clone()),
+        _ => None,
+    }
+}
+
+fn list(tokens: TokenStream) -> Option<Vec<Expr>> {
+    syn::parse::Parser::parse2(Punctuated::<Expr, Token![,]>::parse_terminated, tokens).ok().map(|list| list.into_iter().collect())
+}
+
+/// The value of a format argument, which may be written `name = value`.
+pub fn unnamed(argument: &Expr) -> &Expr {
+    if let Expr::Assign(named) = argument { &named.right } else { argument }
+}
+
+/// The contents of `vec![..]`, as an array expression.
+pub fn as_array(call: &Macro) -> Option<Expr> {
+    let tokens = &call.tokens;
+    syn::parse2(quote_spanned!(last_segment(&call.path).span()=> [#tokens])).ok()
+}
+
+impl Lowerer<'_> {
+    pub(super) fn macro_call(&mut self, call: &Macro, expect: &Expect) -> Operand {
+        let (name, span) = (last_segment(&call.path).to_string(), last_segment(&call.path).span());
+        let arguments = arguments(call);
+        match (name.as_str(), arguments.as_deref()) {
+            ("vec", Some([contents])) => {
+                let contents = self.keep(contents.clone());
+                match &*contents {
+                    Expr::Repeat(repeat) => self.vec_repeating(&contents, repeat, span),
+                    Expr::Array(array) => self.vec_of(&contents, array, expect, span),
+                    _ => unreachable!("brackets parse as an array"),
+                }
+            }
+            ("dvector" | "dmatrix" | "vector" | "matrix" | "point", _) => match matrix_constructor(call, &name) {
+                Some(constructor) => self.made_up(constructor, expect),
+                None => self.refuse(call, "cannot differentiate this matrix: its rows must be lists of the same length"),
+            },
+            ("dbg", Some([value])) => {
+                let value = self.keep(value.clone());
+                let operand = self.expr(&value, expect);
+                let (path, tokens) = (&call.path, &operand.tokens);
+                self.hold(Operand { tokens: quote!(#path!(#tokens)), ..operand }, expect)
+            }
+            ("bail" | "ensure", _) => self.refuse(call, "cannot differentiate around a macro that returns; write `return Err(..)`"),
+            (name, Some(arguments)) => self.showing_macro(call, name, arguments),
+            _ => self.refuse(
+                call,
+                "cannot differentiate through this macro, which uses a differentiated value; write its expansion \
+                 out, or make it a function with `#[differentiate]`",
+            ),
+        }
+    }
+
+    /// A macro that prints, asserts, panics or formats.
+    fn showing_macro(&mut self, call: &Macro, name: &str, arguments: &[Expr]) -> Operand {
+        let span = last_segment(&call.path).span();
+        let is_sink = |index: usize| index == 0 && name.starts_with("write");
+        let observes = |(index, argument): (usize, &Expr)| is_sink(index) || (self.only_observes(unnamed(argument)) && !syntax::jumps_out(argument));
+        let tokens = match (arguments.iter().enumerate().all(observes), name, arguments) {
+            (true, ..) => call.to_token_stream(),
+            _ if vocabulary::is_diverging_macro(name) => call.to_token_stream(),
+            (false, "assert" | "debug_assert", [condition, message @ ..]) => {
+                let text = format!("assertion failed: {}", condition.to_token_stream());
+                let message = if message.is_empty() { quote!("{}", #text) } else { quote!(#(#message),*) };
+                let enabled = (name == "debug_assert").then(|| quote!(::core::cfg!(debug_assertions) &&));
+                return self.made_up(quote_spanned!(span=> if #enabled !(#condition) { ::core::panic!(#message) }), &Expect::any());
+            }
+            _ => {
+                return self.refuse(call, "cannot differentiate a macro whose arguments change something; bind them with `let` first");
+            }
+        };
+        for (index, argument) in arguments.iter().enumerate() {
+            self.note_changes_by(unnamed(argument));
+            if is_sink(index) {
+                self.changed_through(argument).into_iter().for_each(|id| self.note_change(id, Extent::Anything));
+            }
+        }
+        if vocabulary::is_diverging_macro(name) {
+            self.builder.plain(quote!(#tokens;), span);
+            self.builder.diverge();
+            return Operand::unit(span);
+        }
+        let ty = if name == "matches" { Ty::Bool } else { Ty::Unknown };
+        let mut operand = self.hold(Operand::constant(tokens, ty, span), &Expect::any());
+        if name == "format" && !self.reporting {
+            operand.value = Some(self.shadow(Op::Lose, Ty::Unknown, span));
+        } else if name.starts_with("write") && self.reads_text_back() {
+            return self.refuse(call, "a differentiated value written as text and parsed again would lose its derivative");
+        }
+        operand
+    }
+
+    fn reads_text_back(&self) -> bool {
+        let body = self.source.body.to_token_stream().to_string();
+        body.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "parse" || word == "from_str")
+    }
+
+    /// A macro statement that mentions nothing active. It may declare items, so it gets no braces.
+    pub(super) fn plain_macro_statement(&mut self, expr: &Expr, call: &Macro) {
+        let name = last_segment(&call.path);
+        self.note_changes_by(expr);
+        self.builder.plain(quote!(#expr;), name.span());
+        if vocabulary::is_diverging_macro(&name.to_string()) {
+            self.builder.diverge();
+        }
+    }
+
+    /// A `macro_rules!` in the body can name the variables around it, unseen at its uses.
+    pub(super) fn macro_definition(&mut self, definition: &syn::ItemMacro) {
+        let names = syntax::names_in(definition.mac.tokens.clone());
+        let matters = |id| {
+            let variable: &super::Variable = &self.variables[id];
+            variable.active || variable.is_writable()
+        };
+        if let Some(name) = names.iter().find(|name| self.resolve(name).is_some_and(matters)) {
+            self.refuse(name, "cannot differentiate around a macro that names this variable; pass it as an argument, or use a closure");
+        }
+        self.builder.plain(definition.to_token_stream(), definition.mac.bang_token.span);
+    }
+}
+
+/// The constructor that one of nalgebra's macros stands for.
+fn matrix_constructor(call: &Macro, name: &str) -> Option<TokenStream> {
+    let tokens: Vec<_> = call.tokens.clone().into_iter().collect();
+    let rows = tokens.split(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ';')).filter(|row| !row.is_empty());
+    let rows: Vec<_> = rows.map(|row| list(row.iter().cloned().collect())).collect::<Option<_>>()?;
+    let (height, width) = (rows.len(), rows.first()?.len());
+    if rows.iter().any(|row| row.len() != width) {
+        return None;
+    }
+    let entries = rows.iter().flatten();
+    Some(match name {
+        "dvector" => quote_spanned!(last_segment(&call.path).span()=> nalgebra::DVector::from_row_slice(&[#(#entries),*])),
+        "dmatrix" => quote_spanned!(last_segment(&call.path).span()=> nalgebra::DMatrix::from_row_slice(#height, #width, &[#(#entries),*])),
+        "vector" => quote_spanned!(last_segment(&call.path).span()=> nalgebra::SVector::<_, #width>::from_row_slice(&[#(#entries),*])),
+        "matrix" => quote_spanned!(last_segment(&call.path).span()=> nalgebra::SMatrix::<_, #height, #width>::from_row_slice(&[#(#entries),*])),
+        _ => quote_spanned!(last_segment(&call.path).span()=> nalgebra::Point::from([#(#entries),*])),
+    })
+}

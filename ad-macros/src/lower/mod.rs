@@ -1,0 +1,173 @@
+//! From syntax to the control-flow graph.
+//!
+//! Code that mentions nothing active stays as it is written, in one instruction. The rest is taken
+//! apart, in the order of evaluation, until each instruction is one operation.
+//!
+//! What is active depends on code further down: a loop may feed a variable back to its top. So
+//! lowering runs in rounds. Each round records [`Facts`] that the next one assumes from the start,
+//! and the first round to learn nothing new gives the graph. This is the forward half of activity
+//! analysis; `analysis::useful` is the backward half.
+
+mod aggregate;
+mod assign;
+mod branch;
+mod builder;
+mod call;
+mod chain;
+mod closure;
+mod expression;
+mod facts;
+mod infer;
+mod join;
+mod looping;
+mod macros;
+mod operand;
+mod operator;
+mod pattern;
+mod place;
+mod sources;
+mod statement;
+mod syntax;
+mod variables;
+mod vocabulary;
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use proc_macro2::{Ident, Span};
+use quote::ToTokens;
+use syn::Expr;
+
+use crate::ir::{Graph, Input, Kind, Op, Repr, Table, Ty, ValueId, VariableId};
+use crate::source::{Role, Source};
+use builder::Builder;
+use facts::{Facts, Key};
+use operand::{Expect, Operand};
+use variables::{Storage, Variable};
+
+pub fn lower(source: &Source) -> syn::Result<Graph> {
+    syntax::check_nesting(source.body)?;
+    let mut facts = Facts::default();
+    loop {
+        let known = facts.count();
+        let mut lowerer = Lowerer::new(source, &mut facts);
+        let graph = lowerer.function();
+        let errors = lowerer.errors;
+        if facts.count() == known {
+            let all = errors.into_iter().reduce(|mut all, error| {
+                all.combine(error);
+                all
+            });
+            return all.map_or(Ok(graph), Err);
+        }
+    }
+}
+
+struct Lowerer<'a> {
+    source: &'a Source<'a>,
+    facts: &'a mut Facts,
+    errors: Vec<syn::Error>,
+    /// The graph being built: the function's, or that of the innermost closure.
+    builder: Builder,
+    variables: Table<VariableId, Variable>,
+    /// The variables in scope, by name, innermost last.
+    visible: HashMap<String, Vec<VariableId>>,
+    /// The same in the order of their declarations, so that a scope can end.
+    declared: Vec<VariableId>,
+    /// The loops and closures around this point, each with the first variable declared inside it.
+    repeating: Vec<(Key, VariableId)>,
+    /// The names that items in the body declare, which the pullback cannot see.
+    local_items: HashSet<String>,
+    types: HashMap<*const Expr, Ty>,
+    /// Syntax made during lowering, kept alive so that `types` can go by address.
+    made: Vec<Rc<Expr>>,
+    /// The items of `iter_mut` over floats, by the depth of their graph and their pointer.
+    elements: HashMap<(usize, ValueId), Storage>,
+    temporaries: usize,
+    /// Whether the expression is on its way into an error or a message, where text is harmless.
+    reporting: bool,
+}
+
+impl<'a> Lowerer<'a> {
+    fn new(source: &'a Source<'a>, facts: &'a mut Facts) -> Self {
+        Self {
+            source,
+            facts,
+            errors: Vec::new(),
+            builder: Builder::new(0),
+            variables: Table::default(),
+            visible: HashMap::new(),
+            declared: Vec::new(),
+            repeating: Vec::new(),
+            local_items: syntax::item_names(source.body),
+            types: HashMap::new(),
+            made: Vec::new(),
+            elements: HashMap::new(),
+            temporaries: 0,
+            reporting: false,
+        }
+    }
+
+    fn function(&mut self) -> Graph {
+        let source = self.source;
+        for parameter in &source.parameters {
+            let (span, ty) = (parameter.name.span(), self.written_type(&parameter.ty));
+            let repr = if parameter.role == Role::Constant { Repr::Constant } else { Repr::Shadow };
+            let shadow = self.builder.value(repr, ty.clone(), Kind::Parameter, span);
+            self.builder.graph.parameters.push(shadow);
+            let mut operand = Operand::constant(parameter.name.to_token_stream(), ty, span);
+            match parameter.role {
+                Role::Differentiated => operand = self.with_shadow(operand, shadow),
+                Role::Constant if matches!(operand.ty, Ty::Shared(_)) => operand.lasting = Some(shadow),
+                Role::Constant => {}
+            }
+            self.bind_parameter(parameter, operand);
+        }
+        let parameters = self.variables.len();
+        let expect = self.expect_written(&source.output);
+        let span = source.body.brace_token.span.close();
+        let result = self.returning(&expect, span, |this| this.block(source.body, &expect));
+        let mut graph = self.finish(result, Some(Op::Declare(source.output_shadow.clone())));
+        let is_number = |storage| matches!(storage, Storage::Assigned(value) if value.0 < graph.values.next_id().0 && graph.values[value].repr == Repr::Number);
+        let is_unique = |variable: &Variable| self.variables.iter().filter(|other| other.1.name == variable.name).count() == 1;
+        let (arena, unhidden): (Vec<_>, Vec<_>) = (
+            self.variables.iter().filter(|(_, variable)| variable.active && !is_number(variable.storage)).map(|found| found.0).collect(),
+            self.variables.iter().take(parameters).filter(|found| is_unique(found.1)).map(|found| found.0).collect(),
+        );
+        (graph.arena_variables, graph.unhidden_parameters) = (arena, unhidden);
+        graph
+    }
+
+    /// Ends the current graph by returning `result`, whose shadow `anchor` chooses if it is given.
+    fn finish(&mut self, result: Operand, anchor: Option<Op>) -> Graph {
+        if self.builder.is_reachable() {
+            let result = self.hold(result, &Expect::any());
+            let input: Input = self.input(&result);
+            let shadow = self.builder.value(Repr::Shadow, result.ty.clone(), Kind::Assigned, result.span);
+            let anchor = anchor.unwrap_or(Op::Settle(input));
+            self.builder.assign(anchor, shadow, result.tokens.clone(), result.span);
+            self.builder.assign(Op::Convert(input), shadow, result.tokens.clone(), result.span);
+            self.builder.leave_function(shadow, result.tokens);
+        }
+        self.builder.take_graph()
+    }
+
+    fn temporary(&mut self, span: Span) -> Ident {
+        self.temporaries += 1;
+        Ident::new(&format!("t{}", self.temporaries), Span::mixed_site().located_at(span))
+    }
+
+    /// Keeps syntax that stands for the user's.
+    fn keep(&mut self, expr: Expr) -> Rc<Expr> {
+        let expr = Rc::new(expr);
+        self.made.push(Rc::clone(&expr));
+        expr
+    }
+
+    fn refuse(&mut self, at: impl ToTokens, message: &str) -> Operand {
+        let error = syn::Error::new_spanned(&at, message);
+        let operand = Operand::constant(at.to_token_stream(), Ty::Unknown, error.span());
+        self.errors.push(error);
+        operand
+    }
+}

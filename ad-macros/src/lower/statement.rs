@@ -1,0 +1,202 @@
+//! Blocks, statements and `let`.
+
+use proc_macro2::Span;
+use quote::{ToTokens, quote};
+use syn::{Block, Expr, Local, Pat, Stmt};
+
+use super::Lowerer;
+use super::closure::Arguments;
+use super::facts::{Fact, Key};
+use super::join::{Join, Target};
+use super::operand::{Expect, Operand};
+use super::syntax::{self, bare, span_of};
+use super::variables::{Mutability, Origin};
+use crate::ir::{Node, Ty};
+
+impl Lowerer<'_> {
+    /// Lowers a block's statements into the current region.
+    pub(super) fn block(&mut self, block: &Block, expect: &Expect) -> Operand {
+        self.scoped(|this| {
+            let (tail, statements) = match block.stmts.split_last() {
+                Some((Stmt::Expr(tail, None), statements)) => (Some(tail.clone()), statements),
+                Some((Stmt::Macro(call), statements)) if call.semi_token.is_none() => (Some(macro_expression(call)), statements),
+                _ => (None, &block.stmts[..]),
+            };
+            // Items are visible throughout the block, also from before unreachable code.
+            for item in statements.iter().filter(|statement| matches!(statement, Stmt::Item(item) if !matches!(item, syn::Item::Macro(_)))) {
+                this.builder.plain(item.to_token_stream(), block.brace_token.span.open());
+            }
+            statements.iter().for_each(|statement| this.statement(statement));
+            match (block.stmts.last(), tail) {
+                (Some(Stmt::Expr(tail, None)), _) => this.expr(tail, expect),
+                (_, Some(tail)) => {
+                    let tail = this.keep(tail);
+                    this.expr(&tail, expect)
+                }
+                _ => Operand::unit(block.brace_token.span.close()),
+            }
+        })
+    }
+
+    pub(super) fn block_expression(&mut self, block: &syn::ExprBlock, expect: &Expect) -> Operand {
+        let span = block.block.brace_token.span.open();
+        match &block.label {
+            None => self.in_scope(expect, span, |this| this.block(&block.block, expect)),
+            Some(label) => {
+                let target = Target::block(label.name.clone(), self.label(), Join::new(expect));
+                self.breakable(target, span, |this| this.block(&block.block, expect))
+            }
+        }
+    }
+
+    /// Lowers code in braces of its own, where its temporaries die.
+    pub(super) fn in_scope(&mut self, expect: &Expect, span: Span, inside: impl FnOnce(&mut Self) -> Operand) -> Operand {
+        self.builder.open_region();
+        let result = self.scoped(inside);
+        let tail = if self.builder.is_reachable() { result.tokens.clone() } else { quote!() };
+        let scope = Node::Scope(None, self.builder.close_region(tail));
+        if result.tokens.to_string() == "()" || !self.builder.is_reachable() {
+            self.builder.node(scope);
+            return Operand::unit(span);
+        }
+        let name = self.temporary(span);
+        self.builder.node(Node::Let(expect.binding(&quote!(mut #name)), Box::new(scope)));
+        result.moved_to(name.into_token_stream())
+    }
+
+    fn statement(&mut self, statement: &Stmt) {
+        match statement {
+            _ if !self.builder.is_reachable() => {}
+            Stmt::Local(local) => self.local(local),
+            Stmt::Item(syn::Item::Macro(definition)) => self.macro_definition(definition),
+            Stmt::Item(_) => {}
+            Stmt::Expr(expr, _) => self.expression_statement(expr),
+            Stmt::Macro(call) => {
+                let expr = self.keep(macro_expression(call));
+                self.expression_statement(&expr);
+            }
+        }
+    }
+
+    pub(super) fn expression_statement(&mut self, expr: &Expr) {
+        let span = span_of(expr);
+        self.enter_site(Key::of_site(span));
+        let is_simple_update = matches!(bare(expr), Expr::Binary(_) | Expr::Assign(_) | Expr::Macro(_));
+        if self.must_take_apart(expr) || is_simple_update {
+            if let (Expr::Macro(call), false) = (expr, self.must_take_apart(expr)) {
+                return self.plain_macro_statement(expr, &call.mac);
+            }
+            if self.has_conditional_attribute(expr) {
+                return;
+            }
+            self.in_scope(&Expect::any(), span, |this| {
+                let result = if let Expr::Assign(assign) = bare(expr) { this.assign(assign) } else { this.expr(expr, &Expect::any()) };
+                let tokens = result.tokens;
+                if tokens.to_string() != "()" {
+                    this.builder.plain(quote!(#tokens;), span);
+                }
+                Operand::unit(span)
+            });
+        } else {
+            self.note_changes_by(expr);
+            self.builder.plain(quote!(#expr;), span);
+        }
+    }
+
+    /// Refuses `#[cfg]` on a statement that is taken apart, since its parts would lose it.
+    fn has_conditional_attribute(&mut self, statement: &impl ToTokens) -> bool {
+        let mut tokens = statement.to_token_stream().into_iter();
+        let is_conditional = tokens.next().is_some_and(|token| token.to_string() == "#")
+            && tokens.next().is_some_and(|token| token.to_string().trim_start_matches(['[', ' ']).starts_with("cfg"));
+        if is_conditional {
+            self.refuse(statement, "cannot differentiate a statement under `#[cfg]`; write `if cfg!(..) { .. }`");
+        }
+        is_conditional
+    }
+
+    fn local(&mut self, local: &Local) {
+        let site = Key::of_site(local.let_token.span);
+        self.enter_site(site);
+        let (pattern, mut expect) = match &local.pat {
+            Pat::Type(typed) => (&*typed.pat, self.expect_written(&typed.ty)),
+            pattern => (pattern, Expect::any()),
+        };
+        let (whole, span) = (&local.pat, local.let_token.span);
+        let Some(init) = &local.init else {
+            self.builder.plain(local.to_token_stream(), span);
+            for binding in syntax::bindings(pattern) {
+                let ty = if matches!(pattern, Pat::Ident(_)) { expect.ty.clone() } else { Ty::Unknown };
+                let id = self.declare(&binding.ident, Mutability::Deferred, Operand::constant(quote!(), ty, binding.ident.span()));
+                if binding.mutability.is_some() {
+                    self.variables[id].access = Mutability::Mutable;
+                }
+            }
+            return;
+        };
+        if !local.attrs.is_empty() && self.has_conditional_attribute(local) {
+            return;
+        }
+        let first = self.variables.next_id();
+        let lenders = self.lenders_of_match(&init.expr, [pattern]);
+        match (pattern, bare(&init.expr), &init.diverge) {
+            (Pat::Ident(binding), Expr::Closure(closure), None) => self.named_closure(whole, binding, &init.expr, closure),
+            (_, _, Some((_, otherwise))) => self.let_else(whole, pattern, &init.expr, otherwise, &expect),
+            (Pat::Ident(binding), _, None) if binding.by_ref.is_none() && binding.subpat.is_none() => {
+                if expect.ty == Ty::Unknown {
+                    expect.ty = self.type_from_uses(&binding.ident);
+                }
+                let initial = self.initialiser(&init.expr, &expect);
+                let tokens = &initial.tokens;
+                self.builder.plain(quote!(let #whole = #tokens;), span);
+                let initial = self.coerced(initial.moved_to(binding.ident.to_token_stream()), &expect);
+                let access = if binding.mutability.is_some() { Mutability::Mutable } else { Mutability::Immutable };
+                self.declare(&binding.ident, access, initial);
+            }
+            _ => {
+                let mut scrutinee = self.scrutinee(&init.expr, &[pattern], &expect);
+                let tokens = &scrutinee.tokens;
+                self.builder.plain(quote!(let #whole = #tokens;), span);
+                if expect.written.is_some() && scrutinee.ty == Ty::Unknown {
+                    scrutinee.ty = expect.ty;
+                }
+                self.bind(pattern, &scrutinee);
+            }
+        }
+        self.lend(first, site, &lenders);
+    }
+
+    /// The value of a `let`. Its temporaries die with the statement, unless the `let` extends them.
+    pub(super) fn initialiser(&mut self, expr: &Expr, expect: &Expect) -> Operand {
+        let is_constant = !self.must_take_apart(expr);
+        match bare(expr) {
+            Expr::MethodCall(_) | Expr::Call(_) if is_constant && !self.type_of(expr).is_primitive() => {
+                self.note_changes_by(expr);
+                let ty = self.type_of(expr);
+                Operand::constant(expr.to_token_stream(), ty, span_of(expr))
+            }
+            Expr::MethodCall(_) | Expr::Call(_) | Expr::Binary(_) => self.in_scope(expect, span_of(expr), |this| this.expr(expr, expect)),
+            _ => self.expr(expr, expect),
+        }
+    }
+
+    fn named_closure(&mut self, pattern: &Pat, binding: &syn::PatIdent, expr: &Expr, closure: &syn::ExprClosure) {
+        let key = Key::of_variable(&binding.ident);
+        let facts = (0..closure.inputs.len()).map(Fact::ActiveArgument).chain([Fact::Escapes]);
+        let meets_active = facts.into_iter().any(|fact| self.facts.holds(key, fact));
+        self.enter_site(Key::of_site(closure.inputs_begin.span));
+        let value = if meets_active || self.mentions_active(expr) {
+            self.closure(closure, &Arguments::Canonical(Some(key)))
+        } else {
+            self.verbatim(bare(expr), &Expect::any())
+        };
+        let tokens = &value.tokens;
+        self.builder.plain(quote!(let #pattern = #tokens;), value.span);
+        // Its shadow never changes, even if it is `mut`.
+        let id = self.declare(&binding.ident, Mutability::Immutable, value);
+        self.variables[id].origin = Origin::Closure;
+    }
+}
+
+fn macro_expression(call: &syn::StmtMacro) -> Expr {
+    Expr::Macro(syn::ExprMacro { attrs: call.attrs.clone(), mac: call.mac.clone() })
+}

@@ -1,0 +1,124 @@
+//! The standard library's names that lowering treats specially.
+//!
+//! A method that is missing here still works, through its rule in the runtime.
+
+fn listed(list: &str, name: &str) -> bool {
+    list.split_whitespace().any(|word| word == name)
+}
+
+pub fn is_integer_type(name: &str) -> bool {
+    listed("usize isize u8 u16 u32 u64 u128 i8 i16 i32 i64 i128", name)
+}
+
+/// How many arguments a float method takes after the receiver, if it returns a float and the
+/// runtime has a `rule` of that name.
+pub fn float_method_arity(name: &str) -> Option<usize> {
+    let by_arity = [
+        "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 exp_m1 ln ln_1p log2 log10 \
+         sqrt cbrt recip abs fract floor ceil round round_ties_even trunc signum next_up next_down \
+         to_degrees to_radians",
+        "atan2 log hypot powf powi copysign max min midpoint rem_euclid div_euclid",
+        "mul_add clamp",
+    ];
+    by_arity.iter().position(|list| listed(list, name))
+}
+
+pub fn is_float_predicate(name: &str) -> bool {
+    listed("is_nan is_finite is_infinite is_normal is_subnormal is_sign_positive is_sign_negative", name)
+}
+
+/// Methods of integers that return one, and have no effect.
+pub fn is_integer_method(name: &str) -> bool {
+    listed("min max pow abs abs_diff saturating_sub saturating_add div_ceil rem_euclid isqrt clamp", name)
+}
+
+/// Methods that by convention change nothing.
+pub fn only_reads(name: &str) -> bool {
+    float_method_arity(name).is_some()
+        || name.starts_with("is_")
+        || name.starts_with("to_")
+        || name.starts_with("into")
+        || listed(
+            "len iter clone first last get contains contains_key as_slice as_ref split_at split_first split_last \
+             chunks chunks_exact windows total_cmp partial_cmp cmp unwrap expect unwrap_or sin_cos dot norm \
+             norm_squared sum product nrows ncols shape transpose row column map zip enumerate rev copied cloned \
+             fold collect count values keys partition_point",
+            name,
+        )
+}
+
+/// Methods that by convention change their receiver.
+pub fn changes_receiver(name: &str) -> bool {
+    name.ends_with("_mut")
+        || name.ends_with("_assign")
+        || ["copy_from", "fill", "set_", "next", "sort", "swap", "try_fold", "try_for_each", "find"]
+            .iter()
+            .any(|start| name.starts_with(start) && !matches!(name, "next_up" | "next_down"))
+        || listed("nth nth_back any all position rposition peek by_ref push pop axpy gemv gemm ger apply", name)
+}
+
+/// Methods whose closure only decides, so that it needs no derivative.
+pub fn takes_decision(name: &str) -> bool {
+    name.starts_with("sort")
+        || name.starts_with("is_")
+        || name.starts_with("binary_search_by")
+        || name.starts_with("select_nth_unstable_by")
+        || listed(
+            "filter max_by min_by max_by_key min_by_key any all position rposition find rfind take_while skip_while \
+             retain partition partition_point inspect dedup_by dedup_by_key next_if take_if",
+            name,
+        )
+}
+
+/// How many arguments a standard method passes to the function that is its last argument.
+pub fn callback_arity(name: &str) -> Option<usize> {
+    let by_arity = [
+        "then or_insert_with get_or_insert_with resize_with fill_with ok_or_else",
+        "map flat_map filter_map map_while for_each and_then map_or find_map apply",
+        "fold rfold reduce scan try_fold zip_map",
+    ];
+    by_arity.iter().position(|list| listed(list, name))
+}
+
+/// Methods whose result type is inferred from its use, or named by their only generic argument.
+pub fn infers_result(name: &str) -> bool {
+    listed("sum product collect unzip into try_into parse partition", name)
+}
+
+/// Methods that return an iterator whatever their receiver.
+pub fn starts_iteration(name: &str) -> bool {
+    name.ends_with("_iter")
+        || name.ends_with("_iter_mut")
+        || listed("iter iter_mut chunks chunks_exact chunks_mut chunks_exact_mut windows enumerate step_by rev skip", name)
+}
+
+/// Methods that return an iterator if their receiver is one.
+pub fn continues_iteration(name: &str) -> bool {
+    listed(
+        "map filter filter_map flat_map flatten zip chain take copied cloned take_while skip_while scan by_ref",
+        name,
+    )
+}
+
+/// Methods whose argument ends in an error or a message.
+pub fn reports(name: &str) -> bool {
+    listed("ok_or ok_or_else map_err expect context with_context", name)
+}
+
+/// Ways to write through a shared reference, which no shadow would see.
+pub fn writes_through_shared(name: &str) -> bool {
+    listed("set replace update borrow_mut lock write store send with with_borrow_mut", name)
+}
+
+pub fn is_diverging_macro(name: &str) -> bool {
+    listed("panic unreachable todo unimplemented", name)
+}
+
+/// Macros that show their arguments and return nothing that depends on them.
+pub fn is_printing_macro(name: &str) -> bool {
+    listed(
+        "print println eprint eprintln assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne \
+         trace debug info warn error anyhow assert_relative_eq assert_abs_diff_eq",
+        name,
+    )
+}

@@ -1,0 +1,40 @@
+//! What the compiler is given.
+
+use proc_macro2::{Ident, TokenStream};
+use syn::{Block, Pat, Type};
+
+/// A function, a method or the closure of `differentiable!`.
+pub struct Source<'a> {
+    pub parameters: Vec<Parameter>,
+    /// The written result type, or `()`.
+    pub output: Type,
+    /// The type of the result's shadow, in terms of the mode `__M`.
+    pub output_shadow: TokenStream,
+    pub body: &'a Block,
+    /// The generic parameters that stand for floats.
+    pub scalars: Vec<Ident>,
+    /// The canonical shadow of a type written in the body, if it can be named.
+    pub shadow_of: &'a dyn Fn(&Type) -> Option<TokenStream>,
+    /// The passes to leave out, by name; `all` leaves out every one.
+    pub without: Vec<Ident>,
+}
+
+pub struct Parameter {
+    /// What the twin's signature calls it: `self`, the user's name, or a local that stands for
+    /// `pattern`. The signature declares it `mut` where the user did.
+    pub name: Ident,
+    /// The pattern as written. For a receiver, `self` or `mut self`.
+    pub pattern: Pat,
+    /// For a receiver, `Self`, `&Self` and so on, with `Self` spelled out where it is known.
+    pub ty: Type,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// In `wrt`, `scratch` or `out`. Its shadow is the canonical one of its type.
+    Differentiated,
+    /// Its shadow is `Constant`.
+    Constant,
+}
+
