@@ -24,14 +24,36 @@ pub struct Compiled {
 }
 
 pub fn compile(source: &Source) -> syn::Result<Compiled> {
-    if let Some(unknown) = source.without.iter().find(|name| *name != "all" && PASSES.iter().all(|pass| *name != pass.0)) {
-        return Err(syn::Error::new(unknown.span(), "there is no pass of this name"));
+    if let Some(unknown) = source
+        .without
+        .iter()
+        .find(|name| *name != "all" && PASSES.iter().all(|pass| *name != pass.0))
+    {
+        return Err(syn::Error::new(
+            unknown.span(),
+            "there is no pass of this name",
+        ));
     }
-    let enabled = |pass: &str| source.without.iter().all(|name| name != "all" && name != pass);
+    let enabled = |pass: &str| {
+        source
+            .without
+            .iter()
+            .all(|name| name != "all" && name != pass)
+    };
     let split = optimise(lower(source)?, &|pass| enabled(pass) && pass != "fusion")?;
     let may_fuse = enabled("fusion") && split.graph.loops.len() > 0;
-    let joint = if may_fuse { Some(optimise(lower(source)?, &enabled)?) } else { None };
-    let joint = joint.filter(|joint| joint.plan.loops.iter().any(|(_, looping)| looping.fused.is_some()));
+    let joint = if may_fuse {
+        Some(optimise(lower(source)?, &enabled)?)
+    } else {
+        None
+    };
+    let joint = joint.filter(|joint| {
+        joint
+            .plan
+            .loops
+            .iter()
+            .any(|(_, looping)| looping.fused.is_some())
+    });
     Ok(Compiled {
         body: emit::twin(&split),
         joint: joint.as_ref().map(emit::twin),
@@ -43,11 +65,25 @@ fn optimise(mut graph: Graph, enabled: &dyn Fn(&str) -> bool) -> syn::Result<Opt
     let mut closures = HashMap::new();
     for id in graph.instructions.ids() {
         if let Op::Closure(closure) = &mut graph.instructions[id].op {
-            closures.insert(id, optimise(std::mem::take(&mut closure.graph), &|pass| enabled(pass) && pass != "fusion")?);
+            closures.insert(
+                id,
+                optimise(std::mem::take(&mut closure.graph), &|pass| {
+                    enabled(pass) && pass != "fusion"
+                })?,
+            );
         }
     }
     let plan = passes::optimise(&mut graph, enabled).map_err(|fault| {
-        syn::Error::new(Span::call_site(), format!("#[differentiate] has a fault, and gives no derivative for this function: {fault}"))
+        syn::Error::new(
+            Span::call_site(),
+            format!(
+                "#[differentiate] has a fault, and gives no derivative for this function: {fault}"
+            ),
+        )
     })?;
-    Ok(Optimised { graph, plan, closures })
+    Ok(Optimised {
+        graph,
+        plan,
+        closures,
+    })
 }

@@ -37,4 +37,3 @@ pub enum Role {
     /// Its shadow is `Constant`.
     Constant,
 }
-

@@ -13,8 +13,18 @@ pub struct Affine {
 
 pub fn affine(graph: &Graph, id: LoopId, index: ValueId) -> Option<Affine> {
     match &graph.definition(index)?.op {
-        Op::Counter(of) if *of == id => Some(Affine { base: String::new(), offset: 0 }),
-        Op::Induction { of, initial, offset } if *of == id => Some(Affine { base: format!("~{initial}"), offset: (*offset).into() }),
+        Op::Counter(of) if *of == id => Some(Affine {
+            base: String::new(),
+            offset: 0,
+        }),
+        Op::Induction {
+            of,
+            initial,
+            offset,
+        } if *of == id => Some(Affine {
+            base: format!("~{initial}"),
+            offset: (*offset).into(),
+        }),
         Op::Pure(Pure::Binary(op @ (BinOp::Add(_) | BinOp::Sub(_))), operands) => {
             let adds = matches!(op, BinOp::Add(_));
             let (mut moving, fixed) = match (affine(graph, id, operands[0]), adds) {
@@ -35,12 +45,21 @@ pub fn affine(graph: &Graph, id: LoopId, index: ValueId) -> Option<Affine> {
 
 /// Describes a value that is the same in every turn. Equal descriptions mean equal values.
 pub fn invariant(graph: &Graph, id: LoopId, value: ValueId) -> Option<String> {
-    match (&graph.values[value].kind, graph.definition(value).map(|definition| &definition.op)) {
+    match (
+        &graph.values[value].kind,
+        graph.definition(value).map(|definition| &definition.op),
+    ) {
         (Kind::Literal(tokens), _) => Some(tokens.to_string()),
         _ if !graph.loops[id].contains(graph.values[value].block) => Some(value.to_string()),
         (_, Some(Op::Pure(pure, operands))) => {
-            let operands: Vec<_> = operands.iter().map(|&operand| invariant(graph, id, operand).map(|text| text.to_token_stream())).collect::<Option<_>>()?;
-            Some(format!("({})", pure.apply(&operands.iter().collect::<Vec<_>>())).replace(['"', '\\'], ""))
+            let operands: Vec<_> = operands
+                .iter()
+                .map(|&operand| invariant(graph, id, operand).map(|text| text.to_token_stream()))
+                .collect::<Option<_>>()?;
+            Some(
+                format!("({})", pure.apply(&operands.iter().collect::<Vec<_>>()))
+                    .replace(['"', '\\'], ""),
+            )
         }
         _ => None,
     }

@@ -9,7 +9,9 @@ impl Dominators {
     pub fn new(graph: &Graph) -> Self {
         let mut dominators = Self(graph.blocks.map(|_| BlockId::ENTRY));
         for (id, block) in graph.blocks.iter() {
-            dominators.0[id] = dominators.common(block.predecessors.iter().copied()).unwrap_or(BlockId::ENTRY);
+            dominators.0[id] = dominators
+                .common(block.predecessors.iter().copied())
+                .unwrap_or(BlockId::ENTRY);
         }
         dominators
     }
@@ -26,7 +28,9 @@ impl Dominators {
 
     /// `block` and the blocks that dominate it, last first.
     pub fn chain(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        std::iter::successors(Some(block), |&block| (block != BlockId::ENTRY).then(|| self.0[block]))
+        std::iter::successors(Some(block), |&block| {
+            (block != BlockId::ENTRY).then(|| self.0[block])
+        })
     }
 }
 
@@ -38,7 +42,13 @@ pub fn must_pass(graph: &Graph, from: BlockId, through: BlockId, ends: &[BlockId
             return false;
         }
         if block != through && seen.insert(block) {
-            pending.extend(graph.blocks[block].terminator.successors(graph).into_iter().filter(|&next| next > block));
+            pending.extend(
+                graph.blocks[block]
+                    .terminator
+                    .successors(graph)
+                    .into_iter()
+                    .filter(|&next| next > block),
+            );
         }
     }
     true

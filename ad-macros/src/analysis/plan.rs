@@ -30,7 +30,10 @@ pub enum Visit {
     /// Exactly when this earlier block did.
     Like(BlockId),
     /// When the branch ran and took none of its other arms.
-    Otherwise { branch: BlockId, others: Vec<BlockId> },
+    Otherwise {
+        branch: BlockId,
+        others: Vec<BlockId>,
+    },
     /// By deciding the branches that lead to it again.
     Decided,
 }
@@ -93,15 +96,23 @@ pub struct Needs {
 impl Window {
     /// How many more elements than turns it spans.
     pub fn overhang(&self) -> usize {
-        self.accesses.iter().map(|access| access.1).max().unwrap_or(0)
+        self.accesses
+            .iter()
+            .map(|access| access.1)
+            .max()
+            .unwrap_or(0)
     }
 }
 
 impl Plan {
     pub fn plain(graph: &Graph) -> Self {
-        let useful = graph.values.map(|value| value.repr != crate::ir::Repr::Constant);
+        let useful = graph
+            .values
+            .map(|value| value.repr != crate::ir::Repr::Constant);
         Self {
-            live: graph.instructions.map(|instruction| super::useful::has_reverse(graph, instruction, &useful)),
+            live: graph
+                .instructions
+                .map(|instruction| super::useful::has_reverse(graph, instruction, &useful)),
             useful,
             hoisted: HashSet::new(),
             visits: graph.blocks.map(|_| Visit::Recorded),
@@ -119,32 +130,58 @@ impl Plan {
     /// The blocks that end a turn of the loop (or the call) with a record.
     pub fn ends(&self, graph: &Graph, level: Option<LoopId>) -> Vec<BlockId> {
         match level {
-            Some(id) => graph.loops[id].ends.iter().copied().filter(|end| !self.loops[id].idle_exits.contains(end)).collect(),
+            Some(id) => graph.loops[id]
+                .ends
+                .iter()
+                .copied()
+                .filter(|end| !self.loops[id].idle_exits.contains(end))
+                .collect(),
             None => graph.exit.iter().map(|exit| exit.1).collect(),
         }
     }
 
     pub fn loop_has_work(&self, graph: &Graph, id: LoopId) -> bool {
-        graph.instructions_in(id).any(|(instruction, _)| self.live[instruction])
+        graph
+            .instructions_in(id)
+            .any(|(instruction, _)| self.live[instruction])
     }
 
     /// Whether the block, or the loop that it enters, has reverse code.
     pub fn has_work(&self, graph: &Graph, block: BlockId) -> bool {
-        graph.blocks[block].instructions.iter().any(|&instruction| self.live[instruction])
-            || graph.entered_by(block).is_some_and(|id| self.loop_has_work(graph, id))
+        graph.blocks[block]
+            .instructions
+            .iter()
+            .any(|&instruction| self.live[instruction])
+            || graph
+                .entered_by(block)
+                .is_some_and(|id| self.loop_has_work(graph, id))
     }
 
     /// The window of an element operation: its loop, its position there, and the access's offset.
-    pub fn window_of(&self, graph: &Graph, instruction: InstructionId) -> Option<(LoopId, usize, usize)> {
+    pub fn window_of(
+        &self,
+        graph: &Graph,
+        instruction: InstructionId,
+    ) -> Option<(LoopId, usize, usize)> {
         let id = graph.blocks[graph.instructions[instruction].block].level?;
-        self.loops[id].windows.iter().enumerate().find_map(|(position, window)| {
-            window.accesses.iter().find(|access| access.0 == instruction).map(|access| (id, position, access.1))
-        })
+        self.loops[id]
+            .windows
+            .iter()
+            .enumerate()
+            .find_map(|(position, window)| {
+                window
+                    .accesses
+                    .iter()
+                    .find(|access| access.0 == instruction)
+                    .map(|access| (id, position, access.1))
+            })
     }
 
     /// Whether the partials of a float method are computed in the reverse pass.
     pub fn repeats_partials(&self, graph: &Graph, instruction: InstructionId) -> bool {
-        graph.instructions[instruction].result.is_some_and(|result| self.repeated[result])
+        graph.instructions[instruction]
+            .result
+            .is_some_and(|result| self.repeated[result])
     }
 
     /// Moves an instruction to the end of an earlier block.

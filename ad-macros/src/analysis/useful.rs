@@ -1,19 +1,36 @@
 //! The backward half of activity analysis: which active values reach the result.
 
-use crate::ir::{Access, End, Graph, Input, Instruction, InstructionId, Op, Repr, Table, Ty, ValueId};
+use crate::ir::{
+    Access, End, Graph, Input, Instruction, InstructionId, Op, Repr, Table, Ty, ValueId,
+};
 
 /// Whether `instruction` needs reverse code, if these values are useful.
-pub fn has_reverse(graph: &Graph, instruction: &Instruction, useful: &Table<ValueId, bool>) -> bool {
+pub fn has_reverse(
+    graph: &Graph,
+    instruction: &Instruction,
+    useful: &Table<ValueId, bool>,
+) -> bool {
     let result = instruction.result.filter(|&result| graph.is_active(result));
     let is_useful = result.is_some_and(|result| useful[result]);
     let is_assignment = result.is_some_and(|result| graph.definition(result).is_none());
     match &instruction.op {
-        Op::Settle(_) | Op::Declare(_) | Op::Closure(_) | Op::Callable(_) | Op::Lose | Op::Blank(Some(_)) => false,
-        Op::Blank(None) | Op::Convert(Input::Inert | Input::Lasting(_)) => is_useful && is_assignment && has_cotangent(graph, result),
+        Op::Settle(_)
+        | Op::Declare(_)
+        | Op::Closure(_)
+        | Op::Callable(_)
+        | Op::Lose
+        | Op::Blank(Some(_)) => false,
+        Op::Blank(None) | Op::Convert(Input::Inert | Input::Lasting(_)) => {
+            is_useful && is_assignment && has_cotangent(graph, result)
+        }
         Op::Call(call) if call.reads_only => is_useful,
         Op::Access(access, end) if is_pointer_arithmetic(graph, access, *end, result) => false,
         // Converting an array to a slice moves its cotangent to the arena.
-        Op::Convert(_) | Op::Fill(..) if result.is_some_and(|result| graph.values[result].repr == Repr::Shadow) => true,
+        Op::Convert(_) | Op::Fill(..)
+            if result.is_some_and(|result| graph.values[result].repr == Repr::Shadow) =>
+        {
+            true
+        }
         op => op.has_effect() || is_useful,
     }
 }
@@ -26,7 +43,12 @@ fn has_cotangent(graph: &Graph, value: Option<ValueId>) -> bool {
 }
 
 /// Whether a path only finds adjoints that stay in the arena.
-fn is_pointer_arithmetic(graph: &Graph, access: &Access, end: End, result: Option<ValueId>) -> bool {
+fn is_pointer_arithmetic(
+    graph: &Graph,
+    access: &Access,
+    end: End,
+    result: Option<ValueId>,
+) -> bool {
     !access.may_call() && (end == End::Borrow || !has_cotangent(graph, result))
 }
 
@@ -38,7 +60,9 @@ pub fn useful_values(graph: &Graph) -> Table<ValueId, bool> {
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (_, instruction) in graph.instructions.iter().rev() {
-            if !has_reverse(graph, instruction, &useful) && !instruction.result.is_some_and(|result| useful[result]) {
+            if !has_reverse(graph, instruction, &useful)
+                && !instruction.result.is_some_and(|result| useful[result])
+            {
                 continue;
             }
             let pointers = match &instruction.op {
@@ -46,7 +70,8 @@ pub fn useful_values(graph: &Graph) -> Table<ValueId, bool> {
                 op => op.element().map(|element| element.0),
             };
             for source in instruction.op.sources().into_iter().chain(pointers) {
-                changed |= graph.values[source].repr != Repr::Constant && !std::mem::replace(&mut useful[source], true);
+                changed |= graph.values[source].repr != Repr::Constant
+                    && !std::mem::replace(&mut useful[source], true);
             }
         }
     }
@@ -59,11 +84,15 @@ pub fn single_uses(graph: &Graph, live: &Table<InstructionId, bool>) -> Table<Va
     for (_, instruction) in graph.instructions.iter().filter(|found| live[found.0]) {
         for source in instruction.op.sources() {
             // A path adds to its root in place.
-            let is_simple = instruction.block == graph.values[source].block && !matches!(instruction.op, Op::Access(..));
+            let is_simple = instruction.block == graph.values[source].block
+                && !matches!(instruction.op, Op::Access(..));
             uses[source] += if is_simple { 1 } else { 2 };
         }
     }
     let mut single = graph.values.map(|_| false);
-    graph.values.ids().for_each(|value| single[value] = uses[value] == 1 && graph.definition(value).is_some());
+    graph
+        .values
+        .ids()
+        .for_each(|value| single[value] = uses[value] == 1 && graph.definition(value).is_some());
     single
 }

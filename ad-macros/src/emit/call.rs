@@ -15,8 +15,13 @@ fn last_name(path: &syn::Path) -> &Ident {
 /// Calls `item` on the companion of the free function `path`, or on a stand-in if it has none:
 /// the `use` hides the alias only if the path also names a type.
 pub fn on_companion(path: &syn::Path, item: &TokenStream, here: Span) -> TokenStream {
-    let (mut path, key) = (path.clone(), names::key(&last_name(path).unraw().to_string()));
-    path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+    let (mut path, key) = (
+        path.clone(),
+        names::key(&last_name(path).unraw().to_string()),
+    );
+    path.segments
+        .iter_mut()
+        .for_each(|segment| segment.arguments = syn::PathArguments::None);
     quote_spanned!(here=> { type __Callee = __rt::Plain<#key>; { use #path as __Callee; __Callee::#item } })
 }
 
@@ -24,8 +29,13 @@ impl Emitter<'_> {
     /// An expression that gives the user's value, its shadow and a pullback.
     pub(super) fn call(&mut self, id: InstructionId, call: &Call) -> TokenStream {
         let (cx, here) = (self.cx(), self.here());
-        let [gate, site, function, passed, back] = ["gate", "site", "function", "call", "back"].map(|name| self.local(name.into()));
-        let mut arguments: Vec<_> = call.arguments.iter().map(|argument| argument.0.clone()).collect();
+        let [gate, site, function, passed, back] =
+            ["gate", "site", "function", "call", "back"].map(|name| self.local(name.into()));
+        let mut arguments: Vec<_> = call
+            .arguments
+            .iter()
+            .map(|argument| argument.0.clone())
+            .collect();
         let shadows = call.arguments.iter().map(|argument| self.input(argument.1));
         let shadows = quote_spanned!(here=> (#(#shadows,)*));
 
@@ -35,14 +45,22 @@ impl Emitter<'_> {
                 let shadow = self.input(*shadow);
                 return quote_spanned!(here=> __rt::Invoke::invoke(#shadow, #shadows, #cx, || (#value)(#(#arguments),*)));
             }
-            Callee::Method { name, turbofish, result_infers } => {
+            Callee::Method {
+                name,
+                turbofish,
+                result_infers,
+            } => {
                 let (receiver, rest) = arguments.split_first().expect("a method has a receiver");
                 let generics = (!turbofish.is_empty()).then(|| quote!(::<#(#turbofish),*>));
                 let twin_generics = (!turbofish.is_empty()).then(|| quote!(::<#(#turbofish,)* _>));
                 prelude = quote_spanned!(here=> let #site = __rt::MethodSite;);
                 plain = quote!(#receiver.#name #generics(#(#rest),*));
                 self.explain_missing(name);
-                let receiver = if call.gated { self.gated_receiver(receiver, name, turbofish, rest.len(), *result_infers) } else { receiver.clone() };
+                let receiver = if call.gated {
+                    self.gated_receiver(receiver, name, turbofish, rest.len(), *result_infers)
+                } else {
+                    receiver.clone()
+                };
                 let name = names::twin(name);
                 twin = quote_spanned!(here=> #receiver.#name #twin_generics(#(#rest,)* #passed));
             }
@@ -53,7 +71,9 @@ impl Emitter<'_> {
                     _ => unreachable!("matched above"),
                 };
                 let coerce = format_ident!("arguments{}", arguments.len(), span = here);
-                let held: Vec<_> = (0..arguments.len()).map(|index| self.local(format!("a{index}"))).collect();
+                let held: Vec<_> = (0..arguments.len())
+                    .map(|index| self.local(format!("a{index}")))
+                    .collect();
                 prelude = quote_spanned!(here=> let (#site, #function, #(#held),*) = __rt::#coerce(#gate, #original, #(#arguments),*););
                 arguments = held.iter().map(|name| quote!(#name)).collect();
                 plain = quote!(#function(#(#arguments),*));
@@ -62,11 +82,20 @@ impl Emitter<'_> {
         }
 
         let mut twin = quote_spanned!(here=> { let (#passed, #back) = __rt::pass(#shadows, #cx); __rt::finish(#site, #twin, #back, #cx) });
-        let is_tied = matches!(call.callee, Callee::Method { result_infers: true, .. });
+        let is_tied = matches!(
+            call.callee,
+            Callee::Method {
+                result_infers: true,
+                ..
+            }
+        );
         let (lane, mut tied_plain) = (self.local("result".into()), plain.clone());
         if call.gated && is_tied {
             prelude.extend(quote!(let #lane = __rt::Lane::NEW;));
-            (tied_plain, twin) = (quote!(#lane.tie(#plain)), quote!(__rt::tie_value(#lane, #twin)));
+            (tied_plain, twin) = (
+                quote!(#lane.tie(#plain)),
+                quote!(__rt::tie_value(#lane, #twin)),
+            );
         }
         if call.gated {
             twin = quote_spanned!(here=> if #gate.is_plain() {
@@ -90,7 +119,11 @@ impl Emitter<'_> {
             Callee::Associated(path) => path.clone(),
             Callee::Free(path) => {
                 let forward = names::forward(arguments.len(), here);
-                return on_companion(path, &quote_spanned!(here=> #forward(#(#arguments,)* #passed)), here);
+                return on_companion(
+                    path,
+                    &quote_spanned!(here=> #forward(#(#arguments,)* #passed)),
+                    here,
+                );
             }
             _ => unreachable!("a call by path"),
         };
@@ -98,9 +131,17 @@ impl Emitter<'_> {
         let name = last.ident.unraw().to_string();
         *last = names::twin(&last.ident).into();
         let (twin, key) = (last.ident.clone(), names::key(&name));
-        let types: Vec<_> = (0..arguments.len()).map(|index| format_ident!("A{index}")).collect();
-        let constructs = ["new", "from_", "with_", "zeros", "identity", "repeat"].iter().any(|start| name.starts_with(start));
-        let (bound, how) = if constructs { (quote!(: __rt::Makes<Self, How>), quote!(How)) } else { (quote!(), quote!()) };
+        let types: Vec<_> = (0..arguments.len())
+            .map(|index| format_ident!("A{index}"))
+            .collect();
+        let constructs = ["new", "from_", "with_", "zeros", "identity", "repeat"]
+            .iter()
+            .any(|start| name.starts_with(start));
+        let (bound, how) = if constructs {
+            (quote!(: __rt::Makes<Self, How>), quote!(How))
+        } else {
+            (quote!(), quote!())
+        };
         // An inherent twin, or one of a bound's trait, is found before this.
         quote_spanned!(here=> {
             trait __Rule {
@@ -115,14 +156,29 @@ impl Emitter<'_> {
     }
 
     /// The receiver as the twin takes it, or a dummy if the gate is closed.
-    fn gated_receiver(&mut self, receiver: &TokenStream, name: &Ident, turbofish: &[TokenStream], arity: usize, result_infers: bool) -> TokenStream {
-        let (gate, mode, here) = (self.local("gate".into()), self.local("mode".into()), self.here());
+    fn gated_receiver(
+        &mut self,
+        receiver: &TokenStream,
+        name: &Ident,
+        turbofish: &[TokenStream],
+        arity: usize,
+        result_infers: bool,
+    ) -> TokenStream {
+        let (gate, mode, here) = (
+            self.local("gate".into()),
+            self.local("mode".into()),
+            self.here(),
+        );
         let (how, twin) = (names::how(name), names::twin(name));
         let is_constant = |argument: &TokenStream| {
             let text = argument.to_string();
-            text.starts_with(|c: char| c.is_ascii_digit() || c == '{') || (!text.contains(char::is_lowercase) && text != "T" && text != "_")
+            text.starts_with(|c: char| c.is_ascii_digit() || c == '{')
+                || (!text.contains(char::is_lowercase) && text != "T" && text != "_")
         };
-        let kinds: String = turbofish.iter().map(|argument| if is_constant(argument) { 'c' } else { 't' }).collect();
+        let kinds: String = turbofish
+            .iter()
+            .map(|argument| if is_constant(argument) { 'c' } else { 't' })
+            .collect();
         let dummy = format_ident!("__Dummy_{}_{arity}{kinds}", name.unraw());
         self.shared.items.entry(dummy.to_string()).or_insert_with(|| {
             let generic = |(index, kind)| {
@@ -148,8 +204,15 @@ impl Emitter<'_> {
 
     /// Declares a trait that never applies, whose message rustc shows when a method has no twin.
     fn explain_missing(&mut self, name: &Ident) {
-        let (how, twin, missing) = (names::how(name), names::twin(name), format_ident!("__NoDerivative_{}", name.unraw()));
-        let message = format!("the method `{}` is given a differentiated value, but has no derivative", name.unraw());
+        let (how, twin, missing) = (
+            names::how(name),
+            names::twin(name),
+            format_ident!("__NoDerivative_{}", name.unraw()),
+        );
+        let message = format!(
+            "the method `{}` is given a differentiated value, but has no derivative",
+            name.unraw()
+        );
         self.shared.items.entry(missing.to_string()).or_insert_with(|| {
             quote! {
                 #[diagnostic::on_unimplemented(

@@ -17,7 +17,8 @@ struct Account {
 pub fn explanation(function: &Optimised) -> TokenStream {
     let mut account = Account::default();
     account.add(function, 0);
-    let (runtime, Account { decisions, saved }) = (crate::names::runtime(Span::call_site()), account);
+    let (runtime, Account { decisions, saved }) =
+        (crate::names::runtime(Span::call_site()), account);
     let (graph, blocks) = (function.graph.to_string(), function.graph.blocks.len());
     quote!({
         use #runtime::saved;
@@ -26,39 +27,83 @@ pub fn explanation(function: &Optimised) -> TokenStream {
 }
 
 fn item(text: &str, span: Span, depth: usize, reason: &str) -> TokenStream {
-    let line = u32::try_from(if proc_macro::is_available() { span.unwrap().line() } else { 0 }).unwrap_or(0);
+    let line = u32::try_from(if proc_macro::is_available() {
+        span.unwrap().line()
+    } else {
+        0
+    })
+    .unwrap_or(0);
     quote!(saved(#text, #line, #depth, #reason))
 }
 
 impl Account {
     /// A closure may run any number of times, so it counts as one more loop.
     fn add(&mut self, function: &Optimised, outer_depth: usize) {
-        let Optimised { graph, plan, closures } = function;
+        let Optimised {
+            graph,
+            plan,
+            closures,
+        } = function;
         let depth = |block: BlockId| outer_depth + graph.loops_around(block).count();
         let source = |span: Span| span.source_text().unwrap_or_default();
-        for &block in plan.needs.asked.iter().filter(|&&block| plan.visits[block] == Visit::Recorded) {
-            let reason = if depth(block) == 0 { "remembered in a local" } else { "the branch cannot be decided again from what the reverse pass has" };
+        for &block in plan
+            .needs
+            .asked
+            .iter()
+            .filter(|&&block| plan.visits[block] == Visit::Recorded)
+        {
+            let reason = if depth(block) == 0 {
+                "remembered in a local"
+            } else {
+                "the branch cannot be decided again from what the reverse pass has"
+            };
             let span = graph.blocks[block].span;
-            self.decisions.push(item(&format!("{block}, after `{}`", source(span)), span, depth(block), reason));
+            self.decisions.push(item(
+                &format!("{block}, after `{}`", source(span)),
+                span,
+                depth(block),
+                reason,
+            ));
         }
         for &datum in &plan.needs.saved {
             if let Some((text, span, reason)) = describe(graph, datum) {
-                self.saved.push(item(&text, span, depth(home(graph, datum)), reason));
+                self.saved
+                    .push(item(&text, span, depth(home(graph, datum)), reason));
             }
         }
-        for (id, looping) in graph.loops.iter().filter(|found| plan.loop_has_work(graph, found.0)) {
+        for (id, looping) in graph
+            .loops
+            .iter()
+            .filter(|found| plan.loop_has_work(graph, found.0))
+        {
             if !plan.loops[id].turns_from_range {
-                self.saved.push(item("the number of turns", looping.span, depth(looping.preheader), "it does not follow from a range"));
+                self.saved.push(item(
+                    "the number of turns",
+                    looping.span,
+                    depth(looping.preheader),
+                    "it does not follow from a range",
+                ));
             }
         }
         for &(id, position) in &plan.needs.kept {
             let handle = graph.definition(plan.loops[id].windows[position].handle);
-            if let Some((Op::Handle(sequence), span)) = handle.map(|handle| (&handle.op, handle.span)) {
+            if let Some((Op::Handle(sequence), span)) =
+                handle.map(|handle| (&handle.op, handle.span))
+            {
                 let reason = "the reverse loop reads it again: by pointer if it is an argument of the entry point, and else from a copy";
-                self.saved.push(item(&format!("a run of `{}`", sequence.place), span, depth(graph.loops[id].preheader), reason));
+                self.saved.push(item(
+                    &format!("a run of `{}`", sequence.place),
+                    span,
+                    depth(graph.loops[id].preheader),
+                    reason,
+                ));
             }
         }
-        graph.instructions.ids().filter_map(|id| closures.get(&id).zip(Some(id))).for_each(|(closure, id)| self.add(closure, depth(graph.instructions[id].block) + 1));
+        graph
+            .instructions
+            .ids()
+            .filter_map(|id| closures.get(&id).zip(Some(id)))
+            .for_each(|(closure, id)| self.add(closure, depth(graph.instructions[id].block) + 1));
     }
 }
 
@@ -68,7 +113,9 @@ fn describe(graph: &Graph, datum: Datum) -> Option<(String, Span, &'static str)>
         Datum::Value(value) => {
             let (repr, span) = (graph.values[value].repr, graph.values[value].span);
             let reason = match repr {
-                Repr::Handle | Repr::Slot if graph.blocks[home(graph, datum)].level.is_none() => return None,
+                Repr::Handle | Repr::Slot if graph.blocks[home(graph, datum)].level.is_none() => {
+                    return None;
+                }
                 Repr::Handle | Repr::Slot => "where its adjoints lie changes from turn to turn",
                 _ if graph.values[value].ty.is_float() => "a partial derivative needs it",
                 _ => "it says which adjoint to add to, or how often",
@@ -77,18 +124,37 @@ fn describe(graph: &Graph, datum: Datum) -> Option<(String, Span, &'static str)>
         }
         Datum::Partial(id, _) => {
             let instruction = &graph.instructions[id];
-            Some((format!("the slope of `{}`", spelling(graph, instruction.result?)), instruction.span, "computing it again would cost more"))
+            Some((
+                format!("the slope of `{}`", spelling(graph, instruction.result?)),
+                instruction.span,
+                "computing it again would cost more",
+            ))
         }
         Datum::Pullback(id) => {
             let instruction = &graph.instructions[id];
-            let is_trivial = |input: &Input| input.value().is_some_and(|value| graph.values[value].repr == Repr::Number || graph.values[value].ty != Ty::Unknown);
+            let is_trivial = |input: &Input| {
+                input.value().is_some_and(|value| {
+                    graph.values[value].repr == Repr::Number
+                        || graph.values[value].ty != Ty::Unknown
+                })
+            };
             let reason = match &instruction.op {
-                Op::Convert(input) if is_trivial(input) || graph.exit.map(|exit| exit.0) == instruction.result => return None,
+                Op::Convert(input)
+                    if is_trivial(input) || graph.exit.map(|exit| exit.0) == instruction.result =>
+                {
+                    return None;
+                }
                 Op::Call(_) => "the pullback of a call, which holds whatever the callee saves",
-                Op::Operate { .. } => "the pullback of an operator whose types the macro cannot see; writing them lets it do better",
+                Op::Operate { .. } => {
+                    "the pullback of an operator whose types the macro cannot see; writing them lets it do better"
+                }
                 _ => "the way back to a place whose type the macro cannot see",
             };
-            Some((instruction.span.source_text().unwrap_or_default(), instruction.span, reason))
+            Some((
+                instruction.span.source_text().unwrap_or_default(),
+                instruction.span,
+                reason,
+            ))
         }
     }
 }
@@ -96,18 +162,46 @@ fn describe(graph: &Graph, datum: Datum) -> Option<(String, Span, &'static str)>
 /// The value as the user might write it, two operations deep.
 fn spelling(graph: &Graph, value: crate::ir::ValueId) -> String {
     fn spell(graph: &Graph, value: crate::ir::ValueId, depth: usize) -> String {
-        let inner = |operand| if depth == 0 { "..".into() } else { spell(graph, operand, depth - 1) };
-        match (&graph.values[value].kind, graph.definition(value).map(|definition| &definition.op)) {
+        let inner = |operand| {
+            if depth == 0 {
+                "..".into()
+            } else {
+                spell(graph, operand, depth - 1)
+            }
+        };
+        match (
+            &graph.values[value].kind,
+            graph.definition(value).map(|definition| &definition.op),
+        ) {
             (Kind::Literal(tokens), _) => tokens.to_string(),
             (_, Some(Op::Read { expression, .. })) => expression.to_string().replace(' ', ""),
             (_, Some(Op::Handle(sequence))) => sequence.place.to_string().replace(' ', ""),
-            (_, Some(Op::LoadElement { handle, .. })) => format!("{}[..]", spell(graph, *handle, 0)),
-            (_, Some(Op::Rule(name, operands, _))) => format!("{name}({})", operands.iter().map(|&operand| inner(operand)).collect::<Vec<_>>().join(", ")),
-            (_, Some(Op::Arithmetic(_, operands) | Op::Pure(_, operands))) if operands.len() == 2 => {
-                let text = format!("{} {} {}", inner(operands[0]), graph.values[value].span.source_text().unwrap_or_default(), inner(operands[1]));
+            (_, Some(Op::LoadElement { handle, .. })) => {
+                format!("{}[..]", spell(graph, *handle, 0))
+            }
+            (_, Some(Op::Rule(name, operands, _))) => format!(
+                "{name}({})",
+                operands
+                    .iter()
+                    .map(|&operand| inner(operand))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            ),
+            (_, Some(Op::Arithmetic(_, operands) | Op::Pure(_, operands)))
+                if operands.len() == 2 =>
+            {
+                let text = format!(
+                    "{} {} {}",
+                    inner(operands[0]),
+                    graph.values[value].span.source_text().unwrap_or_default(),
+                    inner(operands[1])
+                );
                 if depth < 2 { format!("({text})") } else { text }
             }
-            _ => graph.values[value].span.source_text().unwrap_or_else(|| value.to_string()),
+            _ => graph.values[value]
+                .span
+                .source_text()
+                .unwrap_or_else(|| value.to_string()),
         }
     }
     spell(graph, value, 2)

@@ -12,7 +12,11 @@ impl Emitter<'_> {
     /// Names the parameters' shadows, and makes the slots of the variables that live in the arena.
     pub(super) fn parameters(&mut self) -> TokenStream {
         let (graph, cx, shadows) = (self.graph, self.cx(), self.local("shadows".into()));
-        let names: Vec<_> = graph.parameters.iter().map(|parameter| self.local(format!("s{}", parameter.0))).collect();
+        let names: Vec<_> = graph
+            .parameters
+            .iter()
+            .map(|parameter| self.local(format!("s{}", parameter.0)))
+            .collect();
         let mut code = quote!(let (#(#names,)*) = #shadows;);
         for (id, value) in graph.values.iter() {
             self.span = value.span;
@@ -26,7 +30,10 @@ impl Emitter<'_> {
                     quote_spanned!(self.here()=> #name = __rt::fresh_slot(#lane, &#cx);)
                 }
                 (Kind::Captured(outer), _) => {
-                    let outer = Ident::new(&spelled(&format!("s{}", outer.0), graph.depth - 1), Span::mixed_site());
+                    let outer = Ident::new(
+                        &spelled(&format!("s{}", outer.0), graph.depth - 1),
+                        Span::mixed_site(),
+                    );
                     let (lane, name) = (self.lane(id), self.target(Datum::Value(id)));
                     quote!(#name = __rt::slot_of(#lane, #outer);)
                 }
@@ -38,7 +45,10 @@ impl Emitter<'_> {
 
     /// Whether any code gives the slot a type; that of unreachable code has none.
     fn is_settled(&self, slot: crate::ir::ValueId) -> bool {
-        self.graph.instructions.iter().any(|(_, instruction)| instruction.result == Some(slot))
+        self.graph
+            .instructions
+            .iter()
+            .any(|(_, instruction)| instruction.result == Some(slot))
     }
 
     pub(super) fn nodes(&mut self, nodes: &[Node]) -> TokenStream {
@@ -82,26 +92,44 @@ impl Emitter<'_> {
                 let arms: Vec<_> = arms
                     .iter()
                     .map(|arm| {
-                        let (pattern, guard) = (&arm.pattern, arm.guard.as_ref().map(|guard| self.region(guard)).into_iter());
+                        let (pattern, guard) = (
+                            &arm.pattern,
+                            arm.guard
+                                .as_ref()
+                                .map(|guard| self.region(guard))
+                                .into_iter(),
+                        );
                         let body = self.region(&arm.body);
                         quote!(#pattern #(if #guard)* => #body)
                     })
                     .collect();
                 quote!(match #scrutinee { #(#arms)* })
             }
-            Node::Loop { id, header, label, turn, body } => return self.forward_loop(*id, header, [label, turn], body),
+            Node::Loop {
+                id,
+                header,
+                label,
+                turn,
+                body,
+            } => return self.forward_loop(*id, header, [label, turn], body),
             _ => unreachable!("only blocks, branches and loops have values"),
         };
         (TokenStream::new(), value)
     }
 
     fn leave(&mut self, block: BlockId) -> TokenStream {
-        let hoisted = self.graph.blocks[block].instructions.iter().filter(|id| self.plan.hoisted.contains(id));
+        let hoisted = self.graph.blocks[block]
+            .instructions
+            .iter()
+            .filter(|id| self.plan.hoisted.contains(id));
         let mut code: TokenStream = hoisted.map(|&id| self.hoisted(id)).collect();
         // Literals are saved only when the pass that writes them into the pullback is left out.
         for &datum in &self.plan.needs.saved {
             if let Datum::Value(value) = datum
-                && let (Kind::Literal(tokens), true) = (&self.graph.values[value].kind, self.graph.values[value].block == block)
+                && let (Kind::Literal(tokens), true) = (
+                    &self.graph.values[value].kind,
+                    self.graph.values[value].block == block,
+                )
             {
                 let (name, copy) = (self.target(datum), self.copy_of(value, tokens));
                 code.extend(quote!(#name = #copy;));
@@ -112,8 +140,16 @@ impl Emitter<'_> {
     }
 
     fn jump(&mut self, jump: &Jump) -> TokenStream {
-        let Jump { from, leaves, label, value } = jump;
-        let ends: TokenStream = leaves.iter().map(|&id| self.leave_loop(id, *from)).collect();
+        let Jump {
+            from,
+            leaves,
+            label,
+            value,
+        } = jump;
+        let ends: TokenStream = leaves
+            .iter()
+            .map(|&id| self.leave_loop(id, *from))
+            .collect();
         quote!(#ends break #label #value;)
     }
 }

@@ -5,7 +5,10 @@ use quote::{ToTokens, quote, quote_spanned};
 
 use super::Emitter;
 use crate::analysis::plan::Datum;
-use crate::ir::{Access, Arithmetic, End, Input, Instruction, InstructionId, Op, Receiver, Repr, Root, Sequence, Step, ValueId, Variant};
+use crate::ir::{
+    Access, Arithmetic, End, Input, Instruction, InstructionId, Op, Receiver, Repr, Root, Sequence,
+    Step, ValueId, Variant,
+};
 
 pub fn rule_of(kind: Arithmetic) -> TokenStream {
     match kind {
@@ -25,10 +28,19 @@ impl Emitter<'_> {
         if self.plan.hoisted.contains(&id) {
             return code.clone();
         }
-        let own = match instruction.result.map(|result| (result, self.graph.values[result].repr)) {
-            _ if matches!(instruction.op, Op::IntoStream(..)) => self.shadow_operation(id, instruction),
-            Some((result, Repr::Constant)) => self.constant(instruction, result, &instruction.value),
-            Some((result, Repr::Number)) if !matches!(instruction.op, Op::Convert(_)) => self.number_operation(id, instruction, result, &instruction.value),
+        let own = match instruction
+            .result
+            .map(|result| (result, self.graph.values[result].repr))
+        {
+            _ if matches!(instruction.op, Op::IntoStream(..)) => {
+                self.shadow_operation(id, instruction)
+            }
+            Some((result, Repr::Constant)) => {
+                self.constant(instruction, result, &instruction.value)
+            }
+            Some((result, Repr::Number)) if !matches!(instruction.op, Op::Convert(_)) => {
+                self.number_operation(id, instruction, result, &instruction.value)
+            }
             _ => self.shadow_operation(id, instruction),
         };
         quote!(#code #own)
@@ -39,19 +51,47 @@ impl Emitter<'_> {
         let instruction = &self.graph.instructions[id];
         self.span = instruction.span;
         match (&instruction.op, instruction.result) {
-            (Op::Read { expression, source: None, .. }, Some(result)) => self.constant(instruction, result, expression),
-            (Op::Read { expression, .. }, Some(result)) => self.number_operation(id, instruction, result, expression),
-            (Op::Handle(sequence), Some(handle)) if sequence.indices.as_ref().is_some_and(|indices| !indices.is_empty()) => {
-                let range = self.graph.entered_by(instruction.block).and_then(|entered| self.graph.loops[entered].range);
-                let ends = range.and_then(|range| Some([range.start, range.end?])).expect("checked when it was hoisted");
-                let ([start, end], found, name) = (ends.map(|end| self.operand(end)), self.handle(sequence), self.target(Datum::Value(handle)));
+            (
+                Op::Read {
+                    expression,
+                    source: None,
+                    ..
+                },
+                Some(result),
+            ) => self.constant(instruction, result, expression),
+            (Op::Read { expression, .. }, Some(result)) => {
+                self.number_operation(id, instruction, result, expression)
+            }
+            (Op::Handle(sequence), Some(handle))
+                if sequence
+                    .indices
+                    .as_ref()
+                    .is_some_and(|indices| !indices.is_empty()) =>
+            {
+                let range = self
+                    .graph
+                    .entered_by(instruction.block)
+                    .and_then(|entered| self.graph.loops[entered].range);
+                let ends = range
+                    .and_then(|range| Some([range.start, range.end?]))
+                    .expect("checked when it was hoisted");
+                let ([start, end], found, name) = (
+                    ends.map(|end| self.operand(end)),
+                    self.handle(sequence),
+                    self.target(Datum::Value(handle)),
+                );
                 quote!(#name = if #start < #end { #found } else { __rt::Shadow::CONSTANT };)
             }
             _ => self.shadow_operation(id, instruction),
         }
     }
 
-    fn constant(&mut self, instruction: &Instruction, result: ValueId, value: &TokenStream) -> TokenStream {
+    fn constant(
+        &mut self,
+        instruction: &Instruction,
+        result: ValueId,
+        value: &TokenStream,
+    ) -> TokenStream {
         if !self.plan.needs.tracked.contains(&result) {
             return TokenStream::new();
         }
@@ -63,15 +103,28 @@ impl Emitter<'_> {
                 quote!(#lane.tie(#value))
             }
             // It may be a reference to an integer.
-            Op::Plain | Op::Read { .. } => quote_spanned!(self.here()=> __rt::Discrete::copied(&#value)),
+            Op::Plain | Op::Read { .. } => {
+                quote_spanned!(self.here()=> __rt::Discrete::copied(&#value))
+            }
             _ => value.clone(),
         };
         quote!(#name = #copy;)
     }
 
-    fn number_operation(&mut self, id: InstructionId, instruction: &Instruction, result: ValueId, value: &TokenStream) -> TokenStream {
+    fn number_operation(
+        &mut self,
+        id: InstructionId,
+        instruction: &Instruction,
+        result: ValueId,
+        value: &TokenStream,
+    ) -> TokenStream {
         let (cx, name, here) = (self.cx(), self.target(Datum::Value(result)), self.here());
-        let numbers = |operands: &[ValueId]| operands.iter().map(|&operand| self.number(operand)).collect::<Vec<_>>();
+        let numbers = |operands: &[ValueId]| {
+            operands
+                .iter()
+                .map(|&operand| self.number(operand))
+                .collect::<Vec<_>>()
+        };
         let number = match &instruction.op {
             Op::Arithmetic(kind, operands) => {
                 let (rule, operands) = (rule_of(*kind), numbers(operands));
@@ -84,19 +137,35 @@ impl Emitter<'_> {
                 if *receiver == Receiver::Uncertain {
                     code.extend(quote_spanned!(here=> __rt::confirm(__rt::rule::#rule, #operands, #name, #text);));
                 }
-                for index in (0..3_usize).filter(|&index| self.plan.needs.saved.contains(&Datum::Partial(id, index))) {
+                for index in (0..3_usize)
+                    .filter(|&index| self.plan.needs.saved.contains(&Datum::Partial(id, index)))
+                {
                     let partial = self.target(Datum::Partial(id, index));
                     code.extend(quote!(#partial = __rt::partial(__rt::rule::#rule, #index, #operands, #name);));
                 }
                 return code;
             }
             Op::Copy(source) => self.name(*source).into_token_stream(),
-            Op::Read { source: Some(source), .. } | Op::Merge { source: Some(source), .. } => {
+            Op::Read {
+                source: Some(source),
+                ..
+            }
+            | Op::Merge {
+                source: Some(source),
+                ..
+            } => {
                 let source = self.name(*source);
                 quote_spanned!(here=> __rt::with_value(&#value, #source))
             }
             Op::Accumulate(sign, source) => {
-                let (source, sign) = (self.number(*source), if *sign == Arithmetic::Add { quote!(+) } else { quote!(-) });
+                let (source, sign) = (
+                    self.number(*source),
+                    if *sign == Arithmetic::Add {
+                        quote!(+)
+                    } else {
+                        quote!(-)
+                    },
+                );
                 quote!(#name #sign #source)
             }
             Op::LoadElement { handle, index } => {
@@ -110,7 +179,11 @@ impl Emitter<'_> {
 
     fn handle(&self, sequence: &Sequence) -> TokenStream {
         let (cx, path, place) = (self.cx(), self.path(&sequence.access), &sequence.place);
-        let find = if sequence.written { quote!(handle_to_write) } else { quote!(handle) };
+        let find = if sequence.written {
+            quote!(handle_to_write)
+        } else {
+            quote!(handle)
+        };
         quote_spanned!(self.here()=> __rt::#find(#path, #place.len(), #cx))
     }
 
@@ -143,13 +216,23 @@ impl Emitter<'_> {
             return (quote!(_), TokenStream::new());
         }
         let (name, cx) = (self.target(Datum::Pullback(id)), self.cx());
-        let lane = self.layout.stacked.contains(&id).then(|| self.lane_named(format!("lp{}", id.0)));
-        (name.to_token_stream(), lane.map(|lane| quote!(#cx.push(#lane, #name);)).unwrap_or_default())
+        let lane = self
+            .layout
+            .stacked
+            .contains(&id)
+            .then(|| self.lane_named(format!("lp{}", id.0)));
+        (
+            name.to_token_stream(),
+            lane.map(|lane| quote!(#cx.push(#lane, #name);))
+                .unwrap_or_default(),
+        )
     }
 
     /// Names the type of a shadow that has just been assigned, if its adjoint will need that.
     pub(super) fn tie(&mut self, result: ValueId) -> TokenStream {
-        if !(self.plan.useful[result] && self.has_accumulator(result)) && self.graph.definition(result).is_some() {
+        if !(self.plan.useful[result] && self.has_accumulator(result))
+            && self.graph.definition(result).is_some()
+        {
             return TokenStream::new();
         }
         let (lane, name) = (self.lane(result), self.name(result));
@@ -158,8 +241,15 @@ impl Emitter<'_> {
 
     fn shadow_operation(&mut self, id: InstructionId, instruction: &Instruction) -> TokenStream {
         let (cx, here, value) = (self.cx(), self.here(), &instruction.value);
-        let inputs: Vec<_> = instruction.op.inputs().into_iter().map(|input| self.input(input)).collect();
-        let Some(result) = instruction.result else { return self.effect(id, instruction) };
+        let inputs: Vec<_> = instruction
+            .op
+            .inputs()
+            .into_iter()
+            .map(|input| self.input(input))
+            .collect();
+        let Some(result) = instruction.result else {
+            return self.effect(id, instruction);
+        };
         let (pullback, after) = self.pullback_target(id);
         let traced = |code: TokenStream, name: &Ident| {
             let (shadow, made) = (self.local("shadow".into()), self.local("made".into()));
@@ -178,26 +268,40 @@ impl Emitter<'_> {
                 let made = self.local("made".into());
                 return quote_spanned!(here=> let (mut #value, #made) = __rt::into_stream(#iterator, #(#inputs)*, #cx); #pullback = #made; #after);
             }
-            Op::Blank(None) if self.graph.values[result].repr == Repr::Slot => return TokenStream::new(),
+            Op::Blank(None) if self.graph.values[result].repr == Repr::Slot => {
+                return TokenStream::new();
+            }
             _ => {}
         }
         let name = self.name(result);
         let code = match &instruction.op {
             Op::Convert(_) if self.graph.values[result].repr == Repr::Number => {
-                let value = if value.is_empty() { quote!(0.0_f64) } else { value.clone() };
+                let value = if value.is_empty() {
+                    quote!(0.0_f64)
+                } else {
+                    value.clone()
+                };
                 quote_spanned!(here=> (#name, #pullback) = __rt::to_number(&#value, #(#inputs)*, #cx);)
             }
-            Op::Convert(_) => quote_spanned!(here=> (#name, #pullback) = __rt::coerce(#(#inputs)*, &#cx);),
+            Op::Convert(_) => {
+                quote_spanned!(here=> (#name, #pullback) = __rt::coerce(#(#inputs)*, &#cx);)
+            }
             Op::Copy(source) => {
                 let source = self.input(Input::Value(*source));
                 quote!(#name = #source;)
             }
             Op::Blank(None) => quote_spanned!(here=> #name = __rt::Shadow::CONSTANT;),
             Op::Blank(Some(len)) => quote_spanned!(here=> #name = __rt::Seq::fresh(#len, &#cx);),
-            Op::Fill(variant, field, _) => quote_spanned!(here=> #pullback = __rt::fill(&mut #name, __rt::Name::<#variant, #field>, #(#inputs)*, &#cx);),
+            Op::Fill(variant, field, _) => {
+                quote_spanned!(here=> #pullback = __rt::fill(&mut #name, __rt::Name::<#variant, #field>, #(#inputs)*, &#cx);)
+            }
             Op::Tuple(_) => quote_spanned!(here=> #name = (#(#inputs,)*);),
-            Op::Wrap(Variant::Success, _) => quote_spanned!(here=> #name = __rt::Outcome(#(#inputs)*, __rt::INERT);),
-            Op::Wrap(Variant::Failure, _) => quote_spanned!(here=> #name = __rt::Outcome(__rt::INERT, #(#inputs)*);),
+            Op::Wrap(Variant::Success, _) => {
+                quote_spanned!(here=> #name = __rt::Outcome(#(#inputs)*, __rt::INERT);)
+            }
+            Op::Wrap(Variant::Failure, _) => {
+                quote_spanned!(here=> #name = __rt::Outcome(__rt::INERT, #(#inputs)*);)
+            }
             Op::Lose => quote!(#name = __rt::Lost;),
             Op::Handle(sequence) => {
                 let handle = self.handle(sequence);
@@ -218,16 +322,34 @@ impl Emitter<'_> {
                 quote_spanned!(here=> #name = __rt::At::get(#slot, &#cx);)
             }
             Op::Spill(_) => quote_spanned!(here=> #name = __rt::At::holding(#(#inputs)*, &#cx);),
-            Op::Operate { operator, operands: [(left, _), (right, _)] } => {
-                traced(quote_spanned!(here=> __rt::operate(__rt::op::#operator, #left, #right, (#(#inputs,)*), #cx)), &name)
-            }
-            Op::Advance(stream) => traced(quote_spanned!(here=> __rt::advance(&mut #stream, #cx)), &name),
+            Op::Operate {
+                operator,
+                operands: [(left, _), (right, _)],
+            } => traced(
+                quote_spanned!(here=> __rt::operate(__rt::op::#operator, #left, #right, (#(#inputs,)*), #cx)),
+                &name,
+            ),
+            Op::Advance(stream) => traced(
+                quote_spanned!(here=> __rt::advance(&mut #stream, #cx)),
+                &name,
+            ),
             Op::Callable(path) => {
-                let (shadow, function) = (self.local("shadow".into()), super::call::on_companion(path, &quote_spanned!(here=> __callable(#path, #cx)), here));
+                let (shadow, function) = (
+                    self.local("shadow".into()),
+                    super::call::on_companion(
+                        path,
+                        &quote_spanned!(here=> __callable(#path, #cx)),
+                        here,
+                    ),
+                );
                 quote!(let (#value, #shadow) = #function; #name = #shadow;)
             }
             Op::Call(call) => {
-                let (shadow, made, code) = (self.local("shadow".into()), self.local("made".into()), self.call(id, call));
+                let (shadow, made, code) = (
+                    self.local("shadow".into()),
+                    self.local("made".into()),
+                    self.call(id, call),
+                );
                 quote_spanned!(here=> let (mut #value, #shadow, #made) = #code; (#name, #pullback) = (#shadow, #made);)
             }
             Op::Closure(closure) => self.closure(id, closure, &name),
@@ -246,12 +368,29 @@ impl Emitter<'_> {
                 let shadow = self.input(*input);
                 quote_spanned!(here=> __rt::assert_constant(#shadow);)
             }
-            Op::StoreElement { handle, index, source } => {
-                let (handle, index, source) = (self.name(*handle), self.operand(*index), self.number(*source));
+            Op::StoreElement {
+                handle,
+                index,
+                source,
+            } => {
+                let (handle, index, source) = (
+                    self.name(*handle),
+                    self.operand(*index),
+                    self.number(*source),
+                );
                 quote!(#handle.store_element(#index, #source, &#cx);)
             }
-            Op::AccumulateElement { handle, index, sign, source } => {
-                let (handle, index, source) = (self.name(*handle), self.operand(*index), self.number(*source));
+            Op::AccumulateElement {
+                handle,
+                index,
+                sign,
+                source,
+            } => {
+                let (handle, index, source) = (
+                    self.name(*handle),
+                    self.operand(*index),
+                    self.number(*source),
+                );
                 let sign = (*sign == Arithmetic::Sub).then(|| quote!(-));
                 quote!(#handle.add_to_element(#index, #sign #source, &#cx);)
             }
@@ -260,7 +399,11 @@ impl Emitter<'_> {
                 quote_spanned!(here=> __rt::At::set(#slot, #source, &#cx);)
             }
             Op::Write(access, input) => {
-                let (path, shadow, (pullback, after)) = (self.path(access), self.input(*input), self.pullback_target(id));
+                let (path, shadow, (pullback, after)) = (
+                    self.path(access),
+                    self.input(*input),
+                    self.pullback_target(id),
+                );
                 quote_spanned!(here=> #pullback = __rt::write(#path, #shadow, &#cx); #after)
             }
             _ => TokenStream::new(),

@@ -71,9 +71,16 @@ struct Shared {
 pub fn twin(function: &Optimised) -> TokenStream {
     let mut shared = Shared::default();
     let mut emitter = Emitter::new(function, &mut shared);
-    let (cx, call, shadows) = (emitter.cx(), crate::names::local("call"), emitter.local("shadows".into()));
+    let (cx, call, shadows) = (
+        emitter.cx(),
+        crate::names::local("call"),
+        emitter.local("shadows".into()),
+    );
     let (forward, (value, shadow, pullback)) = emitter.body();
-    let (runtime, items) = (crate::names::runtime(Span::call_site()), shared.items.values());
+    let (runtime, items) = (
+        crate::names::runtime(Span::call_site()),
+        shared.items.values(),
+    );
     let body = quote!({
         use #runtime as __rt;
         use #runtime::rules::*;
@@ -82,14 +89,22 @@ pub fn twin(function: &Optimised) -> TokenStream {
         #forward
         (#value, #shadow, #pullback)
     });
-    if shared.closures.is_empty() { body } else { with_closures(body, &shared.closures) }
+    if shared.closures.is_empty() {
+        body
+    } else {
+        with_closures(body, &shared.closures)
+    }
 }
 
 fn with_closures(tokens: TokenStream, closures: &HashMap<String, TokenStream>) -> TokenStream {
     let replace = |token| match &token {
-        TokenTree::Ident(name) => closures.get(&name.to_string()).map_or_else(|| token.clone().into(), |code| with_closures(code.clone(), closures)),
+        TokenTree::Ident(name) => closures.get(&name.to_string()).map_or_else(
+            || token.clone().into(),
+            |code| with_closures(code.clone(), closures),
+        ),
         TokenTree::Group(group) => {
-            let mut replaced = Group::new(group.delimiter(), with_closures(group.stream(), closures));
+            let mut replaced =
+                Group::new(group.delimiter(), with_closures(group.stream(), closures));
             replaced.set_span(group.span());
             TokenTree::Group(replaced).into()
         }
@@ -100,11 +115,20 @@ fn with_closures(tokens: TokenStream, closures: &HashMap<String, TokenStream>) -
 
 impl<'a> Emitter<'a> {
     fn new(function: &'a Optimised, shared: &'a mut Shared) -> Self {
-        let Optimised { graph, plan, closures } = function;
+        let Optimised {
+            graph,
+            plan,
+            closures,
+        } = function;
         let single_uses = crate::analysis::useful::single_uses(graph, &plan.live);
         let mut adjoints = BTreeMap::<_, Vec<_>>::new();
-        for (id, value) in graph.values.iter().filter(|found| graph.is_active(found.0) && plan.useful[found.0] && !single_uses[found.0]) {
-            adjoints.entry(graph.blocks[value.block].level).or_default().push(id);
+        for (id, value) in graph.values.iter().filter(|found| {
+            graph.is_active(found.0) && plan.useful[found.0] && !single_uses[found.0]
+        }) {
+            adjoints
+                .entry(graph.blocks[value.block].level)
+                .or_default()
+                .push(id);
         }
         Self {
             graph,
@@ -127,24 +151,49 @@ impl<'a> Emitter<'a> {
         let forward = self.nodes(&self.graph.body.nodes);
         self.span = Span::call_site();
         let results = match self.graph.exit {
-            Some((result, _)) => (self.graph.body.tail.clone(), self.input(crate::ir::Input::Value(result)), self.pullback()),
-            None => (quote!(::core::unreachable!()), quote!(__rt::Shadow::CONSTANT), quote!(__rt::backward(|_, _| __rt::Cotangent::ZERO))),
+            Some((result, _)) => (
+                self.graph.body.tail.clone(),
+                self.input(crate::ir::Input::Value(result)),
+                self.pullback(),
+            ),
+            None => (
+                quote!(::core::unreachable!()),
+                quote!(__rt::Shadow::CONSTANT),
+                quote!(__rt::backward(|_, _| __rt::Cotangent::ZERO)),
+            ),
         };
         let locals = self.declarations(None);
-        let lanes: Vec<_> = self.lanes.iter().map(|lane| self.local(lane.clone())).collect();
+        let lanes: Vec<_> = self
+            .lanes
+            .iter()
+            .map(|lane| self.local(lane.clone()))
+            .collect();
         let new = lanes.iter().map(|_| quote!(__rt::Lane::NEW));
-        (quote!(let (#(#lanes,)*) = (#(#new,)*); #locals #parameters #forward), results)
+        (
+            quote!(let (#(#lanes,)*) = (#(#new,)*); #locals #parameters #forward),
+            results,
+        )
     }
 
     /// Registers the code of a closure, whose shadow is `shadow`.
     fn closure(&mut self, id: InstructionId, closure: &Closure, shadow: &Ident) -> TokenStream {
-        let (arguments, result) = (self.lane_named(format!("la{}", id.0)), self.lane_named(format!("lr{}", id.0)));
-        let (cx, frame, unique) = (self.cx(), self.local("frame".into()), self.local(format!("unique{}", id.0)));
+        let (arguments, result) = (
+            self.lane_named(format!("la{}", id.0)),
+            self.lane_named(format!("lr{}", id.0)),
+        );
+        let (cx, frame, unique) = (
+            self.cx(),
+            self.local("frame".into()),
+            self.local(format!("unique{}", id.0)),
+        );
         let function = &self.closures[&id];
         let mut inner = Emitter::new(function, self.shared);
         let shadows = inner.local("shadows".into());
         let (forward, (value, result_shadow, pullback)) = inner.body();
-        let (signature, keeps_unique) = (&closure.signature, closure.owns_state.then(|| quote!(let _ = &#unique;)));
+        let (signature, keeps_unique) = (
+            &closure.signature,
+            closure.owns_state.then(|| quote!(let _ = &#unique;)),
+        );
         let code = quote!(#signature {
             #keeps_unique
             let #frame = unsafe { #shadow.enter() };
@@ -153,11 +202,23 @@ impl<'a> Emitter<'a> {
             #frame.leave(#result_shadow, #pullback);
             #value
         });
-        self.shared.closures.insert(closure.placeholder.to_string(), code);
-        let captures = if closure.captures_active { quote!(Yes) } else { quote!(No) };
-        let declares_unique = closure.owns_state.then(|| quote!(let #unique = __rt::Unique;));
+        self.shared
+            .closures
+            .insert(closure.placeholder.to_string(), code);
+        let captures = if closure.captures_active {
+            quote!(Yes)
+        } else {
+            quote!(No)
+        };
+        let declares_unique = closure
+            .owns_state
+            .then(|| quote!(let #unique = __rt::Unique;));
         // Without a path that returns, nothing else would choose the result's shadow.
-        let never_returns = function.graph.exit.is_none().then(|| quote!(let _: __rt::Lane<__rt::Inert> = #result;));
+        let never_returns = function
+            .graph
+            .exit
+            .is_none()
+            .then(|| quote!(let _: __rt::Lane<__rt::Inert> = #result;));
         quote!(#declares_unique #never_returns #shadow = __rt::Closure::new(#arguments, #result, __rt::#captures, #cx);)
     }
 }

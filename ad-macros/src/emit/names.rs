@@ -10,7 +10,11 @@ use crate::ir::{BlockId, Input, Kind, LoopId, Repr, ValueId};
 
 /// A graph's names end in its depth, if it is a closure's.
 pub fn spelled(name: &str, depth: usize) -> String {
-    if depth == 0 { name.into() } else { format!("{name}_{depth}") }
+    if depth == 0 {
+        name.into()
+    } else {
+        format!("{name}_{depth}")
+    }
 }
 
 impl Emitter<'_> {
@@ -20,7 +24,10 @@ impl Emitter<'_> {
     }
 
     pub(super) fn local(&self, name: String) -> Ident {
-        Ident::new(&spelled(&name, self.graph.depth), Span::mixed_site().located_at(self.span))
+        Ident::new(
+            &spelled(&name, self.graph.depth),
+            Span::mixed_site().located_at(self.span),
+        )
     }
 
     pub(super) fn cx(&self) -> Ident {
@@ -53,7 +60,10 @@ impl Emitter<'_> {
 
     /// The name of a datum that the forward pass is about to assign, which declares it.
     pub(super) fn target(&mut self, datum: Datum) -> Ident {
-        let (level, spelling) = (self.graph.blocks[home(self.graph, datum)].level, self.spelling(datum));
+        let (level, spelling) = (
+            self.graph.blocks[home(self.graph, datum)].level,
+            self.spelling(datum),
+        );
         self.locals.entry(level).or_default().insert(spelling);
         self.datum(datum)
     }
@@ -92,13 +102,22 @@ impl Emitter<'_> {
 
     /// A constant as generated code has it: a float as a number, and anything else as it is.
     pub(super) fn copy_of(&self, value: ValueId, tokens: &TokenStream) -> TokenStream {
-        if self.graph.values[value].ty.peeled().is_float() { quote::quote_spanned!(self.here()=> __rt::constant::<__M>(&#tokens)) } else { tokens.clone() }
+        if self.graph.values[value].ty.peeled().is_float() {
+            quote::quote_spanned!(self.here()=> __rt::constant::<__M>(&#tokens))
+        } else {
+            tokens.clone()
+        }
     }
 
     /// A primitive as an operand.
     pub(super) fn operand(&self, value: ValueId) -> TokenStream {
         match &self.graph.values[value].kind {
-            Kind::Literal(tokens) if self.plan.repeated[value] || !self.plan.needs.saved.contains(&Datum::Value(value)) => self.copy_of(value, tokens),
+            Kind::Literal(tokens)
+                if self.plan.repeated[value]
+                    || !self.plan.needs.saved.contains(&Datum::Value(value)) =>
+            {
+                self.copy_of(value, tokens)
+            }
             _ => self.name(value).into_token_stream(),
         }
     }
@@ -106,14 +125,20 @@ impl Emitter<'_> {
     /// An operand of a float method, which may be the exponent of `powi`.
     pub(super) fn number(&self, value: ValueId) -> TokenStream {
         let operand = self.operand(value);
-        if self.graph.values[value].ty.peeled().is_float() { operand } else { quote!(__rt::exponent::<__M>(#operand)) }
+        if self.graph.values[value].ty.peeled().is_float() {
+            operand
+        } else {
+            quote!(__rt::exponent::<__M>(#operand))
+        }
     }
 
     /// An operand's shadow.
     pub(super) fn input(&self, input: Input) -> TokenStream {
         match input {
             Input::Inert => quote::quote_spanned!(self.here()=> __rt::INERT),
-            Input::Lasting(parameter) => self.local(format!("s{}", parameter.0)).into_token_stream(),
+            Input::Lasting(parameter) => {
+                self.local(format!("s{}", parameter.0)).into_token_stream()
+            }
             Input::Value(value) if self.graph.values[value].repr == Repr::Number => {
                 let number = self.name(value);
                 quote::quote_spanned!(self.here()=> __rt::Real::<__M>::of(#number))

@@ -22,11 +22,18 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(graph: &Graph, plan: &Plan) -> Self {
-        let mut layout = Self { by_block: BTreeMap::new(), stacked: BTreeSet::new() };
+        let mut layout = Self {
+            by_block: BTreeMap::new(),
+            stacked: BTreeSet::new(),
+        };
         for &datum in &plan.needs.saved {
             let block = home(graph, datum);
             match datum {
-                Datum::Pullback(call) if graph.blocks[block].level.is_none() && !plan.always(block) && graph.instructions[call].op.has_effect() => {
+                Datum::Pullback(call)
+                    if graph.blocks[block].level.is_none()
+                        && !plan.always(block)
+                        && graph.instructions[call].op.has_effect() =>
+                {
                     layout.stacked.insert(call);
                 }
                 _ => layout.by_block.entry(block).or_default().push(datum),
@@ -42,8 +49,12 @@ impl Layout {
 
 impl Emitter<'_> {
     pub(super) fn blocks_of(&self, level: Option<LoopId>) -> Vec<BlockId> {
-        let all = level.map_or_else(|| BlockId::ENTRY.until(self.graph.blocks.next_id()), |id| self.graph.loops[id].first.until(self.graph.loops[id].end));
-        all.filter(|&block| self.graph.blocks[block].level == level).collect()
+        let all = level.map_or_else(
+            || BlockId::ENTRY.until(self.graph.blocks.next_id()),
+            |id| self.graph.loops[id].first.until(self.graph.loops[id].end),
+        );
+        all.filter(|&block| self.graph.blocks[block].level == level)
+            .collect()
     }
 
     fn is_flagged(&self, block: BlockId) -> bool {
@@ -51,59 +62,106 @@ impl Emitter<'_> {
     }
 
     fn group(&self, block: BlockId) -> Option<Ident> {
-        (!self.plan.always(block) && !self.layout.data(block).is_empty()).then(|| self.local(format!("r{}", block.0)))
+        (!self.plan.always(block) && !self.layout.data(block).is_empty())
+            .then(|| self.local(format!("r{}", block.0)))
     }
 
     fn names(&self, block: BlockId) -> Vec<Ident> {
-        self.layout.data(block).iter().map(|&datum| self.datum(datum)).collect()
+        self.layout
+            .data(block)
+            .iter()
+            .map(|&datum| self.datum(datum))
+            .collect()
     }
 
     /// What a loop leaves for the level around it, each with its value if the loop does not run.
     fn outcomes(&self, block: BlockId) -> Vec<(Ident, TokenStream)> {
-        let Some(id) = self.graph.entered_by(block).filter(|&id| self.plan.loop_has_work(self.graph, id)) else { return Vec::new() };
-        let is_counted = !self.plan.loops[id].turns_from_range && self.plan.loops[id].fused.is_none();
-        let kept = self.plan.needs.kept.range((id, 0)..=(id, usize::MAX)).map(|kept| (self.window('x', id, kept.1), quote!(__rt::Kept::EMPTY)));
-        is_counted.then(|| (self.turns(id), quote!(0_usize))).into_iter().chain(kept).collect()
+        let Some(id) = self
+            .graph
+            .entered_by(block)
+            .filter(|&id| self.plan.loop_has_work(self.graph, id))
+        else {
+            return Vec::new();
+        };
+        let is_counted =
+            !self.plan.loops[id].turns_from_range && self.plan.loops[id].fused.is_none();
+        let kept = self
+            .plan
+            .needs
+            .kept
+            .range((id, 0)..=(id, usize::MAX))
+            .map(|kept| (self.window('x', id, kept.1), quote!(__rt::Kept::EMPTY)));
+        is_counted
+            .then(|| (self.turns(id), quote!(0_usize)))
+            .into_iter()
+            .chain(kept)
+            .collect()
     }
 
     /// The locals of a function or of one turn.
     pub(super) fn declarations(&self, level: Option<LoopId>) -> TokenStream {
-        let deferred: Vec<_> = self.locals.get(&level).into_iter().flatten().map(|name| self.local(name.clone())).collect();
+        let deferred: Vec<_> = self
+            .locals
+            .get(&level)
+            .into_iter()
+            .flatten()
+            .map(|name| self.local(name.clone()))
+            .collect();
         let (names, values): (Vec<_>, Vec<_>) = self
             .blocks_of(level)
             .into_iter()
             .flat_map(|block| {
-                let flag = self.is_flagged(block).then(|| (self.flag(block), quote!(false)));
-                let group = self.group(block).map(|group| (group, quote!(::core::mem::MaybeUninit::uninit())));
+                let flag = self
+                    .is_flagged(block)
+                    .then(|| (self.flag(block), quote!(false)));
+                let group = self
+                    .group(block)
+                    .map(|group| (group, quote!(::core::mem::MaybeUninit::uninit())));
                 flag.into_iter().chain(group).chain(self.outcomes(block))
             })
             .unzip();
         // One `let` for all, since thousands of them overflow LLVM's stack in a debug build.
         let deferred = (!deferred.is_empty()).then(|| quote!(let (#(mut #deferred,)*);));
-        let initialised = (!names.is_empty()).then(|| quote!(let (#(mut #names,)*) = (#(#values,)*);));
+        let initialised =
+            (!names.is_empty()).then(|| quote!(let (#(mut #names,)*) = (#(#values,)*);));
         quote!(#deferred #initialised)
     }
 
     /// Notes that `block` has run.
     pub(super) fn remember(&self, block: BlockId) -> TokenStream {
-        let (flag, names) = (self.is_flagged(block).then(|| self.flag(block)).into_iter(), self.names(block));
-        let group = self.group(block).map(|group| quote!(#group = ::core::mem::MaybeUninit::new((#(#names,)*));));
+        let (flag, names) = (
+            self.is_flagged(block).then(|| self.flag(block)).into_iter(),
+            self.names(block),
+        );
+        let group = self
+            .group(block)
+            .map(|group| quote!(#group = ::core::mem::MaybeUninit::new((#(#names,)*));));
         quote!(#(#flag = true;)* #group)
     }
 
     /// The locals that make up a turn's record.
     pub(super) fn record(&self, id: LoopId) -> Vec<Ident> {
         let parts = |block| {
-            let data = if self.plan.always(block) { self.names(block) } else { self.group(block).into_iter().collect() };
+            let data = if self.plan.always(block) {
+                self.names(block)
+            } else {
+                self.group(block).into_iter().collect()
+            };
             let flag = self.is_flagged(block).then(|| self.flag(block));
-            data.into_iter().chain(flag).chain(self.outcomes(block).into_iter().map(|outcome| outcome.0))
+            data.into_iter()
+                .chain(flag)
+                .chain(self.outcomes(block).into_iter().map(|outcome| outcome.0))
         };
-        self.blocks_of(Some(id)).into_iter().flat_map(parts).collect()
+        self.blocks_of(Some(id))
+            .into_iter()
+            .flat_map(parts)
+            .collect()
     }
 
     /// Opens the group of a block that is known to have run.
     pub(super) fn recall(&self, block: BlockId) -> Option<TokenStream> {
         let names = self.names(block);
-        self.group(block).map(|group| quote!(let (#(#names,)*) = unsafe { #group.assume_init() };))
+        self.group(block)
+            .map(|group| quote!(let (#(#names,)*) = unsafe { #group.assume_init() };))
     }
 }

@@ -25,18 +25,31 @@ pub struct Prelude {
 
 impl Prelude {
     pub fn first_turn(id: LoopId, is_forward: bool) -> Self {
-        Self { first_turn_of: Some(id), is_forward, ..Self::default() }
+        Self {
+            first_turn_of: Some(id),
+            is_forward,
+            ..Self::default()
+        }
     }
 }
 
 impl Emitter<'_> {
     pub(super) fn fetch(&mut self, prelude: &mut Prelude, datum: Datum) {
         let block = home(self.graph, datum);
-        let is_in_first_turn = prelude.first_turn_of.is_some_and(|id| self.graph.loops[id].contains(block));
-        let is_ahead = prelude.first_turn_of.is_some_and(|id| block >= self.graph.loops[id].first);
+        let is_in_first_turn = prelude
+            .first_turn_of
+            .is_some_and(|id| self.graph.loops[id].contains(block));
+        let is_ahead = prelude
+            .first_turn_of
+            .is_some_and(|id| block >= self.graph.loops[id].first);
         match datum {
-            Datum::Value(value) if matches!(self.graph.values[value].kind, Kind::Literal(_)) && (self.plan.repeated[value] || is_in_first_turn || prelude.is_forward) => {
-                if let (Kind::Literal(tokens), false) = (&self.graph.values[value].kind, self.plan.repeated[value]) {
+            Datum::Value(value)
+                if matches!(self.graph.values[value].kind, Kind::Literal(_))
+                    && (self.plan.repeated[value] || is_in_first_turn || prelude.is_forward) =>
+            {
+                if let (Kind::Literal(tokens), false) =
+                    (&self.graph.values[value].kind, self.plan.repeated[value])
+                {
                     let (name, copy) = (self.name(value), self.copy_of(value, tokens));
                     prelude.code.extend(quote!(let #name = #copy;));
                 }
@@ -53,33 +66,62 @@ impl Emitter<'_> {
     }
 
     fn repeat(&mut self, prelude: &mut Prelude, value: ValueId) {
-        let Kind::Defined(id) = self.graph.values[value].kind else { unreachable!("only instructions are repeated") };
+        let Kind::Defined(id) = self.graph.values[value].kind else {
+            unreachable!("only instructions are repeated")
+        };
         let op = &self.graph.instructions[id].op;
         if !matches!(op, Op::Merge { .. }) {
-            repetition_reads(self.graph, value).into_iter().for_each(|operand| self.fetch(prelude, Datum::Value(operand)));
+            repetition_reads(self.graph, value)
+                .into_iter()
+                .for_each(|operand| self.fetch(prelude, Datum::Value(operand)));
         }
-        let position = |of: LoopId| if prelude.first_turn_of == Some(of) { quote!(0) } else { self.position(of) };
+        let position = |of: LoopId| {
+            if prelude.first_turn_of == Some(of) {
+                quote!(0)
+            } else {
+                self.position(of)
+            }
+        };
         let expression = match op {
             Op::Counter(of) => {
-                let (start, position) = (self.operand(self.graph.loops[*of].range.expect("it has a counter").start), position(*of));
+                let (start, position) = (
+                    self.operand(self.graph.loops[*of].range.expect("it has a counter").start),
+                    position(*of),
+                );
                 let lane = self.lane(value);
                 quote!(__rt::Counter::ahead(#lane.tie(#start), #position))
             }
-            Op::Induction { of, initial, offset } => {
-                let (initial, position, offset) = (self.operand(*initial), position(*of), usize::from(*offset));
+            Op::Induction {
+                of,
+                initial,
+                offset,
+            } => {
+                let (initial, position, offset) =
+                    (self.operand(*initial), position(*of), usize::from(*offset));
                 quote!(__rt::Counter::ahead(#initial, #position + #offset))
             }
             Op::Pure(pure, operands) => {
                 let plain = |&operand: &ValueId| {
                     let tokens = self.operand(operand);
-                    if self.graph.values[operand].ty.is_float() { quote!(__rt::Number::value(#tokens)) } else { tokens }
+                    if self.graph.values[operand].ty.is_float() {
+                        quote!(__rt::Number::value(#tokens))
+                    } else {
+                        tokens
+                    }
                 };
                 let operands: Vec<_> = operands.iter().map(plain).collect();
                 let expression = pure.apply(&operands.iter().collect::<Vec<_>>());
-                if matches!(pure, Pure::Cast(_)) { self.copy_of(value, &quote!((#expression))) } else { expression }
+                if matches!(pure, Pure::Cast(_)) {
+                    self.copy_of(value, &quote!((#expression)))
+                } else {
+                    expression
+                }
             }
             Op::Arithmetic(kind, operands) => {
-                let operands: Vec<_> = operands.iter().map(|&operand| self.number(operand)).collect();
+                let operands: Vec<_> = operands
+                    .iter()
+                    .map(|&operand| self.number(operand))
+                    .collect();
                 let rule = rule_of(*kind);
                 match (kind, &operands[..]) {
                     (Arithmetic::Add, [left, right]) => quote!(#left + #right),
@@ -94,16 +136,21 @@ impl Emitter<'_> {
             }
             Op::Copy(source) => self.operand(*source),
             Op::LoadElement { .. } => {
-                let (of, window, offset) = self.plan.window_of(self.graph, id).expect("only a window's loads are repeated");
+                let (of, window, offset) = self
+                    .plan
+                    .window_of(self.graph, id)
+                    .expect("only a window's loads are repeated");
                 let (values, position) = (self.window('x', of, window), self.position(of));
                 quote!(#values[#position + #offset])
             }
             Op::Merge { choices, .. } => {
                 let first = self.evaluated(choices[0].1);
-                choices[1..].iter().fold(first, |otherwise, &(block, choice)| {
-                    let (ran, choice) = (self.condition(block), self.evaluated(choice));
-                    quote!(if #ran { #choice } else { #otherwise })
-                })
+                choices[1..]
+                    .iter()
+                    .fold(first, |otherwise, &(block, choice)| {
+                        let (ran, choice) = (self.condition(block), self.evaluated(choice));
+                        quote!(if #ran { #choice } else { #otherwise })
+                    })
             }
             _ => unreachable!("no pass repeats this"),
         };
@@ -116,7 +163,11 @@ impl Emitter<'_> {
         let mut prelude = Prelude::default();
         self.fetch(&mut prelude, Datum::Value(value));
         let (code, operand) = (prelude.code, self.operand(value));
-        if code.is_empty() { operand } else { quote!({ #code #operand }) }
+        if code.is_empty() {
+            operand
+        } else {
+            quote!({ #code #operand })
+        }
     }
 
     /// Whether `block` ran, once [`decisions`](Self::decisions) are in scope.
@@ -131,14 +182,25 @@ impl Emitter<'_> {
     /// Works out which of a level's blocks ran, where no flag was recorded.
     pub(super) fn decisions(&mut self, level: Option<LoopId>) -> TokenStream {
         let mut code = TokenStream::new();
-        for block in self.blocks_of(level).into_iter().filter(|block| self.plan.needs.asked.contains(block)) {
+        for block in self
+            .blocks_of(level)
+            .into_iter()
+            .filter(|block| self.plan.needs.asked.contains(block))
+        {
             let ran = match &self.plan.visits[block] {
                 Visit::Otherwise { branch, others } => {
-                    let (branch, others) = (self.condition(*branch), others.iter().map(|&other| self.condition(other)));
+                    let (branch, others) = (
+                        self.condition(*branch),
+                        others.iter().map(|&other| self.condition(other)),
+                    );
                     quote!(#branch #(&& !#others)*)
                 }
                 Visit::Decided => {
-                    let edges: Vec<_> = self.graph.blocks[block].predecessors.iter().map(|&from| self.edge(from, block)).collect();
+                    let edges: Vec<_> = self.graph.blocks[block]
+                        .predecessors
+                        .iter()
+                        .map(|&from| self.edge(from, block))
+                        .collect();
                     quote!(#((#edges))||*)
                 }
                 _ => continue,
@@ -153,7 +215,8 @@ impl Emitter<'_> {
         let ran = self.condition(from);
         match self.graph.blocks[from].terminator {
             Terminator::Branch(condition, [yes, _]) => {
-                let (condition, negation) = (self.evaluated(condition), (yes != to).then(|| quote!(!)));
+                let (condition, negation) =
+                    (self.evaluated(condition), (yes != to).then(|| quote!(!)));
                 quote!(#ran && #negation #condition)
             }
             _ => ran,

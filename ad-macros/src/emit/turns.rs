@@ -17,7 +17,10 @@ impl Emitter<'_> {
 
     /// How far the counter is from the start of its range.
     pub(super) fn position(&self, id: LoopId) -> TokenStream {
-        if self.graph.loops[id].range.is_some_and(|range| range.direction == Direction::Down) {
+        if self.graph.loops[id]
+            .range
+            .is_some_and(|range| range.direction == Direction::Down)
+        {
             let (turn, length) = (self.turn(id), self.local(format!("length{}", id.0)));
             return quote!((#length - 1 - #turn));
         }
@@ -31,14 +34,32 @@ impl Emitter<'_> {
     /// Brings into scope the number of turns, unless they are counted, and the length of the range.
     fn count_turns(&mut self, id: LoopId, is_forward: bool) -> TokenStream {
         let mut prelude = Prelude::first_turn(id, is_forward);
-        let Some(range) = self.graph.loops[id].range else { return prelude.code };
+        let Some(range) = self.graph.loops[id].range else {
+            return prelude.code;
+        };
         let (turns, length) = (self.turns(id), self.local(format!("length{}", id.0)));
-        let counts_down = range.direction == Direction::Down && (self.plan.repeated[range.counter] || !self.plan.loops[id].windows.is_empty());
-        if let Some(end) = range.end.filter(|_| self.plan.loops[id].turns_from_range || counts_down) {
-            [range.start, end].into_iter().for_each(|value| self.fetch(&mut prelude, Datum::Value(value)));
-            let (code, start, end, lane) = (std::mem::take(&mut prelude.code), self.operand(range.start), self.operand(end), self.lane(range.counter));
-            prelude.code = quote!(let #length = { #code __rt::Counter::until(#lane.tie(#start), #end) };);
-            prelude.code.extend(self.plan.loops[id].turns_from_range.then(|| quote!(let #turns = #length;)));
+        let counts_down = range.direction == Direction::Down
+            && (self.plan.repeated[range.counter] || !self.plan.loops[id].windows.is_empty());
+        if let Some(end) = range
+            .end
+            .filter(|_| self.plan.loops[id].turns_from_range || counts_down)
+        {
+            [range.start, end]
+                .into_iter()
+                .for_each(|value| self.fetch(&mut prelude, Datum::Value(value)));
+            let (code, start, end, lane) = (
+                std::mem::take(&mut prelude.code),
+                self.operand(range.start),
+                self.operand(end),
+                self.lane(range.counter),
+            );
+            prelude.code =
+                quote!(let #length = { #code __rt::Counter::until(#lane.tie(#start), #end) };);
+            prelude.code.extend(
+                self.plan.loops[id]
+                    .turns_from_range
+                    .then(|| quote!(let #turns = #length;)),
+            );
         }
         prelude.code
     }
@@ -52,33 +73,67 @@ impl Emitter<'_> {
     }
 
     fn windows_with_adjoints(&self, id: LoopId) -> Vec<(usize, &'_ Window)> {
-        let is_used = |window: &Window| window.accesses.iter().any(|access| self.plan.live[access.0]);
-        self.plan.loops[id].windows.iter().enumerate().filter(|found| is_used(found.1)).collect()
+        let is_used = |window: &Window| {
+            window
+                .accesses
+                .iter()
+                .any(|access| self.plan.live[access.0])
+        };
+        self.plan.loops[id]
+            .windows
+            .iter()
+            .enumerate()
+            .filter(|found| is_used(found.1))
+            .collect()
     }
 
     /// Opens a loop's windows. Returns that code, what ends each turn, and what ends the loop.
     fn open_windows(&mut self, id: LoopId, is_forward: bool) -> [TokenStream; 3] {
         let (ws, turns, turn) = (self.ws(), self.turns(id), self.turn(id));
         let [mut before, mut each, mut after] = std::array::from_fn(|_| TokenStream::new());
-        let windows: Vec<_> = self.windows_with_adjoints(id).into_iter().map(|(position, window)| (position, window.clone())).collect();
+        let windows: Vec<_> = self
+            .windows_with_adjoints(id)
+            .into_iter()
+            .map(|(position, window)| (position, window.clone()))
+            .collect();
         for (position, window) in windows {
             let mut prelude = Prelude::first_turn(id, is_forward);
             self.fetch(&mut prelude, Datum::Value(window.handle));
-            let (recall, handle, start, overhang) = (prelude.code, self.name(window.handle), self.window_start(id, &window, is_forward), window.overhang());
-            let (adjoints, carry) = (self.window('w', id, position), self.window('y', id, position));
+            let (recall, handle, start, overhang) = (
+                prelude.code,
+                self.name(window.handle),
+                self.window_start(id, &window, is_forward),
+                window.overhang(),
+            );
+            let (adjoints, carry) = (
+                self.window('w', id, position),
+                self.window('y', id, position),
+            );
             before.extend(quote!(let #adjoints = { #recall #handle.adjoints(if #turns > 0 { #start } else { 0 }, #turns + #overhang, #ws) };));
             if window.carried {
                 before.extend(quote!(let mut #carry = [__rt::nought::<__M>(); #overhang + 1];));
                 each.extend(quote!(#adjoints.add(#turn, __rt::shift(&mut #carry));));
-                after.extend((0..overhang).map(|index| quote!(#adjoints.add(#turns + #index, #carry[#index]);)));
+                after.extend(
+                    (0..overhang)
+                        .map(|index| quote!(#adjoints.add(#turns + #index, #carry[#index]);)),
+                );
             }
         }
         [before, each, after]
     }
 
     /// The statements before a loop, and the loop.
-    pub(super) fn forward_loop(&mut self, id: LoopId, header: &Header, [label, turn_label]: [&Lifetime; 2], body: &Region) -> (TokenStream, TokenStream) {
-        let (plan, has_work) = (&self.plan.loops[id], self.plan.loop_has_work(self.graph, id));
+    pub(super) fn forward_loop(
+        &mut self,
+        id: LoopId,
+        header: &Header,
+        [label, turn_label]: [&Lifetime; 2],
+        body: &Region,
+    ) -> (TokenStream, TokenStream) {
+        let (plan, has_work) = (
+            &self.plan.loops[id],
+            self.plan.loop_has_work(self.graph, id),
+        );
         let (cx, turn, turns) = (self.cx(), self.turn(id), self.turns(id));
         let [mut before, mut after] = std::array::from_fn(|_| TokenStream::new());
         if has_work && plan.turns_from_range {
@@ -87,11 +142,20 @@ impl Emitter<'_> {
         let mut each = TokenStream::new();
         if let Some(seeds) = plan.fused.as_ref() {
             let (ws, early) = (self.ws(), self.early_adjoints(id));
-            let (zeros, seeds): (Vec<_>, TokenStream) = (early.iter().map(|&value| self.zero_adjoint(value)).collect(), seeds.iter().map(|seed| self.seed(id, seed)).collect());
+            let (zeros, seeds): (Vec<_>, TokenStream) = (
+                early
+                    .iter()
+                    .map(|&value| self.zero_adjoint(value))
+                    .collect(),
+                seeds.iter().map(|seed| self.seed(id, seed)).collect(),
+            );
             let [opened, shifted, flushed] = self.open_windows(id, true);
             let names: Vec<_> = early.iter().map(|&value| self.adjoint(value)).collect();
             let total = self.local(format!("e{}", id.0));
-            self.locals.entry(None).or_default().insert(format!("e{}", id.0));
+            self.locals
+                .entry(None)
+                .or_default()
+                .insert(format!("e{}", id.0));
             let mark = self.local(format!("kept{}", id.0));
             before.extend(quote!(let #ws = &*#cx; let #mark = #cx.store.mark(); let mut #turn = 0_usize; #(#zeros)* #seeds #opened));
             (each, after) = (shifted, quote!(#flushed #total = (#(#names,)*);));
@@ -111,7 +175,10 @@ impl Emitter<'_> {
             Header::Forever => (before, quote!(#label: loop #body)),
             Header::For { pattern, iterator } => {
                 let finished = self.finish_loop(id);
-                (before, quote!(#label: { for #pattern in #iterator #body #finished }))
+                (
+                    before,
+                    quote!(#label: { for #pattern in #iterator #body #finished }),
+                )
             }
         }
     }
@@ -158,8 +225,19 @@ impl Emitter<'_> {
         let mut code = self.turn_ends[&id].1.clone();
         for &(_, position) in self.plan.needs.kept.range((id, 0)..=(id, usize::MAX)) {
             let window = &self.plan.loops[id].windows[position];
-            let Some(Op::Handle(sequence)) = self.graph.definition(window.handle).map(|definition| &definition.op) else { continue };
-            let (values, handle, place, overhang) = (self.window('x', id, position), self.name(window.handle), &sequence.place, window.overhang());
+            let Some(Op::Handle(sequence)) = self
+                .graph
+                .definition(window.handle)
+                .map(|definition| &definition.op)
+            else {
+                continue;
+            };
+            let (values, handle, place, overhang) = (
+                self.window('x', id, position),
+                self.name(window.handle),
+                &sequence.place,
+                window.overhang(),
+            );
             let start = self.window_start(id, window, true);
             code.extend(quote!(if #turns > 0 { #values = #handle.keep(&#place[..], #start, #turns + #overhang, #cx); }));
         }
@@ -168,9 +246,15 @@ impl Emitter<'_> {
 
     /// The values from before a fused loop that its turns add cotangents to.
     pub(super) fn early_adjoints(&self, id: LoopId) -> Vec<ValueId> {
-        let live = self.graph.instructions_in(id).filter(|found| self.plan.live[found.0]);
+        let live = self
+            .graph
+            .instructions_in(id)
+            .filter(|found| self.plan.live[found.0]);
         let mut values: Vec<_> = live.flat_map(|found| found.1.op.sources()).collect();
-        values.retain(|&value| self.graph.is_active(value) && !self.graph.loops[id].contains(self.graph.values[value].block));
+        values.retain(|&value| {
+            self.graph.is_active(value)
+                && !self.graph.loops[id].contains(self.graph.values[value].block)
+        });
         values.sort_unstable();
         values.dedup();
         values
@@ -180,7 +264,9 @@ impl Emitter<'_> {
         let mut prelude = Prelude::first_turn(id, true);
         let mut weight = quote!(__rt::constant::<__M>(&1.0_f64));
         for &(kind, factor) in seed.factors.iter().rev() {
-            factor.into_iter().for_each(|factor| self.fetch(&mut prelude, Datum::Value(factor)));
+            factor
+                .into_iter()
+                .for_each(|factor| self.fetch(&mut prelude, Datum::Value(factor)));
             let factor = factor.map(|factor| self.number(factor));
             weight = match kind {
                 Arithmetic::Mul => quote!(__rt::Number::scale(#weight, #factor)),
@@ -193,7 +279,12 @@ impl Emitter<'_> {
     }
 
     pub(super) fn reverse_loop(&mut self, id: LoopId) -> TokenStream {
-        let (plan, ws, turn, turns) = (&self.plan.loops[id], self.ws(), self.turn(id), self.turns(id));
+        let (plan, ws, turn, turns) = (
+            &self.plan.loops[id],
+            self.ws(),
+            self.turn(id),
+            self.turns(id),
+        );
         if plan.fused.is_some() {
             let (total, early) = (self.local(format!("e{}", id.0)), self.early_adjoints(id));
             let add = |(index, value)| {
@@ -202,20 +293,39 @@ impl Emitter<'_> {
             };
             return early.into_iter().enumerate().map(add).collect();
         }
-        let (counted, [opened, shifted, flushed]) = (self.count_turns(id, false), self.open_windows(id, false));
-        let kept = self.plan.needs.kept.range((id, 0)..=(id, usize::MAX)).map(|&(_, position)| {
-            let (values, overhang) = (self.window('x', id, position), plan.windows[position].overhang());
-            quote!(let #values = &unsafe { #values.read(&#ws.store) }[..#turns + #overhang];)
-        });
+        let (counted, [opened, shifted, flushed]) =
+            (self.count_turns(id, false), self.open_windows(id, false));
+        let kept = self
+            .plan
+            .needs
+            .kept
+            .range((id, 0)..=(id, usize::MAX))
+            .map(|&(_, position)| {
+                let (values, overhang) = (
+                    self.window('x', id, position),
+                    plan.windows[position].overhang(),
+                );
+                quote!(let #values = &unsafe { #values.read(&#ws.store) }[..#turns + #overhang];)
+            });
         let kept: TokenStream = kept.collect();
         let (record, run) = (self.record(id), self.local(format!("run{}", id.0)));
         let lane = (!record.is_empty()).then(|| Self::uncaptured(&self.record_lane(id)));
         let (taken, popped) = match lane {
             None => (quote!(), quote!()),
-            Some(lane) if plan.reserved => (quote!(let #run = #ws.stack.pop_run(#lane, #turns);), quote!(let (#(#record,)*) = unsafe { #run.read(#turn) };)),
-            Some(lane) => (quote!(), quote!(let (#(#record,)*) = unsafe { #ws.stack.pop(#lane) };)),
+            Some(lane) if plan.reserved => (
+                quote!(let #run = #ws.stack.pop_run(#lane, #turns);),
+                quote!(let (#(#record,)*) = unsafe { #run.read(#turn) };),
+            ),
+            Some(lane) => (
+                quote!(),
+                quote!(let (#(#record,)*) = unsafe { #ws.stack.pop(#lane) };),
+            ),
         };
-        let order = if plan.forwards { quote!(0..#turns) } else { quote!(::core::iter::Iterator::rev(0..#turns)) };
+        let order = if plan.forwards {
+            quote!(0..#turns)
+        } else {
+            quote!(::core::iter::Iterator::rev(0..#turns))
+        };
         let body = self.reverse_level(Some(id));
         quote!(#counted if #turns > 0 { #opened #kept #taken for #turn in #order { #popped #body #shifted } #flushed })
     }

@@ -76,7 +76,10 @@ impl<I: Id, T> Table<I, T> {
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (I, &T)> {
-        self.0.iter().enumerate().map(|(index, item)| (I::new(index), item))
+        self.0
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (I::new(index), item))
     }
 
     /// A side table with one entry for each of this table's.

@@ -31,12 +31,24 @@ pub enum Op {
     Copy(ValueId),
     Counter(LoopId),
     /// A variable that keeps pace with the loop's counter, and was `initial` before the loop.
-    Induction { of: LoopId, initial: ValueId, offset: u8 },
+    Induction {
+        of: LoopId,
+        initial: ValueId,
+        offset: u8,
+    },
     /// The float that a branch gave. The source is its number, if active, and `choices` says what
     /// each path brought, if that is known for all.
-    Merge { source: Option<ValueId>, choices: Vec<(BlockId, ValueId)> },
+    Merge {
+        source: Option<ValueId>,
+        choices: Vec<(BlockId, ValueId)>,
+    },
     /// The current value of a mutable variable, or its length. The source is its number, if active.
-    Read { variable: VariableId, declared: BlockId, source: Option<ValueId>, expression: TokenStream },
+    Read {
+        variable: VariableId,
+        declared: BlockId,
+        source: Option<ValueId>,
+        expression: TokenStream,
+    },
     /// `result += source` or `result -= source`.
     Accumulate(Arithmetic, ValueId),
     /// `variable += 1`, on an integer.
@@ -44,10 +56,22 @@ pub enum Op {
     /// Finds the adjoints of a slice of floats.
     Handle(Sequence),
     /// The handle is a constant if the slice is.
-    LoadElement { handle: ValueId, index: ValueId },
-    StoreElement { handle: ValueId, index: ValueId, source: ValueId },
+    LoadElement {
+        handle: ValueId,
+        index: ValueId,
+    },
+    StoreElement {
+        handle: ValueId,
+        index: ValueId,
+        source: ValueId,
+    },
     /// `slice[index] += source` or `slice[index] -= source`.
-    AccumulateElement { handle: ValueId, index: ValueId, sign: Arithmetic, source: ValueId },
+    AccumulateElement {
+        handle: ValueId,
+        index: ValueId,
+        sign: Arithmetic,
+        source: ValueId,
+    },
 
     // On shadows.
     /// Converts to the result's shadow, whatever that is.
@@ -72,7 +96,10 @@ pub enum Op {
     Store(ValueId, ValueId),
     /// Puts a shadow in a new slot, for a closure to capture.
     Spill(Input),
-    Operate { operator: Ident, operands: [(TokenStream, Input); 2] },
+    Operate {
+        operator: Ident,
+        operands: [(TokenStream, Input); 2],
+    },
     Call(Box<Call>),
     /// The shadow of a closure. Its code stands wherever the user's value is used.
     Closure(Box<Closure>),
@@ -155,10 +182,17 @@ pub enum Step {
     Star,
     /// `base` is borrowed already. `known` says that it only finds a part: of a slice, a `Vec`, or
     /// an array by a single index.
-    Subscript { base: TokenStream, index: TokenStream, known: bool },
+    Subscript {
+        base: TokenStream,
+        index: TokenStream,
+        known: bool,
+    },
     FromStart(usize),
     FromEnd(usize),
-    Rest { before: usize, after: usize },
+    Rest {
+        before: usize,
+        after: usize,
+    },
     /// Readies a sequence of this length for a slice pattern.
     Open(TokenStream),
 }
@@ -194,7 +228,11 @@ pub struct Call {
 }
 
 pub enum Callee {
-    Method { name: Ident, turbofish: Vec<TokenStream>, result_infers: bool },
+    Method {
+        name: Ident,
+        turbofish: Vec<TokenStream>,
+        result_infers: bool,
+    },
     Free(syn::Path),
     Associated(syn::ExprPath),
     /// A variable or field that holds a closure.
@@ -232,7 +270,12 @@ impl Access {
 
     /// Whether it may call the twin of an `Index` impl, or move an array's cotangent to the arena.
     pub fn may_call(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::Subscript { known: false, .. } | Step::Rest { .. }))
+        self.steps.iter().any(|step| {
+            matches!(
+                step,
+                Step::Subscript { known: false, .. } | Step::Rest { .. }
+            )
+        })
     }
 }
 
@@ -262,7 +305,9 @@ impl Op {
             | Self::StoreElement { source, .. }
             | Self::AccumulateElement { source, .. }
             | Self::Store(_, source) => vec![*source],
-            Self::Read { source, .. } | Self::Merge { source, .. } => source.iter().copied().collect(),
+            Self::Read { source, .. } | Self::Merge { source, .. } => {
+                source.iter().copied().collect()
+            }
             Self::Access(access, _) => access.held().into_iter().collect(),
             _ => self.inputs().into_iter().filter_map(Input::value).collect(),
         }

@@ -16,7 +16,8 @@ use proc_macro2::{Span, TokenStream};
 
 pub use ids::{BlockId, InstructionId, LoopId, Table, ValueId, VariableId};
 pub use instruction::{
-    Access, Arithmetic, Call, Callee, Closure, End, Input, Instruction, Op, Pure, Receiver, Root, Sequence, Step, Variant,
+    Access, Arithmetic, Call, Callee, Closure, End, Input, Instruction, Op, Pure, Receiver, Root,
+    Sequence, Step, Variant,
 };
 pub use structure::{Arm, Header, Jump, Node, Region};
 pub use types::{Ty, Width};
@@ -164,7 +165,9 @@ impl Terminator {
             Self::Branch(_, targets) => targets.to_vec(),
             Self::Switch(targets) => targets.clone(),
             Self::Enter(id, after) | Self::Repeat(id, after) => {
-                std::iter::once(graph.loops[*id].first).chain(*after).collect()
+                std::iter::once(graph.loops[*id].first)
+                    .chain(*after)
+                    .collect()
             }
         }
     }
@@ -190,19 +193,31 @@ impl Graph {
 
     /// The loops around `block`, innermost first.
     pub fn loops_around(&self, block: BlockId) -> impl Iterator<Item = LoopId> {
-        std::iter::successors(self.blocks[block].level, |&id| self.blocks[self.loops[id].preheader].level)
+        std::iter::successors(self.blocks[block].level, |&id| {
+            self.blocks[self.loops[id].preheader].level
+        })
     }
 
     /// The instructions of a loop and of the loops inside it.
-    pub fn instructions_in(&self, id: LoopId) -> impl Iterator<Item = (InstructionId, &Instruction)> {
-        let ids = self.loops[id].blocks().flat_map(|block| &self.blocks[block].instructions);
+    pub fn instructions_in(
+        &self,
+        id: LoopId,
+    ) -> impl Iterator<Item = (InstructionId, &Instruction)> {
+        let ids = self.loops[id]
+            .blocks()
+            .flat_map(|block| &self.blocks[block].instructions);
         ids.map(|&id| (id, &self.instructions[id]))
     }
 
     /// The ways in which `variable` may change during a loop.
     pub fn changes_in(&self, id: LoopId, variable: VariableId) -> impl Iterator<Item = Extent> {
-        let within = move |change: &&Change| change.variable == variable && self.loops[id].contains(change.block);
-        self.changes.iter().filter(within).map(|change| change.extent)
+        let within = move |change: &&Change| {
+            change.variable == variable && self.loops[id].contains(change.block)
+        };
+        self.changes
+            .iter()
+            .filter(within)
+            .map(|change| change.extent)
     }
 
     pub fn entered_by(&self, block: BlockId) -> Option<LoopId> {
@@ -213,21 +228,28 @@ impl Graph {
     }
 
     pub fn is_innermost(&self, id: LoopId) -> bool {
-        self.loops[id].blocks().all(|block| self.blocks[block].level == Some(id))
+        self.loops[id]
+            .blocks()
+            .all(|block| self.blocks[block].level == Some(id))
     }
 
     /// Whether a loop works on primitives and slices of floats alone, so that it allocates nothing
     /// in the workspace and calls no twin.
     pub fn is_scalar(&self, id: LoopId) -> bool {
-        self.instructions_in(id).all(|(_, instruction)| match &instruction.op {
-            // Finding a slice that can be written may give it its slots.
-            Op::Handle(sequence) => {
-                let is_shared = instruction.result.is_some_and(|handle| matches!(self.values[handle].ty, Ty::Shared(_)));
-                is_shared && sequence.access.steps.is_empty() && matches!(sequence.access.root, Root::Held(_))
-            }
-            Op::Load(_) | Op::Store(..) | Op::Spill(_) | Op::Blank(Some(_)) => false,
-            op => !op.has_pullback(),
-        })
+        self.instructions_in(id)
+            .all(|(_, instruction)| match &instruction.op {
+                // Finding a slice that can be written may give it its slots.
+                Op::Handle(sequence) => {
+                    let is_shared = instruction
+                        .result
+                        .is_some_and(|handle| matches!(self.values[handle].ty, Ty::Shared(_)));
+                    is_shared
+                        && sequence.access.steps.is_empty()
+                        && matches!(sequence.access.root, Root::Held(_))
+                }
+                Op::Load(_) | Op::Store(..) | Op::Spill(_) | Op::Blank(Some(_)) => false,
+                op => !op.has_pullback(),
+            })
     }
 
     pub fn is_active(&self, value: ValueId) -> bool {

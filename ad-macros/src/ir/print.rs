@@ -4,7 +4,9 @@ use std::fmt::{self, Display, Formatter};
 
 use quote::ToTokens;
 
-use super::{Access, Callee, Direction, Graph, Input, Kind, Op, Pure, Root, Step, Terminator, ValueId};
+use super::{
+    Access, Callee, Direction, Graph, Input, Kind, Op, Pure, Root, Step, Terminator, ValueId,
+};
 
 impl Display for Graph {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -37,11 +39,19 @@ impl Graph {
     }
 
     fn operands(&self, values: &[ValueId]) -> String {
-        values.iter().map(|&value| self.operand(value)).collect::<Vec<_>>().join(", ")
+        values
+            .iter()
+            .map(|&value| self.operand(value))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn shadows(&self, inputs: &[Input]) -> String {
-        let shadow = |input: &Input| input.value().map_or("_".into(), |value| self.operand(value));
+        let shadow = |input: &Input| {
+            input
+                .value()
+                .map_or("_".into(), |value| self.operand(value))
+        };
         inputs.iter().map(shadow).collect::<Vec<_>>().join(", ")
     }
 
@@ -63,12 +73,19 @@ impl Graph {
         Some(match op {
             Op::Settle(_) | Op::Declare(_) | Op::AssertConstant(_) => return None,
             Op::Plain => format!("constant {}", value.to_token_stream()),
-            Op::Arithmetic(kind, operands) => format!("{kind:?} {}", self.operands(operands)).to_lowercase(),
+            Op::Arithmetic(kind, operands) => {
+                format!("{kind:?} {}", self.operands(operands)).to_lowercase()
+            }
             Op::Rule(name, operands, _) | Op::Pure(Pure::Method(name), operands) => {
                 format!("{name} {}", self.operands(operands))
             }
             Op::Pure(Pure::Binary(operator), operands) => {
-                format!("{} {} {}", self.operand(operands[0]), operator.to_token_stream(), self.operand(operands[1]))
+                format!(
+                    "{} {} {}",
+                    self.operand(operands[0]),
+                    operator.to_token_stream(),
+                    self.operand(operands[1])
+                )
             }
             Op::Pure(Pure::Unary(operator), operands) => {
                 format!("{}{}", operator.to_token_stream(), self.operands(operands))
@@ -76,19 +93,41 @@ impl Graph {
             Op::Pure(Pure::Cast(ty), operands) => format!("{} as {ty}", self.operands(operands)),
             Op::Copy(source) => self.operand(*source),
             Op::Counter(_) => return None,
-            Op::Induction { initial, offset, .. } => format!("{initial} + turns + {offset}"),
-            Op::Merge { source, .. } => source.map_or("constant".into(), |source| source.to_string()),
+            Op::Induction {
+                initial, offset, ..
+            } => format!("{initial} + turns + {offset}"),
+            Op::Merge { source, .. } => {
+                source.map_or("constant".into(), |source| source.to_string())
+            }
             Op::Read { expression, .. } => format!("read {expression}"),
-            Op::Accumulate(sign, source) => format!("{sign:?} itself, {}", self.operand(*source)).to_lowercase(),
+            Op::Accumulate(sign, source) => {
+                format!("{sign:?} itself, {}", self.operand(*source)).to_lowercase()
+            }
             Op::Increment(variable) => format!("increment {variable}"),
             Op::Handle(sequence) => format!("slice {}", sequence.place),
             Op::LoadElement { handle, index } => format!("{handle}[{}]", self.operand(*index)),
-            Op::StoreElement { handle, index, source } => {
-                format!("{handle}[{}] = {}", self.operand(*index), self.operand(*source))
+            Op::StoreElement {
+                handle,
+                index,
+                source,
+            } => {
+                format!(
+                    "{handle}[{}] = {}",
+                    self.operand(*index),
+                    self.operand(*source)
+                )
             }
-            Op::AccumulateElement { handle, index, sign, source } => {
-                format!("{sign:?} into {handle}[{}], {}", self.operand(*index), self.operand(*source)).to_lowercase()
-            }
+            Op::AccumulateElement {
+                handle,
+                index,
+                sign,
+                source,
+            } => format!(
+                "{sign:?} into {handle}[{}], {}",
+                self.operand(*index),
+                self.operand(*source)
+            )
+            .to_lowercase(),
             Op::Convert(_) => format!("convert {inputs}"),
             Op::Blank(_) => "blank".into(),
             Op::Fill(..) => format!("fill {inputs}"),
@@ -118,23 +157,46 @@ impl Graph {
     }
 
     fn describe_end(&self, terminator: &Terminator) -> String {
-        let then = |after: &Option<_>| after.map_or(String::new(), |after| format!(", then {after}"));
+        let then =
+            |after: &Option<_>| after.map_or(String::new(), |after| format!(", then {after}"));
         match terminator {
             Terminator::Diverge => "panic".into(),
-            Terminator::Return => self.exit.map_or("return".into(), |exit| format!("return {}", exit.0)),
+            Terminator::Return => self
+                .exit
+                .map_or("return".into(), |exit| format!("return {}", exit.0)),
             Terminator::Goto(target) => format!("goto {target}"),
-            Terminator::Branch(condition, [yes, no]) => format!("if {} {yes} else {no}", self.operand(*condition)),
+            Terminator::Branch(condition, [yes, no]) => {
+                format!("if {} {yes} else {no}", self.operand(*condition))
+            }
             Terminator::Switch(targets) => {
-                format!("match {}", targets.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
+                format!(
+                    "match {}",
+                    targets
+                        .iter()
+                        .map(ToString::to_string)
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
             Terminator::Enter(id, after) => {
                 let header = self.loops[*id].range.map_or("loop".into(), |range| {
-                    let reversed = if range.direction == Direction::Down { " reversed" } else { "" };
-                    format!("for {} in {}..{}{reversed}", range.counter, self.operand(range.start), range.end.map_or(String::new(), |end| self.operand(end)))
+                    let reversed = if range.direction == Direction::Down {
+                        " reversed"
+                    } else {
+                        ""
+                    };
+                    format!(
+                        "for {} in {}..{}{reversed}",
+                        range.counter,
+                        self.operand(range.start),
+                        range.end.map_or(String::new(), |end| self.operand(end))
+                    )
                 });
                 format!("{header}: {}{}", self.loops[*id].first, then(after))
             }
-            Terminator::Repeat(id, after) => format!("repeat {}{}", self.loops[*id].first, then(after)),
+            Terminator::Repeat(id, after) => {
+                format!("repeat {}{}", self.loops[*id].first, then(after))
+            }
         }
     }
 }

@@ -44,7 +44,10 @@ pub struct Arm {
 
 pub enum Header {
     Forever,
-    For { pattern: TokenStream, iterator: TokenStream },
+    For {
+        pattern: TokenStream,
+        iterator: TokenStream,
+    },
 }
 
 /// `break #label #value`
@@ -64,7 +67,10 @@ impl Node {
             Self::Let(_, inner) => inner.regions(),
             Self::Scope(_, body) | Self::LetElse(_, body) | Self::Loop { body, .. } => vec![body],
             Self::If(_, yes, no) => vec![yes, no],
-            Self::Match(_, arms) => arms.iter().flat_map(|arm| arm.guard.iter().chain([&arm.body])).collect(),
+            Self::Match(_, arms) => arms
+                .iter()
+                .flat_map(|arm| arm.guard.iter().chain([&arm.body]))
+                .collect(),
         }
     }
 }

@@ -79,7 +79,9 @@ impl Ty {
     pub fn is_discrete(&self) -> bool {
         match self.peeled() {
             Self::Int | Self::Bool | Self::Discrete => true,
-            Self::Slice(inner) | Self::Vec(inner) | Self::Array(inner) | Self::Option(inner) => inner.is_discrete(),
+            Self::Slice(inner) | Self::Vec(inner) | Self::Array(inner) | Self::Option(inner) => {
+                inner.is_discrete()
+            }
             Self::Tuple(parts) => parts.iter().all(Self::is_discrete),
             _ => false,
         }
@@ -102,7 +104,9 @@ impl Ty {
     pub fn may_hold_unique(&self) -> bool {
         match self {
             Self::Unknown | Self::Unique(_) => true,
-            Self::Slice(inner) | Self::Vec(inner) | Self::Array(inner) | Self::Option(inner) => inner.may_hold_unique(),
+            Self::Slice(inner) | Self::Vec(inner) | Self::Array(inner) | Self::Option(inner) => {
+                inner.may_hold_unique()
+            }
             Self::Tuple(parts) => parts.iter().any(Self::may_hold_unique),
             _ => false,
         }
@@ -113,10 +117,14 @@ impl Ty {
         let both = |a: &Self, b: &Self| Box::new(a.merge(b));
         match (self, other) {
             (Self::Float(a), Self::Float(b)) => Self::Float(a.or(*b)),
-            (Self::Unknown | Self::Scaled | Self::Shifted, known @ (Self::Float(_) | Self::Int | Self::Bool))
-            | (known @ (Self::Float(_) | Self::Int | Self::Bool), Self::Unknown | Self::Scaled | Self::Shifted) => {
-                known.clone()
-            }
+            (
+                Self::Unknown | Self::Scaled | Self::Shifted,
+                known @ (Self::Float(_) | Self::Int | Self::Bool),
+            )
+            | (
+                known @ (Self::Float(_) | Self::Int | Self::Bool),
+                Self::Unknown | Self::Scaled | Self::Shifted,
+            ) => known.clone(),
             (Self::Vec(a), Self::Vec(b)) => Self::Vec(both(a, b)),
             (Self::Array(a), Self::Array(b)) => Self::Array(both(a, b)),
             (Self::Option(a), Self::Option(b)) => Self::Option(both(a, b)),

@@ -8,9 +8,20 @@ pub fn verify(graph: &Graph) -> Result<(), String> {
     definitions(graph)?;
     let mut nested = Vec::new();
     flatten(&graph.body, &mut nested);
-    let mut listed: Vec<_> = graph.blocks.iter().flat_map(|(_, block)| block.instructions.clone()).collect();
+    let mut listed: Vec<_> = graph
+        .blocks
+        .iter()
+        .flat_map(|(_, block)| block.instructions.clone())
+        .collect();
     listed.sort_unstable();
-    if nested.iter().all(|instruction| listed.binary_search(instruction).is_ok()) { Ok(()) } else { Err("the nesting holds an instruction that no block does".into()) }
+    if nested
+        .iter()
+        .all(|instruction| listed.binary_search(instruction).is_ok())
+    {
+        Ok(())
+    } else {
+        Err("the nesting holds an instruction that no block does".into())
+    }
 }
 
 fn edges(graph: &Graph) -> Result<(), String> {
@@ -20,8 +31,12 @@ fn edges(graph: &Graph) -> Result<(), String> {
         }
         for successor in block.terminator.successors(graph) {
             let goes_round = matches!(block.terminator, Terminator::Repeat(turn, _) if graph.loops[turn].first == successor);
-            if !goes_round && (successor <= id || !graph.blocks[successor].predecessors.contains(&id)) {
-                return Err(format!("the edge from {id} to {successor} is out of order or not recorded"));
+            if !goes_round
+                && (successor <= id || !graph.blocks[successor].predecessors.contains(&id))
+            {
+                return Err(format!(
+                    "the edge from {id} to {successor} is out of order or not recorded"
+                ));
             }
         }
     }
@@ -29,14 +44,24 @@ fn edges(graph: &Graph) -> Result<(), String> {
 }
 
 fn definitions(graph: &Graph) -> Result<(), String> {
-    let mut defined = graph.values.map(|value| !matches!(value.kind, Kind::Defined(_)));
+    let mut defined = graph
+        .values
+        .map(|value| !matches!(value.kind, Kind::Defined(_)));
     for (id, block) in graph.blocks.iter() {
         for &instruction in &block.instructions {
             let instruction = &graph.instructions[instruction];
             if instruction.block != id {
-                return Err(format!("an instruction of {id} says that it is in {}", instruction.block));
+                return Err(format!(
+                    "an instruction of {id} says that it is in {}",
+                    instruction.block
+                ));
             }
-            if let Some(early) = instruction.op.sources().into_iter().find(|&source| !defined[source]) {
+            if let Some(early) = instruction
+                .op
+                .sources()
+                .into_iter()
+                .find(|&source| !defined[source])
+            {
                 return Err(format!("{early} is used in {id} before it is defined"));
             }
             if let Some(result) = instruction.result {
@@ -54,7 +79,10 @@ fn flatten(region: &Region, instructions: &mut Vec<super::InstructionId>) {
         }
         match node {
             Node::Instruction(id) => instructions.push(*id),
-            other => other.regions().into_iter().for_each(|region| flatten(region, instructions)),
+            other => other
+                .regions()
+                .into_iter()
+                .for_each(|region| flatten(region, instructions)),
         }
     }
 }

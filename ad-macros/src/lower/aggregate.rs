@@ -18,7 +18,9 @@ fn position(index: usize) -> Literal {
 impl Lowerer<'_> {
     pub(super) fn tuple(&mut self, tuple: &syn::ExprTuple, expect: &Expect) -> Operand {
         let part = |index: usize| match &expect.ty {
-            Ty::Tuple(types) => Expect::of(types.get(index).cloned().unwrap_or(Ty::Unknown)).if_primitive(),
+            Ty::Tuple(types) => {
+                Expect::of(types.get(index).cloned().unwrap_or(Ty::Unknown)).if_primitive()
+            }
             _ => Expect::any(),
         };
         let parts = self.operands(&tuple.elems.iter().collect::<Vec<_>>(), part);
@@ -26,16 +28,38 @@ impl Lowerer<'_> {
     }
 
     fn elements(&mut self, whole: &Expr, exprs: &[&Expr], expect: &Expect) -> (Vec<Operand>, Ty) {
-        let known = self.type_of(whole).element().cloned().unwrap_or(Ty::Unknown);
-        let known = expect.ty.element().filter(|ty| **ty != Ty::Unknown).cloned().unwrap_or(known);
+        let known = self
+            .type_of(whole)
+            .element()
+            .cloned()
+            .unwrap_or(Ty::Unknown);
+        let known = expect
+            .ty
+            .element()
+            .filter(|ty| **ty != Ty::Unknown)
+            .cloned()
+            .unwrap_or(known);
         let elements = self.operands(exprs, |_| Expect::of(known.clone()).if_primitive());
-        let found = elements.iter().map(|element| element.ty.clone()).reduce(|a, b| a.merge(&b));
-        let ty = found.filter(|ty| known == Ty::Unknown && !matches!(ty, Ty::Scaled | Ty::Shifted)).unwrap_or(known);
+        let found = elements
+            .iter()
+            .map(|element| element.ty.clone())
+            .reduce(|a, b| a.merge(&b));
+        let ty = found
+            .filter(|ty| known == Ty::Unknown && !matches!(ty, Ty::Scaled | Ty::Shifted))
+            .unwrap_or(known);
         (elements, ty)
     }
 
     /// Builds the user's value, and if a part is active, a blank shadow for it.
-    fn blank(&mut self, tokens: TokenStream, ty: Ty, parts: &[Operand], blank: Op, expect: &Expect, span: Span) -> (Operand, Option<ValueId>) {
+    fn blank(
+        &mut self,
+        tokens: TokenStream,
+        ty: Ty,
+        parts: &[Operand],
+        blank: Op,
+        expect: &Expect,
+        span: Span,
+    ) -> (Operand, Option<ValueId>) {
         let mut operand = self.hold(Operand::constant(tokens, ty.clone(), span), expect);
         if !parts.iter().any(|part| self.is_active(part)) {
             return (operand, None);
@@ -50,13 +74,33 @@ impl Lowerer<'_> {
 
     fn fill(&mut self, shadow: ValueId, keys: (Literal, Literal), part: &Operand) {
         let input = self.input(part);
-        self.builder.assign(Op::Fill(keys.0, keys.1, input), shadow, TokenStream::new(), part.span);
+        self.builder.assign(
+            Op::Fill(keys.0, keys.1, input),
+            shadow,
+            TokenStream::new(),
+            part.span,
+        );
     }
 
-    pub(super) fn array(&mut self, expr: &Expr, array: &syn::ExprArray, expect: &Expect) -> Operand {
+    pub(super) fn array(
+        &mut self,
+        expr: &Expr,
+        array: &syn::ExprArray,
+        expect: &Expect,
+    ) -> Operand {
         let (elements, ty) = self.elements(expr, &array.elems.iter().collect::<Vec<_>>(), expect);
-        let (tokens, span) = (elements.iter().map(|element| &element.tokens), array.bracket_token.span.open());
-        let (operand, shadow) = self.blank(quote!([#(#tokens),*]), Ty::Array(Box::new(ty)), &elements, Op::Blank(None), expect, span);
+        let (tokens, span) = (
+            elements.iter().map(|element| &element.tokens),
+            array.bracket_token.span.open(),
+        );
+        let (operand, shadow) = self.blank(
+            quote!([#(#tokens),*]),
+            Ty::Array(Box::new(ty)),
+            &elements,
+            Op::Blank(None),
+            expect,
+            span,
+        );
         for (index, element) in elements.iter().enumerate() {
             if let Some(shadow) = shadow.filter(|_| self.is_active(element)) {
                 self.fill(shadow, (names::key("[]"), position(index)), element);
@@ -66,81 +110,172 @@ impl Lowerer<'_> {
     }
 
     /// `vec![a, b]`, whose contents are given as an array.
-    pub(super) fn vec_of(&mut self, expr: &Expr, array: &syn::ExprArray, expect: &Expect, span: Span) -> Operand {
+    pub(super) fn vec_of(
+        &mut self,
+        expr: &Expr,
+        array: &syn::ExprArray,
+        expect: &Expect,
+        span: Span,
+    ) -> Operand {
         let (elements, ty) = self.elements(expr, &array.elems.iter().collect::<Vec<_>>(), expect);
         let tokens = elements.iter().map(|element| &element.tokens);
         let blank = Op::Blank(Some(elements.len()));
-        let (operand, shadow) = self.blank(quote!(::std::vec![#(#tokens),*]), Ty::Vec(Box::new(ty)), &elements, blank, expect, span);
+        let (operand, shadow) = self.blank(
+            quote!(::std::vec![#(#tokens),*]),
+            Ty::Vec(Box::new(ty)),
+            &elements,
+            blank,
+            expect,
+            span,
+        );
         for (index, element) in elements.iter().enumerate() {
             if let (Some(shadow), input @ Input::Value(_)) = (shadow, self.input(element)) {
-                let access = Access { root: Root::Held(Input::Value(shadow)), steps: vec![Step::FromStart(index)] };
-                self.builder.effect(Op::Write(access, input), TokenStream::new(), element.span);
+                let access = Access {
+                    root: Root::Held(Input::Value(shadow)),
+                    steps: vec![Step::FromStart(index)],
+                };
+                self.builder
+                    .effect(Op::Write(access, input), TokenStream::new(), element.span);
             }
         }
         operand
     }
 
-    pub(super) fn repeat(&mut self, expr: &Expr, repeat: &syn::ExprRepeat, expect: &Expect) -> Operand {
+    pub(super) fn repeat(
+        &mut self,
+        expr: &Expr,
+        repeat: &syn::ExprRepeat,
+        expect: &Expect,
+    ) -> Operand {
         let (element, len, span) = (&repeat.expr, &repeat.len, repeat.bracket_token.span.open());
         let runtime = names::runtime(Span::call_site().located_at(span));
         let call = self.keep(syn::parse_quote_spanned!(span=> #runtime::repeat_array(#element)));
         let operand = self.expr(&call, &Expect::any());
-        let sized = Expect { ty: Ty::Unknown, written: Some(syn::parse_quote!([_; #len])) };
-        let ty = if expect.ty.element().is_some() { expect.ty.clone() } else { self.type_of(expr) };
-        Operand { ty, ..self.hold(operand, &sized) }
+        let sized = Expect {
+            ty: Ty::Unknown,
+            written: Some(syn::parse_quote!([_; #len])),
+        };
+        let ty = if expect.ty.element().is_some() {
+            expect.ty.clone()
+        } else {
+            self.type_of(expr)
+        };
+        Operand {
+            ty,
+            ..self.hold(operand, &sized)
+        }
     }
 
     /// `vec![element; len]`
-    pub(super) fn vec_repeating(&mut self, expr: &Expr, repeat: &syn::ExprRepeat, span: Span) -> Operand {
+    pub(super) fn vec_repeating(
+        &mut self,
+        expr: &Expr,
+        repeat: &syn::ExprRepeat,
+        span: Span,
+    ) -> Operand {
         let (element, len, ty) = (&repeat.expr, &repeat.len, self.type_of(expr));
         if !self.must_take_apart(element) {
             let len = self.expr(len, &Expect::of(Ty::Int)).tokens;
             let ty = Ty::Vec(Box::new(ty.element().cloned().unwrap_or(Ty::Unknown)));
-            return self.hold(Operand::constant(quote_spanned!(span=> ::std::vec![#element; #len]), ty, span), &Expect::any());
+            return self.hold(
+                Operand::constant(quote_spanned!(span=> ::std::vec![#element; #len]), ty, span),
+                &Expect::any(),
+            );
         }
-        let call = self.keep(syn::parse_quote_spanned!(span=> ::std::vec::from_elem(#element, #len)));
+        let call =
+            self.keep(syn::parse_quote_spanned!(span=> ::std::vec::from_elem(#element, #len)));
         let operand = self.expr(&call, &Expect::any());
-        Operand { ty: Ty::Vec(Box::new(ty.element().cloned().unwrap_or(Ty::Unknown))), ..operand }
+        Operand {
+            ty: Ty::Vec(Box::new(ty.element().cloned().unwrap_or(Ty::Unknown))),
+            ..operand
+        }
     }
 
     pub(super) fn struct_literal(&mut self, literal: &syn::ExprStruct, expect: &Expect) -> Operand {
-        let exprs: Vec<&Expr> = literal.fields.iter().map(|field| &field.expr).chain(literal.rest.as_deref()).collect();
+        let exprs: Vec<&Expr> = literal
+            .fields
+            .iter()
+            .map(|field| &field.expr)
+            .chain(literal.rest.as_deref())
+            .collect();
         let parts = self.operands(&exprs, |_| Expect::any());
         let (fields, rest) = parts.split_at(literal.fields.len());
         let (path, span) = (&literal.path, last_segment(&literal.path).span());
-        let (members, values) = (literal.fields.iter().map(|field| &field.member), fields.iter().map(|field| &field.tokens));
+        let (members, values) = (
+            literal.fields.iter().map(|field| &field.member),
+            fields.iter().map(|field| &field.tokens),
+        );
         let base = rest.iter().map(|rest| &rest.tokens);
-        let start = rest.first().map_or(Op::Blank(None), |rest| Op::Convert(self.input(rest)));
+        let start = rest
+            .first()
+            .map_or(Op::Blank(None), |rest| Op::Convert(self.input(rest)));
         let tokens = quote!(#path { #(#members: #values,)* #(..#base)* });
         let (operand, shadow) = self.blank(tokens, Ty::Unknown, &parts, start, expect, span);
         for (field, part) in literal.fields.iter().zip(fields) {
             if let Some(shadow) = shadow.filter(|_| self.is_active(part) || !rest.is_empty()) {
-                self.fill(shadow, (names::key(&last_segment(path).to_string()), names::member_key(&field.member)), part);
+                self.fill(
+                    shadow,
+                    (
+                        names::key(&last_segment(path).to_string()),
+                        names::member_key(&field.member),
+                    ),
+                    part,
+                );
             }
         }
         operand
     }
 
     /// A call of a tuple struct or a variant.
-    pub(super) fn construct(&mut self, path: &syn::ExprPath, call: &syn::ExprCall, expect: &Expect) -> Operand {
+    pub(super) fn construct(
+        &mut self,
+        path: &syn::ExprPath,
+        call: &syn::ExprCall,
+        expect: &Expect,
+    ) -> Operand {
         let (name, span) = (last_segment(&path.path).to_string(), call.func.span());
         let payload = match (&expect.ty, name.as_str()) {
             (Ty::Option(payload), "Some") => Expect::of((**payload).clone()).if_primitive(),
             _ => Expect::any(),
         };
         let arguments: Vec<_> = call.args.iter().collect();
-        let parts = self.reporting_if(name == "Err", |this| this.operands(&arguments, |_| payload.clone()));
+        let parts = self.reporting_if(name == "Err", |this| {
+            this.operands(&arguments, |_| payload.clone())
+        });
         let values = parts.iter().map(|part| &part.tokens);
         let tokens = quote!(#path(#(#values),*));
-        let is_standard = path.path.segments.iter().nth_back(1).is_none_or(|of| of.ident == "Option" || of.ident == "Result");
+        let is_standard = path
+            .path
+            .segments
+            .iter()
+            .nth_back(1)
+            .is_none_or(|of| of.ident == "Option" || of.ident == "Result");
         if let ([part], "Some" | "Ok" | "Err", true) = (&parts[..], name.as_str(), is_standard) {
-            let variant = if name == "Err" { Variant::Failure } else { Variant::Success };
-            let ty = if name == "Some" { Ty::Option(Box::new(part.ty.clone())) } else { Ty::Unknown };
+            let variant = if name == "Err" {
+                Variant::Failure
+            } else {
+                Variant::Success
+            };
+            let ty = if name == "Some" {
+                Ty::Option(Box::new(part.ty.clone()))
+            } else {
+                Ty::Unknown
+            };
             let input = self.input(part);
-            let value = input.value().map(|_| self.shadow(Op::Wrap(variant, input), ty.clone(), span));
-            return Operand { tokens, ty, value, parts: Vec::new(), lasting: None, ..part.clone() };
+            let value = input
+                .value()
+                .map(|_| self.shadow(Op::Wrap(variant, input), ty.clone(), span));
+            return Operand {
+                tokens,
+                ty,
+                value,
+                parts: Vec::new(),
+                lasting: None,
+                ..part.clone()
+            };
         }
-        let (operand, shadow) = self.blank(tokens, Ty::Unknown, &parts, Op::Blank(None), expect, span);
+        let (operand, shadow) =
+            self.blank(tokens, Ty::Unknown, &parts, Op::Blank(None), expect, span);
         for (index, part) in parts.iter().enumerate() {
             if let Some(shadow) = shadow.filter(|_| self.is_active(part)) {
                 self.fill(shadow, (names::key(&name), position(index)), part);

@@ -25,15 +25,23 @@ impl Lowerer<'_> {
         let lenders = self.lenders(&assign.right);
         let right = self.expr(&assign.right, &expect);
         self.assign_to(left, right);
-        if let Some(id) = self.root_variable(left).filter(|&id| self.variables[id].ty.may_hold_unique()) {
-            self.variables[id].lenders.extend(lenders.into_iter().map(|lender| (site, lender)));
+        if let Some(id) = self
+            .root_variable(left)
+            .filter(|&id| self.variables[id].ty.may_hold_unique())
+        {
+            self.variables[id]
+                .lenders
+                .extend(lenders.into_iter().map(|lender| (site, lender)));
         }
         Operand::unit(span)
     }
 
     pub(super) fn assign_to(&mut self, left: &Expr, right: Operand) {
         let span = span_of(left);
-        if matches!(left, Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Infer(_)) {
+        if matches!(
+            left,
+            Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Infer(_)
+        ) {
             return self.destructure(left, right);
         }
         if let Some((name, id)) = as_name(left).and_then(|name| Some((name, self.resolve(name)?))) {
@@ -56,11 +64,14 @@ impl Lowerer<'_> {
         let input = self.input(value);
         if !variable.active {
             if input != Input::Inert {
-                self.builder.effect(Op::AssertConstant(input), TokenStream::new(), value.span);
+                self.builder
+                    .effect(Op::AssertConstant(input), TokenStream::new(), value.span);
             }
             return;
         }
-        if let (Storage::Assigned(shadow) | Storage::Slot(shadow), true, Input::Value(_)) = (variable.storage, variable.is_deferred, input) {
+        if let (Storage::Assigned(shadow) | Storage::Slot(shadow), true, Input::Value(_)) =
+            (variable.storage, variable.is_deferred, input)
+        {
             self.settle(shadow, input, value);
         }
         self.store(variable.storage, input, value.span);
@@ -71,7 +82,10 @@ impl Lowerer<'_> {
         let mut targets = Vec::new();
         let pattern = self.as_pattern(left, &mut targets);
         let Ok(pattern) = syn::parse::Parser::parse2(syn::Pat::parse_single, pattern) else {
-            self.refuse(left, "cannot differentiate this assignment; assign to each place in turn");
+            self.refuse(
+                left,
+                "cannot differentiate this assignment; assign to each place in turn",
+            );
             return;
         };
         self.bind_operand(&pattern, right);
@@ -82,8 +96,16 @@ impl Lowerer<'_> {
         }
     }
 
-    fn as_pattern<'e>(&mut self, left: &'e Expr, targets: &mut Vec<(&'e Expr, Ident)>) -> TokenStream {
-        let mut all = |exprs: &mut dyn Iterator<Item = &'e Expr>| exprs.map(|expr| self.as_pattern(expr, targets)).collect::<Vec<_>>();
+    fn as_pattern<'e>(
+        &mut self,
+        left: &'e Expr,
+        targets: &mut Vec<(&'e Expr, Ident)>,
+    ) -> TokenStream {
+        let mut all = |exprs: &mut dyn Iterator<Item = &'e Expr>| {
+            exprs
+                .map(|expr| self.as_pattern(expr, targets))
+                .collect::<Vec<_>>()
+        };
         match bare(left) {
             Expr::Tuple(tuple) => {
                 let parts = all(&mut tuple.elems.iter());
@@ -98,7 +120,11 @@ impl Lowerer<'_> {
                 quote!(#path(#(#parts),*))
             }
             Expr::Struct(record) => {
-                let (path, rest, members) = (&record.path, record.dot2_token, record.fields.iter().map(|field| &field.member));
+                let (path, rest, members) = (
+                    &record.path,
+                    record.dot2_token,
+                    record.fields.iter().map(|field| &field.member),
+                );
                 let parts = all(&mut record.fields.iter().map(|field| &field.expr));
                 quote!(#path { #(#members: #parts,)* #rest })
             }
@@ -113,12 +139,20 @@ impl Lowerer<'_> {
 
     fn written_place(&mut self, left: &Expr, value: &Operand) -> Place {
         if self.is_active(value) {
-            self.changed_through(left).into_iter().for_each(|id| self.activate_through(id));
+            self.changed_through(left)
+                .into_iter()
+                .for_each(|id| self.activate_through(id));
         }
         self.assume_sized(left);
         let place = self.place(left, Purpose::Write);
-        let extent = if place.element.is_some() { Extent::Element } else { Extent::Anything };
-        self.changed_through(left).into_iter().for_each(|id| self.note_change(id, extent));
+        let extent = if place.element.is_some() {
+            Extent::Element
+        } else {
+            Extent::Anything
+        };
+        self.changed_through(left)
+            .into_iter()
+            .for_each(|id| self.note_change(id, extent));
         place
     }
 
@@ -129,7 +163,15 @@ impl Lowerer<'_> {
             let tokens = &value.tokens;
             self.builder.plain(quote!(#target = #tokens;), place.span);
             let (handle, index) = self.element(place, Purpose::Write).expect("checked above");
-            self.builder.effect(Op::StoreElement { handle, index, source }, TokenStream::new(), place.span);
+            self.builder.effect(
+                Op::StoreElement {
+                    handle,
+                    index,
+                    source,
+                },
+                TokenStream::new(),
+                place.span,
+            );
             return;
         }
         let (input, tokens) = (self.input(&value), &value.tokens);
@@ -139,9 +181,23 @@ impl Lowerer<'_> {
 
     fn write_shadow(&mut self, place: &Place, input: Input, span: proc_macro2::Span) {
         match (&place.access, input) {
-            (Some(Access { root: Root::Slot(slot), steps }), _) if steps.is_empty() => self.store(Storage::Slot(*slot), input, span),
-            (Some(access), _) => drop(self.builder.effect(Op::Write(access.clone(), input), TokenStream::new(), span)),
-            (None, Input::Value(_)) => drop(self.builder.effect(Op::AssertConstant(input), TokenStream::new(), span)),
+            (
+                Some(Access {
+                    root: Root::Slot(slot),
+                    steps,
+                }),
+                _,
+            ) if steps.is_empty() => self.store(Storage::Slot(*slot), input, span),
+            (Some(access), _) => drop(self.builder.effect(
+                Op::Write(access.clone(), input),
+                TokenStream::new(),
+                span,
+            )),
+            (None, Input::Value(_)) => drop(self.builder.effect(
+                Op::AssertConstant(input),
+                TokenStream::new(),
+                span,
+            )),
             (None, _) => {}
         }
     }
@@ -160,7 +216,11 @@ impl Lowerer<'_> {
         self.assume_sized(left);
         let ty = self.type_of(left);
         let is_shift = matches!(op, BinOp::ShlAssign(_) | BinOp::ShrAssign(_));
-        let expect = if is_shift { Expect::any() } else { Expect::of(ty.clone()).if_primitive() };
+        let expect = if is_shift {
+            Expect::any()
+        } else {
+            Expect::of(ty.clone()).if_primitive()
+        };
         let right = self.expr(&binary.right, &expect);
         let right = self.protect(right, [left]);
         match as_name(left).and_then(|name| Some((name, self.resolve(name)?))) {
@@ -173,7 +233,13 @@ impl Lowerer<'_> {
         Operand::unit(span)
     }
 
-    fn update_variable(&mut self, id: VariableId, name: &Ident, binary: &syn::ExprBinary, mut right: Operand) {
+    fn update_variable(
+        &mut self,
+        id: VariableId,
+        name: &Ident,
+        binary: &syn::ExprBinary,
+        mut right: Operand,
+    ) {
         let (op, span) = (binary.op, binary.op.span());
         if self.is_active(&right) {
             // A view is written through, and a float has nothing to lend.
@@ -181,19 +247,40 @@ impl Lowerer<'_> {
         }
         let variable = self.variables[id].clone();
         let sign = sign(op);
-        self.note_change(id, if sign.is_some() && variable.ty.is_primitive() { Extent::Step } else { Extent::Anything });
+        self.note_change(
+            id,
+            if sign.is_some() && variable.ty.is_primitive() {
+                Extent::Step
+            } else {
+                Extent::Anything
+            },
+        );
         let number = match variable.storage {
-            Storage::Assigned(value) if self.builder.graph.values[value].repr == Repr::Number => Some(value),
+            Storage::Assigned(value) if self.builder.graph.values[value].repr == Repr::Number => {
+                Some(value)
+            }
             _ => None,
         };
         if let (Some(target), Some(sign), true) = (number, sign, variable.active) {
             let source = self.float(&mut right);
             let tokens = &right.tokens;
             self.builder.plain(quote!(#name #op #tokens;), span);
-            self.builder.assign(Op::Accumulate(sign, source), target, TokenStream::new(), span);
+            self.builder.assign(
+                Op::Accumulate(sign, source),
+                target,
+                TokenStream::new(),
+                span,
+            );
         } else if !variable.active && !self.is_active(&right) {
-            let (tokens, counts) = (&right.tokens, sign == Some(Arithmetic::Add) && right.tokens.to_string() == "1");
-            let kind = if counts && variable.ty == Ty::Int { Op::Increment(id) } else { Op::Plain };
+            let (tokens, counts) = (
+                &right.tokens,
+                sign == Some(Arithmetic::Add) && right.tokens.to_string() == "1",
+            );
+            let kind = if counts && variable.ty == Ty::Int {
+                Op::Increment(id)
+            } else {
+                Op::Plain
+            };
             self.builder.effect(kind, quote!(#name #op #tokens;), span);
         } else {
             let old = self.read_variable(id, name, &Ty::Unknown);
@@ -211,7 +298,11 @@ impl Lowerer<'_> {
         }
         if place.element.is_none() {
             let value = self.access(place, End::Read);
-            let old = Operand { value, surely_active: place.surely_active, ..Operand::constant(target.clone(), place.ty.clone(), span) };
+            let old = Operand {
+                value,
+                surely_active: place.surely_active,
+                ..Operand::constant(target.clone(), place.ty.clone(), span)
+            };
             let old = self.known_as(old, &place.ty);
             let new = self.updated(target.clone(), old, op, right);
             let input = self.input(&new);
@@ -223,14 +314,23 @@ impl Lowerer<'_> {
                 let tokens = &right.tokens;
                 self.builder.plain(quote!(#target #op #tokens;), span);
                 let (handle, index) = self.element(place, Purpose::Write).expect("checked above");
-                Op::AccumulateElement { handle, index, sign, source }
+                Op::AccumulateElement {
+                    handle,
+                    index,
+                    sign,
+                    source,
+                }
             }
             None => {
                 let old = self.read(place.clone(), &Expect::any());
                 let mut new = self.updated(target.clone(), old, op, right);
                 let source = self.float(&mut new);
                 let (handle, index) = self.element(place, Purpose::Write).expect("checked above");
-                Op::StoreElement { handle, index, source }
+                Op::StoreElement {
+                    handle,
+                    index,
+                    source,
+                }
             }
         };
         self.builder.effect(store, TokenStream::new(), span);
@@ -240,9 +340,19 @@ impl Lowerer<'_> {
     fn updated(&mut self, target: TokenStream, old: Operand, op: BinOp, right: Operand) -> Operand {
         let span = op.span();
         if self.float_repr(&[&old, &right]).is_some() {
-            let plain = op.to_token_stream().to_string().trim_end_matches('=').parse().expect("an operator");
+            let plain = op
+                .to_token_stream()
+                .to_string()
+                .trim_end_matches('=')
+                .parse()
+                .expect("an operator");
             let plain: TokenStream = respan(plain, span);
-            let new = self.combine(syn::parse2(plain).expect("an operator"), old, right, &Ty::Unknown);
+            let new = self.combine(
+                syn::parse2(plain).expect("an operator"),
+                old,
+                right,
+                &Ty::Unknown,
+            );
             let tokens = &new.tokens;
             self.builder.plain(quote!(#target = #tokens;), span);
             return new;
@@ -253,11 +363,27 @@ impl Lowerer<'_> {
             return Operand::constant(target, old.ty, span);
         }
         // The right side may read the target, which the rule borrows.
-        let right = if right.reads.is_empty() { right } else { self.hold(right, &Expect::any()) };
-        let operands = [(quote!(&mut #target), self.input(&old)), (right.tokens.clone(), self.argument_input(&right))];
+        let right = if right.reads.is_empty() {
+            right
+        } else {
+            self.hold(right, &Expect::any())
+        };
+        let operands = [
+            (quote!(&mut #target), self.input(&old)),
+            (right.tokens.clone(), self.argument_input(&right)),
+        ];
         let operator = format_ident!("{}Assign", trait_name(op), span = span);
-        let new = self.traced(Op::Operate { operator, operands }, Ty::Unknown, &Expect::any(), span);
-        Operand { tokens: target, ty: old.ty, ..new }
+        let new = self.traced(
+            Op::Operate { operator, operands },
+            Ty::Unknown,
+            &Expect::any(),
+            span,
+        );
+        Operand {
+            tokens: target,
+            ty: old.ty,
+            ..new
+        }
     }
 }
 

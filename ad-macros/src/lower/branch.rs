@@ -16,7 +16,9 @@ use crate::names;
 /// The links of `a && let p = b && c`.
 fn links(condition: &Expr) -> Vec<&Expr> {
     match condition {
-        Expr::Binary(binary) if matches!(binary.op, BinOp::And(_)) => [links(&binary.left), links(&binary.right)].concat(),
+        Expr::Binary(binary) if matches!(binary.op, BinOp::And(_)) => {
+            [links(&binary.left), links(&binary.right)].concat()
+        }
         Expr::Group(group) => links(&group.expr),
         link => vec![link],
     }
@@ -39,13 +41,26 @@ impl<'s> Lowerer<'s> {
     }
 
     /// `if condition { yes } else { no }`, where the condition may hold `let`s.
-    pub(super) fn conditional(&mut self, condition: &Expr, expect: &Expect, span: Span, yes: Body<'_, 's>, no: Body<'_, 's>) -> Operand {
+    pub(super) fn conditional(
+        &mut self,
+        condition: &Expr,
+        expect: &Expect,
+        span: Span,
+        yes: Body<'_, 's>,
+        no: Body<'_, 's>,
+    ) -> Operand {
         let links = links(condition);
         if links.len() == 1 || !links.iter().any(|link| matches!(link, Expr::Let(_))) {
             return self.link(condition, expect, yes, no);
         }
         // `no` is written once, after all the links, and `yes` jumps over it.
-        let target = Target { kind: TargetKind::Block, name: None, label: self.label(), join: Join::new(expect), level: None };
+        let target = Target {
+            kind: TargetKind::Block,
+            name: None,
+            label: self.label(),
+            join: Join::new(expect),
+            level: None,
+        };
         let index = self.builder.targets.len();
         self.breakable(target, span, |this| {
             this.chain(&links, &mut |this: &mut Self| {
@@ -61,40 +76,76 @@ impl<'s> Lowerer<'s> {
             None => all_hold(self),
             Some((first, rest)) => {
                 let span = span_of(first);
-                self.link(first, &Expect::any(), &mut |this| this.chain(rest, all_hold), &mut |_| Operand::unit(span))
+                self.link(
+                    first,
+                    &Expect::any(),
+                    &mut |this| this.chain(rest, all_hold),
+                    &mut |_| Operand::unit(span),
+                )
             }
         }
     }
 
-    fn link(&mut self, condition: &Expr, expect: &Expect, yes: Body<'_, 's>, no: Body<'_, 's>) -> Operand {
+    fn link(
+        &mut self,
+        condition: &Expr,
+        expect: &Expect,
+        yes: Body<'_, 's>,
+        no: Body<'_, 's>,
+    ) -> Operand {
         if let Expr::Let(binding) = bare(condition) {
             let arms = [(&*binding.pat, None), (&syn::parse_quote!(_), None)];
             let mut body = |this: &mut Self, arm| if arm == 0 { yes(this) } else { no(this) };
-            return self.switch(&binding.expr, &arms, expect, binding.let_token.span, &mut body);
+            return self.switch(
+                &binding.expr,
+                &arms,
+                expect,
+                binding.let_token.span,
+                &mut body,
+            );
         }
         let span = span_of(condition);
-        let test = self.in_scope(&Expect::any(), span, |this| this.expr(condition, &Expect::of(Ty::Bool)));
+        let test = self.in_scope(&Expect::any(), span, |this| {
+            this.expr(condition, &Expect::of(Ty::Bool))
+        });
         self.branch_on(test, expect, yes, no)
     }
 
-    pub(super) fn branch_on(&mut self, mut test: Operand, expect: &Expect, yes: Body<'_, 's>, no: Body<'_, 's>) -> Operand {
+    pub(super) fn branch_on(
+        &mut self,
+        mut test: Operand,
+        expect: &Expect,
+        yes: Body<'_, 's>,
+        no: Body<'_, 's>,
+    ) -> Operand {
         let (condition, span) = (self.primitive(&mut test), test.span);
-        let Some(origin) = self.builder.end() else { return Operand::unit(span) };
+        let Some(origin) = self.builder.end() else {
+            return Operand::unit(span);
+        };
         let mut join = Join::new(expect);
         let first = self.builder.start(vec![origin], span);
         let yes = self.path_to(&mut join, yes);
         let second = self.builder.start(vec![origin], span);
         let no = self.path_to(&mut join, no);
-        self.builder.graph.blocks[origin].terminator = Terminator::Branch(condition, [first, second]);
+        self.builder.graph.blocks[origin].terminator =
+            Terminator::Branch(condition, [first, second]);
         self.resume(join, Node::If(test.tokens, yes, no), origin, span)
     }
 
     pub(super) fn short_circuit(&mut self, binary: &syn::ExprBinary) -> Operand {
-        let (expect, span) = (Expect::of(Ty::Bool), syn::spanned::Spanned::span(&binary.op));
+        let (expect, span) = (
+            Expect::of(Ty::Bool),
+            syn::spanned::Spanned::span(&binary.op),
+        );
         let is_and = matches!(binary.op, BinOp::And(_));
         let mut right = |this: &mut Self| this.expr(&binary.right, &expect);
-        let mut decided = |this: &mut Self| this.literal((!is_and).to_token_stream(), Ty::Bool, span);
-        if is_and { self.link(&binary.left, &expect, &mut right, &mut decided) } else { self.link(&binary.left, &expect, &mut decided, &mut right) }
+        let mut decided =
+            |this: &mut Self| this.literal((!is_and).to_token_stream(), Ty::Bool, span);
+        if is_and {
+            self.link(&binary.left, &expect, &mut right, &mut decided)
+        } else {
+            self.link(&binary.left, &expect, &mut decided, &mut right)
+        }
     }
 
     pub(super) fn match_expression(&mut self, branch: &syn::ExprMatch, expect: &Expect) -> Operand {
@@ -107,9 +158,19 @@ impl<'s> Lowerer<'s> {
             Pat::Guard(guarded) => Some(&*guarded.guard),
             _ => None,
         };
-        let arms: Vec<_> = patterns.iter().enumerate().map(|(index, pattern)| (&pattern.0, guard(index))).collect();
+        let arms: Vec<_> = patterns
+            .iter()
+            .enumerate()
+            .map(|(index, pattern)| (&pattern.0, guard(index)))
+            .collect();
         let mut body = |this: &mut Self, index: usize| this.expr(&branch.arms[index].body, expect);
-        self.switch(&branch.expr, &arms, expect, branch.match_token.span, &mut body)
+        self.switch(
+            &branch.expr,
+            &arms,
+            expect,
+            branch.match_token.span,
+            &mut body,
+        )
     }
 
     fn switch(
@@ -140,16 +201,24 @@ impl<'s> Lowerer<'s> {
         span: Span,
         body: &mut dyn FnMut(&mut Self, usize, crate::ir::VariableId) -> Operand,
     ) -> Operand {
-        let Some(origin) = self.builder.end() else { return Operand::unit(span) };
+        let Some(origin) = self.builder.end() else {
+            return Operand::unit(span);
+        };
         let (mut join, mut lowered) = (Join::new(expect), Vec::new());
         // The blocks from which the next arm can be tried: the start, and each guard that failed.
         let mut undecided = vec![(origin, Vec::new())];
         for (index, &(pattern, guard)) in arms.iter().enumerate() {
             // Each alternative finds its variables' shadows by another path.
-            let choices = if scrutinee.is_active { alternatives(pattern) } else { vec![pattern.clone()] };
+            let choices = if scrutinee.is_active {
+                alternatives(pattern)
+            } else {
+                vec![pattern.clone()]
+            };
             for pattern in choices {
                 let arm_span = syn::spanned::Spanned::span(&pattern);
-                let entry = self.builder.start(undecided.iter().map(|source| source.0).collect(), arm_span);
+                let entry = self
+                    .builder
+                    .start(undecided.iter().map(|source| source.0).collect(), arm_span);
                 undecided.iter_mut().for_each(|source| source.1.push(entry));
                 let guard = guard.map(|guard| {
                     self.builder.open_region();
@@ -168,27 +237,50 @@ impl<'s> Lowerer<'s> {
                     this.bind(&pattern, scrutinee);
                     body(this, index, first)
                 });
-                lowered.push(Arm { pattern: pattern.to_token_stream(), guard, body });
+                lowered.push(Arm {
+                    pattern: pattern.to_token_stream(),
+                    guard,
+                    body,
+                });
             }
         }
         for (block, targets) in undecided {
             self.builder.graph.blocks[block].terminator = Terminator::Switch(targets);
         }
-        self.resume(join, Node::Match(scrutinee.tokens.clone(), lowered), origin, span)
+        self.resume(
+            join,
+            Node::Match(scrutinee.tokens.clone(), lowered),
+            origin,
+            span,
+        )
     }
 
-    pub(super) fn let_else(&mut self, whole: &Pat, pattern: &Pat, init: &Expr, otherwise: &Expr, expect: &Expect) {
+    pub(super) fn let_else(
+        &mut self,
+        whole: &Pat,
+        pattern: &Pat,
+        init: &Expr,
+        otherwise: &Expr,
+        expect: &Expect,
+    ) {
         let scrutinee = self.scrutinee(init, &[pattern], expect);
         let span = span_of(init);
-        let Some(origin) = self.builder.end() else { return };
+        let Some(origin) = self.builder.end() else {
+            return;
+        };
         let failed: BlockId = self.builder.start(vec![origin], span);
         self.builder.open_region();
         let result = self.scoped(|this| this.expr(otherwise, &Expect::any()));
-        let tail = if self.builder.is_reachable() { quote!(::core::unreachable!()) } else { quote!() };
+        let tail = if self.builder.is_reachable() {
+            quote!(::core::unreachable!())
+        } else {
+            quote!()
+        };
         drop(result);
         self.builder.diverge();
         let (otherwise, tokens) = (self.builder.close_region(tail), &scrutinee.tokens);
-        self.builder.node(Node::LetElse(quote!(let #whole = (#tokens)), otherwise));
+        self.builder
+            .node(Node::LetElse(quote!(let #whole = (#tokens)), otherwise));
         let matched = self.builder.start(vec![origin], span);
         self.builder.graph.blocks[origin].terminator = Terminator::Switch(vec![failed, matched]);
         self.bind(pattern, &scrutinee);
@@ -198,27 +290,71 @@ impl<'s> Lowerer<'s> {
         let span = attempt.question_token.span;
         let runtime = names::runtime(Span::call_site().located_at(span));
         let operand = self.expr(&attempt.expr, &Expect::any());
-        let payload_type = if let Ty::Option(payload) = &operand.ty { (**payload).clone() } else { Ty::Unknown };
+        let payload_type = if let Ty::Option(payload) = &operand.ty {
+            (**payload).clone()
+        } else {
+            Ty::Unknown
+        };
         let tokens = &operand.tokens;
         let branched = quote_spanned!(span=> #runtime::Attempt::branch(#tokens));
         let scrutinee = Scrutinee::constant(branched, Ty::Unknown);
         let (payload, residual) = (self.temporary(span), self.temporary(span));
-        let patterns: [Pat; 2] = [syn::parse_quote!(::core::result::Result::Ok(#payload)), syn::parse_quote!(::core::result::Result::Err(#residual))];
+        let patterns: [Pat; 2] = [
+            syn::parse_quote!(::core::result::Result::Ok(#payload)),
+            syn::parse_quote!(::core::result::Result::Err(#residual)),
+        ];
         let input = self.input(&operand);
         let part = |this: &mut Self, variant: &str| {
-            let steps = vec![Step::Field(names::key(variant), proc_macro2::Literal::u64_unsuffixed(0))];
-            input.value().map(|_| this.shadow(Op::Access(crate::ir::Access { root: crate::ir::Root::Held(input), steps }, End::Read), Ty::Unknown, span))
+            let steps = vec![Step::Field(
+                names::key(variant),
+                proc_macro2::Literal::u64_unsuffixed(0),
+            )];
+            input.value().map(|_| {
+                this.shadow(
+                    Op::Access(
+                        crate::ir::Access {
+                            root: crate::ir::Root::Held(input),
+                            steps,
+                        },
+                        End::Read,
+                    ),
+                    Ty::Unknown,
+                    span,
+                )
+            })
         };
-        let result = self.switch_on(&scrutinee, &[(&patterns[0], None), (&patterns[1], None)], &Expect::any(), span, &mut |this, arm, _| {
-            if arm == 0 {
-                let value = part(this, "Ok");
-                return Operand { value, ..Operand::constant(payload.to_token_stream(), payload_type.clone(), span) };
-            }
-            let error = part(this, "Err");
-            let value = error.map(|error| this.shadow(Op::Wrap(Variant::Failure, crate::ir::Input::Value(error)), Ty::Unknown, span));
-            let returned = quote_spanned!(span=> #runtime::FromResidual::from_residual(#residual));
-            this.break_to(this.return_target(), Operand { value, ..Operand::constant(returned, Ty::Unknown, span) })
-        });
+        let result = self.switch_on(
+            &scrutinee,
+            &[(&patterns[0], None), (&patterns[1], None)],
+            &Expect::any(),
+            span,
+            &mut |this, arm, _| {
+                if arm == 0 {
+                    let value = part(this, "Ok");
+                    return Operand {
+                        value,
+                        ..Operand::constant(payload.to_token_stream(), payload_type.clone(), span)
+                    };
+                }
+                let error = part(this, "Err");
+                let value = error.map(|error| {
+                    this.shadow(
+                        Op::Wrap(Variant::Failure, crate::ir::Input::Value(error)),
+                        Ty::Unknown,
+                        span,
+                    )
+                });
+                let returned =
+                    quote_spanned!(span=> #runtime::FromResidual::from_residual(#residual));
+                this.break_to(
+                    this.return_target(),
+                    Operand {
+                        value,
+                        ..Operand::constant(returned, Ty::Unknown, span)
+                    },
+                )
+            },
+        );
         self.known_as(result, &expect.ty)
     }
 }

@@ -4,8 +4,8 @@ use proc_macro2::{Span, TokenStream};
 
 use super::join::Target;
 use crate::ir::{
-    Block, BlockId, Graph, Instruction, InstructionId, Kind, LoopId, Node, Op, Region, Repr, Terminator, Ty, Value,
-    ValueId,
+    Block, BlockId, Graph, Instruction, InstructionId, Kind, LoopId, Node, Op, Region, Repr,
+    Terminator, Ty, Value, ValueId,
 };
 
 pub struct Builder {
@@ -22,7 +22,10 @@ pub struct Builder {
 impl Builder {
     pub fn new(depth: usize) -> Self {
         let mut builder = Self {
-            graph: Graph { depth, ..Graph::default() },
+            graph: Graph {
+                depth,
+                ..Graph::default()
+            },
             regions: vec![Region::default()],
             current: None,
             level: None,
@@ -76,7 +79,11 @@ impl Builder {
     }
 
     pub fn node(&mut self, node: Node) {
-        self.regions.last_mut().expect("a region is open").nodes.push(node);
+        self.regions
+            .last_mut()
+            .expect("a region is open")
+            .nodes
+            .push(node);
     }
 
     pub fn open_region(&mut self) {
@@ -84,17 +91,40 @@ impl Builder {
     }
 
     pub fn close_region(&mut self, tail: TokenStream) -> Region {
-        Region { tail, ..self.regions.pop().expect("a region is open") }
+        Region {
+            tail,
+            ..self.regions.pop().expect("a region is open")
+        }
     }
 
     pub fn value(&mut self, repr: Repr, ty: Ty, kind: Kind, span: Span) -> ValueId {
         let block = self.block();
-        self.graph.values.push(Value { repr, ty, kind, block, span })
+        self.graph.values.push(Value {
+            repr,
+            ty,
+            kind,
+            block,
+            span,
+        })
     }
 
-    fn push(&mut self, op: Op, result: Option<ValueId>, code: TokenStream, value: TokenStream, span: Span) -> Option<InstructionId> {
+    fn push(
+        &mut self,
+        op: Op,
+        result: Option<ValueId>,
+        code: TokenStream,
+        value: TokenStream,
+        span: Span,
+    ) -> Option<InstructionId> {
         let block = self.current?;
-        let id = self.graph.instructions.push(Instruction { op, result, code, value, block, span });
+        let id = self.graph.instructions.push(Instruction {
+            op,
+            result,
+            code,
+            value,
+            block,
+            span,
+        });
         self.graph.blocks[block].instructions.push(id);
         self.node(Node::Instruction(id));
         Some(id)
@@ -116,7 +146,14 @@ impl Builder {
     }
 
     /// Adds an instruction that defines a new value.
-    pub fn define(&mut self, op: Op, (repr, ty): (Repr, Ty), code: TokenStream, value: TokenStream, span: Span) -> ValueId {
+    pub fn define(
+        &mut self,
+        op: Op,
+        (repr, ty): (Repr, Ty),
+        code: TokenStream,
+        value: TokenStream,
+        span: Span,
+    ) -> ValueId {
         let result = self.value(repr, ty, Kind::Assigned, span);
         if let Some(instruction) = self.push(op, Some(result), code, value, span) {
             self.graph.values[result].kind = Kind::Defined(instruction);

@@ -12,7 +12,9 @@ use super::place::Purpose;
 use super::syntax::{self, as_name, bare, is_capitalised, last_segment, span_of};
 use super::variables::Origin;
 use super::{Lowerer, vocabulary};
-use crate::ir::{Access, Call, Callee, End, Extent, Input, Op, Pure, Receiver, Repr, Root, Ty, VariableId, Width};
+use crate::ir::{
+    Access, Call, Callee, End, Extent, Input, Op, Pure, Receiver, Repr, Root, Ty, VariableId, Width,
+};
 
 /// The most arguments that the runtime's calling convention takes.
 const MOST_ARGUMENTS: usize = 16;
@@ -49,49 +51,97 @@ impl Lowerer<'_> {
         let operands = self.arguments(&arguments, false, name, &Arguments::Canonical(None));
         if path.path.is_ident("drop") || !operands.iter().any(|operand| self.is_active(operand)) {
             let tokens = operands.iter().map(|operand| &operand.tokens);
-            return self.plain_call(quote!(#path(#(#tokens),*)), ty, &lenders, expect, name.span());
+            return self.plain_call(
+                quote!(#path(#(#tokens),*)),
+                ty,
+                &lenders,
+                expect,
+                name.span(),
+            );
         }
         let is_associated = path.qself.is_some()
-            || path.path.segments.iter().nth_back(1).is_some_and(|of| is_capitalised(&of.ident) || self.named_type(&of.ident) != Ty::Unknown);
-        let callee = if is_associated { Callee::Associated(path.clone()) } else { Callee::Free(path.path.clone()) };
+            || path.path.segments.iter().nth_back(1).is_some_and(|of| {
+                is_capitalised(&of.ident) || self.named_type(&of.ident) != Ty::Unknown
+            });
+        let callee = if is_associated {
+            Callee::Associated(path.clone())
+        } else {
+            Callee::Free(path.path.clone())
+        };
         let op = self.twin_call(callee, &operands, site, &lenders, name.span());
         self.traced(op, ty, expect, name.span())
     }
 
-    fn plain_call(&mut self, tokens: TokenStream, ty: Ty, lenders: &[VariableId], expect: &Expect, span: Span) -> Operand {
-        lenders.iter().for_each(|&id| self.note_change(id, Extent::Anything));
+    fn plain_call(
+        &mut self,
+        tokens: TokenStream,
+        ty: Ty,
+        lenders: &[VariableId],
+        expect: &Expect,
+        span: Span,
+    ) -> Operand {
+        lenders
+            .iter()
+            .for_each(|&id| self.note_change(id, Extent::Anything));
         self.hold(Operand::constant(tokens, ty, span), expect)
     }
 
     /// A call with an active argument, which may write it into whatever the others borrow mutably.
-    fn twin_call(&mut self, callee: Callee, operands: &[Operand], site: Key, lenders: &[VariableId], span: Span) -> Op {
+    fn twin_call(
+        &mut self,
+        callee: Callee,
+        operands: &[Operand],
+        site: Key,
+        lenders: &[VariableId],
+        span: Span,
+    ) -> Op {
         for &id in lenders {
             self.note_change(id, Extent::Anything);
             self.facts.learn_active_from(site, self.variables[id].key);
             self.activate_through(id);
         }
         if operands.len() > MOST_ARGUMENTS {
-            let message = format!("cannot differentiate a call with more than {MOST_ARGUMENTS} arguments; group them in a struct");
+            let message = format!(
+                "cannot differentiate a call with more than {MOST_ARGUMENTS} arguments; group them in a struct"
+            );
             self.errors.push(syn::Error::new(span, message));
         }
         let can_write = |operand: &Operand| self.is_active(operand) && operand.ty.may_hold_unique();
         Op::Call(Box::new(Call {
-            gated: !matches!(callee, Callee::Value(..)) && !operands.iter().any(|operand| operand.surely_active),
-            reads_only: !matches!(callee, Callee::Value(..)) && lenders.is_empty() && !operands.iter().any(can_write),
-            arguments: operands.iter().map(|operand| (operand.tokens.clone(), self.argument_input(operand))).collect(),
+            gated: !matches!(callee, Callee::Value(..))
+                && !operands.iter().any(|operand| operand.surely_active),
+            reads_only: !matches!(callee, Callee::Value(..))
+                && lenders.is_empty()
+                && !operands.iter().any(can_write),
+            arguments: operands
+                .iter()
+                .map(|operand| (operand.tokens.clone(), self.argument_input(operand)))
+                .collect(),
             callee,
         }))
     }
 
     /// Lowers a call's arguments. Once one is active, the others may meet active values: closures
     /// and functions need their derivatives, and a `&mut` temporary needs a slot.
-    fn arguments(&mut self, exprs: &[&Expr], receiver_is_active: bool, callee: &Ident, shadows: &Arguments) -> Vec<Operand> {
+    fn arguments(
+        &mut self,
+        exprs: &[&Expr],
+        receiver_is_active: bool,
+        callee: &Ident,
+        shadows: &Arguments,
+    ) -> Vec<Operand> {
         let lower = |(index, &expr): (usize, &&Expr)| {
             if as_closure(expr).is_some() {
                 return Operand::constant(expr.to_token_stream(), Ty::Unknown, span_of(expr));
             }
             let operand = self.expr(expr, &Expect::any());
-            self.protect(operand, exprs[index + 1..].iter().copied().filter(|later| as_closure(later).is_none()))
+            self.protect(
+                operand,
+                exprs[index + 1..]
+                    .iter()
+                    .copied()
+                    .filter(|later| as_closure(later).is_none()),
+            )
         };
         let mut operands: Vec<_> = exprs.iter().enumerate().map(lower).collect();
         for (closure, _) in exprs.iter().filter_map(|expr| as_closure(expr)) {
@@ -99,32 +149,47 @@ impl Lowerer<'_> {
         }
         let is_active = receiver_is_active
             || operands.iter().any(|operand| self.is_active(operand))
-            || exprs.iter().any(|expr| as_closure(expr).is_some() && self.mentions_active(expr));
-        let decides = matches!(shadows, Arguments::Inferred(_)) && vocabulary::takes_decision(&callee.to_string());
+            || exprs
+                .iter()
+                .any(|expr| as_closure(expr).is_some() && self.mentions_active(expr));
+        let decides = matches!(shadows, Arguments::Inferred(_))
+            && vocabulary::takes_decision(&callee.to_string());
         for (operand, &expr) in operands.iter_mut().zip(exprs) {
             match as_closure(expr) {
-                Some((closure, _)) if decides && self.only_observes(&closure.body) => self.note_changes_by(expr),
+                Some((closure, _)) if decides && self.only_observes(&closure.body) => {
+                    self.note_changes_by(expr)
+                }
                 Some((closure, _)) if decides && is_active => {
                     self.refuse(closure, "cannot differentiate a closure that both decides and changes something; use a `for` loop");
                 }
                 Some((closure, borrow)) if is_active => {
                     let lowered = self.closure(closure, shadows);
                     let tokens = &lowered.tokens;
-                    *operand = Operand { tokens: quote!(#borrow #tokens), ..lowered };
+                    *operand = Operand {
+                        tokens: quote!(#borrow #tokens),
+                        ..lowered
+                    };
                 }
                 Some(_) => self.note_changes_by(expr),
-                None if is_active && !decides && !self.is_active(operand) => self.ready_constant(expr, operand),
+                None if is_active && !decides && !self.is_active(operand) => {
+                    self.ready_constant(expr, operand)
+                }
                 None => {}
             }
             // A closure cannot stand in a branch that gives it no signature.
-            operand.surely_active |= as_closure(expr).is_some() && matches!(shadows, Arguments::Inferred(_));
+            operand.surely_active |=
+                as_closure(expr).is_some() && matches!(shadows, Arguments::Inferred(_));
         }
         operands
     }
 
     /// Prepares a constant argument for a callee that has active ones.
     fn ready_constant(&mut self, expr: &Expr, operand: &mut Operand) {
-        let inner = if let Expr::Reference(reference) = bare(expr) { &reference.expr } else { expr };
+        let inner = if let Expr::Reference(reference) = bare(expr) {
+            &reference.expr
+        } else {
+            expr
+        };
         if let Some(id) = as_name(inner).and_then(|name| self.resolve(name)) {
             if self.variables[id].origin == Origin::Closure {
                 self.facts.learn(self.variables[id].key, Fact::Escapes);
@@ -132,19 +197,44 @@ impl Lowerer<'_> {
             return;
         }
         match bare(expr) {
-            Expr::Reference(reference) if reference.mutability.is_some() && syntax::place_base(inner).is_none() && self.lenders(inner).is_empty() => {
+            Expr::Reference(reference)
+                if reference.mutability.is_some()
+                    && syntax::place_base(inner).is_none()
+                    && self.lenders(inner).is_empty() =>
+            {
                 let (tokens, span) = (&operand.tokens, operand.span);
-                let slot = self.slot_for(Input::Inert, &Operand::constant(quote!(*#tokens), Ty::Unknown, span));
-                let access = Access { root: Root::Slot(slot), steps: Vec::new() };
-                operand.value = Some(self.shadow(Op::Access(access, End::Borrow), Ty::Unknown, span));
+                let slot = self.slot_for(
+                    Input::Inert,
+                    &Operand::constant(quote!(*#tokens), Ty::Unknown, span),
+                );
+                let access = Access {
+                    root: Root::Slot(slot),
+                    steps: Vec::new(),
+                };
+                operand.value =
+                    Some(self.shadow(Op::Access(access, End::Borrow), Ty::Unknown, span));
             }
             Expr::Path(path) if !is_capitalised(last_segment(&path.path)) => {
                 let name = last_segment(&path.path);
-                if let (Ty::Float(_), Some(arity)) = (self.qualifier_type(path), vocabulary::float_method_arity(&name.to_string())) {
+                if let (Ty::Float(_), Some(arity)) = (
+                    self.qualifier_type(path),
+                    vocabulary::float_method_arity(&name.to_string()),
+                ) {
                     let wrapped = self.wrapped_in_closure(expr, arity + 1);
                     *operand = self.expr_as_closure(&wrapped, &Arguments::Canonical(None));
-                } else if path.qself.is_none() && path.path.segments.iter().all(|segment| !is_capitalised(&segment.ident)) {
-                    *operand = self.traced(Op::Callable(path.path.clone()), Ty::Unknown, &Expect::any(), name.span());
+                } else if path.qself.is_none()
+                    && path
+                        .path
+                        .segments
+                        .iter()
+                        .all(|segment| !is_capitalised(&segment.ident))
+                {
+                    *operand = self.traced(
+                        Op::Callable(path.path.clone()),
+                        Ty::Unknown,
+                        &Expect::any(),
+                        name.span(),
+                    );
                 }
             }
             _ => {}
@@ -157,29 +247,74 @@ impl Lowerer<'_> {
         self.enter_site(site);
         let lenders = self.lenders(expr);
         let place = self.place(&call.func, Purpose::Read);
-        let shadow = self.access(&place, End::Read).map_or(Input::Inert, Input::Value);
+        let shadow = self
+            .access(&place, End::Read)
+            .map_or(Input::Inert, Input::Value);
         let exprs: Vec<_> = call.args.iter().collect();
-        let operands = self.arguments(&exprs, shadow != Input::Inert, &Ident::new("call", span), &Arguments::Canonical(None));
+        let operands = self.arguments(
+            &exprs,
+            shadow != Input::Inert,
+            &Ident::new("call", span),
+            &Arguments::Canonical(None),
+        );
         // The arguments run before the closure's mailbox is opened.
-        let operands: Vec<_> = operands.into_iter().map(|operand| if operand.reads.is_empty() || !operand.ty.is_primitive() { operand } else { self.hold(operand, &Expect::any()) }).collect();
-        if let Some(id) = place.variable.filter(|&id| self.variables[id].origin == Origin::Closure) {
-            for index in (0..operands.len()).filter(|&index| self.is_active(&operands[index])).collect::<Vec<_>>() {
-                self.facts.learn(self.variables[id].key, Fact::ActiveArgument(index));
+        let operands: Vec<_> = operands
+            .into_iter()
+            .map(|operand| {
+                if operand.reads.is_empty() || !operand.ty.is_primitive() {
+                    operand
+                } else {
+                    self.hold(operand, &Expect::any())
+                }
+            })
+            .collect();
+        if let Some(id) = place
+            .variable
+            .filter(|&id| self.variables[id].origin == Origin::Closure)
+        {
+            for index in (0..operands.len())
+                .filter(|&index| self.is_active(&operands[index]))
+                .collect::<Vec<_>>()
+            {
+                self.facts
+                    .learn(self.variables[id].key, Fact::ActiveArgument(index));
             }
             self.note_change(id, Extent::Anything);
-            self.variables[id].lenders.clone().into_iter().for_each(|(_, lender)| self.note_change(lender, Extent::Anything));
+            self.variables[id]
+                .lenders
+                .clone()
+                .into_iter()
+                .for_each(|(_, lender)| self.note_change(lender, Extent::Anything));
         }
         let function = &place.tokens;
         if shadow == Input::Inert && !operands.iter().any(|operand| self.is_active(operand)) {
             let tokens = operands.iter().map(|operand| &operand.tokens);
-            return self.plain_call(quote!((#function)(#(#tokens),*)), Ty::Unknown, &lenders, expect, span);
+            return self.plain_call(
+                quote!((#function)(#(#tokens),*)),
+                Ty::Unknown,
+                &lenders,
+                expect,
+                span,
+            );
         }
-        let op = self.twin_call(Callee::Value(place.tokens, shadow), &operands, site, &lenders, span);
+        let op = self.twin_call(
+            Callee::Value(place.tokens, shadow),
+            &operands,
+            site,
+            &lenders,
+            span,
+        );
         self.traced(op, Ty::Unknown, expect, span)
     }
 
     /// `f64::sin(x)`, `Float::abs(x)` and `f64::from(x)`.
-    fn float_function(&mut self, path: &syn::ExprPath, arguments: &[&Expr], ty: &Ty, expect: &Expect) -> Option<Operand> {
+    fn float_function(
+        &mut self,
+        path: &syn::ExprPath,
+        arguments: &[&Expr],
+        ty: &Ty,
+        expect: &Expect,
+    ) -> Option<Operand> {
         let (name, qualifier) = (last_segment(&path.path), self.qualifier_type(path));
         let (first, rest) = arguments.split_first()?;
         if name == "from" && matches!(ty, Ty::Float(_)) && self.type_of(first).is_primitive() {
@@ -188,37 +323,95 @@ impl Lowerer<'_> {
             let expression = quote!(#path(#tokens));
             return Some(self.float_conversion(operand, ty.clone(), &expression));
         }
-        let of = path.path.segments.iter().nth_back(1).map(|of| of.ident.to_string());
-        let is_of_floats = qualifier.is_float() || matches!(of.as_deref(), Some("Float" | "Real" | "RealField" | "ComplexField" | "FloatCore"));
-        let is_method = vocabulary::float_method_arity(&name.to_string()) == Some(rest.len()) || name == "sin_cos";
+        let of = path
+            .path
+            .segments
+            .iter()
+            .nth_back(1)
+            .map(|of| of.ident.to_string());
+        let is_of_floats = qualifier.is_float()
+            || matches!(
+                of.as_deref(),
+                Some("Float" | "Real" | "RealField" | "ComplexField" | "FloatCore")
+            );
+        let is_method = vocabulary::float_method_arity(&name.to_string()) == Some(rest.len())
+            || name == "sin_cos";
         if !(is_of_floats && is_method) {
             return None;
         }
-        let mut operands = self.operands(arguments, |index| if name == "powi" && index == 1 { Expect::of(Ty::Int) } else { Expect::of(qualifier.clone()).if_primitive() });
+        let mut operands = self.operands(arguments, |index| {
+            if name == "powi" && index == 1 {
+                Expect::of(Ty::Int)
+            } else {
+                Expect::of(qualifier.clone()).if_primitive()
+            }
+        });
         let plain = |tokens: &[&TokenStream]| quote!(#path(#(#tokens),*));
         if let Some(result) = self.float_rule(name, &mut operands, plain) {
             return Some(result);
         }
-        let callee = Callee::Method { name: name.clone(), turbofish: Vec::new(), result_infers: false };
-        let op = self.twin_call(callee, &operands, Key::of_site(name.span()), &[], name.span());
+        let callee = Callee::Method {
+            name: name.clone(),
+            turbofish: Vec::new(),
+            result_infers: false,
+        };
+        let op = self.twin_call(
+            callee,
+            &operands,
+            Key::of_site(name.span()),
+            &[],
+            name.span(),
+        );
         Some(self.traced(op, ty.clone(), expect, name.span()))
     }
 
     /// A float method whose operands are known to be floats. `plain` writes the user's call.
-    fn float_rule(&mut self, name: &Ident, operands: &mut [Operand], plain: impl FnOnce(&[&TokenStream]) -> TokenStream) -> Option<Operand> {
-        let floats: Vec<&Operand> = operands.iter().take(if name == "powi" { 1 } else { operands.len() }).collect();
+    fn float_rule(
+        &mut self,
+        name: &Ident,
+        operands: &mut [Operand],
+        plain: impl FnOnce(&[&TokenStream]) -> TokenStream,
+    ) -> Option<Operand> {
+        let floats: Vec<&Operand> = operands
+            .iter()
+            .take(if name == "powi" { 1 } else { operands.len() })
+            .collect();
         let repr = self.float_repr(&floats).filter(|_| name != "sin_cos")?;
         // A trait can give a reference or a generic type a method of the same name.
-        let receiver = if matches!(operands[0].ty, Ty::Float(Width::Double | Width::Single)) { Receiver::Exact } else { Receiver::Uncertain };
+        let receiver = if matches!(operands[0].ty, Ty::Float(Width::Double | Width::Single)) {
+            Receiver::Exact
+        } else {
+            Receiver::Uncertain
+        };
         let ty = operands[0].ty.peeled().clone();
-        let values = operands.iter_mut().map(|operand| self.primitive(operand)).collect();
-        let expression = plain(&operands.iter().map(|operand| &operand.tokens).collect::<Vec<_>>());
-        let op = if repr == Repr::Constant && receiver == Receiver::Uncertain { Op::Plain } else { Op::Rule(name.clone(), values, receiver) };
+        let values = operands
+            .iter_mut()
+            .map(|operand| self.primitive(operand))
+            .collect();
+        let expression = plain(
+            &operands
+                .iter()
+                .map(|operand| &operand.tokens)
+                .collect::<Vec<_>>(),
+        );
+        let op = if repr == Repr::Constant && receiver == Receiver::Uncertain {
+            Op::Plain
+        } else {
+            Op::Rule(name.clone(), values, receiver)
+        };
         Some(self.computed(op, (repr, ty), &expression, name.span()))
     }
 
-    pub(super) fn method_call(&mut self, expr: &Expr, call: &ExprMethodCall, expect: &Expect) -> Operand {
-        if let Some(result) = self.consume_chain(call, expect).or_else(|| self.query(expr, call, expect)) {
+    pub(super) fn method_call(
+        &mut self,
+        expr: &Expr,
+        call: &ExprMethodCall,
+        expect: &Expect,
+    ) -> Operand {
+        if let Some(result) = self
+            .consume_chain(call, expect)
+            .or_else(|| self.query(expr, call, expect))
+        {
             return result;
         }
         let (method, ty) = (&call.method, self.type_of(expr));
@@ -235,15 +428,31 @@ impl Lowerer<'_> {
         let is_float_method = vocabulary::float_method_arity(&name) == Some(exprs.len());
         let float = match receiver_type.peeled() {
             float @ Ty::Float(_) if is_float_method => Some(float.clone()),
-            Ty::Scaled | Ty::Shifted if is_float_method && name != "abs" && expect.ty.is_float() => Some(expect.ty.clone()),
+            Ty::Scaled | Ty::Shifted
+                if is_float_method && name != "abs" && expect.ty.is_float() =>
+            {
+                Some(expect.ty.clone())
+            }
             _ => None,
         };
-        let lenders = if float.is_some() { Vec::new() } else { self.lenders(expr) };
+        let lenders = if float.is_some() {
+            Vec::new()
+        } else {
+            self.lenders(expr)
+        };
         let operands = match float {
             Some(float) => {
                 let all: Vec<&Expr> = std::iter::once(&*call.receiver).chain(exprs).collect();
-                let mut operands = self.operands(&all, |index| Expect::of(if name == "powi" && index == 1 { Ty::Int } else { float.clone() }));
-                if let Some(result) = self.float_rule(method, &mut operands, |tokens| method_tokens(call, tokens)) {
+                let mut operands = self.operands(&all, |index| {
+                    Expect::of(if name == "powi" && index == 1 {
+                        Ty::Int
+                    } else {
+                        float.clone()
+                    })
+                });
+                if let Some(result) =
+                    self.float_rule(method, &mut operands, |tokens| method_tokens(call, tokens))
+                {
                     return result;
                 }
                 operands
@@ -252,39 +461,88 @@ impl Lowerer<'_> {
         };
         if !operands.iter().any(|operand| self.is_active(operand)) {
             if ty == Ty::Int && operands[0].ty == Ty::Int {
-                return self.constant_operation(Pure::Method(method.clone()), operands, ty, method.span());
+                return self.constant_operation(
+                    Pure::Method(method.clone()),
+                    operands,
+                    ty,
+                    method.span(),
+                );
             }
-            let tokens = method_tokens(call, &operands.iter().map(|operand| &operand.tokens).collect::<Vec<_>>());
+            let tokens = method_tokens(
+                call,
+                &operands
+                    .iter()
+                    .map(|operand| &operand.tokens)
+                    .collect::<Vec<_>>(),
+            );
             return self.plain_call(tokens, ty, &lenders, expect, method.span());
         }
-        if let (Some(id), "push", Some(pushed)) = (as_name(&call.receiver).and_then(|name| self.resolve(name)), name.as_str(), operands.get(1))
-            && matches!(pushed.ty, Ty::Float(_))
+        if let (Some(id), "push", Some(pushed)) = (
+            as_name(&call.receiver).and_then(|name| self.resolve(name)),
+            name.as_str(),
+            operands.get(1),
+        ) && matches!(pushed.ty, Ty::Float(_))
         {
-            self.facts.learn_element(self.variables[id].key, pushed.ty.clone());
+            self.facts
+                .learn_element(self.variables[id].key, pushed.ty.clone());
         }
         let result_infers = vocabulary::infers_result(&name);
-        let generics = call.turbofish.iter().flat_map(|turbofish| &turbofish.args).filter(|_| !result_infers);
-        let callee = Callee::Method { name: method.clone(), turbofish: generics.map(ToTokens::to_token_stream).collect(), result_infers };
+        let generics = call
+            .turbofish
+            .iter()
+            .flat_map(|turbofish| &turbofish.args)
+            .filter(|_| !result_infers);
+        let callee = Callee::Method {
+            name: method.clone(),
+            turbofish: generics.map(ToTokens::to_token_stream).collect(),
+            result_infers,
+        };
         let op = self.twin_call(callee, &operands, site, &lenders, method.span());
         let mut result = self.traced(op, ty, expect, method.span());
-        result.surely_active = self.is_active(&result) && operands[0].surely_active && result.ty != Ty::Unknown;
-        match (turbofish_type(call).filter(|_| result_infers), name.as_str()) {
-            (Some(written), "sum" | "product" | "collect") => self.hold(result, &Expect { ty: Ty::Unknown, written: Some(written.clone()) }),
+        result.surely_active =
+            self.is_active(&result) && operands[0].surely_active && result.ty != Ty::Unknown;
+        match (
+            turbofish_type(call).filter(|_| result_infers),
+            name.as_str(),
+        ) {
+            (Some(written), "sum" | "product" | "collect") => self.hold(
+                result,
+                &Expect {
+                    ty: Ty::Unknown,
+                    written: Some(written.clone()),
+                },
+            ),
             _ => result,
         }
     }
 
-    fn receiver_and_arguments(&mut self, call: &ExprMethodCall, exprs: &[&Expr], receiver_type: &Ty) -> Vec<Operand> {
+    fn receiver_and_arguments(
+        &mut self,
+        call: &ExprMethodCall,
+        exprs: &[&Expr],
+        receiver_type: &Ty,
+    ) -> Vec<Operand> {
         let name = call.method.to_string();
-        let is_temporary = syntax::place_base(&call.receiver).is_none() && self.root_variable(&call.receiver).is_none();
-        let purpose = if is_temporary && vocabulary::changes_receiver(&name) { Purpose::Write } else { Purpose::Read };
+        let is_temporary = syntax::place_base(&call.receiver).is_none()
+            && self.root_variable(&call.receiver).is_none();
+        let purpose = if is_temporary && vocabulary::changes_receiver(&name) {
+            Purpose::Write
+        } else {
+            Purpose::Read
+        };
         let is_changed_later = self.root_variable(&call.receiver).is_some_and(|id| {
-            exprs.iter().any(|expr| as_closure(expr).is_none() && self.changed_by(expr).contains(&id))
+            exprs
+                .iter()
+                .any(|expr| as_closure(expr).is_none() && self.changed_by(expr).contains(&id))
         });
         // Only a receiver that is copied can be changed by an argument.
         let early = (is_changed_later || *receiver_type == Ty::Int).then(|| {
             let operand = self.expr(&call.receiver, &Expect::any());
-            if is_changed_later { self.hold(operand, &Expect::any()) } else { operand }
+            if is_changed_later {
+                self.hold(operand, &Expect::any())
+            } else {
+                operand
+            }
         });
         let place = early.is_none().then(|| self.place(&call.receiver, purpose));
         if let Some(id) = place.as_ref().and_then(|place| place.variable)
@@ -292,29 +550,53 @@ impl Lowerer<'_> {
         {
             self.note_addressed(id);
         }
-        let is_active = place.as_ref().is_some_and(|place| place.access.is_some()) || early.as_ref().is_some_and(|operand| self.is_active(operand));
+        let is_active = place.as_ref().is_some_and(|place| place.access.is_some())
+            || early
+                .as_ref()
+                .is_some_and(|operand| self.is_active(operand));
         let hints = Arguments::Inferred(match (receiver_type.peeled(), name.as_str()) {
-            (Ty::Option(payload), "map" | "and_then" | "map_or") | (Ty::Array(payload), "map") => vec![(**payload).clone()],
+            (Ty::Option(payload), "map" | "and_then" | "map_or") | (Ty::Array(payload), "map") => {
+                vec![(**payload).clone()]
+            }
             _ => Vec::new(),
         });
-        let arguments = self.reporting_if(vocabulary::reports(&name), |this| this.arguments(exprs, is_active, &call.method, &hints));
+        let arguments = self.reporting_if(vocabulary::reports(&name), |this| {
+            this.arguments(exprs, is_active, &call.method, &hints)
+        });
         let receiver = early.or_else(|| {
             let place = place?;
             let value = self.access(&place, End::Receiver);
-            Some(Operand { value, lasting: place.lasting, surely_active: place.surely_active, ..Operand::constant(place.tokens, place.ty, place.span) })
+            Some(Operand {
+                value,
+                lasting: place.lasting,
+                surely_active: place.surely_active,
+                ..Operand::constant(place.tokens, place.ty, place.span)
+            })
         });
         receiver.into_iter().chain(arguments).collect()
     }
 
     /// The last argument as a closure, if it names a function that a standard method will call.
     pub(super) fn callback(&mut self, call: &ExprMethodCall) -> Option<std::rc::Rc<Expr>> {
-        let (arity, last) = (vocabulary::callback_arity(&call.method.to_string())?, call.args.last()?);
-        let inner = if let Expr::Reference(reference) = bare(last) { &reference.expr } else { last };
+        let (arity, last) = (
+            vocabulary::callback_arity(&call.method.to_string())?,
+            call.args.last()?,
+        );
+        let inner = if let Expr::Reference(reference) = bare(last) {
+            &reference.expr
+        } else {
+            last
+        };
         let is_other_variable = self.root_variable(inner).is_some_and(|id| {
             let variable = &self.variables[id];
-            variable.origin != Origin::Closure && !matches!(call.method.to_string().as_str(), "map" | "for_each" | "fold" | "flat_map" | "filter_map")
+            variable.origin != Origin::Closure
+                && !matches!(
+                    call.method.to_string().as_str(),
+                    "map" | "for_each" | "fold" | "flat_map" | "filter_map"
+                )
         });
-        (matches!(bare(inner), Expr::Path(_)) && !is_other_variable).then(|| self.wrapped_in_closure(inner, arity))
+        (matches!(bare(inner), Expr::Path(_)) && !is_other_variable)
+            .then(|| self.wrapped_in_closure(inner, arity))
     }
 
     /// A method that only asks about its receiver, and can run as it is written.
@@ -336,14 +618,26 @@ impl Lowerer<'_> {
             (_, Some(_)) => quote!(#tokens.#method()),
             (_, None) => quote!(::core::convert::identity::<usize>((&#tokens).#method())),
         };
-        let op = match as_name(&call.receiver).and_then(|name| self.resolve(name)).filter(|_| receiver.ty.element().is_some()) {
-            Some(variable) => Op::Read { variable, declared: self.variables[variable].block, source: None, expression: expression.clone() },
+        let op = match as_name(&call.receiver)
+            .and_then(|name| self.resolve(name))
+            .filter(|_| receiver.ty.element().is_some())
+        {
+            Some(variable) => Op::Read {
+                variable,
+                declared: self.variables[variable].block,
+                source: None,
+                expression: expression.clone(),
+            },
             None => Op::Plain,
         };
         Some(self.computed(op, (Repr::Constant, ty), &expression, method.span()))
     }
 
-    pub(super) fn reporting_if<T>(&mut self, reports: bool, inside: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn reporting_if<T>(
+        &mut self,
+        reports: bool,
+        inside: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let outer = self.reporting;
         self.reporting |= reports;
         let result = inside(self);
@@ -353,6 +647,12 @@ impl Lowerer<'_> {
 }
 
 fn method_tokens(call: &ExprMethodCall, operands: &[&TokenStream]) -> TokenStream {
-    let (ExprMethodCall { method, turbofish, .. }, receiver, arguments) = (call, operands[0], &operands[1..]);
+    let (
+        ExprMethodCall {
+            method, turbofish, ..
+        },
+        receiver,
+        arguments,
+    ) = (call, operands[0], &operands[1..]);
     quote!(#receiver.#method #turbofish(#(#arguments),*))
 }

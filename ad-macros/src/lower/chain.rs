@@ -30,53 +30,98 @@ impl<'s> Lowerer<'s> {
             Expr::Range(_) => true,
             Expr::MethodCall(call) => {
                 let name = call.method.to_string();
-                vocabulary::starts_iteration(&name) || (vocabulary::continues_iteration(&name) && self.is_iterator(&call.receiver))
+                vocabulary::starts_iteration(&name)
+                    || (vocabulary::continues_iteration(&name) && self.is_iterator(&call.receiver))
             }
-            Expr::Call(call) => matches!(bare(&call.func), Expr::Path(path) if last_segment(&path.path) == "zip"),
+            Expr::Call(call) => {
+                matches!(bare(&call.func), Expr::Path(path) if last_segment(&path.path) == "zip")
+            }
             _ => false,
         }
     }
 
     /// The last argument of `call`, if it is a closure of this arity that can be written in place.
     fn inlinable(&mut self, call: &ExprMethodCall, arity: usize) -> Option<Rc<Expr>> {
-        let closure = self.callback(call).or_else(|| Some(self.keep(bare(call.args.last()?).clone())))?;
+        let closure = self
+            .callback(call)
+            .or_else(|| Some(self.keep(bare(call.args.last()?).clone())))?;
         matches!(&*closure, Expr::Closure(inner) if inner.inputs.len() == arity && self.can_inline(inner)).then_some(closure)
     }
 
-    fn apply(&mut self, closure: &Expr, arguments: Vec<Operand>, expect: &Expect, borrows: (Key, &[VariableId])) -> Operand {
-        let Expr::Closure(closure) = closure else { unreachable!("checked by `inlinable`") };
+    fn apply(
+        &mut self,
+        closure: &Expr,
+        arguments: Vec<Operand>,
+        expect: &Expect,
+        borrows: (Key, &[VariableId]),
+    ) -> Operand {
+        let Expr::Closure(closure) = closure else {
+            unreachable!("checked by `inlinable`")
+        };
         self.inline(closure, arguments, expect, borrows)
     }
 
-    pub(super) fn iterate_chain(&mut self, chain: &Expr, head: &Head, before: &mut dyn FnMut(&mut Self, &Counted), turn: Turn<'_, 's>) {
+    pub(super) fn iterate_chain(
+        &mut self,
+        chain: &Expr,
+        head: &Head,
+        before: &mut dyn FnMut(&mut Self, &Counted),
+        turn: Turn<'_, 's>,
+    ) {
         self.iterate_expecting(chain, head, &Expect::any(), before, turn);
     }
 
     /// Lowers a loop over `chain`, whose items are as `expect` says.
-    fn iterate_expecting(&mut self, chain: &Expr, head: &Head, expect: &Expect, before: &mut dyn FnMut(&mut Self, &Counted), turn: Turn<'_, 's>) {
+    fn iterate_expecting(
+        &mut self,
+        chain: &Expr,
+        head: &Head,
+        expect: &Expect,
+        before: &mut dyn FnMut(&mut Self, &Counted),
+        turn: Turn<'_, 's>,
+    ) {
         let (mut stages, mut source) = (Vec::new(), chain);
         while let Expr::MethodCall(call) = bare(source)
             && self.is_iterator(&call.receiver)
             && (call.method == "map" || call.method == "filter")
             && let Some(closure) = self.inlinable(call, 1)
         {
-            stages.insert(0, if call.method == "map" { Stage::Map(closure) } else { Stage::Filter(closure) });
+            stages.insert(
+                0,
+                if call.method == "map" {
+                    Stage::Map(closure)
+                } else {
+                    Stage::Filter(closure)
+                },
+            );
             source = &call.receiver;
         }
         let (site, lenders) = (Key::of_site(head.span), self.lenders(source));
         let mut staged = |this: &mut Self, mut item: Operand, target: usize| {
             for (index, stage) in stages.iter().enumerate() {
                 item = match stage {
-                    Stage::Map(closure) if index + 1 == stages.len() => this.apply(closure, vec![item], expect, (site, &lenders)),
-                    Stage::Map(closure) => this.apply(closure, vec![item], &Expect::any(), (site, &lenders)),
+                    Stage::Map(closure) if index + 1 == stages.len() => {
+                        this.apply(closure, vec![item], expect, (site, &lenders))
+                    }
+                    Stage::Map(closure) => {
+                        this.apply(closure, vec![item], &Expect::any(), (site, &lenders))
+                    }
                     Stage::Filter(closure) => this.filter(closure, item, target, site),
                 };
             }
             turn(this, item, target);
         };
         let filters = stages.iter().any(|stage| matches!(stage, Stage::Filter(_)));
-        let mut before = |this: &mut Self, counted: &Counted| if !filters { before(this, counted) };
-        if self.iterate_range(source, head, &mut staged).or_else(|| self.iterate_slices(source, head, &mut before, &mut staged)).is_none() {
+        let mut before = |this: &mut Self, counted: &Counted| {
+            if !filters {
+                before(this, counted)
+            }
+        };
+        if self
+            .iterate_range(source, head, &mut staged)
+            .or_else(|| self.iterate_slices(source, head, &mut before, &mut staged))
+            .is_none()
+        {
             self.iterate_any(source, head, &mut staged);
         }
     }
@@ -89,23 +134,44 @@ impl<'s> Lowerer<'s> {
             // Calling the closure as it is lets a plain function decide.
             self.note_changes_by(closure);
             let runtime = crate::names::runtime(span);
-            self.hold(Operand::constant(quote!(#runtime::decide(&#tokens, #closure)), Ty::Bool, span), &Expect::any())
+            self.hold(
+                Operand::constant(quote!(#runtime::decide(&#tokens, #closure)), Ty::Bool, span),
+                &Expect::any(),
+            )
         } else {
             let value = self.input(&item).value();
-            let borrowed = Operand { value, ..Operand::constant(quote!(&#tokens), item.ty.clone().shared(), span) };
+            let borrowed = Operand {
+                value,
+                ..Operand::constant(quote!(&#tokens), item.ty.clone().shared(), span)
+            };
             self.apply(closure, vec![borrowed], &Expect::of(Ty::Bool), (site, &[]))
         };
-        self.branch_on(test, &Expect::any(), &mut |_| Operand::unit(span), &mut |this| this.continue_to(target, span));
+        self.branch_on(
+            test,
+            &Expect::any(),
+            &mut |_| Operand::unit(span),
+            &mut |this| this.continue_to(target, span),
+        );
         item
     }
 
     /// Lowers `sum`, `product`, `fold`, `for_each` or `collect` as a loop, if the types allow it.
-    pub(super) fn consume_chain(&mut self, call: &ExprMethodCall, expect: &Expect) -> Option<Operand> {
+    pub(super) fn consume_chain(
+        &mut self,
+        call: &ExprMethodCall,
+        expect: &Expect,
+    ) -> Option<Operand> {
         let (name, span, chain) = (call.method.to_string(), call.method.span(), &*call.receiver);
-        if !matches!(name.as_str(), "sum" | "product" | "fold" | "for_each" | "collect") || !self.is_iterator(chain) {
+        if !matches!(
+            name.as_str(),
+            "sum" | "product" | "fold" | "for_each" | "collect"
+        ) || !self.is_iterator(chain)
+        {
             return None;
         }
-        let result = turbofish_type(call).filter(|_| name != "fold").map_or_else(|| expect.clone(), |written| self.expect_written(written));
+        let result = turbofish_type(call)
+            .filter(|_| name != "fold")
+            .map_or_else(|| expect.clone(), |written| self.expect_written(written));
         let closure = match (name.as_str(), &result.ty) {
             ("sum" | "product", Ty::Float(width)) if *width != Width::Generic => None,
             ("collect", Ty::Vec(_)) if result.written.is_some() => None,
@@ -121,16 +187,20 @@ impl<'s> Lowerer<'s> {
         Some(self.in_scope(expect, span, |this| {
             match (name.as_str(), closure) {
                 ("for_each", Some(closure)) => {
-                    this.iterate_chain(chain, &head, &mut |_, _| {}, &mut |this, item, _| drop(this.apply(&closure, vec![item], &Expect::any(), (site, &lenders))));
+                    this.iterate_chain(chain, &head, &mut |_, _| {}, &mut |this, item, _| {
+                        drop(this.apply(&closure, vec![item], &Expect::any(), (site, &lenders)))
+                    });
                     return Operand::unit(span);
                 }
                 ("fold", Some(closure)) => {
-                    let initial = this.expr(&call.args[0], &Expect::of(result.ty.clone()).if_primitive());
+                    let initial =
+                        this.expr(&call.args[0], &Expect::of(result.ty.clone()).if_primitive());
                     this.accumulator(&total, initial, &result, site);
                     this.iterate_chain(chain, &head, &mut |_, _| {}, &mut |this, item, _| {
                         let so_far = this.made_up(quote!(#total), &Expect::any());
                         let expect = Expect::of(so_far.ty.clone()).if_primitive();
-                        let next = this.apply(&closure, vec![so_far, item], &expect, (site, &lenders));
+                        let next =
+                            this.apply(&closure, vec![so_far, item], &expect, (site, &lenders));
                         let target = this.keep(syn::parse_quote!(#total));
                         this.assign_to(&target, next);
                     });
@@ -138,14 +208,24 @@ impl<'s> Lowerer<'s> {
                 ("collect", _) => return this.collect(chain, &head, &total, &result),
                 _ => {
                     // As the standard library starts them, so that the result has the same bits.
-                    let (start, update) = if name == "sum" { (quote!(-0.0), quote!(+=)) } else { (quote!(1.0), quote!(*=)) };
+                    let (start, update) = if name == "sum" {
+                        (quote!(-0.0), quote!(+=))
+                    } else {
+                        (quote!(1.0), quote!(*=))
+                    };
                     let start = this.literal(start, result.ty.clone(), span);
                     this.accumulator(&total, start, &result, site);
-                    this.iterate_expecting(chain, &head, &Expect::of(result.ty.clone()), &mut |_, _| {}, &mut |this, item, _| {
-                        let item = this.known_as(item, &result.ty);
-                        let item = this.named(item);
-                        this.made_up(quote!(#total #update #item), &Expect::any());
-                    });
+                    this.iterate_expecting(
+                        chain,
+                        &head,
+                        &Expect::of(result.ty.clone()),
+                        &mut |_, _| {},
+                        &mut |this, item, _| {
+                            let item = this.known_as(item, &result.ty);
+                            let item = this.named(item);
+                            this.made_up(quote!(#total #update #item), &Expect::any());
+                        },
+                    );
                 }
             }
             this.made_up(quote!(#total), &Expect::any())
@@ -154,7 +234,8 @@ impl<'s> Lowerer<'s> {
 
     fn accumulator(&mut self, name: &Ident, initial: Operand, expect: &Expect, site: Key) {
         let (binding, tokens) = (expect.binding(name), &initial.tokens);
-        self.builder.plain(quote!(let mut #binding = #tokens;), initial.span);
+        self.builder
+            .plain(quote!(let mut #binding = #tokens;), initial.span);
         self.declare(name, Mutability::Mutable, initial);
         self.enter_site(site);
     }
@@ -163,23 +244,39 @@ impl<'s> Lowerer<'s> {
     fn collect(&mut self, chain: &Expr, head: &Head, vec: &Ident, result: &Expect) -> Operand {
         let (site, span) = (Key::of_site(head.span), head.span);
         let element = result.ty.element().cloned().unwrap_or(Ty::Unknown);
-        self.accumulator(vec, Operand::constant(quote!(::std::vec::Vec::new()), result.ty.clone(), span), result, site);
+        self.accumulator(
+            vec,
+            Operand::constant(quote!(::std::vec::Vec::new()), result.ty.clone(), span),
+            result,
+            site,
+        );
         let position = std::cell::RefCell::new(None);
         let mut before = |this: &mut Self, Counted { turns, counter }: &Counted| {
             if matches!(element, Ty::Float(Width::Double | Width::Single)) {
-                this.builder.plain(quote!(#vec = ::std::vec![0.0; #turns];), span);
+                this.builder
+                    .plain(quote!(#vec = ::std::vec![0.0; #turns];), span);
                 position.replace(Some(counter.clone()));
             } else {
-                this.builder.plain(quote!(#vec.reserve_exact(#turns);), span);
+                this.builder
+                    .plain(quote!(#vec.reserve_exact(#turns);), span);
             }
         };
-        self.iterate_expecting(chain, head, &Expect::of(element.clone()).if_primitive(), &mut before, &mut |this, item, _| {
-            let item = this.named(item);
-            let push = Ident::new("push", proc_macro2::Span::call_site().located_at(span));
-            let store = position.borrow().as_ref().map_or_else(|| quote!(#vec.#push(#item)), |counter| quote!(#vec[#counter] = #item));
-            let store = this.keep(syn::parse_quote!(#store));
-            this.expression_statement(&store);
-        });
+        self.iterate_expecting(
+            chain,
+            head,
+            &Expect::of(element.clone()).if_primitive(),
+            &mut before,
+            &mut |this, item, _| {
+                let item = this.named(item);
+                let push = Ident::new("push", proc_macro2::Span::call_site().located_at(span));
+                let store = position.borrow().as_ref().map_or_else(
+                    || quote!(#vec.#push(#item)),
+                    |counter| quote!(#vec[#counter] = #item),
+                );
+                let store = this.keep(syn::parse_quote!(#store));
+                this.expression_statement(&store);
+            },
+        );
         self.made_up(quote!(#vec), &Expect::any())
     }
 }

@@ -26,7 +26,14 @@ impl Lowerer<'_> {
     /// `function` as `|a, b| function(a, b)`.
     pub(super) fn wrapped_in_closure(&mut self, function: &Expr, arity: usize) -> Rc<Expr> {
         let span = span_of(function);
-        let names: Vec<_> = (0..arity).map(|index| Ident::new(&format!("argument{index}"), Span::mixed_site().located_at(span))).collect();
+        let names: Vec<_> = (0..arity)
+            .map(|index| {
+                Ident::new(
+                    &format!("argument{index}"),
+                    Span::mixed_site().located_at(span),
+                )
+            })
+            .collect();
         let bar = syn::Token![|](Span::mixed_site().located_at(span));
         self.keep(syn::parse_quote!(#bar #(#names),* #bar #function(#(#names),*)))
     }
@@ -48,32 +55,56 @@ impl Lowerer<'_> {
         let whole = self.keep(Expr::Closure(closure.clone()));
         let changed = self.changed_by(&closure.body);
         let moves = closure.capture.is_some();
-        let captures: Vec<_> = self.mentioned(&whole).into_iter().map(|id| (id, self.capture(id, moves, changed.contains(&id), span))).collect();
+        let captures: Vec<_> = self
+            .mentioned(&whole)
+            .into_iter()
+            .map(|id| (id, self.capture(id, moves, changed.contains(&id), span)))
+            .collect();
 
         let depth = self.builder.graph.depth + 1;
         let outer = std::mem::replace(&mut self.builder, Builder::new(depth));
         let first = self.variables.next_id();
         let (parameters, graph) = self.repeatedly(site, |this| {
             this.scoped(|this| {
-                captures.iter().for_each(|&(id, slot)| this.view_of(id, slot, moves));
-                let parameters: Vec<_> = closure.inputs.iter().enumerate().map(|(index, input)| this.closure_parameter(index, input, arguments)).collect();
+                captures
+                    .iter()
+                    .for_each(|&(id, slot)| this.view_of(id, slot, moves));
+                let parameters: Vec<_> = closure
+                    .inputs
+                    .iter()
+                    .enumerate()
+                    .map(|(index, input)| this.closure_parameter(index, input, arguments))
+                    .collect();
                 let expect = this.closure_result(closure);
-                let result = this.returning(&expect, span, |this| this.expr(&closure.body, &expect));
+                let result =
+                    this.returning(&expect, span, |this| this.expr(&closure.body, &expect));
                 (parameters, this.finish(result, None))
             })
         });
         self.builder = outer;
         self.elements.retain(|key, _| key.0 < depth);
 
-        let mut views = (first.0..).map(|id| &self.variables[VariableId(id)]).take(captures.len());
-        let owns_state = views.any(|view| view.active && view.origin == Origin::Moved { changed: true });
+        let mut views = (first.0..)
+            .map(|id| &self.variables[VariableId(id)])
+            .take(captures.len());
+        let owns_state =
+            views.any(|view| view.active && view.origin == Origin::Moved { changed: true });
         let captures_active = captures.iter().any(|capture| capture.1.is_some());
         let (capture, output) = (closure.capture, &closure.output);
         let placeholder = quote::format_ident!("__closure_{}", self.temporary(span));
         let signature = quote!(#capture |#(#parameters),*| #output);
-        let op = Op::Closure(Box::new(Closure { graph, placeholder: placeholder.clone(), signature, captures_active, owns_state }));
+        let op = Op::Closure(Box::new(Closure {
+            graph,
+            placeholder: placeholder.clone(),
+            signature,
+            captures_active,
+            owns_state,
+        }));
         let value = Some(self.shadow(op, Ty::Unknown, span));
-        Operand { value, ..Operand::constant(placeholder.into_token_stream(), Ty::Unknown, span) }
+        Operand {
+            value,
+            ..Operand::constant(placeholder.into_token_stream(), Ty::Unknown, span)
+        }
     }
 
     fn closure_result(&self, closure: &ExprClosure) -> Expect {
@@ -85,7 +116,13 @@ impl Lowerer<'_> {
 
     /// The slot through which a closure reaches an active variable: the variable's own if the
     /// closure may change it, and otherwise a copy.
-    fn capture(&mut self, id: VariableId, moves: bool, changes: bool, span: Span) -> Option<ValueId> {
+    fn capture(
+        &mut self,
+        id: VariableId,
+        moves: bool,
+        changes: bool,
+        span: Span,
+    ) -> Option<ValueId> {
         if changes && !moves {
             self.note_addressed(id);
         }
@@ -101,7 +138,13 @@ impl Lowerer<'_> {
                 let value = self.read_variable(id, &variable.name, &Ty::Unknown);
                 self.variables[id].origin = origin;
                 let spill = Op::Spill(self.input(&value));
-                Some(self.builder.define(spill, (Repr::Slot, variable.ty), quote!(), quote!(), span))
+                Some(self.builder.define(
+                    spill,
+                    (Repr::Slot, variable.ty),
+                    quote!(),
+                    quote!(),
+                    span,
+                ))
             }
         }
     }
@@ -109,7 +152,14 @@ impl Lowerer<'_> {
     /// Declares, inside a closure, its view of the variable `outer`.
     fn view_of(&mut self, outer: VariableId, slot: Option<ValueId>, moves: bool) {
         let variable = self.variables[outer].clone();
-        let slot = slot.map(|slot| self.builder.value(Repr::Slot, variable.ty.clone(), Kind::Captured(slot), variable.name.span()));
+        let slot = slot.map(|slot| {
+            self.builder.value(
+                Repr::Slot,
+                variable.ty.clone(),
+                Kind::Captured(slot),
+                variable.name.span(),
+            )
+        });
         let origin = match variable.origin {
             Origin::Closure => Origin::Closure,
             Origin::Constant if variable.access != Mutability::Mutable => Origin::Constant,
@@ -117,28 +167,48 @@ impl Lowerer<'_> {
             _ => Origin::Borrowed(outer),
         };
         let storage = slot.map_or(Storage::None, Storage::Slot);
-        self.introduce(Variable { storage, block: BlockId::ENTRY, lasting: None, origin, ..variable });
+        self.introduce(Variable {
+            storage,
+            block: BlockId::ENTRY,
+            lasting: None,
+            origin,
+            ..variable
+        });
     }
 
     /// Binds a parameter, and returns it as the closure's signature must declare it.
-    fn closure_parameter(&mut self, index: usize, input: &Pat, arguments: &Arguments) -> proc_macro2::TokenStream {
+    fn closure_parameter(
+        &mut self,
+        index: usize,
+        input: &Pat,
+        arguments: &Arguments,
+    ) -> proc_macro2::TokenStream {
         let span = syn::spanned::Spanned::span(input);
         let (pattern, expect) = match input {
             Pat::Type(typed) => (&*typed.pat, self.expect_written(&typed.ty)),
             pattern => (pattern, Expect::any()),
         };
         let ty = match arguments {
-            Arguments::Inferred(hints) if expect.ty == Ty::Unknown => hints.get(index).cloned().unwrap_or(Ty::Unknown),
+            Arguments::Inferred(hints) if expect.ty == Ty::Unknown => {
+                hints.get(index).cloned().unwrap_or(Ty::Unknown)
+            }
             _ => expect.ty.clone(),
         };
         let name = self.temporary(span);
-        let shadow = self.builder.value(Repr::Shadow, ty.clone(), Kind::Parameter, span);
+        let shadow = self
+            .builder
+            .value(Repr::Shadow, ty.clone(), Kind::Parameter, span);
         self.builder.graph.parameters.push(shadow);
         let mut operand = Operand::constant(name.to_token_stream(), ty, span);
         match arguments {
-            Arguments::Canonical(Some(key)) if ![Fact::Escapes, Fact::ActiveArgument(index)].iter().any(|&fact| self.facts.holds(*key, fact)) => {
+            Arguments::Canonical(Some(key))
+                if ![Fact::Escapes, Fact::ActiveArgument(index)]
+                    .iter()
+                    .any(|&fact| self.facts.holds(*key, fact)) =>
+            {
                 let runtime = crate::names::runtime(span);
-                self.builder.assign(Op::Declare(quote!(#runtime::Inert)), shadow, quote!(), span);
+                self.builder
+                    .assign(Op::Declare(quote!(#runtime::Inert)), shadow, quote!(), span);
             }
             Arguments::Canonical(_) => {
                 self.settle(shadow, Input::Inert, &operand);
@@ -152,16 +222,30 @@ impl Lowerer<'_> {
 
     /// Whether a closure does the same when its body is written in place of each call.
     pub(super) fn can_inline(&self, closure: &ExprClosure) -> bool {
-        closure.asyncness.is_none() && (closure.capture.is_none() || self.changed_by(&closure.body).is_empty())
+        closure.asyncness.is_none()
+            && (closure.capture.is_none() || self.changed_by(&closure.body).is_empty())
     }
 
     /// Lowers the closure's body here, on these arguments, which may borrow `lenders` from `site` on.
-    pub(super) fn inline(&mut self, closure: &ExprClosure, arguments: Vec<Operand>, expect: &Expect, borrows: (Key, &[VariableId])) -> Operand {
+    pub(super) fn inline(
+        &mut self,
+        closure: &ExprClosure,
+        arguments: Vec<Operand>,
+        expect: &Expect,
+        borrows: (Key, &[VariableId]),
+    ) -> Operand {
         let written = self.closure_result(closure);
-        let expect = if written.written.is_some() { written } else { expect.clone() };
+        let expect = if written.written.is_some() {
+            written
+        } else {
+            expect.clone()
+        };
         self.returning(&expect, closure.inputs_begin.span, |this| {
             // A parameter may hide a variable that a later argument reads.
-            let arguments: Vec<_> = arguments.into_iter().map(|argument| this.hold(argument, &Expect::any())).collect();
+            let arguments: Vec<_> = arguments
+                .into_iter()
+                .map(|argument| this.hold(argument, &Expect::any()))
+                .collect();
             for (pattern, argument) in closure.inputs.iter().zip(arguments) {
                 this.bind_item(pattern, argument, borrows.0, borrows.1);
             }

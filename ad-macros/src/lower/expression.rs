@@ -16,7 +16,8 @@ impl Lowerer<'_> {
         if !self.builder.is_reachable() {
             return Operand::unit(span_of(expr));
         }
-        let operand = if self.must_take_apart(expr) || self.is_worth_taking_apart(expr, &expect.ty) {
+        let operand = if self.must_take_apart(expr) || self.is_worth_taking_apart(expr, &expect.ty)
+        {
             self.take_apart(expr, expect)
         } else {
             self.verbatim(expr, expect)
@@ -33,15 +34,24 @@ impl Lowerer<'_> {
         let is_primitive = expected.is_primitive() || self.type_of(expr).is_primitive();
         match expr {
             Expr::Lit(_) | Expr::Path(_) | Expr::Tuple(_) => true,
-            Expr::Binary(binary) if syntax::is_compound_assignment(binary.op) => as_name(&binary.left).is_some(),
+            Expr::Binary(binary) if syntax::is_compound_assignment(binary.op) => {
+                as_name(&binary.left).is_some()
+            }
             Expr::Binary(_) | Expr::Unary(_) | Expr::Cast(_) => is_primitive,
-            Expr::Index(index) => self.type_of_place(&index.expr).is_float_sequence() && is_primitive,
+            Expr::Index(index) => {
+                self.type_of_place(&index.expr).is_float_sequence() && is_primitive
+            }
             Expr::MethodCall(call) => {
                 let receiver = self.type_of_place(&call.receiver);
-                is_primitive && (receiver.element().is_some() && call.method == "len" || receiver == Ty::Int)
+                is_primitive
+                    && (receiver.element().is_some() && call.method == "len" || receiver == Ty::Int)
             }
-            Expr::If(branch) => self.type_of(expr).is_float() && simple_tail(&branch.then_branch).is_some(),
-            Expr::Macro(call) => vocabulary::is_diverging_macro(&last_segment(&call.mac.path).to_string()),
+            Expr::If(branch) => {
+                self.type_of(expr).is_float() && simple_tail(&branch.then_branch).is_some()
+            }
+            Expr::Macro(call) => {
+                vocabulary::is_diverging_macro(&last_segment(&call.mac.path).to_string())
+            }
             _ => false,
         }
     }
@@ -101,8 +111,14 @@ impl Lowerer<'_> {
         }
         let name = last_segment(&path.path);
         let ty = self.type_of(expr);
-        let ty = if ty == Ty::Unknown && expect.ty.is_primitive() { expect.ty.clone() } else { ty };
-        let is_local = ["*", &path.path.segments[0].ident.to_string()].iter().any(|name| self.local_items.contains(*name));
+        let ty = if ty == Ty::Unknown && expect.ty.is_primitive() {
+            expect.ty.clone()
+        } else {
+            ty
+        };
+        let is_local = ["*", &path.path.segments[0].ident.to_string()]
+            .iter()
+            .any(|name| self.local_items.contains(*name));
         if is_constant_name(name) && ty.is_primitive() && !is_local {
             return self.literal(expr.to_token_stream(), ty, name.span());
         }
@@ -119,22 +135,53 @@ impl Lowerer<'_> {
                 return Operand::constant(quote!(#expr), ty, span);
             }
             Expr::Field(_) | Expr::Index(_) => return self.read_place(expr, expect),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => return self.read_place(expr, expect),
-            Expr::Reference(reference) if self.root_variable(&reference.expr).is_some() => return self.reference(expr, reference),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                return self.read_place(expr, expect);
+            }
+            Expr::Reference(reference) if self.root_variable(&reference.expr).is_some() => {
+                return self.reference(expr, reference);
+            }
             _ => self.note_changes_by(expr),
         }
-        let tokens = if ty.is_primitive() || expect.ty.is_primitive() { quote!(#expr) } else { self.with_receivers_held(expr) };
-        let hint = if matches!(expr, Expr::Reference(_)) { &Expect::any() } else { expect };
+        let tokens = if ty.is_primitive() || expect.ty.is_primitive() {
+            quote!(#expr)
+        } else {
+            self.with_receivers_held(expr)
+        };
+        let hint = if matches!(expr, Expr::Reference(_)) {
+            &Expect::any()
+        } else {
+            expect
+        };
         self.hold(Operand::constant(tokens, ty, span), hint)
     }
 
     /// A chain of calls, whose result may borrow from the temporaries that a `let` would drop.
     fn with_receivers_held(&mut self, expr: &Expr) -> proc_macro2::TokenStream {
         match expr {
-            Expr::MethodCall(call) if matches!(bare(&call.receiver), Expr::MethodCall(_) | Expr::Call(_) | Expr::Macro(_) | Expr::Array(_) | Expr::Binary(_)) => {
+            Expr::MethodCall(call)
+                if matches!(
+                    bare(&call.receiver),
+                    Expr::MethodCall(_)
+                        | Expr::Call(_)
+                        | Expr::Macro(_)
+                        | Expr::Array(_)
+                        | Expr::Binary(_)
+                ) =>
+            {
                 let receiver = self.with_receivers_held(bare(&call.receiver));
-                let receiver = self.hold(Operand::constant(receiver, Ty::Unknown, call.method.span()), &Expect::any()).tokens;
-                let syn::ExprMethodCall { method, turbofish, args, .. } = call;
+                let receiver = self
+                    .hold(
+                        Operand::constant(receiver, Ty::Unknown, call.method.span()),
+                        &Expect::any(),
+                    )
+                    .tokens;
+                let syn::ExprMethodCall {
+                    method,
+                    turbofish,
+                    args,
+                    ..
+                } = call;
                 quote!(#receiver.#method #turbofish(#args))
             }
             _ => quote!(#expr),
@@ -148,16 +195,36 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn range(&mut self, range: &syn::ExprRange, expect: &Expect) -> Operand {
-        let ends: Vec<&Expr> = range.start.iter().chain(&range.end).map(|end| &**end).collect();
+        let ends: Vec<&Expr> = range
+            .start
+            .iter()
+            .chain(&range.end)
+            .map(|end| &**end)
+            .collect();
         let mut ends = self.operands(&ends, |_| expect.clone());
         let span = syn::spanned::Spanned::span(&range.limits);
-        let inputs: Vec<_> = ends.iter().filter(|end| self.is_active(end)).cloned().collect();
-        let end = range.end.as_ref().and_then(|_| ends.pop()).map(|end| end.tokens);
+        let inputs: Vec<_> = ends
+            .iter()
+            .filter(|end| self.is_active(end))
+            .cloned()
+            .collect();
+        let end = range
+            .end
+            .as_ref()
+            .and_then(|_| ends.pop())
+            .map(|end| end.tokens);
         let (start, limits) = (ends.pop().map(|start| start.tokens), range.limits);
-        let operand = self.hold(Operand::constant(quote!(#start #limits #end), Ty::Discrete, span), &Expect::any());
+        let operand = self.hold(
+            Operand::constant(quote!(#start #limits #end), Ty::Discrete, span),
+            &Expect::any(),
+        );
         for end in inputs {
             let input = self.input(&end);
-            self.builder.effect(crate::ir::Op::AssertConstant(input), proc_macro2::TokenStream::new(), end.span);
+            self.builder.effect(
+                crate::ir::Op::AssertConstant(input),
+                proc_macro2::TokenStream::new(),
+                end.span,
+            );
         }
         operand
     }

@@ -55,7 +55,9 @@ pub struct Facts {
 
 impl Facts {
     pub fn count(&self) -> usize {
-        self.variables.len() + self.active_from.values().map(HashSet::len).sum::<usize>() + self.elements.len()
+        self.variables.len()
+            + self.active_from.values().map(HashSet::len).sum::<usize>()
+            + self.elements.len()
     }
 
     pub fn learn(&mut self, variable: Key, fact: Fact) {

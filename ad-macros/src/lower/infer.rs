@@ -9,7 +9,10 @@ use super::{Lowerer, macros, vocabulary};
 use crate::ir::{Ty, Width};
 
 pub fn is_comparison(op: BinOp) -> bool {
-    matches!(op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_))
+    matches!(
+        op,
+        BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)
+    )
 }
 
 pub fn is_additive(op: BinOp) -> bool {
@@ -49,19 +52,35 @@ pub fn turbofish_type(call: &ExprMethodCall) -> Option<&Type> {
 impl Lowerer<'_> {
     pub(super) fn expect_written(&self, ty: &Type) -> Expect {
         let text = ty.to_token_stream().to_string();
-        let can_annotate = !text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "impl") && text != "!";
-        Expect { ty: self.written_type(ty), written: can_annotate.then(|| ty.clone()) }
+        let can_annotate = !text
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .any(|word| word == "impl")
+            && text != "!";
+        Expect {
+            ty: self.written_type(ty),
+            written: can_annotate.then(|| ty.clone()),
+        }
     }
 
     pub(super) fn written_type(&self, ty: &Type) -> Ty {
         let inner = |ty| Box::new(self.written_type(ty));
         match ty {
-            Type::Paren(syn::TypeParen { elem, .. }) | Type::Group(syn::TypeGroup { elem, .. }) => self.written_type(elem),
-            Type::Reference(reference) if reference.mutability.is_some() => Ty::Unique(inner(&reference.elem)),
+            Type::Paren(syn::TypeParen { elem, .. }) | Type::Group(syn::TypeGroup { elem, .. }) => {
+                self.written_type(elem)
+            }
+            Type::Reference(reference) if reference.mutability.is_some() => {
+                Ty::Unique(inner(&reference.elem))
+            }
             Type::Reference(reference) => Ty::Shared(inner(&reference.elem)),
             Type::Slice(slice) => Ty::Slice(inner(&slice.elem)),
             Type::Array(array) => Ty::Array(inner(&array.elem)),
-            Type::Tuple(tuple) => Ty::Tuple(tuple.elems.iter().map(|part| self.written_type(part)).collect()),
+            Type::Tuple(tuple) => Ty::Tuple(
+                tuple
+                    .elems
+                    .iter()
+                    .map(|part| self.written_type(part))
+                    .collect(),
+            ),
             Type::Path(path) if path.qself.is_none() && path.path.segments.len() == 1 => {
                 let segment = &path.path.segments[0];
                 let argument = match &segment.arguments {
@@ -102,7 +121,12 @@ impl Lowerer<'_> {
     /// The type of `expr` where it may be unsized: a subscript of unknown type may be a range.
     pub(super) fn type_of_place(&mut self, expr: &Expr) -> Ty {
         match bare(expr) {
-            Expr::Index(index) if !matches!(bare(&index.index), Expr::Range(_)) && self.type_of(&index.index) != Ty::Int => Ty::Unknown,
+            Expr::Index(index)
+                if !matches!(bare(&index.index), Expr::Range(_))
+                    && self.type_of(&index.index) != Ty::Int =>
+            {
+                Ty::Unknown
+            }
             _ => self.type_of(expr),
         }
     }
@@ -110,7 +134,10 @@ impl Lowerer<'_> {
     pub(super) fn type_of(&mut self, expr: &Expr) -> Ty {
         // Walk down the left of a long sum without recursing.
         let mut pending = vec![bare(expr)];
-        while let Some(Expr::Binary(binary)) = pending.last().filter(|expr| !self.types.contains_key(&std::ptr::from_ref(**expr))) {
+        while let Some(Expr::Binary(binary)) = pending
+            .last()
+            .filter(|expr| !self.types.contains_key(&std::ptr::from_ref(**expr)))
+        {
             pending.push(bare(&binary.left));
         }
         let mut ty = Ty::Unknown;
@@ -130,41 +157,74 @@ impl Lowerer<'_> {
             Expr::Path(path) => match as_name(expr).and_then(|name| self.resolve(name)) {
                 Some(id) => self.variables[id].ty.clone(),
                 None if path.path.is_ident("None") => Ty::Option(Box::new(Ty::Unknown)),
-                None if path.path.segments.iter().any(|segment| segment.ident == "consts") => Ty::Float(Width::Open),
-                None => match (self.qualifier_type(path), last_segment(&path.path).to_string().as_str()) {
-                    (ty, "MAX" | "MIN" | "INFINITY" | "NEG_INFINITY" | "EPSILON" | "NAN" | "MIN_POSITIVE") => ty,
+                None if path
+                    .path
+                    .segments
+                    .iter()
+                    .any(|segment| segment.ident == "consts") =>
+                {
+                    Ty::Float(Width::Open)
+                }
+                None => match (
+                    self.qualifier_type(path),
+                    last_segment(&path.path).to_string().as_str(),
+                ) {
+                    (
+                        ty,
+                        "MAX" | "MIN" | "INFINITY" | "NEG_INFINITY" | "EPSILON" | "NAN"
+                        | "MIN_POSITIVE",
+                    ) => ty,
                     _ => Ty::Unknown,
                 },
             },
-            Expr::Reference(reference) if reference.mutability.is_some() => self.type_of_place(&reference.expr).unique(),
+            Expr::Reference(reference) if reference.mutability.is_some() => {
+                self.type_of_place(&reference.expr).unique()
+            }
             Expr::Reference(reference) => self.type_of_place(&reference.expr).shared(),
             Expr::Unary(unary) => match (unary.op, self.type_of(&unary.expr)) {
                 (UnOp::Deref(_), Ty::Shared(inner) | Ty::Unique(inner)) => *inner,
                 (UnOp::Deref(_), ty @ (Ty::Float(_) | Ty::Int)) => ty,
                 (UnOp::Deref(_), _) => Ty::Unknown,
-                (_, ty) if ty.peeled().is_primitive() || matches!(ty, Ty::Scaled | Ty::Shifted) => ty.peeled().clone(),
+                (_, ty) if ty.peeled().is_primitive() || matches!(ty, Ty::Scaled | Ty::Shifted) => {
+                    ty.peeled().clone()
+                }
                 _ => Ty::Unknown,
             },
             Expr::Binary(binary) => {
                 let (left, right) = (self.type_of(&binary.left), self.type_of(&binary.right));
                 let is_named_constant = as_name(&binary.left).is_some_and(is_constant_name);
-                let left = if left == Ty::Unknown && right == Ty::Int && is_named_constant { Ty::Int } else { left };
+                let left = if left == Ty::Unknown && right == Ty::Int && is_named_constant {
+                    Ty::Int
+                } else {
+                    left
+                };
                 binary_type(binary.op, &left, &right)
             }
             Expr::Cast(cast) => self.written_type(&cast.ty),
             Expr::Index(index) => match self.type_of_place(&index.expr).element() {
-                Some(element) if matches!(bare(&index.index), Expr::Range(_)) => Ty::Slice(Box::new(element.clone())),
+                Some(element) if matches!(bare(&index.index), Expr::Range(_)) => {
+                    Ty::Slice(Box::new(element.clone()))
+                }
                 element => element.cloned().unwrap_or(Ty::Unknown),
             },
             Expr::Field(field) => match (self.type_of(&field.base).peeled(), &field.member) {
-                (Ty::Tuple(parts), syn::Member::Unnamed(index)) => parts.get(index.index as usize).cloned().unwrap_or(Ty::Unknown),
+                (Ty::Tuple(parts), syn::Member::Unnamed(index)) => parts
+                    .get(index.index as usize)
+                    .cloned()
+                    .unwrap_or(Ty::Unknown),
                 _ => Ty::Unknown,
             },
-            Expr::Tuple(tuple) => Ty::Tuple(tuple.elems.iter().map(|part| self.type_of(part)).collect()),
+            Expr::Tuple(tuple) => {
+                Ty::Tuple(tuple.elems.iter().map(|part| self.type_of(part)).collect())
+            }
             Expr::Array(array) => Ty::Array(Box::new(self.common_type(array.elems.iter()))),
             Expr::Repeat(repeat) => Ty::Array(Box::new(self.common_type([&*repeat.expr]))),
             Expr::Range(_) => Ty::Discrete,
-            Expr::If(branch) => match (simple_tail(&branch.then_branch), &branch.else_branch, &*branch.cond) {
+            Expr::If(branch) => match (
+                simple_tail(&branch.then_branch),
+                &branch.else_branch,
+                &*branch.cond,
+            ) {
                 (Some(yes @ Expr::Lit(_)), Some(_), _) => self.type_of(yes),
                 _ => Ty::Unknown,
             },
@@ -172,7 +232,8 @@ impl Lowerer<'_> {
             Expr::Call(call) => self.call_type(call),
             Expr::Macro(call) if last_segment(&call.mac.path) == "vec" => {
                 let contents = macros::as_array(&call.mac).map(|contents| self.keep(contents));
-                let element = contents.and_then(|contents| self.type_of(&contents).element().cloned());
+                let element =
+                    contents.and_then(|contents| self.type_of(&contents).element().cloned());
                 Ty::Vec(Box::new(element.unwrap_or(Ty::Unknown)))
             }
             _ => Ty::Unknown,
@@ -180,20 +241,41 @@ impl Lowerer<'_> {
     }
 
     fn common_type<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Ty {
-        match exprs.into_iter().map(|expr| self.type_of(expr)).reduce(|a, b| a.merge(&b)) {
+        match exprs
+            .into_iter()
+            .map(|expr| self.type_of(expr))
+            .reduce(|a, b| a.merge(&b))
+        {
             None | Some(Ty::Scaled | Ty::Shifted) => Ty::Unknown,
             Some(ty) => ty,
         }
     }
 
     fn call_type(&mut self, call: &syn::ExprCall) -> Ty {
-        let Expr::Path(path) = bare(&call.func) else { return Ty::Unknown };
+        let Expr::Path(path) = bare(&call.func) else {
+            return Ty::Unknown;
+        };
         let name = last_segment(&path.path).to_string();
-        let qualifier = path.path.segments.iter().nth_back(1).map(|segment| segment.ident.to_string());
-        match (self.qualifier_type(path), qualifier.as_deref(), name.as_str()) {
+        let qualifier = path
+            .path
+            .segments
+            .iter()
+            .nth_back(1)
+            .map(|segment| segment.ident.to_string());
+        match (
+            self.qualifier_type(path),
+            qualifier.as_deref(),
+            name.as_str(),
+        ) {
             (ty @ Ty::Float(_), _, name) if vocabulary::float_method_arity(name).is_some() => ty,
-            (ty @ Ty::Float(Width::Generic), _, "zero" | "one" | "epsilon" | "infinity" | "neg_infinity") => ty,
-            (Ty::Float(Width::Generic), _, "from") => Ty::Option(Box::new(Ty::Float(Width::Generic))),
+            (
+                ty @ Ty::Float(Width::Generic),
+                _,
+                "zero" | "one" | "epsilon" | "infinity" | "neg_infinity",
+            ) => ty,
+            (Ty::Float(Width::Generic), _, "from") => {
+                Ty::Option(Box::new(Ty::Float(Width::Generic)))
+            }
             (ty @ (Ty::Float(Width::Double | Width::Single) | Ty::Int), _, "from") => ty,
             (_, Some("Vec"), "new" | "with_capacity") => Ty::Vec(Box::new(Ty::Unknown)),
             (_, None, "Some") => Ty::Option(Box::new(self.common_type(&call.args))),
@@ -203,11 +285,17 @@ impl Lowerer<'_> {
 
     fn method_type(&mut self, call: &ExprMethodCall) -> Ty {
         let name = call.method.to_string();
-        if let (Some(written), "sum" | "product" | "collect") = (turbofish_type(call), name.as_str()) {
+        if let (Some(written), "sum" | "product" | "collect") =
+            (turbofish_type(call), name.as_str())
+        {
             return self.written_type(written);
         }
         let is_float_method = vocabulary::float_method_arity(&name) == Some(call.args.len());
-        let receiver = if is_float_method { self.type_of(&call.receiver) } else { self.type_of_place(&call.receiver) };
+        let receiver = if is_float_method {
+            self.type_of(&call.receiver)
+        } else {
+            self.type_of_place(&call.receiver)
+        };
         let option = |payload| Ty::Option(Box::new(payload));
         let slice = |element: &Ty| Ty::Slice(Box::new(element.clone()));
         match (receiver.peeled(), receiver.element(), name.as_str()) {
@@ -219,12 +307,17 @@ impl Lowerer<'_> {
             (_, Some(_), "len") | (Ty::Unknown, _, "nrows" | "ncols") => Ty::Int,
             (_, Some(_), "is_empty") | (Ty::Option(_), _, "is_some" | "is_none") => Ty::Bool,
             (_, Some(element), "to_vec") => Ty::Vec(Box::new(element.clone())),
-            (ty @ (Ty::Vec(_) | Ty::Array(_) | Ty::Float(_)), _, "clone") if !matches!(&receiver, Ty::Shared(inner) if matches!(**inner, Ty::Shared(_))) => ty.clone(),
+            (ty @ (Ty::Vec(_) | Ty::Array(_) | Ty::Float(_)), _, "clone") if !matches!(&receiver, Ty::Shared(inner) if matches!(**inner, Ty::Shared(_))) => {
+                ty.clone()
+            }
             (_, Some(element), "as_slice") => slice(element).shared(),
             (_, Some(element), "as_mut_slice") => slice(element).unique(),
             (_, Some(element), "split_at") => Ty::Tuple(vec![slice(element).shared(); 2]),
             (_, Some(element), "split_at_mut") => Ty::Tuple(vec![slice(element).unique(); 2]),
-            (_, Some(element), "split_first" | "split_last") => option(Ty::Tuple(vec![element.clone().shared(), slice(element).shared()])),
+            (_, Some(element), "split_first" | "split_last") => option(Ty::Tuple(vec![
+                element.clone().shared(),
+                slice(element).shared(),
+            ])),
             (_, Some(element), "first" | "last") => option(element.clone().shared()),
             (Ty::Vec(element), _, "pop") => option((**element).clone()),
             (Ty::Vec(element), _, "remove" | "swap_remove") => (**element).clone(),

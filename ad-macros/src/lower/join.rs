@@ -6,7 +6,9 @@ use syn::{Expr, Lifetime};
 
 use super::Lowerer;
 use super::operand::{Expect, Operand};
-use crate::ir::{BlockId, Input, InstructionId, Jump, Kind, LoopId, Node, Op, Region, Repr, Ty, VariableId};
+use crate::ir::{
+    BlockId, Input, InstructionId, Jump, Kind, LoopId, Node, Op, Region, Repr, Ty, VariableId,
+};
 
 /// The paths that have arrived so far.
 pub struct Join {
@@ -24,7 +26,10 @@ struct Arrival {
 
 impl Join {
     pub fn new(expect: &Expect) -> Self {
-        Self { expect: expect.clone(), arrivals: Vec::new() }
+        Self {
+            expect: expect.clone(),
+            arrivals: Vec::new(),
+        }
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = BlockId> {
@@ -46,12 +51,22 @@ pub enum TargetKind {
     Block,
     Return,
     /// `turn` is the label of the loop's body, and `continued` the blocks that jump to its end.
-    Loop { id: LoopId, turn: Lifetime, continued: Vec<BlockId> },
+    Loop {
+        id: LoopId,
+        turn: Lifetime,
+        continued: Vec<BlockId>,
+    },
 }
 
 impl Target {
     pub fn block(name: Lifetime, label: Lifetime, join: Join) -> Self {
-        Self { kind: TargetKind::Block, name: Some(name), label, join, level: None }
+        Self {
+            kind: TargetKind::Block,
+            name: Some(name),
+            label,
+            join,
+            level: None,
+        }
     }
 }
 
@@ -69,12 +84,21 @@ impl Lowerer<'_> {
         };
         let tokens = operand.tokens.clone();
         let block = self.builder.end().expect("the placeholder was reachable");
-        join.arrivals.push(Arrival { block, operand, input, placeholder });
+        join.arrivals.push(Arrival {
+            block,
+            operand,
+            input,
+            placeholder,
+        });
         tokens
     }
 
     /// Lowers one path to `join`, in braces of its own.
-    pub(super) fn path_to(&mut self, join: &mut Join, inside: impl FnOnce(&mut Self) -> Operand) -> Region {
+    pub(super) fn path_to(
+        &mut self,
+        join: &mut Join,
+        inside: impl FnOnce(&mut Self) -> Operand,
+    ) -> Region {
         self.builder.open_region();
         let result = self.scoped(inside);
         let tail = self.arrive(join, result);
@@ -83,16 +107,26 @@ impl Lowerer<'_> {
 
     /// Adds `node`, whose paths all end at `join`, and goes on from there. `origin` is the block
     /// that it starts in.
-    pub(super) fn resume(&mut self, join: Join, node: Node, origin: BlockId, span: Span) -> Operand {
+    pub(super) fn resume(
+        &mut self,
+        join: Join,
+        node: Node,
+        origin: BlockId,
+        span: Span,
+    ) -> Operand {
         let Join { expect, arrivals } = join;
-        self.builder.merge(arrivals.iter().map(|arrival| arrival.block).collect(), span);
+        self.builder
+            .merge(arrivals.iter().map(|arrival| arrival.block).collect(), span);
         let is_unit = |arrival: &Arrival| arrival.operand.ty == Ty::Tuple(Vec::new());
         if arrivals.is_empty() || arrivals.iter().any(is_unit) {
             self.builder.node(Node::Let(quote!(_), Box::new(node)));
             return Operand::unit(span);
         }
         let name = self.temporary(span);
-        self.builder.node(Node::Let(expect.binding(&quote!(mut #name)), Box::new(node)));
+        self.builder.node(Node::Let(
+            expect.binding(&quote!(mut #name)),
+            Box::new(node),
+        ));
         let tokens = name.into_token_stream();
         if let [only] = &arrivals[..]
             && self.builder.graph.blocks[only.block].level == self.builder.level
@@ -100,13 +134,30 @@ impl Lowerer<'_> {
             return self.coerced(only.operand.clone().moved_to(tokens), &expect);
         }
 
-        let merged = arrivals.iter().map(|arrival| arrival.operand.ty.clone()).reduce(|a, b| a.merge(&b));
-        let ty = if expect.written.is_some() || expect.ty.is_primitive() { expect.ty } else { merged.unwrap_or(Ty::Unknown) };
+        let merged = arrivals
+            .iter()
+            .map(|arrival| arrival.operand.ty.clone())
+            .reduce(|a, b| a.merge(&b));
+        let ty = if expect.written.is_some() || expect.ty.is_primitive() {
+            expect.ty
+        } else {
+            merged.unwrap_or(Ty::Unknown)
+        };
         let mut operand = Operand::constant(tokens, ty.clone(), span);
-        let first_active = arrivals.iter().map(|arrival| arrival.input).find(|input| input.value().is_some());
-        let choices: Option<Vec<_>> = arrivals.iter().map(|arrival| Some((arrival.block, arrival.operand.value?))).collect();
+        let first_active = arrivals
+            .iter()
+            .map(|arrival| arrival.input)
+            .find(|input| input.value().is_some());
+        let choices: Option<Vec<_>> = arrivals
+            .iter()
+            .map(|arrival| Some((arrival.block, arrival.operand.value?)))
+            .collect();
         let shadow = first_active.map(|first_active| {
-            let repr = if matches!(ty, Ty::Float(_)) { Repr::Number } else { Repr::Shadow };
+            let repr = if matches!(ty, Ty::Float(_)) {
+                Repr::Number
+            } else {
+                Repr::Shadow
+            };
             let shadow = self.builder.value(repr, ty.clone(), Kind::Assigned, span);
             self.builder.graph.values[shadow].block = origin;
             for arrival in &arrivals {
@@ -118,8 +169,15 @@ impl Lowerer<'_> {
             shadow
         });
         if matches!(ty, Ty::Float(_)) || (ty == Ty::Bool && shadow.is_none()) {
-            let read = Op::Merge { source: shadow, choices: choices.unwrap_or_default() };
-            let repr = if shadow.is_some() { Repr::Number } else { Repr::Constant };
+            let read = Op::Merge {
+                source: shadow,
+                choices: choices.unwrap_or_default(),
+            };
+            let repr = if shadow.is_some() {
+                Repr::Number
+            } else {
+                Repr::Constant
+            };
             return self.computed(read, (repr, ty), &operand.tokens, span);
         }
         operand.surely_active = arrivals.iter().any(|arrival| arrival.operand.surely_active);
@@ -135,30 +193,57 @@ impl Lowerer<'_> {
             return operand;
         }
         let changes = operand.ty != expect.ty || expect.ty == Ty::Unknown;
-        operand.ty = if operand.ty.merge(&expect.ty) == Ty::Unknown { expect.ty.clone() } else { expect.ty.merge(&operand.ty) };
+        operand.ty = if operand.ty.merge(&expect.ty) == Ty::Unknown {
+            expect.ty.clone()
+        } else {
+            expect.ty.merge(&operand.ty)
+        };
         let mut operand = self.known_as(operand, &expect.ty);
         if changes && self.repr(&operand) == Repr::Shadow && !operand.ty.is_float() {
             let input = self.input(&operand);
-            let shadow = self.builder.value(Repr::Shadow, operand.ty.clone(), Kind::Assigned, operand.span);
+            let shadow = self.builder.value(
+                Repr::Shadow,
+                operand.ty.clone(),
+                Kind::Assigned,
+                operand.span,
+            );
             self.settle(shadow, input, &operand);
-            self.builder.assign(Op::Convert(input), shadow, TokenStream::new(), operand.span);
+            self.builder
+                .assign(Op::Convert(input), shadow, TokenStream::new(), operand.span);
             operand.value = Some(shadow);
         }
         operand
     }
 
     /// Lowers code that `target` can break out of.
-    pub(super) fn breakable(&mut self, target: Target, span: Span, inside: impl FnOnce(&mut Self) -> Operand) -> Operand {
+    pub(super) fn breakable(
+        &mut self,
+        target: Target,
+        span: Span,
+        inside: impl FnOnce(&mut Self) -> Operand,
+    ) -> Operand {
         let origin = self.builder.block();
-        self.builder.targets.push(Target { level: self.builder.level, ..target });
+        self.builder.targets.push(Target {
+            level: self.builder.level,
+            ..target
+        });
         self.builder.open_region();
         let result = self.scoped(inside);
-        let Target { label, mut join, .. } = self.builder.targets.pop().expect("pushed above");
+        let Target {
+            label, mut join, ..
+        } = self.builder.targets.pop().expect("pushed above");
         if join.arrivals.is_empty() {
             let reachable = self.builder.is_reachable();
-            let body = self.builder.close_region(if reachable { result.tokens.clone() } else { quote!() });
+            let body = self.builder.close_region(if reachable {
+                result.tokens.clone()
+            } else {
+                quote!()
+            });
             let name = self.temporary(span);
-            self.builder.node(Node::Let(join.expect.binding(&quote!(mut #name)), Box::new(Node::Scope(None, body))));
+            self.builder.node(Node::Let(
+                join.expect.binding(&quote!(mut #name)),
+                Box::new(Node::Scope(None, body)),
+            ));
             return result.moved_to(name.into_token_stream());
         }
         let tail = self.arrive(&mut join, result);
@@ -167,14 +252,29 @@ impl Lowerer<'_> {
     }
 
     /// Lowers the body of a function or closure, which `return` leaves.
-    pub(super) fn returning(&mut self, expect: &Expect, span: Span, body: impl FnOnce(&mut Self) -> Operand) -> Operand {
-        let target = Target { kind: TargetKind::Return, name: None, label: self.label(), join: Join::new(expect), level: None };
+    pub(super) fn returning(
+        &mut self,
+        expect: &Expect,
+        span: Span,
+        body: impl FnOnce(&mut Self) -> Operand,
+    ) -> Operand {
+        let target = Target {
+            kind: TargetKind::Return,
+            name: None,
+            label: self.label(),
+            join: Join::new(expect),
+            level: None,
+        };
         self.breakable(target, span, body)
     }
 
     pub(super) fn return_target(&self) -> usize {
         let is_return = |target: &Target| matches!(target.kind, TargetKind::Return);
-        self.builder.targets.iter().rposition(is_return).expect("a body is open")
+        self.builder
+            .targets
+            .iter()
+            .rposition(is_return)
+            .expect("a body is open")
     }
 
     fn find_target(&self, name: Option<&Lifetime>) -> Option<usize> {
@@ -186,24 +286,46 @@ impl Lowerer<'_> {
 
     /// Leaves the loops up to `level` and goes to `label`.
     fn jump(&mut self, from: BlockId, level: Option<LoopId>, label: Lifetime, value: TokenStream) {
-        let leaves: Vec<_> = self.builder.graph.loops_around(from).take_while(|&id| Some(id) != level).collect();
+        let leaves: Vec<_> = self
+            .builder
+            .graph
+            .loops_around(from)
+            .take_while(|&id| Some(id) != level)
+            .collect();
         for &id in &leaves {
             self.builder.graph.loops[id].ends.push(from);
             self.builder.graph.loops[id].has_exit = true;
         }
-        self.builder.node(Node::Jump(Jump { from, leaves, label, value }));
+        self.builder.node(Node::Jump(Jump {
+            from,
+            leaves,
+            label,
+            value,
+        }));
     }
 
     /// Breaks out of the target at `index`, with `operand` as its value.
     pub(super) fn break_to(&mut self, index: usize, operand: Operand) -> Operand {
         let (span, from) = (operand.span, self.builder.block());
         if self.builder.is_reachable() {
-            let mut join = std::mem::replace(&mut self.builder.targets[index].join, Join::new(&Expect::any()));
+            let mut join = std::mem::replace(
+                &mut self.builder.targets[index].join,
+                Join::new(&Expect::any()),
+            );
             let value = self.arrive(&mut join, operand);
             let target = &mut self.builder.targets[index];
             target.join = join;
             let (level, label) = (target.level, target.label.clone());
-            self.jump(from, level, label, if value.to_string() == "()" { quote!() } else { value });
+            self.jump(
+                from,
+                level,
+                label,
+                if value.to_string() == "()" {
+                    quote!()
+                } else {
+                    value
+                },
+            );
         }
         Operand::unit(span)
     }
@@ -222,19 +344,33 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn return_expression(&mut self, jump: &syn::ExprReturn) -> Operand {
-        self.break_with(self.return_target(), jump.expr.as_deref(), jump.return_token.span)
+        self.break_with(
+            self.return_target(),
+            jump.expr.as_deref(),
+            jump.return_token.span,
+        )
     }
 
     pub(super) fn continue_expression(&mut self, jump: &syn::ExprContinue) -> Operand {
         let target = self.find_target(jump.label.as_ref());
-        match target.filter(|&index| matches!(self.builder.targets[index].kind, TargetKind::Loop { .. })) {
+        match target
+            .filter(|&index| matches!(self.builder.targets[index].kind, TargetKind::Loop { .. }))
+        {
             Some(index) => self.continue_to(index, jump.continue_token.span),
             None => self.refuse(jump, "this `continue` has no loop to go on with"),
         }
     }
 
     pub(super) fn continue_to(&mut self, index: usize, span: Span) -> Operand {
-        if let (Some(from), TargetKind::Loop { id, turn, continued }) = (self.builder.end(), &mut self.builder.targets[index].kind) {
+        if let (
+            Some(from),
+            TargetKind::Loop {
+                id,
+                turn,
+                continued,
+            },
+        ) = (self.builder.end(), &mut self.builder.targets[index].kind)
+        {
             continued.push(from);
             let (level, label) = (Some(*id), turn.clone());
             self.jump(from, level, label, TokenStream::new());
@@ -243,10 +379,17 @@ impl Lowerer<'_> {
     }
 
     /// Records that the variables declared since `first` may borrow `lenders`, from `site` on.
-    pub(super) fn lend(&mut self, first: VariableId, site: super::facts::Key, lenders: &[VariableId]) {
+    pub(super) fn lend(
+        &mut self,
+        first: VariableId,
+        site: super::facts::Key,
+        lenders: &[VariableId],
+    ) {
         for &id in self.declared.iter().rev().take_while(|&&id| id >= first) {
             if self.variables[id].ty.may_hold_unique() {
-                self.variables[id].lenders.extend(lenders.iter().map(|&lender| (site, lender)));
+                self.variables[id]
+                    .lenders
+                    .extend(lenders.iter().map(|&lender| (site, lender)));
             }
         }
     }

@@ -10,7 +10,10 @@ use super::join::{Join, Target, TargetKind};
 use super::operand::{Expect, Operand};
 use super::pattern::Scrutinee;
 use super::syntax::{bare, span_of};
-use crate::ir::{Access, BlockId, Direction, End, Header, Input, Loop, LoopId, Node, Op, Range, Repr, Root, Step, Terminator, Ty, ValueId};
+use crate::ir::{
+    Access, BlockId, Direction, End, Header, Input, Loop, LoopId, Node, Op, Range, Repr, Root,
+    Step, Terminator, Ty, ValueId,
+};
 use crate::names;
 
 /// What a loop over an iterator does with each item. It also gets the index of the loop's target.
@@ -25,30 +28,67 @@ pub struct Head {
 
 impl Head {
     fn new(label: Option<&syn::Label>, span: Span) -> Self {
-        Self { name: label.map(|label| label.name.clone()), span }
+        Self {
+            name: label.map(|label| label.name.clone()),
+            span,
+        }
     }
 }
 
 impl<'s> Lowerer<'s> {
     /// Lowers a loop. `body` gets its id and the index of its target.
-    pub(super) fn build_loop(&mut self, head: &Head, header: Header, expect: &Expect, body: impl FnOnce(&mut Self, LoopId, usize)) -> Operand {
+    pub(super) fn build_loop(
+        &mut self,
+        head: &Head,
+        header: Header,
+        expect: &Expect,
+        body: impl FnOnce(&mut Self, LoopId, usize),
+    ) -> Operand {
         let span = head.span;
-        let Some(preheader) = self.builder.end() else { return Operand::unit(span) };
+        let Some(preheader) = self.builder.end() else {
+            return Operand::unit(span);
+        };
         let (first, outer) = (self.builder.graph.blocks.next_id(), self.builder.level);
         let first_instruction = self.builder.graph.instructions.next_id();
-        let id = self.builder.graph.loops.push(Loop { preheader, first, first_instruction, end: first, ends: Vec::new(), has_exit: false, range: None, span });
+        let id = self.builder.graph.loops.push(Loop {
+            preheader,
+            first,
+            first_instruction,
+            end: first,
+            ends: Vec::new(),
+            has_exit: false,
+            range: None,
+            span,
+        });
         let (label, turn, index) = (self.label(), self.label(), self.builder.targets.len());
-        let kind = TargetKind::Loop { id, turn: turn.clone(), continued: Vec::new() };
-        self.builder.targets.push(Target { kind, name: head.name.clone(), label: label.clone(), join: Join::new(expect), level: outer });
+        let kind = TargetKind::Loop {
+            id,
+            turn: turn.clone(),
+            continued: Vec::new(),
+        };
+        self.builder.targets.push(Target {
+            kind,
+            name: head.name.clone(),
+            label: label.clone(),
+            join: Join::new(expect),
+            level: outer,
+        });
         self.builder.level = Some(id);
         self.builder.start(vec![preheader], span);
         self.builder.open_region();
-        self.repeatedly(Key::of_site(span), |this| this.scoped(|this| body(this, id, index)));
+        self.repeatedly(Key::of_site(span), |this| {
+            this.scoped(|this| body(this, id, index))
+        });
         let last = self.builder.end();
         let body = self.builder.close_region(TokenStream::new());
         self.builder.level = outer;
 
-        let Some(Target { kind: TargetKind::Loop { mut continued, .. }, join, .. }) = self.builder.targets.pop() else {
+        let Some(Target {
+            kind: TargetKind::Loop { mut continued, .. },
+            join,
+            ..
+        }) = self.builder.targets.pop()
+        else {
             unreachable!("the loop's target was pushed above");
         };
         continued.extend(last);
@@ -58,15 +98,26 @@ impl<'s> Lowerer<'s> {
         graph.loops[id].end = after;
         graph.loops[id].ends.extend(&continued);
         graph.blocks[preheader].terminator = Terminator::Enter(id, runs_out);
-        continued.iter().for_each(|&block| graph.blocks[block].terminator = Terminator::Repeat(id, runs_out));
-        let node = Node::Loop { id, header, label, turn, body };
+        continued
+            .iter()
+            .for_each(|&block| graph.blocks[block].terminator = Terminator::Repeat(id, runs_out));
+        let node = Node::Loop {
+            id,
+            header,
+            label,
+            turn,
+            body,
+        };
         if runs_out.is_none() {
             return self.resume(join, node, preheader, span);
         }
         let broken: Vec<BlockId> = join.blocks().collect();
-        broken.iter().for_each(|&block| self.builder.graph.blocks[block].terminator = Terminator::Goto(after));
+        broken.iter().for_each(|&block| {
+            self.builder.graph.blocks[block].terminator = Terminator::Goto(after)
+        });
         self.builder.node(node);
-        self.builder.start([vec![preheader], continued, broken].concat(), span);
+        self.builder
+            .start([vec![preheader], continued, broken].concat(), span);
         Operand::unit(span)
     }
 
@@ -81,7 +132,9 @@ impl<'s> Lowerer<'s> {
     pub(super) fn endless_loop(&mut self, looping: &syn::ExprLoop, expect: &Expect) -> Operand {
         let head = Head::new(looping.label.as_ref(), looping.loop_token.span);
         self.enter_site(Key::of_site(head.span));
-        self.build_loop(&head, Header::Forever, expect, |this, _, _| this.loop_body(&looping.body))
+        self.build_loop(&head, Header::Forever, expect, |this, _, _| {
+            this.loop_body(&looping.body)
+        })
     }
 
     pub(super) fn while_loop(&mut self, looping: &syn::ExprWhile) -> Operand {
@@ -92,7 +145,13 @@ impl<'s> Lowerer<'s> {
                 this.loop_body(&looping.body);
                 this.continue_to(target, head.span)
             };
-            this.conditional(&looping.cond, &Expect::any(), head.span, &mut turn, &mut |this| this.break_to(target, Operand::unit(head.span)));
+            this.conditional(
+                &looping.cond,
+                &Expect::any(),
+                head.span,
+                &mut turn,
+                &mut |this| this.break_to(target, Operand::unit(head.span)),
+            );
         })
     }
 
@@ -102,44 +161,104 @@ impl<'s> Lowerer<'s> {
         self.enter_site(site);
         let lenders = self.lenders(&looping.expr);
         self.in_scope(&Expect::any(), head.span, |this| {
-            this.iterate_chain(&looping.expr, &head, &mut |_, _| {}, &mut |this, item, _| {
-                this.bind_item(&looping.pat, item, site, &lenders);
-                this.loop_body(&looping.body);
-            });
+            this.iterate_chain(
+                &looping.expr,
+                &head,
+                &mut |_, _| {},
+                &mut |this, item, _| {
+                    this.bind_item(&looping.pat, item, site, &lenders);
+                    this.loop_body(&looping.body);
+                },
+            );
             Operand::unit(head.span)
         })
     }
 
     /// A loop over `start..end`, `start..=end` or `(start..end).rev()`, whose counter can be found again.
-    pub(super) fn iterate_range(&mut self, iterator: &Expr, head: &Head, turn: Turn<'_, 's>) -> Option<()> {
+    pub(super) fn iterate_range(
+        &mut self,
+        iterator: &Expr,
+        head: &Head,
+        turn: Turn<'_, 's>,
+    ) -> Option<()> {
         let (range, direction) = match bare(iterator) {
-            Expr::MethodCall(call) if call.method == "rev" => (bare(&call.receiver), Direction::Down),
+            Expr::MethodCall(call) if call.method == "rev" => {
+                (bare(&call.receiver), Direction::Down)
+            }
             other => (other, Direction::Up),
         };
-        let Expr::Range(range) = range else { return None };
-        let is_half_open = matches!(range.limits, syn::RangeLimits::HalfOpen(_)) && range.end.is_some();
+        let Expr::Range(range) = range else {
+            return None;
+        };
+        let is_half_open =
+            matches!(range.limits, syn::RangeLimits::HalfOpen(_)) && range.end.is_some();
         if direction == Direction::Down && !is_half_open {
             return None;
         }
-        let exprs: Vec<&Expr> = std::iter::once(range.start.as_deref()?).chain(range.end.as_deref()).collect();
+        let exprs: Vec<&Expr> = std::iter::once(range.start.as_deref()?)
+            .chain(range.end.as_deref())
+            .collect();
         let mut ends = self.operands(&exprs, |_| Expect::of(Ty::Int));
         let values: Vec<_> = ends.iter_mut().map(|end| self.primitive(end)).collect();
-        let (start, end, limits) = (&ends[0].tokens, ends.get(1).map(|end| &end.tokens), range.limits);
-        let iterator = if direction == Direction::Up { quote!(#start #limits #end) } else { quote!(::core::iter::Iterator::rev(#start #limits #end)) };
+        let (start, end, limits) = (
+            &ends[0].tokens,
+            ends.get(1).map(|end| &end.tokens),
+            range.limits,
+        );
+        let iterator = if direction == Direction::Up {
+            quote!(#start #limits #end)
+        } else {
+            quote!(::core::iter::Iterator::rev(#start #limits #end))
+        };
         let name = self.temporary(head.span).into_token_stream();
-        self.build_loop(head, Header::For { pattern: name.clone(), iterator }, &Expect::any(), |this, id, target| {
-            let counter = this.counter(id, &name, values[0], values.get(1).copied().filter(|_| is_half_open), direction);
-            turn(this, counter, target);
-        });
+        self.build_loop(
+            head,
+            Header::For {
+                pattern: name.clone(),
+                iterator,
+            },
+            &Expect::any(),
+            |this, id, target| {
+                let counter = this.counter(
+                    id,
+                    &name,
+                    values[0],
+                    values.get(1).copied().filter(|_| is_half_open),
+                    direction,
+                );
+                turn(this, counter, target);
+            },
+        );
         Some(())
     }
 
     /// The counter of a loop, which the user's code has as `name`.
-    pub(super) fn counter(&mut self, id: LoopId, name: &TokenStream, start: ValueId, end: Option<ValueId>, direction: Direction) -> Operand {
+    pub(super) fn counter(
+        &mut self,
+        id: LoopId,
+        name: &TokenStream,
+        start: ValueId,
+        end: Option<ValueId>,
+        direction: Direction,
+    ) -> Operand {
         let span = self.builder.graph.loops[id].span;
-        let counter = self.builder.define(Op::Counter(id), (Repr::Constant, Ty::Int), quote!(), name.clone(), span);
-        self.builder.graph.loops[id].range = Some(Range { counter, start, end, direction });
-        Operand { value: Some(counter), ..Operand::constant(name.clone(), Ty::Int, span) }
+        let counter = self.builder.define(
+            Op::Counter(id),
+            (Repr::Constant, Ty::Int),
+            quote!(),
+            name.clone(),
+            span,
+        );
+        self.builder.graph.loops[id].range = Some(Range {
+            counter,
+            start,
+            end,
+            direction,
+        });
+        Operand {
+            value: Some(counter),
+            ..Operand::constant(name.clone(), Ty::Int, span)
+        }
     }
 
     /// A loop over any iterator: as it is if it is a constant, and otherwise as a stream.
@@ -155,27 +274,53 @@ impl<'s> Lowerer<'s> {
         let item = Operand::constant(name.to_token_stream(), ty, span);
         let input = self.input(&operand);
         if input == Input::Inert {
-            let header = Header::For { pattern: quote!(mut #name), iterator: operand.tokens };
-            self.build_loop(head, header, &Expect::any(), |this, _, target| turn(this, item, target));
+            let header = Header::For {
+                pattern: quote!(mut #name),
+                iterator: operand.tokens,
+            };
+            self.build_loop(head, header, &Expect::any(), |this, _, target| {
+                turn(this, item, target)
+            });
             return;
         }
         let stream = self.temporary(span).into_token_stream();
-        self.builder.define(Op::IntoStream(operand.tokens, input), (Repr::Constant, Ty::Unknown), quote!(), stream.clone(), span);
+        self.builder.define(
+            Op::IntoStream(operand.tokens, input),
+            (Repr::Constant, Ty::Unknown),
+            quote!(),
+            stream.clone(),
+            span,
+        );
         self.build_loop(head, Header::Forever, &Expect::any(), |this, _, target| {
             let next = this.traced(Op::Advance(stream), Ty::Unknown, &Expect::any(), span);
-            let patterns: [Pat; 2] = [syn::parse_quote!(::core::option::Option::Some(mut #name)), syn::parse_quote!(_)];
+            let patterns: [Pat; 2] = [
+                syn::parse_quote!(::core::option::Option::Some(mut #name)),
+                syn::parse_quote!(_),
+            ];
             let scrutinee = Scrutinee::constant(next.tokens.clone(), Ty::Unknown);
-            this.switch_on(&scrutinee, &[(&patterns[0], None), (&patterns[1], None)], &Expect::any(), span, &mut |this, arm, _| {
-                if arm == 1 {
-                    return this.break_to(target, Operand::unit(span));
-                }
-                let steps = vec![Step::Field(names::key("Some"), proc_macro2::Literal::u64_unsuffixed(0))];
-                let access = Access { root: Root::Held(this.input(&next)), steps };
-                let shadow = this.shadow(Op::Access(access, End::Read), item.ty.clone(), span);
-                let item = this.with_shadow(item.clone(), shadow);
-                turn(this, item, target);
-                this.continue_to(target, span)
-            });
+            this.switch_on(
+                &scrutinee,
+                &[(&patterns[0], None), (&patterns[1], None)],
+                &Expect::any(),
+                span,
+                &mut |this, arm, _| {
+                    if arm == 1 {
+                        return this.break_to(target, Operand::unit(span));
+                    }
+                    let steps = vec![Step::Field(
+                        names::key("Some"),
+                        proc_macro2::Literal::u64_unsuffixed(0),
+                    )];
+                    let access = Access {
+                        root: Root::Held(this.input(&next)),
+                        steps,
+                    };
+                    let shadow = this.shadow(Op::Access(access, End::Read), item.ty.clone(), span);
+                    let item = this.with_shadow(item.clone(), shadow);
+                    turn(this, item, target);
+                    this.continue_to(target, span)
+                },
+            );
         });
     }
 
@@ -184,8 +329,12 @@ impl<'s> Lowerer<'s> {
         let Expr::MethodCall(call) = bare(iterator) else {
             return match (bare(iterator), self.type_of_place(iterator)) {
                 (Expr::Range(_), _) => Ty::Int,
-                (_, Ty::Shared(sequence)) => sequence.element().map_or(Ty::Unknown, |element| element.clone().shared()),
-                (_, Ty::Unique(sequence)) => sequence.element().map_or(Ty::Unknown, |element| element.clone().unique()),
+                (_, Ty::Shared(sequence)) => sequence
+                    .element()
+                    .map_or(Ty::Unknown, |element| element.clone().shared()),
+                (_, Ty::Unique(sequence)) => sequence
+                    .element()
+                    .map_or(Ty::Unknown, |element| element.clone().unique()),
                 (_, sequence) => sequence.element().cloned().unwrap_or(Ty::Unknown),
             };
         };
@@ -194,11 +343,19 @@ impl<'s> Lowerer<'s> {
         match (call.method.to_string().as_str(), element, call.args.first()) {
             ("iter", Some(element), _) => element.shared(),
             ("iter_mut", Some(element), _) => element.unique(),
-            ("windows" | "chunks" | "chunks_exact", Some(element), _) => Ty::Slice(Box::new(element)).shared(),
+            ("windows" | "chunks" | "chunks_exact", Some(element), _) => {
+                Ty::Slice(Box::new(element)).shared()
+            }
             ("enumerate", ..) => Ty::Tuple(vec![Ty::Int, self.item_type(&call.receiver)]),
-            ("zip", _, Some(other)) if continues => Ty::Tuple(vec![self.item_type(&call.receiver), self.item_type(other)]),
+            ("zip", _, Some(other)) if continues => {
+                Ty::Tuple(vec![self.item_type(&call.receiver), self.item_type(other)])
+            }
             ("into_iter", Some(_), _) => self.item_type(&call.receiver),
-            ("rev" | "skip" | "take" | "step_by" | "filter" | "chain" | "take_while" | "skip_while", ..) if continues => self.item_type(&call.receiver),
+            (
+                "rev" | "skip" | "take" | "step_by" | "filter" | "chain" | "take_while"
+                | "skip_while",
+                ..,
+            ) if continues => self.item_type(&call.receiver),
             ("copied" | "cloned", ..) if continues => match self.item_type(&call.receiver) {
                 Ty::Shared(inner) => *inner,
                 _ => Ty::Unknown,

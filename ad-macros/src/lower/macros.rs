@@ -15,20 +15,33 @@ pub fn arguments(call: &Macro) -> Option<Vec<Expr>> {
     let name = last_segment(&call.path).to_string();
     match name.as_str() {
         "vec" => as_array(call).map(|contents| vec![contents]),
-        "matches" => call.parse_body_with(|input: syn::parse::ParseStream| Ok((input.parse::<Expr>()?, input.parse::<TokenStream>()?))).ok().map(|parts| vec![parts.0]),
+        "matches" => call
+            .parse_body_with(|input: syn::parse::ParseStream| {
+                Ok((input.parse::<Expr>()?, input.parse::<TokenStream>()?))
+            })
+            .ok()
+            .map(|parts| vec![parts.0]),
         "format" | "write" | "writeln" | "dbg" => list(call.tokens.clone()),
-        name if vocabulary::is_printing_macro(name) || vocabulary::is_diverging_macro(name) => list(call.tokens.clone()),
+        name if vocabulary::is_printing_macro(name) || vocabulary::is_diverging_macro(name) => {
+            list(call.tokens.clone())
+        }
         _ => None,
     }
 }
 
 fn list(tokens: TokenStream) -> Option<Vec<Expr>> {
-    syn::parse::Parser::parse2(Punctuated::<Expr, Token![,]>::parse_terminated, tokens).ok().map(|list| list.into_iter().collect())
+    syn::parse::Parser::parse2(Punctuated::<Expr, Token![,]>::parse_terminated, tokens)
+        .ok()
+        .map(|list| list.into_iter().collect())
 }
 
 /// The value of a format argument, which may be written `name = value`.
 pub fn unnamed(argument: &Expr) -> &Expr {
-    if let Expr::Assign(named) = argument { &named.right } else { argument }
+    if let Expr::Assign(named) = argument {
+        &named.right
+    } else {
+        argument
+    }
 }
 
 /// The contents of `vec![..]`, as an array expression.
@@ -39,7 +52,10 @@ pub fn as_array(call: &Macro) -> Option<Expr> {
 
 impl Lowerer<'_> {
     pub(super) fn macro_call(&mut self, call: &Macro, expect: &Expect) -> Operand {
-        let (name, span) = (last_segment(&call.path).to_string(), last_segment(&call.path).span());
+        let (name, span) = (
+            last_segment(&call.path).to_string(),
+            last_segment(&call.path).span(),
+        );
         let arguments = arguments(call);
         match (name.as_str(), arguments.as_deref()) {
             ("vec", Some([contents])) => {
@@ -74,15 +90,26 @@ impl Lowerer<'_> {
     fn showing_macro(&mut self, call: &Macro, name: &str, arguments: &[Expr]) -> Operand {
         let span = last_segment(&call.path).span();
         let is_sink = |index: usize| index == 0 && name.starts_with("write");
-        let observes = |(index, argument): (usize, &Expr)| is_sink(index) || (self.only_observes(unnamed(argument)) && !syntax::jumps_out(argument));
+        let observes = |(index, argument): (usize, &Expr)| {
+            is_sink(index)
+                || (self.only_observes(unnamed(argument)) && !syntax::jumps_out(argument))
+        };
         let tokens = match (arguments.iter().enumerate().all(observes), name, arguments) {
             (true, ..) => call.to_token_stream(),
             _ if vocabulary::is_diverging_macro(name) => call.to_token_stream(),
             (false, "assert" | "debug_assert", [condition, message @ ..]) => {
                 let text = format!("assertion failed: {}", condition.to_token_stream());
-                let message = if message.is_empty() { quote!("{}", #text) } else { quote!(#(#message),*) };
-                let enabled = (name == "debug_assert").then(|| quote!(::core::cfg!(debug_assertions) &&));
-                return self.made_up(quote_spanned!(span=> if #enabled !(#condition) { ::core::panic!(#message) }), &Expect::any());
+                let message = if message.is_empty() {
+                    quote!("{}", #text)
+                } else {
+                    quote!(#(#message),*)
+                };
+                let enabled =
+                    (name == "debug_assert").then(|| quote!(::core::cfg!(debug_assertions) &&));
+                return self.made_up(
+                    quote_spanned!(span=> if #enabled !(#condition) { ::core::panic!(#message) }),
+                    &Expect::any(),
+                );
             }
             _ => {
                 return self.refuse(call, "cannot differentiate a macro whose arguments change something; bind them with `let` first");
@@ -91,7 +118,9 @@ impl Lowerer<'_> {
         for (index, argument) in arguments.iter().enumerate() {
             self.note_changes_by(unnamed(argument));
             if is_sink(index) {
-                self.changed_through(argument).into_iter().for_each(|id| self.note_change(id, Extent::Anything));
+                self.changed_through(argument)
+                    .into_iter()
+                    .for_each(|id| self.note_change(id, Extent::Anything));
             }
         }
         if vocabulary::is_diverging_macro(name) {
@@ -99,19 +128,27 @@ impl Lowerer<'_> {
             self.builder.diverge();
             return Operand::unit(span);
         }
-        let ty = if name == "matches" { Ty::Bool } else { Ty::Unknown };
+        let ty = if name == "matches" {
+            Ty::Bool
+        } else {
+            Ty::Unknown
+        };
         let mut operand = self.hold(Operand::constant(tokens, ty, span), &Expect::any());
         if name == "format" && !self.reporting {
             operand.value = Some(self.shadow(Op::Lose, Ty::Unknown, span));
         } else if name.starts_with("write") && self.reads_text_back() {
-            return self.refuse(call, "a differentiated value written as text and parsed again would lose its derivative");
+            return self.refuse(
+                call,
+                "a differentiated value written as text and parsed again would lose its derivative",
+            );
         }
         operand
     }
 
     fn reads_text_back(&self) -> bool {
         let body = self.source.body.to_token_stream().to_string();
-        body.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "parse" || word == "from_str")
+        body.split(|c: char| !c.is_alphanumeric() && c != '_')
+            .any(|word| word == "parse" || word == "from_str")
     }
 
     /// A macro statement that mentions nothing active. It may declare items, so it gets no braces.
@@ -131,28 +168,46 @@ impl Lowerer<'_> {
             let variable: &super::Variable = &self.variables[id];
             variable.active || variable.is_writable()
         };
-        if let Some(name) = names.iter().find(|name| self.resolve(name).is_some_and(matters)) {
+        if let Some(name) = names
+            .iter()
+            .find(|name| self.resolve(name).is_some_and(matters))
+        {
             self.refuse(name, "cannot differentiate around a macro that names this variable; pass it as an argument, or use a closure");
         }
-        self.builder.plain(definition.to_token_stream(), definition.mac.bang_token.span);
+        self.builder
+            .plain(definition.to_token_stream(), definition.mac.bang_token.span);
     }
 }
 
 /// The constructor that one of nalgebra's macros stands for.
 fn matrix_constructor(call: &Macro, name: &str) -> Option<TokenStream> {
     let tokens: Vec<_> = call.tokens.clone().into_iter().collect();
-    let rows = tokens.split(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ';')).filter(|row| !row.is_empty());
-    let rows: Vec<_> = rows.map(|row| list(row.iter().cloned().collect())).collect::<Option<_>>()?;
+    let rows = tokens
+        .split(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ';'))
+        .filter(|row| !row.is_empty());
+    let rows: Vec<_> = rows
+        .map(|row| list(row.iter().cloned().collect()))
+        .collect::<Option<_>>()?;
     let (height, width) = (rows.len(), rows.first()?.len());
     if rows.iter().any(|row| row.len() != width) {
         return None;
     }
     let entries = rows.iter().flatten();
     Some(match name {
-        "dvector" => quote_spanned!(last_segment(&call.path).span()=> nalgebra::DVector::from_row_slice(&[#(#entries),*])),
-        "dmatrix" => quote_spanned!(last_segment(&call.path).span()=> nalgebra::DMatrix::from_row_slice(#height, #width, &[#(#entries),*])),
-        "vector" => quote_spanned!(last_segment(&call.path).span()=> nalgebra::SVector::<_, #width>::from_row_slice(&[#(#entries),*])),
-        "matrix" => quote_spanned!(last_segment(&call.path).span()=> nalgebra::SMatrix::<_, #height, #width>::from_row_slice(&[#(#entries),*])),
-        _ => quote_spanned!(last_segment(&call.path).span()=> nalgebra::Point::from([#(#entries),*])),
+        "dvector" => {
+            quote_spanned!(last_segment(&call.path).span()=> nalgebra::DVector::from_row_slice(&[#(#entries),*]))
+        }
+        "dmatrix" => {
+            quote_spanned!(last_segment(&call.path).span()=> nalgebra::DMatrix::from_row_slice(#height, #width, &[#(#entries),*]))
+        }
+        "vector" => {
+            quote_spanned!(last_segment(&call.path).span()=> nalgebra::SVector::<_, #width>::from_row_slice(&[#(#entries),*]))
+        }
+        "matrix" => {
+            quote_spanned!(last_segment(&call.path).span()=> nalgebra::SMatrix::<_, #height, #width>::from_row_slice(&[#(#entries),*]))
+        }
+        _ => {
+            quote_spanned!(last_segment(&call.path).span()=> nalgebra::Point::from([#(#entries),*]))
+        }
     })
 }

@@ -112,13 +112,19 @@ impl<'a> Lowerer<'a> {
         let source = self.source;
         for parameter in &source.parameters {
             let (span, ty) = (parameter.name.span(), self.written_type(&parameter.ty));
-            let repr = if parameter.role == Role::Constant { Repr::Constant } else { Repr::Shadow };
+            let repr = if parameter.role == Role::Constant {
+                Repr::Constant
+            } else {
+                Repr::Shadow
+            };
             let shadow = self.builder.value(repr, ty.clone(), Kind::Parameter, span);
             self.builder.graph.parameters.push(shadow);
             let mut operand = Operand::constant(parameter.name.to_token_stream(), ty, span);
             match parameter.role {
                 Role::Differentiated => operand = self.with_shadow(operand, shadow),
-                Role::Constant if matches!(operand.ty, Ty::Shared(_)) => operand.lasting = Some(shadow),
+                Role::Constant if matches!(operand.ty, Ty::Shared(_)) => {
+                    operand.lasting = Some(shadow)
+                }
                 Role::Constant => {}
             }
             self.bind_parameter(parameter, operand);
@@ -129,10 +135,25 @@ impl<'a> Lowerer<'a> {
         let result = self.returning(&expect, span, |this| this.block(source.body, &expect));
         let mut graph = self.finish(result, Some(Op::Declare(source.output_shadow.clone())));
         let is_number = |storage| matches!(storage, Storage::Assigned(value) if value.0 < graph.values.next_id().0 && graph.values[value].repr == Repr::Number);
-        let is_unique = |variable: &Variable| self.variables.iter().filter(|other| other.1.name == variable.name).count() == 1;
+        let is_unique = |variable: &Variable| {
+            self.variables
+                .iter()
+                .filter(|other| other.1.name == variable.name)
+                .count()
+                == 1
+        };
         let (arena, unhidden): (Vec<_>, Vec<_>) = (
-            self.variables.iter().filter(|(_, variable)| variable.active && !is_number(variable.storage)).map(|found| found.0).collect(),
-            self.variables.iter().take(parameters).filter(|found| is_unique(found.1)).map(|found| found.0).collect(),
+            self.variables
+                .iter()
+                .filter(|(_, variable)| variable.active && !is_number(variable.storage))
+                .map(|found| found.0)
+                .collect(),
+            self.variables
+                .iter()
+                .take(parameters)
+                .filter(|found| is_unique(found.1))
+                .map(|found| found.0)
+                .collect(),
         );
         (graph.arena_variables, graph.unhidden_parameters) = (arena, unhidden);
         graph
@@ -143,10 +164,18 @@ impl<'a> Lowerer<'a> {
         if self.builder.is_reachable() {
             let result = self.hold(result, &Expect::any());
             let input: Input = self.input(&result);
-            let shadow = self.builder.value(Repr::Shadow, result.ty.clone(), Kind::Assigned, result.span);
+            let shadow =
+                self.builder
+                    .value(Repr::Shadow, result.ty.clone(), Kind::Assigned, result.span);
             let anchor = anchor.unwrap_or(Op::Settle(input));
-            self.builder.assign(anchor, shadow, result.tokens.clone(), result.span);
-            self.builder.assign(Op::Convert(input), shadow, result.tokens.clone(), result.span);
+            self.builder
+                .assign(anchor, shadow, result.tokens.clone(), result.span);
+            self.builder.assign(
+                Op::Convert(input),
+                shadow,
+                result.tokens.clone(),
+                result.span,
+            );
             self.builder.leave_function(shadow, result.tokens);
         }
         self.builder.take_graph()
@@ -154,7 +183,10 @@ impl<'a> Lowerer<'a> {
 
     fn temporary(&mut self, span: Span) -> Ident {
         self.temporaries += 1;
-        Ident::new(&format!("t{}", self.temporaries), Span::mixed_site().located_at(span))
+        Ident::new(
+            &format!("t{}", self.temporaries),
+            Span::mixed_site().located_at(span),
+        )
     }
 
     /// Keeps syntax that stands for the user's.

@@ -44,7 +44,11 @@ impl Expect {
 
     /// Keeps the expectation only for a primitive, to which nothing else coerces.
     pub fn if_primitive(self) -> Self {
-        if matches!(self.ty, Ty::Float(_) | Ty::Int | Ty::Bool) { self } else { Self::any() }
+        if matches!(self.ty, Ty::Float(_) | Ty::Int | Ty::Bool) {
+            self
+        } else {
+            Self::any()
+        }
     }
 
     /// `name`, or `name: Type`.
@@ -95,17 +99,26 @@ impl Operand {
         };
         let parts = self.parts.into_iter().enumerate().map(part).collect();
         let lasting = self.lasting.filter(|_| matches!(self.ty, Ty::Shared(_)));
-        Self { tokens, parts, lasting, reads: Vec::new(), ..self }
+        Self {
+            tokens,
+            parts,
+            lasting,
+            reads: Vec::new(),
+            ..self
+        }
     }
 }
 
 impl Lowerer<'_> {
     pub(super) fn repr(&self, operand: &Operand) -> Repr {
-        operand.value.map_or(Repr::Constant, |value| self.builder.graph.values[value].repr)
+        operand.value.map_or(Repr::Constant, |value| {
+            self.builder.graph.values[value].repr
+        })
     }
 
     pub(super) fn is_active(&self, operand: &Operand) -> bool {
-        self.repr(operand) != Repr::Constant || operand.parts.iter().any(|part| self.is_active(part))
+        self.repr(operand) != Repr::Constant
+            || operand.parts.iter().any(|part| self.is_active(part))
     }
 
     /// The shadow of an operand that is passed as it is, so that a constant may be said to last.
@@ -128,24 +141,36 @@ impl Lowerer<'_> {
 
     /// Defines a shadow by an operation that leaves the user's values alone.
     pub(super) fn shadow(&mut self, op: Op, ty: Ty, span: Span) -> ValueId {
-        self.builder.define(op, (Repr::Shadow, ty), TokenStream::new(), TokenStream::new(), span)
+        self.builder.define(
+            op,
+            (Repr::Shadow, ty),
+            TokenStream::new(),
+            TokenStream::new(),
+            span,
+        )
     }
 
     /// Gives `operand` a shadow, unless its type is discrete, which is then asserted.
     pub(super) fn with_shadow(&mut self, operand: Operand, shadow: ValueId) -> Operand {
-        let operand = Operand { value: Some(shadow), ..operand };
+        let operand = Operand {
+            value: Some(shadow),
+            ..operand
+        };
         let ty = operand.ty.clone();
         self.known_as(operand, &ty)
     }
 
     /// Adds what the context knows of the type.
     pub(super) fn known_as(&mut self, mut operand: Operand, ty: &Ty) -> Operand {
-        if matches!(operand.ty, Ty::Unknown | Ty::Scaled | Ty::Shifted) && matches!(ty, Ty::Float(_) | Ty::Int | Ty::Bool) {
+        if matches!(operand.ty, Ty::Unknown | Ty::Scaled | Ty::Shifted)
+            && matches!(ty, Ty::Float(_) | Ty::Int | Ty::Bool)
+        {
             operand.ty = ty.clone();
         }
         if operand.ty.is_discrete() && self.repr(&operand) == Repr::Shadow {
             let input = self.input(&operand);
-            self.builder.effect(Op::AssertConstant(input), TokenStream::new(), operand.span);
+            self.builder
+                .effect(Op::AssertConstant(input), TokenStream::new(), operand.span);
             (operand.value, operand.surely_active) = (None, false);
         }
         operand
@@ -155,13 +180,22 @@ impl Lowerer<'_> {
     pub(super) fn hold(&mut self, operand: Operand, expect: &Expect) -> Operand {
         let name = self.temporary(operand.span);
         let (binding, tokens) = (expect.binding(&name), &operand.tokens);
-        self.builder.plain(quote!(let mut #binding = #tokens;), operand.span);
+        self.builder
+            .plain(quote!(let mut #binding = #tokens;), operand.span);
         operand.moved_to(name.into_token_stream())
     }
 
     /// Holds `operand` if one of the expressions evaluated after it may change what it reads.
-    pub(super) fn protect<'e>(&mut self, operand: Operand, later: impl IntoIterator<Item = &'e Expr>) -> Operand {
-        let changes_it = |expr| self.changed_by(expr).iter().any(|variable| operand.reads.contains(variable));
+    pub(super) fn protect<'e>(
+        &mut self,
+        operand: Operand,
+        later: impl IntoIterator<Item = &'e Expr>,
+    ) -> Operand {
+        let changes_it = |expr| {
+            self.changed_by(expr)
+                .iter()
+                .any(|variable| operand.reads.contains(variable))
+        };
         if !operand.reads.is_empty() && later.into_iter().any(changes_it) {
             return self.hold(operand, &Expect::any());
         }
@@ -169,7 +203,11 @@ impl Lowerer<'_> {
     }
 
     /// Lowers expressions that are evaluated from left to right and used together.
-    pub(super) fn operands(&mut self, exprs: &[&Expr], expect: impl Fn(usize) -> Expect) -> Vec<Operand> {
+    pub(super) fn operands(
+        &mut self,
+        exprs: &[&Expr],
+        expect: impl Fn(usize) -> Expect,
+    ) -> Vec<Operand> {
         let lower = |(index, expr): (usize, &&Expr)| {
             let operand = self.expr(expr, &expect(index));
             self.protect(operand, exprs[index + 1..].iter().copied())
@@ -184,26 +222,44 @@ impl Lowerer<'_> {
             (Some(value), _) => (Op::Convert(Input::Value(value)), Repr::Number),
             (None, _) => (Op::Plain, Repr::Constant),
         };
-        
+
         let (name, tokens) = (self.temporary(operand.span), &operand.tokens);
         // A float behind a `&mut` is copied, since the user may go on using the reference.
-        let code = if matches!(operand.ty, Ty::Unique(_)) { quote!(let #name = *#tokens;) } else { quote!(let #name = #tokens;) };
+        let code = if matches!(operand.ty, Ty::Unique(_)) {
+            quote!(let #name = *#tokens;)
+        } else {
+            quote!(let #name = #tokens;)
+        };
         operand.ty = match &operand.ty {
             Ty::Unique(inner) => (**inner).clone(),
             ty if repr == Repr::Number && !ty.is_float() => Ty::Float(Width::Open),
             ty => ty.clone(),
         };
-        let value = self.builder.define(op, (repr, operand.ty.clone()), code, name.to_token_stream(), operand.span);
+        let value = self.builder.define(
+            op,
+            (repr, operand.ty.clone()),
+            code,
+            name.to_token_stream(),
+            operand.span,
+        );
         (operand.tokens, operand.value) = (name.into_token_stream(), Some(value));
         operand.reads.clear();
         value
     }
 
     /// A primitive that an instruction computes into a new temporary.
-    pub(super) fn computed(&mut self, op: Op, (repr, ty): (Repr, Ty), expression: &TokenStream, span: Span) -> Operand {
+    pub(super) fn computed(
+        &mut self,
+        op: Op,
+        (repr, ty): (Repr, Ty),
+        expression: &TokenStream,
+        span: Span,
+    ) -> Operand {
         let name = self.temporary(span);
         let code = quote!(let #name = #expression;);
-        let value = self.builder.define(op, (repr, ty.clone()), code, name.to_token_stream(), span);
+        let value = self
+            .builder
+            .define(op, (repr, ty.clone()), code, name.to_token_stream(), span);
         Operand {
             value: Some(value),
             surely_active: repr == Repr::Number,
@@ -214,13 +270,30 @@ impl Lowerer<'_> {
     /// The result of an operation that computes the user's value together with its shadow.
     pub(super) fn traced(&mut self, op: Op, ty: Ty, expect: &Expect, span: Span) -> Operand {
         let name = self.temporary(span);
-        let shadow = self.builder.define(op, (Repr::Shadow, ty.clone()), TokenStream::new(), name.to_token_stream(), span);
-        let operand = self.with_shadow(Operand::constant(name.into_token_stream(), ty, span), shadow);
+        let shadow = self.builder.define(
+            op,
+            (Repr::Shadow, ty.clone()),
+            TokenStream::new(),
+            name.to_token_stream(),
+            span,
+        );
+        let operand = self.with_shadow(
+            Operand::constant(name.into_token_stream(), ty, span),
+            shadow,
+        );
         self.known_as(operand, &expect.ty)
     }
 
     pub(super) fn literal(&mut self, tokens: TokenStream, ty: Ty, span: Span) -> Operand {
-        let value = self.builder.value(Repr::Constant, ty.clone(), Kind::Literal(tokens.clone()), span);
-        Operand { value: Some(value), ..Operand::constant(tokens, ty, span) }
+        let value = self.builder.value(
+            Repr::Constant,
+            ty.clone(),
+            Kind::Literal(tokens.clone()),
+            span,
+        );
+        Operand {
+            value: Some(value),
+            ..Operand::constant(tokens, ty, span)
+        }
     }
 }

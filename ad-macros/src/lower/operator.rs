@@ -30,11 +30,18 @@ pub fn trait_name(op: BinOp) -> &'static str {
 }
 
 fn is_ordinary(op: BinOp) -> bool {
-    !is_comparison(op) && !syntax::is_compound_assignment(op) && !matches!(op, BinOp::And(_) | BinOp::Or(_))
+    !is_comparison(op)
+        && !syntax::is_compound_assignment(op)
+        && !matches!(op, BinOp::And(_) | BinOp::Or(_))
 }
 
 impl Lowerer<'_> {
-    pub(super) fn binary(&mut self, expr: &Expr, binary: &syn::ExprBinary, expect: &Expect) -> Operand {
+    pub(super) fn binary(
+        &mut self,
+        expr: &Expr,
+        binary: &syn::ExprBinary,
+        expect: &Expect,
+    ) -> Operand {
         match binary.op {
             BinOp::And(_) | BinOp::Or(_) => return self.short_circuit(binary),
             op if is_comparison(op) => return self.comparison(binary),
@@ -47,7 +54,11 @@ impl Lowerer<'_> {
             && is_ordinary(binary.op)
         {
             let operands = self.operand_type(left, binary, &expected);
-            spine.push((binary, std::mem::replace(&mut expected, operands.clone()), operands));
+            spine.push((
+                binary,
+                std::mem::replace(&mut expected, operands.clone()),
+                operands,
+            ));
             left = bare(&binary.left);
         }
         let mut result = self.expr(left, &Expect::of(expected));
@@ -66,16 +77,31 @@ impl Lowerer<'_> {
     /// could break this rule; the `Scalar` bound in generated code then refuses it.
     fn operand_type(&mut self, expr: &Expr, binary: &syn::ExprBinary, result: &Ty) -> Ty {
         let types = [self.type_of(&binary.left), self.type_of(&binary.right)];
-        let forces_float = |ty: &Ty| ty.is_float() || *ty == Ty::Shifted || (*ty == Ty::Scaled && is_additive(binary.op));
+        let forces_float = |ty: &Ty| {
+            ty.is_float() || *ty == Ty::Shifted || (*ty == Ty::Scaled && is_additive(binary.op))
+        };
         match result {
-            Ty::Float(width) if is_arithmetic(binary.op) && types.iter().any(forces_float) => Ty::Float(*width),
-            Ty::Int if is_arithmetic(binary.op) && (types.contains(&Ty::Int) || !self.mentions_active(expr)) => Ty::Int,
+            Ty::Float(width) if is_arithmetic(binary.op) && types.iter().any(forces_float) => {
+                Ty::Float(*width)
+            }
+            Ty::Int
+                if is_arithmetic(binary.op)
+                    && (types.contains(&Ty::Int) || !self.mentions_active(expr)) =>
+            {
+                Ty::Int
+            }
             _ if is_arithmetic(binary.op) && self.type_of(expr) == Ty::Int => Ty::Int,
             _ => Ty::Unknown,
         }
     }
 
-    pub(super) fn combine(&mut self, op: BinOp, mut left: Operand, mut right: Operand, expected: &Ty) -> Operand {
+    pub(super) fn combine(
+        &mut self,
+        op: BinOp,
+        mut left: Operand,
+        mut right: Operand,
+        expected: &Ty,
+    ) -> Operand {
         let (ty, span) = (binary_type(op, &left.ty, &right.ty), op.span());
         let name = trait_name(op);
         if let Some(repr) = self.float_repr(&[&left, &right]) {
@@ -92,9 +118,16 @@ impl Lowerer<'_> {
         }
         if self.is_active(&left) || self.is_active(&right) {
             let surely_active = left.surely_active || right.surely_active;
-            let operands = [&left, &right].map(|operand| (operand.tokens.clone(), self.argument_input(operand)));
-            let operate = Op::Operate { operator: Ident::new(name, span), operands };
-            return Operand { surely_active, ..self.traced(operate, ty, &Expect::of(expected.clone()), span) };
+            let operands = [&left, &right]
+                .map(|operand| (operand.tokens.clone(), self.argument_input(operand)));
+            let operate = Op::Operate {
+                operator: Ident::new(name, span),
+                operands,
+            };
+            return Operand {
+                surely_active,
+                ..self.traced(operate, ty, &Expect::of(expected.clone()), span)
+            };
         }
         self.constant_operation(Pure::Binary(op), vec![left, right], ty, span)
     }
@@ -102,9 +135,16 @@ impl Lowerer<'_> {
     /// How an operation on these operands is kept, if all are floats and the macro knows if any is
     /// active. Otherwise only the types of their shadows can tell.
     pub(super) fn float_repr(&self, operands: &[&Operand]) -> Option<Repr> {
-        let is_number = |operand: &&Operand| self.repr(operand) == Repr::Number || (operand.surely_active && self.is_active(operand));
+        let is_number = |operand: &&Operand| {
+            self.repr(operand) == Repr::Number || (operand.surely_active && self.is_active(operand))
+        };
         match operands {
-            _ if !operands.iter().all(|operand| operand.ty.peeled().is_float()) => None,
+            _ if !operands
+                .iter()
+                .all(|operand| operand.ty.peeled().is_float()) =>
+            {
+                None
+            }
             _ if operands.iter().any(is_number) => Some(Repr::Number),
             _ if operands.iter().any(|operand| self.is_active(operand)) => None,
             _ => Some(Repr::Constant),
@@ -112,29 +152,62 @@ impl Lowerer<'_> {
     }
 
     /// An operation with a constant result, which the pullback can repeat if its types are known.
-    pub(super) fn constant_operation(&mut self, pure: Pure, mut operands: Vec<Operand>, ty: Ty, span: Span) -> Operand {
-        let is_literal = |operand: &Operand| operand.value.is_some_and(|value| matches!(self.builder.graph.values[value].kind, Kind::Literal(_)));
-        let is_known = |operand: &Operand| operand.ty.is_primitive() && self.repr(operand) != Repr::Shadow;
+    pub(super) fn constant_operation(
+        &mut self,
+        pure: Pure,
+        mut operands: Vec<Operand>,
+        ty: Ty,
+        span: Span,
+    ) -> Operand {
+        let is_literal = |operand: &Operand| {
+            operand.value.is_some_and(|value| {
+                matches!(self.builder.graph.values[value].kind, Kind::Literal(_))
+            })
+        };
+        let is_known =
+            |operand: &Operand| operand.ty.is_primitive() && self.repr(operand) != Repr::Shadow;
         // Literals alone would not keep their type when written a second time.
-        let takes_type_from_first = matches!(pure, Pure::Method(_) | Pure::Binary(BinOp::Shl(_) | BinOp::Shr(_)));
-        let loses_type = operands.iter().all(is_literal) || (takes_type_from_first && is_literal(&operands[0]));
-        let values = (ty.is_primitive() && operands.iter().all(is_known) && !loses_type)
-            .then(|| operands.iter_mut().map(|operand| self.primitive(operand)).collect());
+        let takes_type_from_first = matches!(
+            pure,
+            Pure::Method(_) | Pure::Binary(BinOp::Shl(_) | BinOp::Shr(_))
+        );
+        let loses_type =
+            operands.iter().all(is_literal) || (takes_type_from_first && is_literal(&operands[0]));
+        let values =
+            (ty.is_primitive() && operands.iter().all(is_known) && !loses_type).then(|| {
+                operands
+                    .iter_mut()
+                    .map(|operand| self.primitive(operand))
+                    .collect()
+            });
         let tokens: Vec<_> = operands.iter().map(|operand| &operand.tokens).collect();
         let expression = pure.apply(&tokens);
         match values {
-            Some(values) => self.computed(Op::Pure(pure, values), (Repr::Constant, ty), &expression, span),
+            Some(values) => self.computed(
+                Op::Pure(pure, values),
+                (Repr::Constant, ty),
+                &expression,
+                span,
+            ),
             None => self.hold(Operand::constant(expression, ty, span), &Expect::any()),
         }
     }
 
     fn comparison(&mut self, binary: &syn::ExprBinary) -> Operand {
         let types = [self.type_of(&binary.left), self.type_of(&binary.right)];
-        let common = types.into_iter().find(|ty| matches!(ty, Ty::Float(_) | Ty::Int)).unwrap_or(Ty::Unknown);
+        let common = types
+            .into_iter()
+            .find(|ty| matches!(ty, Ty::Float(_) | Ty::Int))
+            .unwrap_or(Ty::Unknown);
         let left = self.observed(&binary.left, &common);
         let left = self.protect(left, [&*binary.right]);
         let right = self.observed(&binary.right, &common);
-        self.constant_operation(Pure::Binary(binary.op), vec![left, right], Ty::Bool, binary.op.span())
+        self.constant_operation(
+            Pure::Binary(binary.op),
+            vec![left, right],
+            Ty::Bool,
+            binary.op.span(),
+        )
     }
 
     /// Lowers an expression that is only looked at. A place then needs no shadow, and is not moved.
@@ -143,7 +216,11 @@ impl Lowerer<'_> {
         if is_place && !self.type_of(expr).is_primitive() {
             let place = self.place(expr, Purpose::Read);
             let operand = Operand::constant(place.tokens, place.ty, place.span);
-            return if matches!(ty, Ty::Int) || place.access.is_none() { self.known_as(operand, ty) } else { operand };
+            return if matches!(ty, Ty::Int) || place.access.is_none() {
+                self.known_as(operand, ty)
+            } else {
+                operand
+            };
         }
         self.expr(expr, &Expect::of(ty.clone()))
     }
@@ -155,7 +232,13 @@ impl Lowerer<'_> {
             return self.literal(quote!((#op #literal)), ty, span);
         }
         let mut operand = self.expr(&unary.expr, &Expect::of(expect.ty.clone()).if_primitive());
-        let ty = if operand.ty.peeled().is_primitive() || matches!(operand.ty, Ty::Scaled | Ty::Shifted) { operand.ty.peeled().clone() } else { Ty::Unknown };
+        let ty = if operand.ty.peeled().is_primitive()
+            || matches!(operand.ty, Ty::Scaled | Ty::Shifted)
+        {
+            operand.ty.peeled().clone()
+        } else {
+            Ty::Unknown
+        };
         if let Some(repr) = self.float_repr(&[&operand]) {
             let negation = Op::Arithmetic(Arithmetic::Neg, vec![self.primitive(&mut operand)]);
             let tokens = &operand.tokens;
@@ -164,27 +247,61 @@ impl Lowerer<'_> {
         if !self.is_active(&operand) {
             return self.constant_operation(Pure::Unary(op), vec![operand], ty, span);
         }
-        self.operate_on_one(if matches!(op, UnOp::Neg(_)) { "Neg" } else { "Not" }, &operand, ty, span)
+        self.operate_on_one(
+            if matches!(op, UnOp::Neg(_)) {
+                "Neg"
+            } else {
+                "Not"
+            },
+            &operand,
+            ty,
+            span,
+        )
     }
 
     fn operate_on_one(&mut self, operator: &str, operand: &Operand, ty: Ty, span: Span) -> Operand {
-        let operands = [(operand.tokens.clone(), self.input(operand)), (quote!(()), Input::Inert)];
-        let operate = Op::Operate { operator: Ident::new(operator, span), operands };
-        Operand { surely_active: operand.surely_active && operator != "Cast", ..self.traced(operate, ty, &Expect::any(), span) }
+        let operands = [
+            (operand.tokens.clone(), self.input(operand)),
+            (quote!(()), Input::Inert),
+        ];
+        let operate = Op::Operate {
+            operator: Ident::new(operator, span),
+            operands,
+        };
+        Operand {
+            surely_active: operand.surely_active && operator != "Cast",
+            ..self.traced(operate, ty, &Expect::any(), span)
+        }
     }
 
     pub(super) fn cast(&mut self, cast: &syn::ExprCast) -> Operand {
         let (target, span) = (&cast.ty, span_of(&cast.expr));
-        let (ty, operand) = (self.written_type(target), self.expr(&cast.expr, &Expect::any()));
+        let (ty, operand) = (
+            self.written_type(target),
+            self.expr(&cast.expr, &Expect::any()),
+        );
         let tokens = &operand.tokens;
         let expression = quote!(#tokens as #target);
         if ty.is_float() && (operand.ty.is_float() || self.is_active(&operand)) {
             return self.float_conversion(operand, ty, &expression);
         }
         if !self.is_active(&operand) {
-            return self.constant_operation(Pure::Cast(target.to_token_stream()), vec![operand], ty, span);
+            return self.constant_operation(
+                Pure::Cast(target.to_token_stream()),
+                vec![operand],
+                ty,
+                span,
+            );
         }
-        let converted = self.hold(Operand { tokens: expression, ty: ty.clone(), parts: Vec::new(), ..operand }, &Expect::any());
+        let converted = self.hold(
+            Operand {
+                tokens: expression,
+                ty: ty.clone(),
+                parts: Vec::new(),
+                ..operand
+            },
+            &Expect::any(),
+        );
         match &**target {
             _ if ty == Ty::Int => {
                 let runtime = names::runtime(Span::call_site().located_at(span));
@@ -201,16 +318,36 @@ impl Lowerer<'_> {
     }
 
     /// `expression` changes the width of `operand`, if that is a float at all.
-    pub(super) fn float_conversion(&mut self, operand: Operand, ty: Ty, expression: &TokenStream) -> Operand {
+    pub(super) fn float_conversion(
+        &mut self,
+        operand: Operand,
+        ty: Ty,
+        expression: &TokenStream,
+    ) -> Operand {
         match (operand.value, self.repr(&operand)) {
             (Some(source), Repr::Number) => {
                 // Rounding to a narrower float changes the value, so that cannot be repeated.
-                let exact = if ty == Ty::Float(Width::Double) { Op::Copy(source) } else { Op::Merge { source: Some(source), choices: Vec::new() } };
+                let exact = if ty == Ty::Float(Width::Double) {
+                    Op::Copy(source)
+                } else {
+                    Op::Merge {
+                        source: Some(source),
+                        choices: Vec::new(),
+                    }
+                };
                 self.computed(exact, (Repr::Number, ty), expression, operand.span)
             }
             (value, repr) => {
                 let value = value.filter(|_| repr == Repr::Shadow);
-                self.hold(Operand { tokens: expression.clone(), ty, value, ..operand }, &Expect::any())
+                self.hold(
+                    Operand {
+                        tokens: expression.clone(),
+                        ty,
+                        value,
+                        ..operand
+                    },
+                    &Expect::any(),
+                )
             }
         }
     }

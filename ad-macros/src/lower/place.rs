@@ -8,7 +8,9 @@ use super::Lowerer;
 use super::operand::{Expect, Operand};
 use super::syntax::{as_name, bare, span_of};
 use super::variables::{Origin, Storage};
-use crate::ir::{Access, End, Extent, Input, Kind, Op, Repr, Root, Sequence, Step, Ty, ValueId, VariableId};
+use crate::ir::{
+    Access, End, Extent, Input, Kind, Op, Repr, Root, Sequence, Step, Ty, ValueId, VariableId,
+};
 use crate::names;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +41,10 @@ pub struct Place {
 pub enum Element {
     Of(Box<Place>, ValueId),
     /// Reached through the item of an iterator, whose handle is found already.
-    Known { handle: ValueId, index: ValueId },
+    Known {
+        handle: ValueId,
+        index: ValueId,
+    },
 }
 
 impl Place {
@@ -47,8 +52,19 @@ impl Place {
     fn part(self, tokens: TokenStream, ty: Ty, step: Option<Step>, span: Span) -> Self {
         let surely_active = self.surely_active && ty != Ty::Unknown;
         let mut access = self.access;
-        access.iter_mut().for_each(|access| access.steps.extend(step.clone()));
-        Self { tokens, ty, access, element: None, whole: None, surely_active, span, ..self }
+        access
+            .iter_mut()
+            .for_each(|access| access.steps.extend(step.clone()));
+        Self {
+            tokens,
+            ty,
+            access,
+            element: None,
+            whole: None,
+            surely_active,
+            span,
+            ..self
+        }
     }
 }
 
@@ -59,11 +75,16 @@ impl Lowerer<'_> {
             Expr::Field(field) => {
                 let (ty, member) = (self.type_of(expr), &field.member);
                 let base = self.base(&field.base, purpose);
-                let (tokens, step) = (&base.tokens, Step::Field(Literal::u64_unsuffixed(0), names::member_key(member)));
+                let (tokens, step) = (
+                    &base.tokens,
+                    Step::Field(Literal::u64_unsuffixed(0), names::member_key(member)),
+                );
                 let tokens = quote!(#tokens.#member);
                 base.part(tokens, ty, Some(step), span)
             }
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.dereference(expr, &unary.expr, purpose),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                self.dereference(expr, &unary.expr, purpose)
+            }
             Expr::Index(index) => self.subscript(expr, index, purpose),
             _ => match as_name(expr).and_then(|name| Some((name, self.resolve(name)?))) {
                 Some((name, id)) => self.variable_place(id, name),
@@ -86,14 +107,24 @@ impl Lowerer<'_> {
         let root = match variable.storage {
             _ if !variable.active => None,
             Storage::Slot(slot) => Some(Root::Slot(slot)),
-            Storage::Assigned(value) if self.builder.graph.values[value].repr == Repr::Shadow => Some(Root::Held(Input::Value(value))),
-            Storage::Element { handle, index, .. } => Some(Root::Held(Input::Value(self.element_pointer(handle, index, name.span())))),
-            _ => self.read_variable(id, name, &Ty::Unknown).value.map(|value| Root::Held(Input::Value(value))),
+            Storage::Assigned(value) if self.builder.graph.values[value].repr == Repr::Shadow => {
+                Some(Root::Held(Input::Value(value)))
+            }
+            Storage::Element { handle, index, .. } => Some(Root::Held(Input::Value(
+                self.element_pointer(handle, index, name.span()),
+            ))),
+            _ => self
+                .read_variable(id, name, &Ty::Unknown)
+                .value
+                .map(|value| Root::Held(Input::Value(value))),
         };
         Place {
             tokens: name.to_token_stream(),
             ty: variable.ty,
-            access: root.map(|root| Access { root, steps: Vec::new() }),
+            access: root.map(|root| Access {
+                root,
+                steps: Vec::new(),
+            }),
             variable: Some(id),
             element: None,
             whole: None,
@@ -106,21 +137,33 @@ impl Lowerer<'_> {
 
     fn temporary_place(&mut self, expr: &Expr, purpose: Purpose) -> Place {
         let operand = self.expr(expr, &Expect::any());
-        let is_name = operand.tokens.clone().into_iter().count() == 1 || matches!(expr, Expr::Path(_));
-        let operand = if is_name { operand } else { self.hold(operand, &Expect::any()) };
+        let is_name =
+            operand.tokens.clone().into_iter().count() == 1 || matches!(expr, Expr::Path(_));
+        let operand = if is_name {
+            operand
+        } else {
+            self.hold(operand, &Expect::any())
+        };
         let root = match self.input(&operand) {
-            input @ Input::Value(_) if purpose == Purpose::Write => Some(Root::Slot(self.slot_for(input, &operand))),
+            input @ Input::Value(_) if purpose == Purpose::Write => {
+                Some(Root::Slot(self.slot_for(input, &operand)))
+            }
             input @ Input::Value(_) => Some(Root::Held(input)),
             _ => None,
         };
         Place {
             tokens: operand.tokens.clone(),
             ty: operand.ty.clone(),
-            access: root.map(|root| Access { root, steps: Vec::new() }),
+            access: root.map(|root| Access {
+                root,
+                steps: Vec::new(),
+            }),
             variable: None,
             element: None,
             indices: None,
-            lasting: operand.lasting.filter(|_| matches!(operand.ty, Ty::Shared(_))),
+            lasting: operand
+                .lasting
+                .filter(|_| matches!(operand.ty, Ty::Shared(_))),
             surely_active: operand.surely_active,
             span: operand.span,
             whole: Some(operand),
@@ -129,7 +172,9 @@ impl Lowerer<'_> {
 
     /// Gives a temporary a slot in the arena, so that it can be borrowed mutably.
     pub(super) fn slot_for(&mut self, input: Input, operand: &Operand) -> ValueId {
-        let slot = self.builder.value(Repr::Slot, operand.ty.clone(), Kind::Assigned, operand.span);
+        let slot = self
+            .builder
+            .value(Repr::Slot, operand.ty.clone(), Kind::Assigned, operand.span);
         self.settle(slot, input, operand);
         self.store(Storage::Slot(slot), input, operand.span);
         slot
@@ -139,17 +184,24 @@ impl Lowerer<'_> {
         let ty = self.type_of(expr);
         let base = self.place(pointer, purpose);
         let element = match base.variable.map(|id| self.variables[id].storage) {
-            Some(Storage::Element { handle, index, .. }) if as_name(pointer).is_some() => Some(Element::Known { handle, index }),
+            Some(Storage::Element { handle, index, .. }) if as_name(pointer).is_some() => {
+                Some(Element::Known { handle, index })
+            }
             _ => None,
         };
         // A shared reference has the shadow of what it points to.
         let step = (!matches!(base.ty, Ty::Shared(_) | Ty::Float(_))).then_some(Step::Star);
-        if let (Some(id), Purpose::Write, false) = (base.variable, purpose, matches!(base.ty, Ty::Unique(_))) {
+        if let (Some(id), Purpose::Write, false) =
+            (base.variable, purpose, matches!(base.ty, Ty::Unique(_)))
+        {
             self.note_addressed(id);
         }
         let (tokens, span) = (&base.tokens, base.span);
         let tokens = quote!((*#tokens));
-        Place { element, ..base.part(tokens, ty, step, span) }
+        Place {
+            element,
+            ..base.part(tokens, ty, step, span)
+        }
     }
 
     fn subscript(&mut self, expr: &Expr, expr_index: &syn::ExprIndex, purpose: Purpose) -> Place {
@@ -165,7 +217,8 @@ impl Lowerer<'_> {
         };
         if self.is_active(&index) {
             let input = self.input(&index);
-            self.builder.effect(Op::AssertConstant(input), TokenStream::new(), index.span);
+            self.builder
+                .effect(Op::AssertConstant(input), TokenStream::new(), index.span);
             (index.value, index.parts) = (None, Vec::new());
         }
         let (position, subscript) = if index.ty == Ty::Int {
@@ -175,16 +228,39 @@ impl Lowerer<'_> {
             (None, quote!(::core::clone::Clone::clone(&#held)))
         };
         let tokens = &base.tokens;
-        let borrowed = if purpose == Purpose::Write && !known { quote!(#tokens.__unique()) } else { quote!(&#tokens) };
+        let borrowed = if purpose == Purpose::Write && !known {
+            quote!(#tokens.__unique())
+        } else {
+            quote!(&#tokens)
+        };
         let spills = position.is_none() && matches!(base.ty.peeled(), Ty::Array(_));
-        let step = Step::Subscript { base: borrowed, index: subscript.clone(), known: known && !spills };
-        let element = position.filter(|_| base.ty.is_float_sequence()).map(|index| Element::Of(Box::new(base.clone()), index));
+        let step = Step::Subscript {
+            base: borrowed,
+            index: subscript.clone(),
+            known: known && !spills,
+        };
+        let element = position
+            .filter(|_| base.ty.is_float_sequence())
+            .map(|index| Element::Of(Box::new(base.clone()), index));
         // A variable may be a newer name for an older value.
         let level = |block| self.builder.graph.blocks[block].level;
-        let is_as_old = position.zip(self.root_variable(&expr_index.index)).is_none_or(|(value, id)| level(self.variables[id].block) == level(self.builder.graph.values[value].block));
-        let indices = base.indices.clone().zip(position).filter(|_| known && is_as_old).map(|(before, last)| [before, vec![last]].concat());
+        let is_as_old = position
+            .zip(self.root_variable(&expr_index.index))
+            .is_none_or(|(value, id)| {
+                level(self.variables[id].block) == level(self.builder.graph.values[value].block)
+            });
+        let indices = base
+            .indices
+            .clone()
+            .zip(position)
+            .filter(|_| known && is_as_old)
+            .map(|(before, last)| [before, vec![last]].concat());
         let tokens = quote!(#tokens[#subscript]);
-        Place { element, indices, ..base.part(tokens, ty, Some(step), span) }
+        Place {
+            element,
+            indices,
+            ..base.part(tokens, ty, Some(step), span)
+        }
     }
 
     /// Tells the types of subscripts from their use: a value of a known sequence is not a slice.
@@ -205,11 +281,24 @@ impl Lowerer<'_> {
 
     pub(super) fn read(&mut self, place: Place, expect: &Expect) -> Operand {
         let mut operand = Operand::constant(place.tokens.clone(), place.ty.clone(), place.span);
-        operand.reads.extend(place.variable.filter(|&id| self.variables[id].is_writable()));
+        operand.reads.extend(
+            place
+                .variable
+                .filter(|&id| self.variables[id].is_writable()),
+        );
         (operand.lasting, operand.surely_active) = (place.lasting, place.surely_active);
         if let Some((handle, index)) = self.element(&place, Purpose::Read) {
-            let repr = if place.access.is_some() { Repr::Number } else { Repr::Constant };
-            return self.computed(Op::LoadElement { handle, index }, (repr, place.ty), &place.tokens, place.span);
+            let repr = if place.access.is_some() {
+                Repr::Number
+            } else {
+                Repr::Constant
+            };
+            return self.computed(
+                Op::LoadElement { handle, index },
+                (repr, place.ty),
+                &place.tokens,
+                place.span,
+            );
         }
         if let Some(whole) = place.whole {
             return whole;
@@ -220,17 +309,35 @@ impl Lowerer<'_> {
         };
         let operand = self.known_as(operand, &expect.ty);
         // A constant's field can be read before a loop, if the loop leaves the variable alone.
-        match place.variable.filter(|_| place.access.is_none() && operand.ty.is_primitive() && place.indices.is_some_and(|indices| indices.is_empty())) {
+        match place.variable.filter(|_| {
+            place.access.is_none()
+                && operand.ty.is_primitive()
+                && place.indices.is_some_and(|indices| indices.is_empty())
+        }) {
             Some(variable) => {
-                let read = Op::Read { variable, declared: self.variables[variable].block, source: None, expression: place.tokens.clone() };
-                self.computed(read, (Repr::Constant, operand.ty), &place.tokens, place.span)
+                let read = Op::Read {
+                    variable,
+                    declared: self.variables[variable].block,
+                    source: None,
+                    expression: place.tokens.clone(),
+                };
+                self.computed(
+                    read,
+                    (Repr::Constant, operand.ty),
+                    &place.tokens,
+                    place.span,
+                )
             }
             None => operand,
         }
     }
 
     /// The handle and the index, if the place is one float of a slice.
-    pub(super) fn element(&mut self, place: &Place, purpose: Purpose) -> Option<(ValueId, ValueId)> {
+    pub(super) fn element(
+        &mut self,
+        place: &Place,
+        purpose: Purpose,
+    ) -> Option<(ValueId, ValueId)> {
         Some(match place.element.as_ref()? {
             Element::Known { handle, index } => (*handle, *index),
             Element::Of(sequence, index) => (self.handle(sequence, purpose), *index),
@@ -238,7 +345,10 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn handle(&mut self, sequence: &Place, purpose: Purpose) -> ValueId {
-        let constant = Access { root: Root::Held(sequence.lasting.map_or(Input::Inert, Input::Lasting)), steps: Vec::new() };
+        let constant = Access {
+            root: Root::Held(sequence.lasting.map_or(Input::Inert, Input::Lasting)),
+            steps: Vec::new(),
+        };
         let op = Op::Handle(Sequence {
             access: sequence.access.clone().unwrap_or(constant),
             place: sequence.tokens.clone(),
@@ -246,21 +356,53 @@ impl Lowerer<'_> {
             indices: sequence.indices.clone(),
             written: purpose == Purpose::Write,
         });
-        self.builder.define(op, (Repr::Handle, sequence.ty.clone()), TokenStream::new(), TokenStream::new(), sequence.span)
+        self.builder.define(
+            op,
+            (Repr::Handle, sequence.ty.clone()),
+            TokenStream::new(),
+            TokenStream::new(),
+            sequence.span,
+        )
     }
 
     /// The shadow of `&mut slice[index]`.
-    pub(super) fn element_pointer(&mut self, handle: ValueId, index: ValueId, span: Span) -> ValueId {
-        let index = self.builder.graph.definition(index).map(|definition| definition.value.clone()).unwrap_or_default();
-        let steps = vec![Step::Subscript { base: quote!(()), index, known: true }];
-        self.shadow(Op::Access(Access { root: Root::Held(Input::Value(handle)), steps }, End::Borrow), Ty::Unknown, span)
+    pub(super) fn element_pointer(
+        &mut self,
+        handle: ValueId,
+        index: ValueId,
+        span: Span,
+    ) -> ValueId {
+        let index = self
+            .builder
+            .graph
+            .definition(index)
+            .map(|definition| definition.value.clone())
+            .unwrap_or_default();
+        let steps = vec![Step::Subscript {
+            base: quote!(()),
+            index,
+            known: true,
+        }];
+        self.shadow(
+            Op::Access(
+                Access {
+                    root: Root::Held(Input::Value(handle)),
+                    steps,
+                },
+                End::Borrow,
+            ),
+            Ty::Unknown,
+            span,
+        )
     }
 
     /// The shadow at the end of the place's path, unless the place is a constant.
     pub(super) fn access(&mut self, place: &Place, end: End) -> Option<ValueId> {
         let access = place.access.clone()?;
         let op = match (access.root, end) {
-            (Root::Held(Input::Value(value)), End::Read | End::Receiver) if access.steps.is_empty() => {
+            (Root::Held(Input::Value(value)), End::Read | End::Receiver)
+                if access.steps.is_empty() =>
+            {
                 match self.builder.graph.values[value].kind {
                     Kind::Assigned => Op::Copy(value),
                     _ => return Some(value),
@@ -274,9 +416,14 @@ impl Lowerer<'_> {
 
     pub(super) fn reference(&mut self, expr: &Expr, reference: &syn::ExprReference) -> Operand {
         let ty = self.type_of(expr);
-        let is_closure = self.root_variable(&reference.expr).is_some_and(|id| self.variables[id].origin == Origin::Closure);
+        let is_closure = self
+            .root_variable(&reference.expr)
+            .is_some_and(|id| self.variables[id].origin == Origin::Closure);
         let mutability = reference.mutability;
-        if let Some(id) = self.root_variable(&reference.expr).filter(|_| is_closure && mutability.is_some()) {
+        if let Some(id) = self
+            .root_variable(&reference.expr)
+            .filter(|_| is_closure && mutability.is_some())
+        {
             self.note_change(id, Extent::Anything);
         }
         let operand = if mutability.is_some() && !is_closure {
@@ -286,19 +433,50 @@ impl Lowerer<'_> {
                 self.note_change(id, Extent::Anything);
             }
             let value = self.access(&place, End::Borrow);
-            Operand { value, surely_active: place.surely_active, ..Operand::constant(place.tokens, ty.clone(), place.span) }
+            Operand {
+                value,
+                surely_active: place.surely_active,
+                ..Operand::constant(place.tokens, ty.clone(), place.span)
+            }
         } else if as_name(&reference.expr).is_some_and(|name| self.resolve(name).is_some()) {
             let tokens = bare(&reference.expr).to_token_stream();
-            Operand { tokens, ..self.expr(&reference.expr, &Expect::any()) }
+            Operand {
+                tokens,
+                ..self.expr(&reference.expr, &Expect::any())
+            }
         } else {
             let place = self.place(&reference.expr, Purpose::Read);
             let (tokens, lasting) = (place.tokens.clone(), place.lasting);
-            Operand { tokens, lasting, ..self.read(place, &Expect::any()) }
+            Operand {
+                tokens,
+                lasting,
+                ..self.read(place, &Expect::any())
+            }
         };
-        let ty = if mutability.is_none() && ty == Ty::Unknown.shared() && matches!(operand.ty, Ty::Float(_)) { operand.ty.clone().shared() } else { ty };
+        let ty = if mutability.is_none()
+            && ty == Ty::Unknown.shared()
+            && matches!(operand.ty, Ty::Float(_))
+        {
+            operand.ty.clone().shared()
+        } else {
+            ty
+        };
         let tokens = &operand.tokens;
-        let value = operand.value.filter(|_| self.is_active(&operand) || ty.is_float());
-        let input = if operand.parts.is_empty() { value } else { self.input(&operand).value() };
-        Operand { tokens: quote!((&#mutability #tokens)), ty, value: input, parts: Vec::new(), reads: Vec::new(), ..operand }
+        let value = operand
+            .value
+            .filter(|_| self.is_active(&operand) || ty.is_float());
+        let input = if operand.parts.is_empty() {
+            value
+        } else {
+            self.input(&operand).value()
+        };
+        Operand {
+            tokens: quote!((&#mutability #tokens)),
+            ty,
+            value: input,
+            parts: Vec::new(),
+            reads: Vec::new(),
+            ..operand
+        }
     }
 }

@@ -50,17 +50,29 @@ impl Lowerer<'_> {
     }
 
     /// Lowers code in braces of its own, where its temporaries die.
-    pub(super) fn in_scope(&mut self, expect: &Expect, span: Span, inside: impl FnOnce(&mut Self) -> Operand) -> Operand {
+    pub(super) fn in_scope(
+        &mut self,
+        expect: &Expect,
+        span: Span,
+        inside: impl FnOnce(&mut Self) -> Operand,
+    ) -> Operand {
         self.builder.open_region();
         let result = self.scoped(inside);
-        let tail = if self.builder.is_reachable() { result.tokens.clone() } else { quote!() };
+        let tail = if self.builder.is_reachable() {
+            result.tokens.clone()
+        } else {
+            quote!()
+        };
         let scope = Node::Scope(None, self.builder.close_region(tail));
         if result.tokens.to_string() == "()" || !self.builder.is_reachable() {
             self.builder.node(scope);
             return Operand::unit(span);
         }
         let name = self.temporary(span);
-        self.builder.node(Node::Let(expect.binding(&quote!(mut #name)), Box::new(scope)));
+        self.builder.node(Node::Let(
+            expect.binding(&quote!(mut #name)),
+            Box::new(scope),
+        ));
         result.moved_to(name.into_token_stream())
     }
 
@@ -81,7 +93,10 @@ impl Lowerer<'_> {
     pub(super) fn expression_statement(&mut self, expr: &Expr) {
         let span = span_of(expr);
         self.enter_site(Key::of_site(span));
-        let is_simple_update = matches!(bare(expr), Expr::Binary(_) | Expr::Assign(_) | Expr::Macro(_));
+        let is_simple_update = matches!(
+            bare(expr),
+            Expr::Binary(_) | Expr::Assign(_) | Expr::Macro(_)
+        );
         if self.must_take_apart(expr) || is_simple_update {
             if let (Expr::Macro(call), false) = (expr, self.must_take_apart(expr)) {
                 return self.plain_macro_statement(expr, &call.mac);
@@ -90,7 +105,11 @@ impl Lowerer<'_> {
                 return;
             }
             self.in_scope(&Expect::any(), span, |this| {
-                let result = if let Expr::Assign(assign) = bare(expr) { this.assign(assign) } else { this.expr(expr, &Expect::any()) };
+                let result = if let Expr::Assign(assign) = bare(expr) {
+                    this.assign(assign)
+                } else {
+                    this.expr(expr, &Expect::any())
+                };
                 let tokens = result.tokens;
                 if tokens.to_string() != "()" {
                     this.builder.plain(quote!(#tokens;), span);
@@ -107,9 +126,17 @@ impl Lowerer<'_> {
     fn has_conditional_attribute(&mut self, statement: &impl ToTokens) -> bool {
         let mut tokens = statement.to_token_stream().into_iter();
         let is_conditional = tokens.next().is_some_and(|token| token.to_string() == "#")
-            && tokens.next().is_some_and(|token| token.to_string().trim_start_matches(['[', ' ']).starts_with("cfg"));
+            && tokens.next().is_some_and(|token| {
+                token
+                    .to_string()
+                    .trim_start_matches(['[', ' '])
+                    .starts_with("cfg")
+            });
         if is_conditional {
-            self.refuse(statement, "cannot differentiate a statement under `#[cfg]`; write `if cfg!(..) { .. }`");
+            self.refuse(
+                statement,
+                "cannot differentiate a statement under `#[cfg]`; write `if cfg!(..) { .. }`",
+            );
         }
         is_conditional
     }
@@ -125,8 +152,16 @@ impl Lowerer<'_> {
         let Some(init) = &local.init else {
             self.builder.plain(local.to_token_stream(), span);
             for binding in syntax::bindings(pattern) {
-                let ty = if matches!(pattern, Pat::Ident(_)) { expect.ty.clone() } else { Ty::Unknown };
-                let id = self.declare(&binding.ident, Mutability::Deferred, Operand::constant(quote!(), ty, binding.ident.span()));
+                let ty = if matches!(pattern, Pat::Ident(_)) {
+                    expect.ty.clone()
+                } else {
+                    Ty::Unknown
+                };
+                let id = self.declare(
+                    &binding.ident,
+                    Mutability::Deferred,
+                    Operand::constant(quote!(), ty, binding.ident.span()),
+                );
                 if binding.mutability.is_some() {
                     self.variables[id].access = Mutability::Mutable;
                 }
@@ -139,17 +174,28 @@ impl Lowerer<'_> {
         let first = self.variables.next_id();
         let lenders = self.lenders_of_match(&init.expr, [pattern]);
         match (pattern, bare(&init.expr), &init.diverge) {
-            (Pat::Ident(binding), Expr::Closure(closure), None) => self.named_closure(whole, binding, &init.expr, closure),
-            (_, _, Some((_, otherwise))) => self.let_else(whole, pattern, &init.expr, otherwise, &expect),
-            (Pat::Ident(binding), _, None) if binding.by_ref.is_none() && binding.subpat.is_none() => {
+            (Pat::Ident(binding), Expr::Closure(closure), None) => {
+                self.named_closure(whole, binding, &init.expr, closure)
+            }
+            (_, _, Some((_, otherwise))) => {
+                self.let_else(whole, pattern, &init.expr, otherwise, &expect)
+            }
+            (Pat::Ident(binding), _, None)
+                if binding.by_ref.is_none() && binding.subpat.is_none() =>
+            {
                 if expect.ty == Ty::Unknown {
                     expect.ty = self.type_from_uses(&binding.ident);
                 }
                 let initial = self.initialiser(&init.expr, &expect);
                 let tokens = &initial.tokens;
                 self.builder.plain(quote!(let #whole = #tokens;), span);
-                let initial = self.coerced(initial.moved_to(binding.ident.to_token_stream()), &expect);
-                let access = if binding.mutability.is_some() { Mutability::Mutable } else { Mutability::Immutable };
+                let initial =
+                    self.coerced(initial.moved_to(binding.ident.to_token_stream()), &expect);
+                let access = if binding.mutability.is_some() {
+                    Mutability::Mutable
+                } else {
+                    Mutability::Immutable
+                };
                 self.declare(&binding.ident, access, initial);
             }
             _ => {
@@ -169,19 +215,31 @@ impl Lowerer<'_> {
     pub(super) fn initialiser(&mut self, expr: &Expr, expect: &Expect) -> Operand {
         let is_constant = !self.must_take_apart(expr);
         match bare(expr) {
-            Expr::MethodCall(_) | Expr::Call(_) if is_constant && !self.type_of(expr).is_primitive() => {
+            Expr::MethodCall(_) | Expr::Call(_)
+                if is_constant && !self.type_of(expr).is_primitive() =>
+            {
                 self.note_changes_by(expr);
                 let ty = self.type_of(expr);
                 Operand::constant(expr.to_token_stream(), ty, span_of(expr))
             }
-            Expr::MethodCall(_) | Expr::Call(_) | Expr::Binary(_) => self.in_scope(expect, span_of(expr), |this| this.expr(expr, expect)),
+            Expr::MethodCall(_) | Expr::Call(_) | Expr::Binary(_) => {
+                self.in_scope(expect, span_of(expr), |this| this.expr(expr, expect))
+            }
             _ => self.expr(expr, expect),
         }
     }
 
-    fn named_closure(&mut self, pattern: &Pat, binding: &syn::PatIdent, expr: &Expr, closure: &syn::ExprClosure) {
+    fn named_closure(
+        &mut self,
+        pattern: &Pat,
+        binding: &syn::PatIdent,
+        expr: &Expr,
+        closure: &syn::ExprClosure,
+    ) {
         let key = Key::of_variable(&binding.ident);
-        let facts = (0..closure.inputs.len()).map(Fact::ActiveArgument).chain([Fact::Escapes]);
+        let facts = (0..closure.inputs.len())
+            .map(Fact::ActiveArgument)
+            .chain([Fact::Escapes]);
         let meets_active = facts.into_iter().any(|fact| self.facts.holds(key, fact));
         self.enter_site(Key::of_site(closure.inputs_begin.span));
         let value = if meets_active || self.mentions_active(expr) {
@@ -190,7 +248,8 @@ impl Lowerer<'_> {
             self.verbatim(bare(expr), &Expect::any())
         };
         let tokens = &value.tokens;
-        self.builder.plain(quote!(let #pattern = #tokens;), value.span);
+        self.builder
+            .plain(quote!(let #pattern = #tokens;), value.span);
         // Its shadow never changes, even if it is `mut`.
         let id = self.declare(&binding.ident, Mutability::Immutable, value);
         self.variables[id].origin = Origin::Closure;
@@ -198,5 +257,8 @@ impl Lowerer<'_> {
 }
 
 fn macro_expression(call: &syn::StmtMacro) -> Expr {
-    Expr::Macro(syn::ExprMacro { attrs: call.attrs.clone(), mac: call.mac.clone() })
+    Expr::Macro(syn::ExprMacro {
+        attrs: call.attrs.clone(),
+        mac: call.mac.clone(),
+    })
 }

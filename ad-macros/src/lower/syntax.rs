@@ -34,7 +34,12 @@ pub fn check_nesting(body: &Block) -> syn::Result<()> {
 
 /// Identifies the macro expansion that a token comes from. Stable Rust shows it only as text.
 pub fn hygiene(span: Span) -> String {
-    format!("{span:?}").split(' ').next().filter(|context| context.starts_with('#')).unwrap_or_default().into()
+    format!("{span:?}")
+        .split(' ')
+        .next()
+        .filter(|context| context.starts_with('#'))
+        .unwrap_or_default()
+        .into()
 }
 
 /// The expression inside any parentheses.
@@ -76,7 +81,9 @@ pub fn last_segment(path: &syn::Path) -> &Ident {
 
 /// Whether a name is spelled as a type, a variant or a constant is.
 pub fn is_capitalised(name: &Ident) -> bool {
-    name.to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+    name.to_string()
+        .trim_start_matches('_')
+        .starts_with(char::is_uppercase)
 }
 
 pub fn is_constant_name(name: &Ident) -> bool {
@@ -102,14 +109,21 @@ pub fn place_base(expr: &Expr) -> Option<&Expr> {
 
 pub fn is_compound_assignment(op: BinOp) -> bool {
     let text = op.to_token_stream().to_string();
-    text.ends_with('=') && !matches!(op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Le(_) | BinOp::Ge(_))
+    text.ends_with('=')
+        && !matches!(
+            op,
+            BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Le(_) | BinOp::Ge(_)
+        )
 }
 
 /// Whether an identifier pattern binds a variable, rather than naming a constant or a variant.
 pub fn binds(pattern: &PatIdent) -> bool {
     let name = pattern.ident.to_string();
     let is_short_capital = is_constant_name(&pattern.ident) && name.len() == 1;
-    !is_capitalised(&pattern.ident) || is_short_capital || pattern.mutability.is_some() || pattern.by_ref.is_some()
+    !is_capitalised(&pattern.ident)
+        || is_short_capital
+        || pattern.mutability.is_some()
+        || pattern.by_ref.is_some()
 }
 
 pub fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
@@ -132,8 +146,14 @@ pub fn item_names(body: &Block) -> HashSet<String> {
     struct Finder(HashSet<String>);
     impl Visit<'_> for Finder {
         fn visit_item(&mut self, item: &syn::Item) {
-            self.0.extend(names_in(item.to_token_stream()).iter().map(Ident::to_string));
-            if matches!(item, syn::Item::Use(_) | syn::Item::Macro(_)) && item.to_token_stream().to_string().contains('*') {
+            self.0.extend(
+                names_in(item.to_token_stream())
+                    .iter()
+                    .map(Ident::to_string),
+            );
+            if matches!(item, syn::Item::Use(_) | syn::Item::Macro(_))
+                && item.to_token_stream().to_string().contains('*')
+            {
                 self.0.insert("*".into());
             }
         }
@@ -152,13 +172,20 @@ pub fn names_in(tokens: TokenStream) -> Vec<Ident> {
             TokenTree::Group(group) => names.extend(names_in(group.stream())),
             TokenTree::Literal(literal) => {
                 let text = literal.to_string();
-                let fields = text.split('{').skip(1).filter_map(|field| field.split(['}', ':']).next());
+                let fields = text
+                    .split('{')
+                    .skip(1)
+                    .filter_map(|field| field.split(['}', ':']).next());
                 let parsed = fields.filter_map(|field| syn::parse_str::<Ident>(field).ok());
                 names.extend(parsed.map(|name| Ident::new(&name.to_string(), literal.span())));
             }
             _ => {}
         }
-        dots = if matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '.') { dots + 1 } else { 0 };
+        dots = if matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '.') {
+            dots + 1
+        } else {
+            0
+        };
     }
     names
 }
@@ -177,8 +204,11 @@ pub fn jumps_out(expr: &Expr) -> bool {
                 Expr::Closure(_) => return,
                 Expr::Return(_) | Expr::Try(_) => return self.found = true,
                 Expr::Macro(call) if returns_early(&call.mac) => return self.found = true,
-                Expr::Break(syn::ExprBreak { label, .. }) | Expr::Continue(syn::ExprContinue { label, .. }) => {
-                    self.found |= label.as_ref().map_or(self.loops == 0, |label| !self.labels.contains(&label));
+                Expr::Break(syn::ExprBreak { label, .. })
+                | Expr::Continue(syn::ExprContinue { label, .. }) => {
+                    self.found |= label
+                        .as_ref()
+                        .map_or(self.loops == 0, |label| !self.labels.contains(&label));
                     (&None, false)
                 }
                 Expr::Block(block) => (&block.label, false),
@@ -223,12 +253,16 @@ struct Mentions<'a, F> {
 
 impl<'a, F: FnMut(&Ident) -> bool> Mentions<'a, F> {
     fn mention(&mut self, name: &Ident) {
-        let is_bound = self.bound.iter().any(|bound| *bound == name && hygiene(bound.span()) == hygiene(name.span()));
+        let is_bound = self
+            .bound
+            .iter()
+            .any(|bound| *bound == name && hygiene(bound.span()) == hygiene(name.span()));
         self.done = self.done || (!is_bound && (self.found)(name));
     }
 
     fn bind(&mut self, pattern: &'a Pat) {
-        self.bound.extend(bindings(pattern).into_iter().map(|binding| &binding.ident));
+        self.bound
+            .extend(bindings(pattern).into_iter().map(|binding| &binding.ident));
     }
 }
 
@@ -242,7 +276,9 @@ impl<'a, F: FnMut(&Ident) -> bool> Visit<'a> for Mentions<'a, F> {
         let outer = self.bound.len();
         match expr {
             _ if self.done => {}
-            Expr::Path(_) => as_name(expr).into_iter().for_each(|name| self.mention(name)),
+            Expr::Path(_) => as_name(expr)
+                .into_iter()
+                .for_each(|name| self.mention(name)),
             Expr::Closure(closure) => {
                 closure.inputs.iter().for_each(|input| self.bind(input));
                 self.visit_expr(&closure.body);
@@ -269,7 +305,9 @@ impl<'a, F: FnMut(&Ident) -> bool> Visit<'a> for Mentions<'a, F> {
     }
 
     fn visit_macro(&mut self, call: &'a Macro) {
-        names_in(call.tokens.clone()).iter().for_each(|name| self.mention(name));
+        names_in(call.tokens.clone())
+            .iter()
+            .for_each(|name| self.mention(name));
     }
 
     fn visit_item(&mut self, item: &'a syn::Item) {
@@ -282,7 +320,11 @@ impl<'a, F: FnMut(&Ident) -> bool> Visit<'a> for Mentions<'a, F> {
 impl Lowerer<'_> {
     fn find_mention(&self, expr: &Expr, mut found: impl FnMut(VariableId) -> bool) -> bool {
         let found = |name: &Ident| self.resolve(name).is_some_and(&mut found);
-        let mut mentions = Mentions { bound: Vec::new(), found, done: false };
+        let mut mentions = Mentions {
+            bound: Vec::new(),
+            found,
+            done: false,
+        };
         mentions.visit_expr(expr);
         mentions.done
     }
@@ -312,36 +354,61 @@ impl Lowerer<'_> {
 
     /// The variables that the value of `expr` may borrow mutably.
     pub(super) fn lenders(&self, expr: &Expr) -> Vec<VariableId> {
-        let all = |exprs: &mut dyn Iterator<Item = &Expr>| exprs.flat_map(|expr| self.lenders(expr)).collect();
+        let all = |exprs: &mut dyn Iterator<Item = &Expr>| {
+            exprs.flat_map(|expr| self.lenders(expr)).collect()
+        };
         let tail = |block: &Block| match block.stmts.last() {
             Some(syn::Stmt::Expr(tail, None)) => self.lenders(tail),
             _ => Vec::new(),
         };
         match bare(expr) {
-            Expr::Reference(reference) if reference.mutability.is_some() => self.changed_through(&reference.expr),
+            Expr::Reference(reference) if reference.mutability.is_some() => {
+                self.changed_through(&reference.expr)
+            }
             Expr::MethodCall(call) => {
                 let name = call.method.to_string();
-                let borrows = name.contains("mut") || name == "entry" || !vocabulary::only_reads(&name);
+                let borrows =
+                    name.contains("mut") || name == "entry" || !vocabulary::only_reads(&name);
                 let mut lenders: Vec<_> = all(&mut call.args.iter());
-                lenders.extend(if borrows { self.changed_through(&call.receiver) } else { self.lenders(&call.receiver) });
+                lenders.extend(if borrows {
+                    self.changed_through(&call.receiver)
+                } else {
+                    self.lenders(&call.receiver)
+                });
                 lenders
             }
             Expr::Call(call) => all(&mut call.args.iter()),
             Expr::Tuple(tuple) => all(&mut tuple.elems.iter()),
             Expr::Array(array) => all(&mut array.elems.iter()),
             Expr::Struct(literal) => all(&mut literal.fields.iter().map(|field| &field.expr)),
-            Expr::Match(branch) => all(&mut branch.arms.iter().map(|arm| &*arm.body).chain([&*branch.expr])),
-            Expr::If(branch) => [tail(&branch.then_branch), all(&mut branch.else_branch.iter().map(|other| &*other.1))].concat(),
+            Expr::Match(branch) => all(&mut branch
+                .arms
+                .iter()
+                .map(|arm| &*arm.body)
+                .chain([&*branch.expr])),
+            Expr::If(branch) => [
+                tail(&branch.then_branch),
+                all(&mut branch.else_branch.iter().map(|other| &*other.1)),
+            ]
+            .concat(),
             Expr::Block(block) => tail(&block.block),
             Expr::Try(attempt) => self.lenders(&attempt.expr),
             Expr::Closure(closure) => self.changed_by(&closure.body),
             other => {
                 let holds_borrow = |&id: &VariableId| {
                     let variable = &self.variables[id];
-                    variable.ty.may_hold_unique() && (!variable.lenders.is_empty() || variable.ty != crate::ir::Ty::Unknown && variable.ty.element().is_none_or(|_| matches!(variable.ty, crate::ir::Ty::Unique(_))))
+                    variable.ty.may_hold_unique()
+                        && (!variable.lenders.is_empty()
+                            || variable.ty != crate::ir::Ty::Unknown
+                                && variable.ty.element().is_none_or(|_| {
+                                    matches!(variable.ty, crate::ir::Ty::Unique(_))
+                                }))
                 };
                 let is_whole = as_name(other).is_some() || matches!(other, Expr::Field(_));
-                self.root_variable(other).filter(|id| is_whole && holds_borrow(id)).into_iter().collect()
+                self.root_variable(other)
+                    .filter(|id| is_whole && holds_borrow(id))
+                    .into_iter()
+                    .collect()
             }
         }
     }
@@ -352,7 +419,10 @@ impl Lowerer<'_> {
             expr = base;
         }
         match as_name(expr).and_then(|name| self.resolve(name)) {
-            Some(id) => Some(id).filter(|&id| self.variables[id].is_writable()).into_iter().collect(),
+            Some(id) => Some(id)
+                .filter(|&id| self.variables[id].is_writable())
+                .into_iter()
+                .collect(),
             None => self.lenders(expr),
         }
     }
@@ -365,11 +435,22 @@ impl Lowerer<'_> {
                 let lowerer = self.0;
                 match expr {
                     Expr::Assign(assign) => self.1.extend(lowerer.assigned_by(&assign.left)),
-                    Expr::Binary(binary) if is_compound_assignment(binary.op) => self.1.extend(lowerer.changed_through(&binary.left)),
-                    Expr::Reference(reference) if reference.mutability.is_some() => self.1.extend(lowerer.changed_through(&reference.expr)),
+                    Expr::Binary(binary) if is_compound_assignment(binary.op) => {
+                        self.1.extend(lowerer.changed_through(&binary.left))
+                    }
+                    Expr::Reference(reference) if reference.mutability.is_some() => {
+                        self.1.extend(lowerer.changed_through(&reference.expr))
+                    }
                     Expr::MethodCall(_) => self.1.extend(lowerer.lenders(expr)),
-                    Expr::Call(call) => self.1.extend([lowerer.lenders(expr), lowerer.changed_through(&call.func)].concat()),
-                    Expr::Match(syn::ExprMatch { expr: scrutinee, .. }) | Expr::Let(syn::ExprLet { expr: scrutinee, .. }) => {
+                    Expr::Call(call) => self.1.extend(
+                        [lowerer.lenders(expr), lowerer.changed_through(&call.func)].concat(),
+                    ),
+                    Expr::Match(syn::ExprMatch {
+                        expr: scrutinee, ..
+                    })
+                    | Expr::Let(syn::ExprLet {
+                        expr: scrutinee, ..
+                    }) => {
                         self.1.extend(lowerer.changed_through(scrutinee));
                     }
                     _ => {}
@@ -378,7 +459,12 @@ impl Lowerer<'_> {
             }
 
             fn visit_local(&mut self, local: &syn::Local) {
-                if let (Some(init), true) = (&local.init, bindings(&local.pat).iter().any(|binding| binding.by_ref.is_some())) {
+                if let (Some(init), true) = (
+                    &local.init,
+                    bindings(&local.pat)
+                        .iter()
+                        .any(|binding| binding.by_ref.is_some()),
+                ) {
                     self.1.extend(self.0.changed_through(&init.expr));
                 }
                 visit::visit_local(self, local);
@@ -386,11 +472,14 @@ impl Lowerer<'_> {
 
             fn visit_macro(&mut self, call: &Macro) {
                 match super::macros::arguments(call) {
-                    Some(arguments) => arguments.iter().for_each(|argument| self.visit_expr(super::macros::unnamed(argument))),
+                    Some(arguments) => arguments
+                        .iter()
+                        .for_each(|argument| self.visit_expr(super::macros::unnamed(argument))),
                     None => {
                         let names = names_in(call.tokens.clone());
                         let variables = names.iter().filter_map(|name| self.0.resolve(name));
-                        self.1.extend(variables.filter(|&id| self.0.variables[id].is_writable()));
+                        self.1
+                            .extend(variables.filter(|&id| self.0.variables[id].is_writable()));
                     }
                 }
             }
@@ -405,7 +494,9 @@ impl Lowerer<'_> {
     /// The variables that an assignment to `left`, which may be a pattern, changes.
     fn assigned_by(&self, left: &Expr) -> Vec<VariableId> {
         match bare(left) {
-            Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Path(_) => self.mentioned(left),
+            Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Path(_) => {
+                self.mentioned(left)
+            }
             place => self.changed_through(place),
         }
     }
@@ -426,6 +517,10 @@ impl Lowerer<'_> {
         }
         let mut finder = Finder(false);
         finder.visit_expr(expr);
-        !finder.0 && self.changed_by(expr).iter().all(|&id| self.variables[id].ty.is_discrete())
+        !finder.0
+            && self
+                .changed_by(expr)
+                .iter()
+                .all(|&id| self.variables[id].ty.is_discrete())
     }
 }

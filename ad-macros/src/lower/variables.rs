@@ -47,7 +47,9 @@ pub enum Origin {
     /// A closure's view of a variable outside it.
     Borrowed(VariableId),
     /// A `move` closure's own copy, and whether the closure changes it.
-    Moved { changed: bool },
+    Moved {
+        changed: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,14 +62,19 @@ pub enum Storage {
     Assigned(ValueId),
     Slot(ValueId),
     /// A `&mut` to one float of the slice in `sequence`.
-    Element { handle: ValueId, index: ValueId, sequence: VariableId },
+    Element {
+        handle: ValueId,
+        index: ValueId,
+        sequence: VariableId,
+    },
 }
 
 impl Variable {
     /// Whether something can be changed through it.
     pub fn is_writable(&self) -> bool {
         self.access == Mutability::Mutable
-            || (self.ty.may_hold_unique() && (self.active || !self.lenders.is_empty() || self.ty != Ty::Unknown))
+            || (self.ty.may_hold_unique()
+                && (self.active || !self.lenders.is_empty() || self.ty != Ty::Unknown))
     }
 }
 
@@ -76,10 +83,17 @@ impl Lowerer<'_> {
     pub(super) fn resolve(&self, name: &Ident) -> Option<VariableId> {
         let candidates = self.visible.get(&name.to_string())?;
         // A `macro_rules!` can bring together two variables that only hygiene tells apart.
-        let same_hygiene = |id: &&VariableId| syntax::hygiene(self.variables[**id].name.span()) == syntax::hygiene(name.span());
+        let same_hygiene = |id: &&VariableId| {
+            syntax::hygiene(self.variables[**id].name.span()) == syntax::hygiene(name.span())
+        };
         match candidates[..] {
             [only] => Some(only),
-            _ => candidates.iter().rev().find(same_hygiene).or(candidates.last()).copied(),
+            _ => candidates
+                .iter()
+                .rev()
+                .find(same_hygiene)
+                .or(candidates.last())
+                .copied(),
         }
     }
 
@@ -87,7 +101,9 @@ impl Lowerer<'_> {
         let outer = self.declared.len();
         let result = inside(self);
         for id in self.declared.split_off(outer) {
-            self.visible.get_mut(&self.variables[id].name.to_string()).and_then(Vec::pop);
+            self.visible
+                .get_mut(&self.variables[id].name.to_string())
+                .and_then(Vec::pop);
         }
         result
     }
@@ -113,7 +129,12 @@ impl Lowerer<'_> {
     }
 
     /// Declares a variable that the user's code has just bound, to `initial` if it has a value.
-    pub(super) fn declare(&mut self, name: &Ident, access: Mutability, initial: Operand) -> VariableId {
+    pub(super) fn declare(
+        &mut self,
+        name: &Ident,
+        access: Mutability,
+        initial: Operand,
+    ) -> VariableId {
         let key = Key::of_variable(name);
         let from_uses = self.type_from_uses(name);
         let mut initial = self.known_as(initial.moved_to(name.to_token_stream()), &from_uses);
@@ -142,7 +163,9 @@ impl Lowerer<'_> {
             surely_active: initial.surely_active || is_canonical,
             block: self.builder.block(),
             lenders: Vec::new(),
-            lasting: initial.lasting.filter(|_| access == Mutability::Immutable && matches!(initial.ty, Ty::Shared(_))),
+            lasting: initial
+                .lasting
+                .filter(|_| access == Mutability::Immutable && matches!(initial.ty, Ty::Shared(_))),
             origin: Origin::Local,
             ty: initial.ty,
         })
@@ -150,17 +173,22 @@ impl Lowerer<'_> {
 
     fn fixed_storage(&mut self, initial: &mut Operand) -> Storage {
         let is_untyped_literal = |value: ValueId| {
-            matches!(self.builder.graph.values[value].kind, Kind::Literal(_)) && !initial.ty.is_float()
+            matches!(self.builder.graph.values[value].kind, Kind::Literal(_))
+                && !initial.ty.is_float()
         };
         if initial.value.is_some_and(is_untyped_literal) {
             initial.value = None;
         }
-        let is_parameter = initial.value.is_some_and(|value| matches!(self.builder.graph.values[value].kind, Kind::Parameter));
+        let is_parameter = initial
+            .value
+            .is_some_and(|value| matches!(self.builder.graph.values[value].kind, Kind::Parameter));
         let wants_number = initial.ty.is_float() && (is_parameter || initial.surely_active);
         if initial.ty.is_primitive() && (wants_number || !self.is_active(initial)) {
             return Storage::Fixed(self.primitive(initial));
         }
-        self.input(initial).value().map_or(Storage::None, Storage::Fixed)
+        self.input(initial)
+            .value()
+            .map_or(Storage::None, Storage::Fixed)
     }
 
     fn changing_storage(&mut self, key: Key, access: Mutability, initial: &Operand) -> Storage {
@@ -172,9 +200,14 @@ impl Lowerer<'_> {
             (false, _) => Repr::Shadow,
         };
         let value = self.builder.value(repr, ty, Kind::Assigned, span);
-        let storage = if addressed { Storage::Slot(value) } else { Storage::Assigned(value) };
+        let storage = if addressed {
+            Storage::Slot(value)
+        } else {
+            Storage::Assigned(value)
+        };
         if access == Mutability::Deferred {
-            self.builder.assign(Op::Blank(None), value, TokenStream::new(), span);
+            self.builder
+                .assign(Op::Blank(None), value, TokenStream::new(), span);
         } else {
             let input = self.input(initial);
             self.settle(value, input, initial);
@@ -186,7 +219,12 @@ impl Lowerer<'_> {
     /// Chooses the shadow of a variable that may hold `operand`.
     pub(super) fn settle(&mut self, value: ValueId, input: Input, operand: &Operand) {
         if self.builder.graph.values[value].repr != Repr::Number {
-            self.builder.assign(Op::Settle(input), value, operand.tokens.clone(), operand.span);
+            self.builder.assign(
+                Op::Settle(input),
+                value,
+                operand.tokens.clone(),
+                operand.span,
+            );
         }
     }
 
@@ -199,7 +237,8 @@ impl Lowerer<'_> {
             }
             Storage::Slot(slot) => {
                 let converted = self.shadow(Op::Convert(input), Ty::Unknown, span);
-                self.builder.effect(Op::Store(slot, converted), TokenStream::new(), span);
+                self.builder
+                    .effect(Op::Store(slot, converted), TokenStream::new(), span);
             }
             Storage::None | Storage::Fixed(_) | Storage::Element { .. } => {}
         }
@@ -236,9 +275,17 @@ impl Lowerer<'_> {
         }
         if self.variables[id].storage == Storage::None {
             // The next round declares it properly; this lets the current one go on learning.
-            let (ty, span) = (self.variables[id].ty.clone(), self.variables[id].name.span());
-            let repr = if matches!(ty, Ty::Float(_)) { Repr::Number } else { Repr::Shadow };
-            self.variables[id].storage = Storage::Assigned(self.builder.value(repr, ty, Kind::Assigned, span));
+            let (ty, span) = (
+                self.variables[id].ty.clone(),
+                self.variables[id].name.span(),
+            );
+            let repr = if matches!(ty, Ty::Float(_)) {
+                Repr::Number
+            } else {
+                Repr::Shadow
+            };
+            self.variables[id].storage =
+                Storage::Assigned(self.builder.value(repr, ty, Kind::Assigned, span));
         }
         self.variables[id].active = true;
     }
@@ -257,7 +304,8 @@ impl Lowerer<'_> {
                 self.activate(borrower);
             }
             for (site, lender) in variable.lenders {
-                self.facts.learn_active_from(site, self.variables[lender].key);
+                self.facts
+                    .learn_active_from(site, self.variables[lender].key);
                 pending.push(lender);
             }
         }
@@ -265,8 +313,15 @@ impl Lowerer<'_> {
 
     /// Makes active the variables that an earlier round found to be so from `site` on.
     pub(super) fn enter_site(&mut self, site: Key) {
-        let Some(keys) = self.facts.active_from(site) else { return };
-        let due: Vec<_> = self.declared.iter().copied().filter(|&id| keys.contains(&self.variables[id].key)).collect();
+        let Some(keys) = self.facts.active_from(site) else {
+            return;
+        };
+        let due: Vec<_> = self
+            .declared
+            .iter()
+            .copied()
+            .filter(|&id| keys.contains(&self.variables[id].key))
+            .collect();
         for id in due {
             self.activate(id);
         }
@@ -285,7 +340,12 @@ impl Lowerer<'_> {
         if let Origin::Moved { changed } = &mut variable.origin {
             *changed = true;
         }
-        let change = Change { variable: id, declared: variable.block, block: self.builder.block(), extent };
+        let change = Change {
+            variable: id,
+            declared: variable.block,
+            block: self.builder.block(),
+            extent,
+        };
         self.builder.graph.changes.push(change);
     }
 
@@ -311,25 +371,60 @@ impl Lowerer<'_> {
         if variable.access == Mutability::Mutable {
             operand.reads.push(id);
         }
-        let read = |source| Op::Read { variable: id, declared: variable.block, source, expression: name.to_token_stream() };
+        let read = |source| Op::Read {
+            variable: id,
+            declared: variable.block,
+            source,
+            expression: name.to_token_stream(),
+        };
         match variable.storage {
-            Storage::Fixed(value) => Operand { value: Some(value), ..operand },
-            Storage::Assigned(value) if variable.active && variable.ty.is_float() && self.builder.graph.values[value].repr == Repr::Number => {
-                self.computed(read(Some(value)), (Repr::Number, variable.ty), &operand.tokens, span)
+            Storage::Fixed(value) => Operand {
+                value: Some(value),
+                ..operand
+            },
+            Storage::Assigned(value)
+                if variable.active
+                    && variable.ty.is_float()
+                    && self.builder.graph.values[value].repr == Repr::Number =>
+            {
+                self.computed(
+                    read(Some(value)),
+                    (Repr::Number, variable.ty),
+                    &operand.tokens,
+                    span,
+                )
             }
             Storage::Assigned(value) if variable.active => {
                 let copy = self.shadow(Op::Copy(value), variable.ty, span);
-                Operand { value: Some(copy), ..operand }
+                Operand {
+                    value: Some(copy),
+                    ..operand
+                }
             }
             Storage::Slot(slot) if variable.active => {
                 let loaded = self.shadow(Op::Load(slot), variable.ty, span);
-                Operand { value: Some(loaded), ..operand }
+                Operand {
+                    value: Some(loaded),
+                    ..operand
+                }
             }
-            Storage::Element { handle, index, sequence } => {
+            Storage::Element {
+                handle,
+                index,
+                sequence,
+            } => {
                 self.note_change(sequence, Extent::Anything);
-                Operand { value: Some(self.element_pointer(handle, index, span)), ..operand }
+                Operand {
+                    value: Some(self.element_pointer(handle, index, span)),
+                    ..operand
+                }
             }
-            _ if variable.ty.is_primitive() => self.computed(read(None), (Repr::Constant, variable.ty), &operand.tokens, span),
+            _ if variable.ty.is_primitive() => self.computed(
+                read(None),
+                (Repr::Constant, variable.ty),
+                &operand.tokens,
+                span,
+            ),
             _ => operand,
         }
     }

@@ -24,12 +24,18 @@ pub fn float_method_arity(name: &str) -> Option<usize> {
 }
 
 pub fn is_float_predicate(name: &str) -> bool {
-    listed("is_nan is_finite is_infinite is_normal is_subnormal is_sign_positive is_sign_negative", name)
+    listed(
+        "is_nan is_finite is_infinite is_normal is_subnormal is_sign_positive is_sign_negative",
+        name,
+    )
 }
 
 /// Methods of integers that return one, and have no effect.
 pub fn is_integer_method(name: &str) -> bool {
-    listed("min max pow abs abs_diff saturating_sub saturating_add div_ceil rem_euclid isqrt clamp", name)
+    listed(
+        "min max pow abs abs_diff saturating_sub saturating_add div_ceil rem_euclid isqrt clamp",
+        name,
+    )
 }
 
 /// Methods that by convention change nothing.
@@ -51,10 +57,23 @@ pub fn only_reads(name: &str) -> bool {
 pub fn changes_receiver(name: &str) -> bool {
     name.ends_with("_mut")
         || name.ends_with("_assign")
-        || ["copy_from", "fill", "set_", "next", "sort", "swap", "try_fold", "try_for_each", "find"]
-            .iter()
-            .any(|start| name.starts_with(start) && !matches!(name, "next_up" | "next_down"))
-        || listed("nth nth_back any all position rposition peek by_ref push pop axpy gemv gemm ger apply", name)
+        || [
+            "copy_from",
+            "fill",
+            "set_",
+            "next",
+            "sort",
+            "swap",
+            "try_fold",
+            "try_for_each",
+            "find",
+        ]
+        .iter()
+        .any(|start| name.starts_with(start) && !matches!(name, "next_up" | "next_down"))
+        || listed(
+            "nth nth_back any all position rposition peek by_ref push pop axpy gemv gemm ger apply",
+            name,
+        )
 }
 
 /// Methods whose closure only decides, so that it needs no derivative.
@@ -82,14 +101,20 @@ pub fn callback_arity(name: &str) -> Option<usize> {
 
 /// Methods whose result type is inferred from its use, or named by their only generic argument.
 pub fn infers_result(name: &str) -> bool {
-    listed("sum product collect unzip into try_into parse partition", name)
+    listed(
+        "sum product collect unzip into try_into parse partition",
+        name,
+    )
 }
 
 /// Methods that return an iterator whatever their receiver.
 pub fn starts_iteration(name: &str) -> bool {
     name.ends_with("_iter")
         || name.ends_with("_iter_mut")
-        || listed("iter iter_mut chunks chunks_exact chunks_mut chunks_exact_mut windows enumerate step_by rev skip", name)
+        || listed(
+            "iter iter_mut chunks chunks_exact chunks_mut chunks_exact_mut windows enumerate step_by rev skip",
+            name,
+        )
 }
 
 /// Methods that return an iterator if their receiver is one.
@@ -107,7 +132,10 @@ pub fn reports(name: &str) -> bool {
 
 /// Ways to write through a shared reference, which no shadow would see.
 pub fn writes_through_shared(name: &str) -> bool {
-    listed("set replace update borrow_mut lock write store send with with_borrow_mut", name)
+    listed(
+        "set replace update borrow_mut lock write store send with with_borrow_mut",
+        name,
+    )
 }
 
 pub fn is_diverging_macro(name: &str) -> bool {

@@ -8,11 +8,18 @@ use crate::ir::Graph;
 
 pub fn run(graph: &mut Graph, plan: &mut Plan) {
     for id in graph.loops.ids() {
-        let written: Vec<_> = graph.instructions_in(id).filter(|(_, store)| store.op.element().is_some() && store.result.is_none()).map(|(store, _)| variable(graph, store)).collect();
-        let goes_up = graph.loops[id].range.is_some_and(|range| range.direction == crate::ir::Direction::Up);
+        let written: Vec<_> = graph
+            .instructions_in(id)
+            .filter(|(_, store)| store.op.element().is_some() && store.result.is_none())
+            .map(|(store, _)| variable(graph, store))
+            .collect();
+        let goes_up = graph.loops[id]
+            .range
+            .is_some_and(|range| range.direction == crate::ir::Direction::Up);
         let in_order = plan.loops[id].forwards || (plan.loops[id].fused.is_some() && goes_up);
         for window in &mut plan.loops[id].windows {
-            let is_only_read = !written.contains(&None) && !written.contains(&variable(graph, window.accesses[0].0));
+            let is_only_read = !written.contains(&None)
+                && !written.contains(&variable(graph, window.accesses[0].0));
             window.carried = in_order && is_only_read && window.accesses.len() > 1;
         }
     }

@@ -7,10 +7,13 @@ use crate::ir::{Graph, Op};
 
 pub fn run(graph: &mut Graph, plan: &mut Plan) {
     for (id, looping) in graph.loops.iter() {
-        plan.loops[id].turns_from_range = !looping.has_exit && looping.range.is_some_and(|range| range.end.is_some());
+        plan.loops[id].turns_from_range =
+            !looping.has_exit && looping.range.is_some_and(|range| range.end.is_some());
     }
     for (_, instruction) in graph.instructions.iter() {
-        if let (Op::Counter(id) | Op::Induction { of: id, .. }, Some(counter)) = (&instruction.op, instruction.result) {
+        if let (Op::Counter(id) | Op::Induction { of: id, .. }, Some(counter)) =
+            (&instruction.op, instruction.result)
+        {
             plan.repeated[counter] = plan.loops[*id].fused.is_none();
         }
     }

@@ -5,7 +5,12 @@ use crate::analysis::plan::{Plan, Visit};
 use crate::ir::{BlockId, Graph};
 
 pub fn run(graph: &mut Graph, plan: &mut Plan) {
-    for first in graph.loops.iter().map(|(_, looping)| looping.first).chain([BlockId::ENTRY]) {
+    for first in graph
+        .loops
+        .iter()
+        .map(|(_, looping)| looping.first)
+        .chain([BlockId::ENTRY])
+    {
         plan.visits[first] = Visit::Always;
     }
 }

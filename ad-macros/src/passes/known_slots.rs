@@ -14,7 +14,11 @@ pub fn run(graph: &mut Graph, plan: &mut Plan) {
     // Inner loops come later, and what leaves one may leave the next too.
     for id in graph.loops.ids().rev() {
         let preheader = graph.loops[id].preheader;
-        let own: Vec<InstructionId> = graph.instructions_in(id).filter(|(_, instruction)| graph.blocks[instruction.block].level == Some(id)).map(|found| found.0).collect();
+        let own: Vec<InstructionId> = graph
+            .instructions_in(id)
+            .filter(|(_, instruction)| graph.blocks[instruction.block].level == Some(id))
+            .map(|found| found.0)
+            .collect();
         let mut handles: HashMap<String, ValueId> = HashMap::new();
         let mut renamed = HashMap::new();
         for instruction in own {
@@ -22,13 +26,31 @@ pub fn run(graph: &mut Graph, plan: &mut Plan) {
                 continue;
             }
             plan.hoist(graph, instruction, preheader);
-            if let Instruction { op: Op::Handle(sequence), result: Some(handle), .. } = &graph.instructions[instruction] {
-                let name = format!("{:?} {:?} {} {}", sequence.variable, sequence.indices, sequence.place.to_token_stream(), sequence.written);
+            if let Instruction {
+                op: Op::Handle(sequence),
+                result: Some(handle),
+                ..
+            } = &graph.instructions[instruction]
+            {
+                let name = format!(
+                    "{:?} {:?} {} {}",
+                    sequence.variable,
+                    sequence.indices,
+                    sequence.place.to_token_stream(),
+                    sequence.written
+                );
                 renamed.insert(*handle, *handles.entry(name).or_insert(*handle));
             }
         }
-        for instruction in graph.instructions_in(id).map(|found| found.0).collect::<Vec<_>>() {
-            if let Op::LoadElement { handle, .. } | Op::StoreElement { handle, .. } | Op::AccumulateElement { handle, .. } = &mut graph.instructions[instruction].op {
+        for instruction in graph
+            .instructions_in(id)
+            .map(|found| found.0)
+            .collect::<Vec<_>>()
+        {
+            if let Op::LoadElement { handle, .. }
+            | Op::StoreElement { handle, .. }
+            | Op::AccumulateElement { handle, .. } = &mut graph.instructions[instruction].op
+            {
                 *handle = renamed.get(handle).copied().unwrap_or(*handle);
             }
         }
@@ -37,10 +59,19 @@ pub fn run(graph: &mut Graph, plan: &mut Plan) {
 
 fn is_invariant(graph: &Graph, id: LoopId, instruction: &Instruction) -> bool {
     let looping = &graph.loops[id];
-    let is_outside = |value: ValueId| matches!(graph.values[value].kind, Kind::Literal(_)) || !looping.contains(graph.values[value].block);
-    let is_steady = |variable| graph.changes_in(id, variable).all(|extent| extent == Extent::Element);
+    let is_outside = |value: ValueId| {
+        matches!(graph.values[value].kind, Kind::Literal(_))
+            || !looping.contains(graph.values[value].block)
+    };
+    let is_steady = |variable| {
+        graph
+            .changes_in(id, variable)
+            .all(|extent| extent == Extent::Element)
+    };
     match &instruction.op {
-        Op::Read { variable, declared, .. } => !looping.contains(*declared) && is_steady(*variable),
+        Op::Read {
+            variable, declared, ..
+        } => !looping.contains(*declared) && is_steady(*variable),
         Op::Handle(sequence) => {
             let root = match sequence.access.root {
                 Root::Held(input) => input.value(),
@@ -48,9 +79,16 @@ fn is_invariant(graph: &Graph, id: LoopId, instruction: &Instruction) -> bool {
             };
             // A subscript on the way may be out of bounds if the loop never reaches it.
             let cannot_panic = sequence.indices.as_ref().is_some_and(Vec::is_empty);
-            sequence.variable.is_some_and(|(variable, declared)| !looping.contains(declared) && is_steady(variable))
-                && root.is_none_or(is_outside)
-                && (cannot_panic || (runs_first(graph, id, instruction) && sequence.indices.as_ref().is_some_and(|indices| indices.iter().all(|&index| is_named_outside(graph, id, index)))))
+            sequence.variable.is_some_and(|(variable, declared)| {
+                !looping.contains(declared) && is_steady(variable)
+            }) && root.is_none_or(is_outside)
+                && (cannot_panic
+                    || (runs_first(graph, id, instruction)
+                        && sequence.indices.as_ref().is_some_and(|indices| {
+                            indices
+                                .iter()
+                                .all(|&index| is_named_outside(graph, id, index))
+                        })))
         }
         _ => false,
     }
@@ -68,6 +106,11 @@ fn is_named_outside(graph: &Graph, id: LoopId, index: ValueId) -> bool {
 /// Whether the instruction runs unless the loop's range is empty, which emission then tests.
 fn runs_first(graph: &Graph, id: LoopId, instruction: &Instruction) -> bool {
     let looping = &graph.loops[id];
-    let was_hoisted = graph.loops.iter().any(|(_, inner)| inner.preheader == instruction.block);
-    instruction.block == looping.first && !was_hoisted && looping.range.is_some_and(|range| range.end.is_some())
+    let was_hoisted = graph
+        .loops
+        .iter()
+        .any(|(_, inner)| inner.preheader == instruction.block);
+    instruction.block == looping.first
+        && !was_hoisted
+        && looping.range.is_some_and(|range| range.end.is_some())
 }

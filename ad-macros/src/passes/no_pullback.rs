@@ -10,15 +10,28 @@ use crate::ir::{Graph, Terminator};
 
 pub fn run(graph: &mut Graph, plan: &mut Plan) {
     plan.useful = useful_values(graph);
-    plan.live = graph.instructions.map(|instruction| has_reverse(graph, instruction, &plan.useful));
+    plan.live = graph
+        .instructions
+        .map(|instruction| has_reverse(graph, instruction, &plan.useful));
     for (id, looping) in graph.loops.iter() {
         let mut after_work = std::collections::HashSet::new();
         for block in looping.blocks() {
-            if plan.has_work(graph, block) || graph.blocks[block].predecessors.iter().any(|earlier| after_work.contains(earlier)) {
+            if plan.has_work(graph, block)
+                || graph.blocks[block]
+                    .predecessors
+                    .iter()
+                    .any(|earlier| after_work.contains(earlier))
+            {
                 after_work.insert(block);
             }
         }
         let leaves = |&end: &_| !matches!(graph.blocks[end].terminator, Terminator::Repeat(repeated, _) if repeated == id);
-        plan.loops[id].idle_exits = looping.ends.iter().copied().filter(leaves).filter(|end| !after_work.contains(end)).collect();
+        plan.loops[id].idle_exits = looping
+            .ends
+            .iter()
+            .copied()
+            .filter(leaves)
+            .filter(|end| !after_work.contains(end))
+            .collect();
     }
 }

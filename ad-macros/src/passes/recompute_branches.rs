@@ -5,11 +5,15 @@ use crate::ir::{BlockId, Graph, Terminator};
 
 pub fn run(graph: &mut Graph, plan: &mut Plan) {
     for (id, block) in graph.blocks.iter() {
-        let Some(looping) = block.level.map(|level| &graph.loops[level]) else { continue };
+        let Some(looping) = block.level.map(|level| &graph.loops[level]) else {
+            continue;
+        };
         let is_decided = |&from: &BlockId| {
             let edge_is_known = match graph.blocks[from].terminator {
                 Terminator::Goto(_) => true,
-                Terminator::Branch(condition, _) => plan.repeated[condition] || !looping.contains(graph.values[condition].block),
+                Terminator::Branch(condition, _) => {
+                    plan.repeated[condition] || !looping.contains(graph.values[condition].block)
+                }
                 _ => false,
             };
             edge_is_known && graph.blocks[from].level == block.level && is_free(plan, from)

@@ -8,11 +8,27 @@ use crate::analysis::saved::cheap_operands;
 use crate::ir::{Graph, Op, ValueId};
 
 pub fn run(graph: &mut Graph, plan: &mut Plan) {
-    for id in graph.loops.ids().filter(|&id| plan.loops[id].fused.is_none()).collect::<Vec<_>>() {
+    for id in graph
+        .loops
+        .ids()
+        .filter(|&id| plan.loops[id].fused.is_none())
+        .collect::<Vec<_>>()
+    {
         for window in plan.loops[id].windows.clone() {
-            let Some(Op::Handle(sequence)) = graph.definition(window.handle).map(|definition| &definition.op) else { continue };
-            if sequence.variable.is_some_and(|(variable, _)| graph.changes_in(id, variable).next().is_none()) {
-                let loads = window.accesses.iter().filter_map(|access| graph.instructions[access.0].result);
+            let Some(Op::Handle(sequence)) = graph
+                .definition(window.handle)
+                .map(|definition| &definition.op)
+            else {
+                continue;
+            };
+            if sequence
+                .variable
+                .is_some_and(|(variable, _)| graph.changes_in(id, variable).next().is_none())
+            {
+                let loads = window
+                    .accesses
+                    .iter()
+                    .filter_map(|access| graph.instructions[access.0].result);
                 loads.for_each(|load| plan.repeated[load] = true);
             }
         }
@@ -25,15 +41,24 @@ pub fn run(graph: &mut Graph, plan: &mut Plan) {
 pub fn spread(graph: &Graph, plan: &mut Plan, is_candidate: impl Fn(ValueId) -> bool) {
     let level = |value: ValueId| graph.blocks[graph.values[value].block].level;
     for value in graph.values.ids().filter(|&value| is_candidate(value)) {
-        let Some(id) = level(value).filter(|&id| plan.loops[id].fused.is_none()) else { continue };
-        let is_free = |operand: ValueId| plan.repeated[operand] || !graph.loops[id].contains(graph.values[operand].block);
+        let Some(id) = level(value).filter(|&id| plan.loops[id].fused.is_none()) else {
+            continue;
+        };
+        let is_free = |operand: ValueId| {
+            plan.repeated[operand] || !graph.loops[id].contains(graph.values[operand].block)
+        };
         plan.repeated[value] |= match graph.definition(value).map(|definition| &definition.op) {
             Some(Op::Merge { choices, .. }) => {
                 !choices.is_empty()
-                    && choices.iter().all(|&(block, choice)| is_free(choice) && graph.values[choice].ty.is_primitive() && graph.blocks[block].level == Some(id))
+                    && choices.iter().all(|&(block, choice)| {
+                        is_free(choice)
+                            && graph.values[choice].ty.is_primitive()
+                            && graph.blocks[block].level == Some(id)
+                    })
                     && !graph.values[value].ty.is_float()
             }
-            _ => cheap_operands(graph, value).is_some_and(|operands| operands.into_iter().all(is_free)),
+            _ => cheap_operands(graph, value)
+                .is_some_and(|operands| operands.into_iter().all(is_free)),
         };
     }
 }

@@ -8,9 +8,19 @@ use crate::ir::Graph;
 
 pub fn run(graph: &mut Graph, plan: &mut Plan) {
     let dominators = Dominators::new(graph);
-    for (id, block) in graph.blocks.iter().filter(|&(id, _)| plan.visits[id] == Visit::Recorded).collect::<Vec<_>>() {
-        let earlier = dominators.chain(id).skip(1).find(|&earlier| graph.blocks[earlier].level == block.level);
-        if let Some(earlier) = earlier.filter(|&earlier| must_pass(graph, earlier, id, &plan.ends(graph, block.level))) {
+    for (id, block) in graph
+        .blocks
+        .iter()
+        .filter(|&(id, _)| plan.visits[id] == Visit::Recorded)
+        .collect::<Vec<_>>()
+    {
+        let earlier = dominators
+            .chain(id)
+            .skip(1)
+            .find(|&earlier| graph.blocks[earlier].level == block.level);
+        if let Some(earlier) =
+            earlier.filter(|&earlier| must_pass(graph, earlier, id, &plan.ends(graph, block.level)))
+        {
             plan.visits[id] = Visit::Like(earlier);
         }
     }

@@ -9,6 +9,9 @@ pub fn run(graph: &mut Graph, plan: &mut Plan) {
     for id in graph.loops.ids() {
         // Nothing else may push while the run is being written.
         let looping = &mut plan.loops[id];
-        looping.reserved = looping.turns_from_range && looping.fused.is_none() && graph.is_innermost(id) && graph.is_scalar(id);
+        looping.reserved = looping.turns_from_range
+            && looping.fused.is_none()
+            && graph.is_innermost(id)
+            && graph.is_scalar(id);
     }
 }

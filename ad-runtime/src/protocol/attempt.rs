@@ -2,7 +2,9 @@
 
 use std::convert::Infallible;
 
-#[diagnostic::on_unimplemented(message = "differentiated code can use `?` only on an `Option` or a `Result`")]
+#[diagnostic::on_unimplemented(
+    message = "differentiated code can use `?` only on an `Option` or a `Result`"
+)]
 pub trait Attempt {
     type Output;
     type Residual;
@@ -10,7 +12,9 @@ pub trait Attempt {
     fn branch(self) -> Result<Self::Output, Self::Residual>;
 }
 
-#[diagnostic::on_unimplemented(message = "this `?` cannot return early from a function that returns `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "this `?` cannot return early from a function that returns `{Self}`"
+)]
 pub trait FromResidual<R> {
     fn from_residual(residual: R) -> Self;
 }

@@ -23,7 +23,11 @@ pub fn nought<M: Mode>() -> M::Number {
 
 /// The number for the result of a rule, whose plain value the user's code has computed.
 #[inline]
-pub fn lift<R: Rule<K>, N: Number, const K: usize>(_: R, value: &impl Scalar, operands: [N; K]) -> N {
+pub fn lift<R: Rule<K>, N: Number, const K: usize>(
+    _: R,
+    value: &impl Scalar,
+    operands: [N; K],
+) -> N {
     N::lift::<R, K>(value.wide(), operands)
 }
 
@@ -33,7 +37,12 @@ pub fn apply<R: Rule<K>, N: Number, const K: usize>(_: R, operands: [N; K]) -> N
 }
 
 #[inline]
-pub fn partial<R: Rule<K>, N: Number, const K: usize>(_: R, index: usize, operands: [N; K], result: N) -> N {
+pub fn partial<R: Rule<K>, N: Number, const K: usize>(
+    _: R,
+    index: usize,
+    operands: [N; K],
+    result: N,
+) -> N {
     R::partial(index, operands, result)
 }
 
@@ -41,7 +50,12 @@ pub fn partial<R: Rule<K>, N: Number, const K: usize>(_: R, index: usize, operan
 /// floats are `f64`, the optimiser removes the check.
 #[inline]
 #[track_caller]
-pub fn confirm<R: Rule<K>, N: Number, const K: usize>(_: R, operands: [N; K], result: N, name: &str) {
+pub fn confirm<R: Rule<K>, N: Number, const K: usize>(
+    _: R,
+    operands: [N; K],
+    result: N,
+    name: &str,
+) {
     let (found, standard) = (result.value(), R::value(operands.map(N::value)));
     // An `f32` rounds differently, and overflows sooner.
     let differs = (found - standard).abs() > 1e-3 * standard.abs() + 1e-30 && found.is_finite();
@@ -58,7 +72,11 @@ pub fn with_value<N: Number>(value: &impl Scalar, number: N) -> N {
 }
 
 #[inline]
-pub fn to_number<M: Mode, S: Coerce<Real<M>>>(value: &impl Scalar, shadow: S, cx: Cx<M>) -> (M::Number, S::Back) {
+pub fn to_number<M: Mode, S: Coerce<Real<M>>>(
+    value: &impl Scalar,
+    shadow: S,
+    cx: Cx<M>,
+) -> (M::Number, S::Back) {
     let (real, back) = shadow.coerce(&cx);
     (real.number(value), back)
 }

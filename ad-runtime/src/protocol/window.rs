@@ -72,13 +72,21 @@ macro_rules! constant_floats {
 constant_floats!(Held<Seq<Inert>>, At<Seq<Inert>>, At<Inert>);
 
 #[inline]
-pub fn handle<M: Mode, W, P: Floats<M>, B>(path: Path<W, P, B>, len: usize, cx: Cx<M>) -> Seq<Real<M>> {
+pub fn handle<M: Mode, W, P: Floats<M>, B>(
+    path: Path<W, P, B>,
+    len: usize,
+    cx: Cx<M>,
+) -> Seq<Real<M>> {
     path.spot().find(len, &cx)
 }
 
 #[inline]
 #[track_caller]
-pub fn handle_to_write<M: Mode, W, P: Floats<M>, B>(path: Path<W, P, B>, len: usize, cx: Cx<M>) -> Seq<Real<M>> {
+pub fn handle_to_write<M: Mode, W, P: Floats<M>, B>(
+    path: Path<W, P, B>,
+    len: usize,
+    cx: Cx<M>,
+) -> Seq<Real<M>> {
     let handle = handle(path, len, cx);
     if handle.is_null() && len > 0 {
         crate::shadow::written_into_constant();
@@ -118,15 +126,26 @@ impl<M: Mode> Seq<Real<M>> {
 
     /// Keeps `len` of the user's `values` from `start`, for the reverse pass.
     #[inline]
-    pub fn keep<T: Scalar>(self, values: &[T], start: usize, len: usize, cx: Cx<M>) -> Kept<M::Number> {
+    pub fn keep<T: Scalar>(
+        self,
+        values: &[T],
+        start: usize,
+        len: usize,
+        cx: Cx<M>,
+    ) -> Kept<M::Number> {
         if !M::RECORDS {
             return Kept::EMPTY;
         }
         let values = &values[start..][..len];
-        match T::as_wide(values).and_then(M::Number::from_plain).filter(|_| self.is_lasting()) {
+        match T::as_wide(values)
+            .and_then(M::Number::from_plain)
+            .filter(|_| self.is_lasting())
+        {
             // SAFETY: a lasting sequence stays alive and unchanged until the reverse pass ends.
             Some(numbers) => unsafe { Kept::borrow(numbers) },
-            None => cx.store.keep(len, |index| self.load_element(start + index, &values[index], &cx)),
+            None => cx.store.keep(len, |index| {
+                self.load_element(start + index, &values[index], &cx)
+            }),
         }
     }
 }
@@ -178,7 +197,9 @@ impl<M: Mode> Adjoints<'_, M> {
 
     #[inline]
     fn read(self, index: usize, read: impl Fn(&Cell<f64>) -> f64) -> M::Number {
-        self.0.map_or(M::Number::ZERO, |words| M::Number::from_words(&|word| read(&words[word]), index * Real::<M>::WORDS))
+        self.0.map_or(M::Number::ZERO, |words| {
+            M::Number::from_words(&|word| read(&words[word]), index * Real::<M>::WORDS)
+        })
     }
 }
 

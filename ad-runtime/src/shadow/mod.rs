@@ -29,8 +29,8 @@ pub use canonical::{
 pub use derived::Casting;
 pub use fixed::{Constant, Fixed, Inert, Lasting, Lost};
 pub use opaque::Opaque;
-pub use pointer::{At, Boxed, Mut};
 pub(crate) use pointer::written_into_constant;
+pub use pointer::{At, Boxed, Mut};
 pub use real::{Real, Scalar};
 pub use seq::Seq;
 

@@ -87,7 +87,8 @@ impl<M: Mode> Cx<M> {
 
     #[inline]
     pub fn push_run<T: Copy>(self, lane: Lane<T>, count: usize) -> Run<T> {
-        self.stack.push_run(lane, if M::RECORDS { count } else { 0 })
+        self.stack
+            .push_run(lane, if M::RECORDS { count } else { 0 })
     }
 
     /// # Safety

@@ -82,7 +82,11 @@ impl Store {
     /// Reuses the room of everything kept since `mark`, which must not be read again.
     #[inline]
     pub fn forget_since(&self, mark: StoreMark) {
-        self.len.set(if mark.0 == self.buffer.start() { mark.1 } else { 0 });
+        self.len.set(if mark.0 == self.buffer.start() {
+            mark.1
+        } else {
+            0
+        });
     }
 
     /// Keeps `number(0), .., number(count - 1)`.
