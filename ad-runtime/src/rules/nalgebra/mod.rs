@@ -10,11 +10,13 @@ mod boundary;
 mod construction;
 mod determinant;
 mod entrywise;
+mod scalars;
 mod solves;
 mod spectral;
 mod streams;
 mod triangular;
 
+mod geometry;
 mod maps;
 mod norms;
 mod operators;
@@ -33,12 +35,14 @@ pub mod prelude {
         SquareBlasRules as _, VectorBlasRules as _,
     };
     pub use super::entrywise::{EntrywiseRules as _, EntrywiseUpdates as _};
+    pub use super::geometry::prelude::*;
     pub use super::maps::{MapRules as _, MapUpdates as _};
     pub use super::norms::{NormRules as _, NormSpecialCases as _, NormUpdates as _};
     pub use super::rearrange::prelude::*;
     pub use super::reductions::{
         ExtremeRules as _, QueryRules as _, ReductionRules as _, VectorQueryRules as _,
     };
+    pub use super::scalars::FieldRules as _;
     pub use super::solves::prelude::*;
     pub use super::spectral::prelude::*;
     pub use super::streams::IterationRules as _;

@@ -140,6 +140,21 @@ updating_rules! {
     }
 }
 
+/// The statements that divide `value` by its norm in place. Returns the slot of the norm.
+pub(super) fn normalized<M: Mode>(
+    ws: &Workspace,
+    target: Target<M>,
+    value: &impl Dense,
+) -> At<Real<M>> {
+    let mut slot = At::CONSTANT;
+    target.update(ws, value, false, |out, old| {
+        let length = norm(ws, old);
+        out.replace(|new| add_quotient(new, old, length));
+        slot = length.place.at(0, 0);
+    });
+    slot
+}
+
 #[rules(NormSpecialCases)]
 impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {
     fn try_normalize<M: Mode>(
@@ -167,13 +182,9 @@ impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {
     where
         S: StorageMut<T, R, C>,
     {
-        let (ws, replay, mut slot) = (&*call.cx, Replay::begin(&call.cx), At::CONSTANT);
-        call.shadows.0.update(ws, self, false, |out, old| {
-            let length = norm(ws, old);
-            out.replace(|new| add_quotient(new, old, length));
-            slot = length.place.at(0, 0);
-        });
-        replay.reading(ws, self.normalize_mut(), slot)
+        let replay = Replay::begin(&call.cx);
+        let length = normalized(&call.cx, call.shadows.0, self);
+        replay.reading(&call.cx, self.normalize_mut(), length)
     }
 
     /// The largest sum of absolute values in a column.

@@ -213,15 +213,12 @@ pub(super) use linear_operators;
 /// The rule of `a * b`, for two matrices.
 #[inline]
 #[track_caller]
-pub(super) fn product<A: Dense, B: Dense, M: Mode>(
+pub(super) fn product<O: Evaluate<A, B, Output: Dense>, A: Dense, B: Dense, M: Mode>(
     operands: (A, B),
     call: Call<M, (Grid<M>, Grid<M>)>,
-) -> Operated<<op::Mul as Evaluate<A, B>>::Output, M>
-where
-    op::Mul: Evaluate<A, B, Output: Dense>,
-{
+) -> Operated<O::Output, M> {
     let shape = |a: Operand<M>, b: Operand<M>| (a.rows(), b.cols());
-    operated::<op::Mul, _, _, _, _, M>(operands, call, shape, |out, a, b| {
+    operated::<O, _, _, _, _, M>(operands, call, shape, |out, a, b| {
         out.add_product(1.0, a, b)
     })
 }
@@ -243,7 +240,7 @@ linear_operators!([T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>] Matrix<T, R
 
 by_value_and_reference! {
     [T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>, R2: Dim, C2: Dim, S2: RawStorage<T, R2, C2>]
-    Matrix<T, R, C, S>, Mul, Matrix<T, R2, C2, S2>, (Grid<M>, Grid<M>), |operands, call| product(operands, call);
+    Matrix<T, R, C, S>, Mul, Matrix<T, R2, C2, S2>, (Grid<M>, Grid<M>), |operands, call| product::<O, _, _, M>(operands, call);
 }
 
 assigning_rules! {

@@ -222,7 +222,7 @@ macro_rules! arrays {
             where
                 Self: From<$array>,
             {
-                super::streams::from_array(&call.cx, array.into(), call.shadows.0)
+                from_array(&call.cx, array.into(), call.shadows.0)
             }
         }
 
@@ -233,7 +233,7 @@ macro_rules! arrays {
                 Self: From<$matrix>,
             {
                 let source = call.shadows.0.with(&matrix).place;
-                super::streams::to_array(&call.cx, matrix.into(), source)
+                to_array(&call.cx, matrix.into(), source)
             }
         }
     )*};

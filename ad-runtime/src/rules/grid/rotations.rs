@@ -1,0 +1,169 @@
+//! The formulas of rotations. A quaternion's entries are `i, j, k, w`, and a matrix's go by columns.
+//!
+//! They agree with nalgebra's off the unit sphere too, except where it returns a constant at the
+//! identity. A series takes over there, since that is where an optimiser starts.
+
+use super::Operand;
+use super::formula::formulas;
+use crate::number::{Mode, Number};
+use crate::rules::float::on_numbers::{abs, acos, asin, atan2, cos, hypot, sin, sqrt};
+use crate::workspace::Workspace;
+
+/// Below this square of an angle, four terms of a series are exact to rounding.
+const SMALL: f64 = 1e-4;
+
+fn series<N: Number>(x: N, coefficients: [f64; 4]) -> N {
+    coefficients
+        .into_iter()
+        .rev()
+        .fold(N::constant(0.0), |sum, term| sum * x + N::constant(term))
+}
+
+fn twice<N: Number>(x: N) -> N {
+    x + x
+}
+
+fn half_angle<N: Number>(angle: N) -> (N, N) {
+    let half = angle * N::constant(0.5);
+    (sin(half), cos(half))
+}
+
+fn cross<N: Number>(a: [N; 3], b: [N; 3]) -> [N; 3] {
+    [
+        a[1] * b[2] - a[2] * b[1],
+        a[2] * b[0] - a[0] * b[2],
+        a[0] * b[1] - a[1] * b[0],
+    ]
+}
+
+formulas! {
+    fn quaternion_product(a, b) -> [4; 4] = |ai, aj, ak, aw, bi, bj, bk, bw| [
+        aw * bi + ai * bw + aj * bk - ak * bj,
+        aw * bj - ai * bk + aj * bw + ak * bi,
+        aw * bk + ai * bj - aj * bi + ak * bw,
+        aw * bw - ai * bi - aj * bj - ak * bk,
+    ];
+
+    fn quaternion_conjugate(q) -> [4; 4] = |i, j, k, w| [-i, -j, -k, w];
+
+    fn quaternion_turning(q, vector) -> [3; 3] = |i, j, k, w, x, y, z| {
+        let first = cross([i, j, k], [x, y, z]).map(twice);
+        let second = cross([i, j, k], first);
+        [0, 1, 2].map(|axis| first[axis] * w + second[axis] + [x, y, z][axis])
+    };
+
+    fn quaternion_about(axis, angle) -> [4; 4] = |x, y, z, angle| {
+        let (sine, cosine) = half_angle(angle);
+        [x * sine, y * sine, z * sine, cosine]
+    };
+
+    fn quaternion_of_scaled_axis(vector) -> [4; 4] = |x, y, z| {
+        let square = x * x + y * y + z * z;
+        let (scale, w) = if square.value() < SMALL {
+            (
+                series(square, [0.5, -1.0 / 48.0, 1.0 / 3840.0, -1.0 / 645_120.0]),
+                series(square, [1.0, -1.0 / 8.0, 1.0 / 384.0, -1.0 / 46080.0]),
+            )
+        } else {
+            let (sine, cosine) = half_angle(sqrt(square));
+            (sine / sqrt(square), cosine)
+        };
+        [x * scale, y * scale, z * scale, w]
+    };
+
+    fn quaternion_of_euler_angles(roll, pitch, yaw) -> [4; 4] = |roll, pitch, yaw| {
+        let [(sr, cr), (sp, cp), (sy, cy)] = [roll, pitch, yaw].map(half_angle);
+        [
+            sr * cp * cy - cr * sp * sy,
+            cr * sp * cy + sr * cp * sy,
+            cr * cp * sy - sr * sp * cy,
+            cr * cp * cy + sr * sp * sy,
+        ]
+    };
+
+    /// Starts from whichever entry of the quaternion is largest.
+    fn quaternion_of_matrix(matrix) -> [4; 4] = |xx, yx, zx, xy, yy, zy, xz, yz, zz| {
+        let one = N::constant(1.0);
+        let (largest, scaled) = if (xx + yy + zz).value() > 0.0 {
+            (3, [zy - yz, xz - zx, yx - xy, one + xx + yy + zz])
+        } else if xx.value() > yy.value() && xx.value() > zz.value() {
+            (0, [one + xx - yy - zz, xy + yx, xz + zx, zy - yz])
+        } else if yy.value() > zz.value() {
+            (1, [xy + yx, one + yy - xx - zz, yz + zy, xz - zx])
+        } else {
+            (2, [xz + zx, yz + zy, one + zz - xx - yy, yx - xy])
+        };
+        let scale = twice(sqrt(scaled[largest]));
+        scaled.map(|entry| entry / scale)
+    };
+
+    fn quaternion_angle(q) -> [1; 1] = |i, j, k, w| [twice(atan2(hypot(hypot(i, j), k), abs(w)))];
+
+    fn quaternion_scaled_axis(q) -> [3; 3] = |i, j, k, w| {
+        let square = i * i + j * j + k * k;
+        let scale = if square.value() < SMALL * w.value() * w.value() {
+            series(square / (w * w), [2.0, -2.0 / 3.0, 2.0 / 5.0, -2.0 / 7.0]) / w
+        } else {
+            atan2(sqrt(square), abs(w)) / sqrt(square) * N::constant(if w.value() < 0.0 { -2.0 } else { 2.0 })
+        };
+        [i * scale, j * scale, k * scale]
+    };
+
+    /// Along the shorter arc, whose weights tend to those of a straight line.
+    fn quaternion_slerp(a, b, share) -> [4; 4] = |ai, aj, ak, aw, bi, bj, bk, bw, share| {
+        let (one, dot) = (N::constant(1.0), ai * bi + aj * bj + ak * bk + aw * bw);
+        let (sign, cosine) = (N::constant(if dot.value() < 0.0 { -1.0 } else { 1.0 }), abs(dot));
+        let weight = |t: N| if 1.0 - cosine.value() < SMALL * SMALL {
+            t * (one + (one - t * t) * (one - cosine) * N::constant(1.0 / 3.0))
+        } else {
+            sin(t * acos(cosine)) / sin(acos(cosine))
+        };
+        let (first, second) = (weight(one - share), weight(share) * sign);
+        [(ai, bi), (aj, bj), (ak, bk), (aw, bw)].map(|(a, b)| a * first + b * second)
+    };
+
+    fn matrix_of_quaternion(q) -> [3; 9] = |i, j, k, w| [
+        w * w + i * i - j * j - k * k, twice(i * j + w * k), twice(i * k - w * j),
+        twice(i * j - w * k), w * w - i * i + j * j - k * k, twice(j * k + w * i),
+        twice(i * k + w * j), twice(j * k - w * i), w * w - i * i - j * j + k * k,
+    ];
+
+    fn matrix_about(axis, angle) -> [3; 9] = |x, y, z, angle| {
+        let (s, c) = (sin(angle), cos(angle));
+        let rest = N::constant(1.0) - c;
+        [
+            x * x * rest + c, x * y * rest + z * s, x * z * rest - y * s,
+            x * y * rest - z * s, y * y * rest + c, y * z * rest + x * s,
+            x * z * rest + y * s, y * z * rest - x * s, z * z * rest + c,
+        ]
+    };
+
+    fn matrix_angle(diagonal) -> [1; 1] = |xx, yy, zz| [acos((xx + yy + zz - N::constant(1.0)) * N::constant(0.5))];
+
+    fn matrix_scaled_axis(matrix) -> [3; 3] = |xx, yx, zx, xy, yy, zy, xz, yz, zz| {
+        let [x, y, z] = [zy - yz, xz - zx, yx - xy].map(|entry| entry * N::constant(0.5));
+        let (square, cosine) = (x * x + y * y + z * z, (xx + yy + zz - N::constant(1.0)) * N::constant(0.5));
+        let scale = if square.value() < SMALL && cosine.value() > 0.0 {
+            series(square, [1.0, 1.0 / 6.0, 3.0 / 40.0, 15.0 / 336.0])
+        } else {
+            acos(cosine) / sqrt(square)
+        };
+        [x * scale, y * scale, z * scale]
+    };
+
+    /// Roll, pitch and yaw. At a pitch of a right angle only the roll varies.
+    fn matrix_euler_angles(matrix) -> [3; 3] = |xx, yx, zx, xy, _yy, zy, xz, _yz, zz| {
+        if zx.value().abs() < 1.0 {
+            [atan2(zy, zz), -asin(zx), atan2(yx, xx)]
+        } else {
+            let (sign, pitch) = (N::constant(-zx.value().signum()), -std::f64::consts::FRAC_PI_2.copysign(zx.value()));
+            [sign * atan2(xy, sign * xz), N::constant(pitch), N::constant(0.0)]
+        }
+    };
+
+    fn complex_product(a, b) -> [2; 2] = |a, b, c, d| [a * c - b * d, a * d + b * c];
+    fn complex_conjugate(z) -> [2; 2] = |re, im| [re, -im];
+    fn complex_of_angle(angle) -> [2; 2] = |angle| [cos(angle), sin(angle)];
+    fn complex_angle(z) -> [1; 1] = |re, im| [atan2(im, re)];
+    fn matrix_of_complex(z) -> [2; 4] = |re, im| [re, im, -im, re];
+}

@@ -1,0 +1,176 @@
+//! The tangent of a geometric value: the numbers that it stores. A step renormalises.
+
+use na::{
+    Complex, DMatrix, Isometry, OPoint, Quaternion, Rotation, SMatrix, SVector, Translation, Unit,
+    Vector2, Vector4,
+};
+
+use super::Rigid;
+use crate::rules::grid::Parts;
+use crate::rules::nalgebra::common::*;
+use crate::shadow::{Cot, Shadowed};
+use crate::tangent::hidden::{Boundary, Gather, Life, Reader, view, view_mut};
+use crate::{Differentiable, Flatten};
+
+/// `$numbers` copies what a value stores, `$rebuilt` undoes that, and `$repaired` puts the numbers
+/// back where they belong after a step.
+macro_rules! stores {
+    ($(
+        [$($generics:tt)*] $type:ty $(where [$($bounds:tt)*])? => $tangent:ty,
+        |$this:ident| $numbers:expr, |$stored:ident| $rebuilt:expr, $repaired:expr;
+    )*) => {$(
+        impl<T: Entry, $($generics)* M: Mode> Shadowed<M> for $type $(where $($bounds)*)? {
+            type Shadow = Grid<M>;
+        }
+
+        impl<T: Entry, $($generics)*> Flatten for $type $(where $($bounds)*)? {
+            const __CLONES_EXACTLY: bool = true;
+
+            fn __read(&self, reader: &mut impl Reader) {
+                let $this = self;
+                $numbers.__read(reader);
+            }
+
+            fn __write(&mut self, source: &mut &[f64]) {
+                let mut $stored = self.zero_tangent();
+                $stored.__write(source);
+                *self = $rebuilt;
+            }
+        }
+
+        impl<T: Entry, $($generics)*> Differentiable for $type $(where $($bounds)*)? {
+            type Tangent = $tangent;
+            crate::__viewed_whole!();
+
+            fn zero_tangent(&self) -> $tangent {
+                <$tangent>::zeros()
+            }
+
+            fn __step(&mut self, direction: &$tangent, scale: f64) {
+                let $this = &*self;
+                let mut $stored: $tangent = $numbers.clone_owned();
+                $stored.__step(direction, scale);
+                let $stored = $repaired;
+                *self = $rebuilt;
+            }
+
+            fn __reshape(&self, _: &mut $tangent) {}
+        }
+
+        impl<T: Entry, $($generics)* M: Mode> Boundary<M> for $type $(where $($bounds)*)? {
+            fn __enter(&self, direction: Option<&$tangent>, life: Life, ws: &Workspace) -> Grid<M> {
+                Grid::enter(self, direction.map(Matrix::as_slice), life, ws)
+            }
+
+            fn __gather((): (), into: &mut $tangent, from: &mut Gather<'_>) {
+                <$tangent as Boundary<M>>::__gather((), into, from);
+            }
+
+            fn __slope(grid: Grid<M>, into: &mut $tangent, ws: &Workspace) {
+                <$tangent as Boundary<M>>::__slope(grid, into, ws);
+            }
+
+            fn __seed(grid: Grid<M>, seed: &$tangent, ws: &Workspace) {
+                <$tangent as Boundary<M>>::__seed(grid, seed, ws);
+            }
+        }
+    )*};
+}
+
+stores! {
+    [D: DimName,] OPoint<T, D> where [DefaultAllocator: Allocator<D>] => OVector<T, D>,
+        |point| point.coords, |coords| coords.into(), coords;
+    [D: DimName,] Unit<OVector<T, D>> where [DefaultAllocator: Allocator<D>] => OVector<T, D>,
+        |unit| (**unit), |coords| Unit::new_unchecked(coords), coords.normalize();
+    [const D: usize,] Translation<T, D> => SVector<T, D>, |translation| translation.vector, |vector| vector.into(), vector;
+    [] Quaternion<T> => Vector4<T>, |q| q.coords, |coords| coords.into(), coords;
+    [] Unit<Quaternion<T>> => Vector4<T>, |q| q.coords, |coords| Unit::new_unchecked(coords.into()), coords.normalize();
+    [] Unit<Complex<T>> => Vector2<T>,
+        |z| Vector2::new(z.re, z.im), |parts| Unit::new_unchecked(Complex::new(parts.x, parts.y)), parts.normalize();
+    [const D: usize,] Rotation<T, D> => SMatrix<T, D, D>,
+        |rotation| rotation.matrix(), |matrix| Rotation::from_matrix_unchecked(matrix), nearest_rotation(&matrix);
+}
+
+fn nearest_rotation<T: Entry, const D: usize>(matrix: &SMatrix<T, D, D>) -> SMatrix<T, D, D> {
+    let svd = DMatrix::from_column_slice(D, D, matrix.as_slice()).svd(true, true);
+    let (mut u, v_t) = svd
+        .u
+        .zip(svd.v_t)
+        .expect("both sets of vectors were asked for");
+    if (&u * &v_t).determinant().wide() < 0.0 {
+        u.column_mut(D - 1).neg_mut();
+    }
+    SMatrix::from_column_slice((u * v_t).as_slice())
+}
+
+impl<T: Entry, R: Shadowed<M, Shadow = Grid<M>>, const D: usize, M: Mode> Shadowed<M>
+    for Isometry<T, R, D>
+{
+    type Shadow = Rigid<M>;
+}
+
+impl<T: Entry, R: Flatten, const D: usize> Flatten for Isometry<T, R, D> {
+    const __CLONES_EXACTLY: bool = true;
+
+    fn __read(&self, reader: &mut impl Reader) {
+        reader.part("rotation", &self.rotation);
+        reader.part("translation", &self.translation);
+    }
+
+    fn __write(&mut self, source: &mut &[f64]) {
+        self.rotation.__write(source);
+        self.translation.__write(source);
+    }
+}
+
+/// The tangents of the rotation and of the translation.
+impl<T: Entry, R: Differentiable, const D: usize> Differentiable for Isometry<T, R, D> {
+    type Tangent = (R::Tangent, SVector<T, D>);
+    crate::__viewed_whole!();
+
+    fn zero_tangent(&self) -> Self::Tangent {
+        (self.rotation.zero_tangent(), SVector::zeros())
+    }
+
+    fn __step(&mut self, direction: &Self::Tangent, scale: f64) {
+        self.rotation.__step(view::<R>(&direction.0), scale);
+        self.translation.__step(&direction.1, scale);
+    }
+
+    fn __reshape(&self, _: &mut Self::Tangent) {}
+}
+
+impl<T: Entry, R: Boundary<M, Shadow = Grid<M>>, const D: usize, M: Mode> Boundary<M>
+    for Isometry<T, R, D>
+{
+    fn __enter(&self, direction: Option<&Self::Tangent>, life: Life, ws: &Workspace) -> Rigid<M> {
+        let rotation =
+            self.rotation
+                .__enter(direction.map(|direction| view::<R>(&direction.0)), life, ws);
+        Parts::new((
+            rotation,
+            Boundary::<M>::__enter(
+                &self.translation,
+                direction.map(|direction| &direction.1),
+                life,
+                ws,
+            ),
+        ))
+    }
+
+    fn __gather(_: Cot<Rigid<M>>, into: &mut Self::Tangent, from: &mut Gather<'_>) {
+        R::__gather((), view_mut::<R>(&mut into.0), from);
+        <SVector<T, D> as Boundary<M>>::__gather((), &mut into.1, from);
+    }
+
+    fn __slope(shadow: Rigid<M>, into: &mut Self::Tangent, ws: &Workspace) {
+        R::__slope(shadow.0.0, view_mut::<R>(&mut into.0), ws);
+        <SVector<T, D> as Boundary<M>>::__slope(shadow.0.1, &mut into.1, ws);
+    }
+
+    fn __seed(shadow: Rigid<M>, seed: &Self::Tangent, ws: &Workspace) -> Cot<Rigid<M>> {
+        R::__seed(shadow.0.0, view::<R>(&seed.0), ws);
+        <SVector<T, D> as Boundary<M>>::__seed(shadow.0.1, &seed.1, ws);
+        ((), ())
+    }
+}

@@ -1,0 +1,202 @@
+//! Points, unit vectors and quaternions.
+
+use na::{
+    DimNameAdd, DimNameSum, Normed, OPoint, Point, Quaternion, SVector, Translation, U3, Unit,
+    Vector4,
+};
+
+use super::{Made, MadeBy, Posed, Single};
+use crate::protocol::{Free, Recorded};
+use crate::rules::grid::rotations;
+use crate::rules::nalgebra::common::*;
+use crate::rules::nalgebra::construction::scattered;
+use crate::rules::nalgebra::entrywise::add_blend;
+use crate::rules::nalgebra::norms::{add_direction, add_norm, difference};
+use crate::rules::nalgebra::operators::add_quotient;
+use crate::rules::nalgebra::rearrange::{add_corner, swizzle, with_swizzles};
+use crate::rules::nalgebra::streams::{arrays, from_array, to_array};
+
+pub mod prelude {
+    pub use super::{
+        PointQueries as _, PointRules as _, PointSwizzles as _, QuaternionParts as _,
+        QuaternionRules as _, UnitInPlace as _, UnitRules as _,
+    };
+}
+
+/// `new` takes one float for each entry, the first of which goes to row `$first`.
+macro_rules! from_coordinates {
+    ($($type:ty, $first:literal: $($entry:ident)*;)*) => {$(
+        #[rules]
+        impl<T: Entry> $type {
+            fn new<M: Mode>(
+                $($entry: T,)*
+                call: Call<M, ($(each!($entry Real<M>),)*)>,
+            ) -> (Self, Grid<M>, Recorded<(), ($(each!($entry M::Number),)*)>) {
+                let (value, ($($entry,)*)) = (Self::new($($entry),*), call.shadows);
+                let rows = value.__values().rows();
+                let (grid, [$($entry),*]) = scattered(&call.cx, &value, [$($entry),*], |index| ((index + $first) % rows, 0));
+                (value, grid, call.cx.record(move |ws, ()| ($($entry.withdraw(ws),)*)))
+            }
+        }
+    )*};
+}
+
+from_coordinates! {
+    Point<T, 1>, 0: x;
+    Point<T, 2>, 0: x y;
+    Point<T, 3>, 0: x y z;
+    Point<T, 4>, 0: x y z w;
+    Translation<T, 2>, 0: x y;
+    Translation<T, 3>, 0: x y z;
+    Quaternion<T>, 3: w i j k;
+}
+
+arrays! {
+    [const D: usize] Point<T, D>, [T; D], [Real<M>; D];
+    [const D: usize] Translation<T, D>, [T; D], [Real<M>; D];
+}
+
+fn copy_of<'a, M: Mode>(ws: &'a Workspace, entries: Operand<M>) -> Operand<'a, M> {
+    Operand::computed(ws, entries.shape(), |out| out.add_operand(1.0, entries))
+}
+
+pub(super) fn direction_of<'a, M: Mode>(ws: &'a Workspace, entries: Operand<M>) -> Operand<'a, M> {
+    Operand::computed(ws, entries.shape(), |out| add_direction(out, entries))
+}
+
+fn stacked<'a, M: Mode>(ws: &'a Workspace, top: Operand<M>, last: Operand<M>) -> Operand<'a, M> {
+    Operand::computed(ws, (top.rows() + 1, 1), |out| {
+        out.row_range(0..top.rows()).add_operand(1.0, top);
+        out.row(top.rows()).add_operand(1.0, last);
+    })
+}
+
+posed_functions! {
+    impl[T: Entry, const D: usize] Point<T, D> {
+        fn from(coords: SVector<T, D> as matrix) -> Self { |_| coords }
+        fn from_slice(coords: &[T] as slice) -> Self { |ws| copy_of(ws, coords) }
+    }
+
+    impl[T: Entry, D: DimNameAdd<U1>] OPoint<T, D> where [DefaultAllocator: Allocator<D> + Allocator<DimNameSum<D, U1>>] {
+        fn from_homogeneous(v: OVector<T, DimNameSum<D, U1>> as matrix) -> Option<Self> {
+            |ws| Operand::computed(ws, (v.rows() - 1, 1), |out| add_quotient(out, v.row_range(0..out.rows()), v.row(out.rows())))
+        }
+    }
+
+    impl[T: Entry, const D: usize] Translation<T, D> {
+        fn from(vector: SVector<T, D> as matrix) -> Self { |_| vector }
+        fn from(point: Point<T, D> as matrix) -> Self { |_| point }
+    }
+
+    impl[T: Entry] Quaternion<T> {
+        fn from(coords: Vector4<T> as matrix) -> Self { |_| coords }
+        fn from_vector(coords: Vector4<T> as matrix) -> Self { |_| coords }
+        fn from_parts[S: Storage<T, U3>](w: T as scalar, vector: Vector<T, U3, S> as matrix) -> Self { |ws| stacked(ws, vector, w) }
+        fn from_imag(vector: na::Vector3<T> as matrix) -> Self {
+            |ws| stacked(ws, vector, Operand::constant(Values::column_of(&[0.0])))
+        }
+    }
+
+    impl[V: Single + Normed] Unit<V> {
+        fn new_normalize(value: V as matrix) -> Self { |ws| direction_of(ws, value) }
+        fn new_unchecked(value: V as matrix) -> Self { |_| value }
+        fn try_new(value: V as matrix, _least: V::Norm as plain) -> Option<Self> where [V::Norm: Entry] {
+            |ws| direction_of(ws, value)
+        }
+    }
+}
+
+posed_methods! {
+    impl[V: Single] UnitRules for Unit<V> {
+        fn into_inner(unit) -> V { |_| unit }
+    }
+}
+
+#[rules(UnitInPlace)]
+impl<V: Single + Normed<Norm: Entry>> Unit<V> {
+    fn as_ref<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> (&V, Grid<M>, Nothing<(), ((),)>) {
+        (AsRef::as_ref(self), call.shadows.0, Nothing::NEW)
+    }
+
+    fn renormalize<M: Mode>(
+        &mut self,
+        call: Call<M, (Target<M>,)>,
+    ) -> (V::Norm, Real<M>, ReplayFrom<Real<M>, ((),)>) {
+        let replay = Replay::begin(&call.cx);
+        let length = crate::rules::nalgebra::norms::normalized(&call.cx, call.shadows.0, self);
+        replay.reading(&call.cx, self.renormalize(), length)
+    }
+}
+
+reading_rules! {
+    impl[T: Entry, D: DimName] PointRules for OPoint<T, D> where [DefaultAllocator: Allocator<D>] {
+        fn to_homogeneous(a) -> matrix OVector<T, DimNameSum<D, U1>>
+        where [D: DimNameAdd<U1>, DefaultAllocator: Allocator<DimNameSum<D, U1>>] {
+            |out| add_corner(out, a.place)
+        }
+        fn lerp(a, b: &OPoint<T, D> as matrix, share: T as scalar) -> matrix OPoint<T, D> { |out| add_blend(out, a, b, share) }
+    }
+}
+
+constant_rules! {
+    impl[T: Entry, D: DimName] PointQueries for OPoint<T, D> where [DefaultAllocator: Allocator<D>] {
+        fn len() -> usize;
+    }
+}
+
+macro_rules! swizzles {
+    ($($len:literal: $($name:ident)*;)*) => {
+        #[rules(PointSwizzles)]
+        impl<T: Entry, const D: usize> Point<T, D> {$($(
+            fn $name<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> (Point<T, $len>, Grid<M>, Replay<((),)>) {
+                swizzle::<T, _, M, $len>(&call.cx, call.shadows.0.with(self), stringify!($name))
+            }
+        )*)*}
+    };
+}
+with_swizzles!(swizzles);
+
+macro_rules! between_points {
+    ($($name:ident -> $result:ident $output:ty = |$out:ident, $a:ident, $b:ident, $value:pat_param| $body:expr;)*) => {
+        #[rules(from("nalgebra::"))]
+        impl Free {$(
+            fn $name<T: Entry, M: Mode, const D: usize>(
+                a: &Point<T, D>,
+                b: &Point<T, D>,
+                call: Call<M, (Grid<M>, Grid<M>)>,
+            ) -> ($output, shadow_of!($result), pullback_of!($result ((), ()))) {
+                let value = na::$name(a, b);
+                let $value = value;
+                bind!(varies, ($a, $b) = call.shadows, (a, b));
+                Replay::begin(&call.cx).$result(&call.cx, value, varies, |$out: Sink<M>| $body)
+            }
+        )*}
+    };
+}
+
+between_points! {
+    distance -> scalar T = |out, a, b, y| add_norm(out, difference(out.ws, a, b), y.wide());
+    distance_squared -> scalar T = |out, a, b, _| out.summing(a).add_squares(1.0, difference(out.ws, a, b));
+    center -> matrix Point<T, D> = |out, a, b, _| [a, b].into_iter().for_each(|end| out.add(0.5, end.place));
+}
+
+reading_rules! {
+    impl[T: Entry] QuaternionRules for Quaternion<T> {
+        fn norm(q) -> scalar T { |out, y| add_norm(out, q, y.wide()) }
+        fn magnitude(q) -> scalar T { |out, y| add_norm(out, q, y.wide()) }
+        fn norm_squared(q) -> scalar T { |out| out.summing(q).add_squares(1.0, q) }
+        fn dot(a, b: &Quaternion<T> as matrix) -> scalar T { |out| out.summing(a).add_entrywise(1.0, a, b) }
+        fn scalar(q) -> scalar T { |out| out.add(1.0, q.place.row(3)) }
+        fn imag(q) -> matrix na::Vector3<T> { |out| add_corner(out, q.place) }
+        fn normalize(q) -> matrix Quaternion<T> { |out| add_direction(out, q) }
+        fn conjugate(q) -> matrix Quaternion<T> { |out| out.add(1.0, rotations::quaternion_conjugate(out.ws, q).place) }
+        fn lerp(a, b: &Quaternion<T> as matrix, share: T as scalar) -> matrix Quaternion<T> { |out| add_blend(out, a, b, share) }
+    }
+}
+
+posed_methods! {
+    impl[T: Entry] QuaternionParts for Quaternion<T> {
+        fn as_vector([&] q) -> &Vector4<T> { |_| q }
+        fn vector([&] q) -> na::MatrixView<'_, T, U3, U1, U1, na::U4> { |_| q.entries().row_range(0..3) }
+    }
+}

@@ -1,0 +1,49 @@
+//! What nalgebra's `RealField` and `ComplexField` offer on a float beyond the standard library.
+
+use super::common::*;
+use crate::protocol::Free;
+use crate::rules::float::rule::{abs, div, mul};
+use crate::rules::float::{Partials, linearise};
+
+/// Methods that are another float function under a new name.
+macro_rules! renamed {
+    ($($name:ident($($other:ident)?) = $rule:ident($count:literal);)*) => {
+        #[rules(FieldRules)]
+        impl<T: Entry> T {$(
+            fn $name<M: Mode>(
+                &self,
+                $($other: T,)?
+                call: Call<M, (Real<M>, $(each!($other Real<M>),)?)>,
+            ) -> (T, Real<M>, Partials<M::Number, $count>) {
+                let (operands, shadows): (_, [Real<M>; $count]) = ([*self $(, $other)?], call.shadows.into());
+                let numbers = std::array::from_fn(|index| shadows[index].number(&operands[index]));
+                linearise::<$rule, T, M, $count>(T::$name(*self $(, $other)?), numbers)
+            }
+        )*}
+    };
+}
+
+crate::rules::float::scalar_rules! {
+    same(x) -> _ = x, [N::constant(1.0)];
+    square(x) -> _ = x * x, [x + x];
+}
+
+renamed! {
+    real() = same(1);
+    conjugate() = same(1);
+    modulus() = abs(1);
+    norm1() = abs(1);
+    modulus_squared() = square(1);
+    scale(factor) = mul(2);
+    unscale(divisor) = div(2);
+}
+
+#[rules(from("nalgebra::"))]
+impl Free {
+    fn convert<A: Float, B: Float, M: Mode>(
+        x: A,
+        call: Call<M, (Real<M>,)>,
+    ) -> (B, Real<M>, Partials<M::Number, 1>) {
+        linearise::<same, B, M, 1>(B::__narrow(x.wide()), [call.shadows.0.number(&x)])
+    }
+}
