@@ -53,24 +53,6 @@ fn differentiated(signature: &Signature) -> impl Iterator<Item = (Index, &Input)
     numbered.filter(|(_, input)| input.purpose == Purpose::Wrt)
 }
 
-/// One item for each parameter: `varying` of its rank if it is differentiated, else `constant`.
-fn spread(
-    signature: &Signature,
-    varying: impl Fn(Index) -> TokenStream,
-    constant: impl Fn(Index) -> TokenStream,
-) -> TokenStream {
-    let mut ranks = (0..).map(Index::from);
-    let items = signature
-        .inputs
-        .iter()
-        .enumerate()
-        .filter_map(|(position, input)| match input.purpose {
-            Purpose::Constant => Some(constant(Index::from(position))),
-            _ => ranks.next().map(&varying),
-        });
-    quote!((#(#items,)*))
-}
-
 fn spelling(path: &Path) -> String {
     path.to_token_stream().to_string().replace(' ', "")
 }
@@ -101,8 +83,7 @@ fn derivative(signature: &Signature, rule: &Path) -> Result<TokenStream> {
         })
         .collect();
     let plain = quote_spanned!(rule.span()=> #runtime::plain_partials(&#rule(#(#copies),*)));
-    let perturbed = spread(
-        signature,
+    let perturbed = signature.spread(
         |rank| quote!(#shadows[#rank]),
         |index| quote!(#call.shadows.#index),
     );
@@ -114,7 +95,7 @@ fn derivative(signature: &Signature, rule: &Path) -> Result<TokenStream> {
     );
     let (value, slopes) = (
         signature.plain_call(),
-        spread(signature, |rank| quote!(#partials[#rank]), |_| quote!(())),
+        signature.spread(|rank| quote!(#partials[#rank]), |_| quote!(())),
     );
     let second = local("second");
     Ok(quote!({
@@ -245,7 +226,7 @@ fn products(signature: &Signature, options: &Options) -> TokenStream {
     ));
     let (mut output, result) = (signature.output.clone(), signature.result.shadow(&mode));
     lifetimes::rename(&mut output, |_| syn::parse_quote!('_));
-    let all = spread(signature, |rank| quote!(#cotangents.#rank), |_| quote!(()));
+    let all = signature.spread(|rank| quote!(#cotangents.#rank), |_| quote!(()));
     quote!({
         let (#cx, #shadows) = (#call.cx, (#(#call.shadows.#positions,)*));
         let (#value, #shadow, #pullback): (#output, #result, _) = match #runtime::needs::<#mode>() {

@@ -4,8 +4,8 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{
-    Error, FnArg, Ident, Pat, ReceiverKind, Result, ReturnType, Safety, Type, WherePredicate,
-    parse_quote,
+    Error, FnArg, Ident, Index, Pat, ReceiverKind, Result, ReturnType, Safety, Type,
+    WherePredicate, parse_quote,
 };
 
 use super::options::Options;
@@ -118,6 +118,25 @@ impl Signature {
         self.inputs
             .iter()
             .filter(move |input| input.purpose == purpose)
+    }
+
+    /// A tuple with an item for each parameter: `varying` of its rank among those that are
+    /// differentiated, or `constant` of its position.
+    pub fn spread(
+        &self,
+        varying: impl Fn(Index) -> TokenStream,
+        constant: impl Fn(Index) -> TokenStream,
+    ) -> TokenStream {
+        let mut ranks = (0..).map(Index::from);
+        let items = self
+            .inputs
+            .iter()
+            .enumerate()
+            .filter_map(|(position, input)| match input.purpose {
+                Purpose::Constant => Some(constant(Index::from(position))),
+                _ => ranks.next().map(&varying),
+            });
+        quote!((#(#items,)*))
     }
 
     /// The bounds that differentiating in `mode` adds to the function's.

@@ -42,6 +42,7 @@ pub struct WayBack<K: Differentiable + ?Sized, M, S: Shadow> {
     pub(super) gather: fn(Entered<M>, S::Cot, usize, &mut View<K>, &Workspace),
 }
 
+#[diagnostic::do_not_recommend]
 impl<K, T, M: Mode, S: Shadow> Crosses<T, M, S> for K
 where
     K: Differentiable + ?Sized,

@@ -32,6 +32,7 @@ pub fn needs<M: Mode>() -> Needs {
 #[derive(Clone, Default)]
 pub(super) struct MissingRule(pub(super) Rc<Cell<Option<&'static str>>>);
 
+/// What the twin returns, for arguments whose shadows are `A`.
 type Ruled<Y, S, A> = (Y, S, Recorded<Cot<S>, Cot<A>>);
 
 fn constant<Y, S: Shadow, A: Shadow>(value: Y, ws: &Workspace) -> Ruled<Y, S, A> {
@@ -263,7 +264,7 @@ impl<A: Shadow, G: Flatten + Clone + 'static, M: Mode> RuleInputs<A, G, G, M> {
         self.finish::<E, Y, S>(result)
     }
 
-    fn finish<E, Y: Boundary<M>, S: Shadow>(
+    pub(super) fn finish<E, Y: Boundary<M>, S: Shadow>(
         self,
         result: Result<(Y, impl Fn(Y::Tangent) -> G + 'static), E::Failure>,
     ) -> Ruled<E::With<Y>, S, A>
@@ -313,7 +314,10 @@ impl<A: Shadow, G: Flatten + Clone + 'static, M: Mode> RuleInputs<A, G, G, M> {
 }
 
 /// The pullback of the matrix with these rows.
-fn combination<T: Flatten, G: Flatten + Clone>(rows: Vec<Vec<f64>>, zero: G) -> impl Fn(T) -> G {
+pub(super) fn combination<T: Flatten, G: Flatten + Clone>(
+    rows: Vec<Vec<f64>>,
+    zero: G,
+) -> impl Fn(T) -> G {
     move |seed| {
         let mut sum = vec![0.0; zero.float_count()];
         for (weight, row) in seed.to_floats().into_iter().zip(&rows) {

@@ -12,6 +12,7 @@ mod crossing;
 mod custom;
 mod driver;
 mod jacobian;
+mod nested;
 mod result;
 mod signature;
 mod sweep;
@@ -25,6 +26,7 @@ pub mod hidden {
     pub use super::crossing::*;
     pub use super::custom::*;
     pub use super::driver::*;
+    pub use super::nested::*;
     pub use super::result::*;
     pub use super::signature::*;
     pub use super::sweep::*;

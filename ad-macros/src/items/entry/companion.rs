@@ -8,7 +8,7 @@ use syn::{
     GenericArgument, Generics, Ident, Lifetime, PathArguments, Type, Visibility, parse_quote,
 };
 
-use super::{Form, Output, Parameter, Quantified, Subject, methods};
+use super::{Form, Output, Parameter, Quantified, Subject, methods, nested};
 use crate::items::lifetimes;
 use crate::items::shape::Shape;
 use crate::items::signature::{self, Purpose, Signature};
@@ -58,7 +58,7 @@ pub fn of_companion(
     captures.extend(signature::generic_arguments(&generics));
 
     let (name, arguments) = (signature.name(), signature.generic_arguments());
-    methods::all(&Subject {
+    let subject = Subject {
         visibility: visibility.to_token_stream(),
         receiver: TokenStream::new(),
         generics,
@@ -78,7 +78,9 @@ pub fn of_companion(
             Form::Twin(_) => quote!(Self::#forward::<#(#arguments,)* _>(#(#values),*)),
             Form::Joint(_) => quote!(Self::#joint::<#(#arguments,)* _>(#(#values),*)),
         },
-    })
+    };
+    let (methods, nested) = (methods::all(&subject), nested::twins(&subject, signature));
+    quote!(#methods #nested)
 }
 
 /// The runtime's trait whose message says why the function has no entry points, if it has none.

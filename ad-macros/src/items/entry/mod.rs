@@ -5,6 +5,8 @@
 
 mod companion;
 mod methods;
+mod nested;
+mod writer;
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -60,7 +62,7 @@ pub struct Quantified {
 }
 
 impl Quantified {
-    /// The tuple of several `&mut` buffers.
+    /// The tuple of several parameters.
     fn tuple<'a>(parts: impl Iterator<Item = &'a Self>) -> Self {
         let (mut binder, mut types, mut keys) = (Vec::new(), Vec::new(), Vec::new());
         for part in parts {
@@ -71,7 +73,7 @@ impl Quantified {
             keys.push(&part.key);
         }
         let (ty, key) = (
-            syn::parse_quote!((#(#types),*)),
+            syn::parse_quote!((#(#types,)*)),
             syn::parse_quote!((#(&'static #keys),*)),
         );
         Self { binder, ty, key }

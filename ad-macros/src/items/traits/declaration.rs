@@ -1,0 +1,236 @@
+//! The hidden methods of an annotated trait.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::{Error, ItemTrait, Result, TraitItem, TraitItemFn, parse_quote};
+
+use super::{dispatch, hidden_name, mask, object, returns_impl_trait, vouchers};
+use crate::items::host::{self, Host};
+use crate::items::options::Options;
+use crate::items::scope::Scope;
+use crate::items::shape::Shape;
+use crate::items::signature::{self, Signature};
+use crate::items::twin::{self, Twin};
+use crate::items::{block, types};
+use crate::names;
+
+/// The mask of a method that is not differentiated.
+const SKIPPED: u32 = u32::MAX;
+
+pub fn expand(
+    declaration: &mut ItemTrait,
+    outer: &Options,
+    errors: &mut Vec<Error>,
+) -> TokenStream {
+    errors.extend(outer.check_for_block("trait").err());
+    let (scope, shadowed) = (
+        Scope::of_trait(&declaration.generics),
+        object::shadows(declaration),
+    );
+    let [by_value, by_type] = vouchers();
+    let mut added = vec![
+        quote!(fn #by_value(&self, _: u64) -> bool { false }),
+        quote!(fn #by_type(_: u64) -> bool where Self: ::core::marker::Sized { false }),
+    ];
+    for item in &mut declaration.items {
+        let TraitItem::Fn(function) = item else {
+            continue;
+        };
+        let options = block::options_within(&mut function.attrs, &function.sig, outer, errors);
+        let owner = Owner {
+            name: &declaration.ident,
+            generics: &declaration.generics,
+            scope: &scope,
+        };
+        match owner.members(function, options.as_ref(), errors) {
+            Ok(members) => {
+                let attributes = twin::inherited(&function.attrs);
+                added.extend(members.iter().map(|member| quote!(#attributes #member)));
+            }
+            Err(error) => errors.push(error),
+        }
+    }
+    let allow = twin::allow_lints();
+    let added = added
+        .iter()
+        .map(|item| TraitItem::Verbatim(quote!(#[doc(hidden)] #allow #[inline] #item)));
+    declaration.items.extend(added);
+    shadowed
+}
+
+/// The trait that a method belongs to.
+struct Owner<'a> {
+    name: &'a Ident,
+    generics: &'a syn::Generics,
+    scope: &'a Scope,
+}
+
+impl Owner<'_> {
+    /// The hidden methods that go with `function`.
+    fn members(
+        &self,
+        function: &TraitItemFn,
+        options: Option<&Options>,
+        errors: &mut Vec<Error>,
+    ) -> Result<Vec<TokenStream>> {
+        if signature::check_kind(&function.sig).is_err() && options.is_none()
+            || returns_impl_trait(&function.sig)
+        {
+            return Ok(Vec::new());
+        }
+        if options.is_some_and(Options::has_custom_rule) && function.default.is_none() {
+            let message =
+                "a custom rule differentiates one body, so it goes on the method in each impl";
+            return Err(Error::new(function.sig.ident.span(), message));
+        }
+        let runtime = names::runtime(Span::call_site());
+        let signature = crate::items::signature_or_default(
+            &function.sig,
+            options.unwrap_or(&Options::default()),
+            self.scope,
+            errors,
+        )?;
+        let (name, arguments) = (self.name, self.generics.split_for_impl().1);
+        let this = quote!(<Self as #name #arguments>);
+
+        let mask = if options.is_some() {
+            mask(&signature)
+        } else {
+            SKIPPED
+        };
+        let varying = hidden_name("varying", signature.name());
+        let mut members = vec![quote! {
+            fn #varying() -> #runtime::Varying<#mask> where Self: ::core::marker::Sized { #runtime::Varying }
+        }];
+        let mut declared = self.declare(&signature, "answer");
+        let (letter, plain) = (
+            names::local("letter"),
+            forward(&this, signature.name(), &signature, None),
+        );
+        declared
+            .inputs
+            .push(parse_quote!(mut #letter: #runtime::Letter));
+        let provided = options
+            .zip(function.default.as_ref())
+            .map(|(options, body)| {
+                let mut twin = Twin::new(signature.clone(), body, options, errors);
+                let host = Host::in_trait(self.name, self.generics, &mut twin);
+                let (is_kept, dispatch) = (
+                    vouches(&this, &signature),
+                    dispatch(&host, &signature, &signature.arguments()),
+                );
+                quote!(if #is_kept { return { #dispatch }; })
+            });
+        members.push(quote!(#declared { #provided #plain }));
+        if options.is_some() {
+            members.push(self.virtual_twin(&signature, &this));
+            members.extend(twin::how(&function.sig));
+        }
+        Ok(members)
+    }
+
+    /// The method's signature under another name, with the bounds that differentiating it adds.
+    fn declare(&self, signature: &Signature, prefix: &str) -> syn::Signature {
+        let runtime = names::runtime(Span::call_site());
+        let mut declared = twin::renamed(signature, &hidden_name(prefix, signature.name()));
+        host::make_immutable(&mut declared);
+        let floats = self
+            .generics
+            .type_params()
+            .map(|parameter| &parameter.ident);
+        let floats = floats.filter(|name| self.scope.is_float(name));
+        let bounds = &mut declared.generics.make_where_clause().predicates;
+        bounds.extend(
+            floats.map(|name| -> syn::WherePredicate { parse_quote!(#name: #runtime::ModalFloat) }),
+        );
+        bounds.extend(signature.modal_bounds());
+        if needs_sized(signature) {
+            bounds.push(parse_quote!(Self: ::core::marker::Sized));
+        }
+        declared
+    }
+
+    fn virtual_twin(&self, signature: &Signature, this: &TokenStream) -> TokenStream {
+        let (runtime, mode) = (names::runtime(Span::call_site()), twin::mode());
+        let [call, letter, value] = ["call", "letter", "value"].map(names::local);
+        let (arguments, result) = (
+            signature.arguments().stand_in(),
+            signature.result.stand_in(),
+        );
+        let is_scalar = |shape: &Shape| matches!(shape, Shape::Real | Shape::Constant);
+        let is_scalar = matches!(signature.result, Shape::Real)
+            && !signature.inputs.is_empty()
+            && signature.inputs.iter().all(|input| is_scalar(&input.shape));
+        let (when, hurry) = if is_scalar {
+            (quote!(Already), quote!(#call.ask_for_partials();))
+        } else {
+            (quote!(Later), quote!())
+        };
+
+        let mut declared = self.declare(signature, "ad");
+        let virtual_call = quote!(#runtime::Virtual<#arguments, #result>);
+        if signature.generic_arguments().is_empty() {
+            declared.inputs.push(parse_quote!(mut #call: #virtual_call));
+        } else {
+            declared.generics.params.push(parse_quote!(#mode));
+            declared.inputs.push(
+                parse_quote!((mut #call, _): (#virtual_call, ::core::marker::PhantomData<#mode>)),
+            );
+        }
+        let output = twin::value_type(&signature.written);
+        declared.output =
+            parse_quote!(-> #runtime::Replied<#output, #arguments, #result, #runtime::#when>);
+        let answer = forward(
+            this,
+            &hidden_name("answer", signature.name()),
+            signature,
+            Some(&letter),
+        );
+        let name = signature.name().unraw().to_string();
+        quote! {
+            #declared {
+                #hurry
+                let #letter = unsafe { #call.letter() };
+                let #value = #answer;
+                #call.reply::<Self, _, _>(#value, #name)
+            }
+        }
+    }
+}
+
+/// Asks the impl whether it keeps the provided method.
+fn vouches(this: &TokenStream, signature: &Signature) -> TokenStream {
+    let ([by_value, by_type], key) = (
+        vouchers(),
+        names::key(&signature.name().unraw().to_string()),
+    );
+    match signature.inputs.first() {
+        Some(signature::Input { name, .. }) if !needs_sized(signature) => {
+            quote!(#this::#by_value(&*#name, #key))
+        }
+        _ => quote!(#this::#by_type(#key)),
+    }
+}
+
+/// A call of the trait's method `name` on the parameters of `signature`.
+fn forward(
+    this: &TokenStream,
+    name: &Ident,
+    signature: &Signature,
+    last: Option<&Ident>,
+) -> TokenStream {
+    let (generics, names) = (
+        signature.generic_arguments(),
+        signature.inputs.iter().map(|input| &input.name),
+    );
+    quote!(#this::#name::<#(#generics),*>(#(#names,)* #last))
+}
+
+/// Whether a body for the method needs `Self: Sized`.
+fn needs_sized(signature: &Signature) -> bool {
+    let is_self = |ty: &syn::Type| types::name(ty).is_some_and(|name| name == "Self");
+    signature.written.receiver().is_none()
+        || signature.needs.iter().any(is_self)
+        || signature.inputs.iter().any(|input| is_self(&input.ty))
+}
