@@ -3,14 +3,14 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, Error, Ident, ImplItem, ItemImpl, Result, Type, Visibility, parse_quote};
+use syn::{Attribute, Error, Ident, ImplItem, ItemImpl, Path, Result, Type, Visibility};
 
 use super::options::Options;
 use super::scope::Scope;
 use super::standard::Standard;
 use super::twin::{self, Twin};
 use super::types::{self, Container};
-use super::{operator, signature, traits};
+use super::{host, operator, signature, traits};
 use crate::names;
 
 /// A function of the block that is differentiated.
@@ -37,12 +37,13 @@ pub fn expand(
     errors.extend(options.check_for_block("`impl` block").err());
     let Some((path, _)) = block.trait_.clone() else {
         let methods = methods(block, Kind::Inherent, options, errors);
-        return Ok(inherent(block, &methods));
+        return Ok(inherent(block, methods.iter(), None));
     };
     let Some(standard) = Standard::of(&path) else {
         let methods = methods(block, Kind::Annotated, options, errors);
+        let shortcuts = constructors(block, &path, &methods);
         traits::implement(block, &path, methods, errors);
-        return Ok(TokenStream::new());
+        return Ok(shortcuts);
     };
     let mut methods = methods(block, Kind::Standard(standard), options, errors);
     match standard {
@@ -53,10 +54,7 @@ pub fn expand(
         )),
         Standard::Methods => {
             check_own_type(block)?;
-            methods
-                .iter_mut()
-                .for_each(|method| method.visibility = parse_quote!(pub));
-            Ok(inherent(block, &methods))
+            Ok(inherent(block, methods.iter(), Some(&path)))
         }
         _ => methods
             .iter_mut()
@@ -153,14 +151,51 @@ fn rule_names(block: &ItemImpl) -> Vec<Ident> {
     own.map(|path| path.segments[1].ident.clone()).collect()
 }
 
-/// The twins of `methods`, in an inherent `impl` block of their own.
-fn inherent(block: &ItemImpl, methods: &[Method]) -> TokenStream {
-    let twins = methods.iter().map(
+/// Inherent twins for a trait's functions without `self`. At `Type::name(..)`, the trait's own twin
+/// would be ambiguous with the fallback that call sites declare.
+fn constructors(block: &ItemImpl, path: &Path, methods: &[Method]) -> TokenStream {
+    const FOREIGN: &[&str] = &[
+        "Matrix", "Vector", "Point", "Complex", "Map", "Deque", "Rc", "Arc", "String",
+    ];
+    let Type::Path(self_type) = types::bare(&block.self_ty) else {
+        return TokenStream::new();
+    };
+    let name = &self_type.path.segments[0].ident;
+    let seems_own = check_own_type(block).is_ok()
+        && self_type.path.segments.len() == 1
+        && block
+            .generics
+            .type_params()
+            .all(|parameter| parameter.ident != *name)
+        && !FOREIGN.iter().any(|part| name.to_string().contains(part));
+    let is_only_impl = path
+        .segments
+        .iter()
+        .all(|segment| segment.arguments.is_none());
+    let functions = methods
+        .iter()
+        .filter(|method| method.twin.signature.written.receiver().is_none());
+    if seems_own && is_only_impl && functions.clone().next().is_some() {
+        inherent(block, functions, Some(path))
+    } else {
+        TokenStream::new()
+    }
+}
+
+/// The twins of `methods`, in an inherent `impl` block of their own. They may come from an impl of
+/// the trait `origin`.
+fn inherent<'a>(
+    block: &ItemImpl,
+    methods: impl Iterator<Item = &'a Method>,
+    origin: Option<&Path>,
+) -> TokenStream {
+    let twins = methods.map(
         |Method {
              twin,
              attributes,
              visibility,
          }| {
+            let visibility = origin.map_or(quote!(#visibility), |_| quote!(pub));
             let definition = twin.define(&names::twin(twin.signature.name()));
             let items = [definition]
                 .into_iter()
@@ -174,9 +209,13 @@ fn inherent(block: &ItemImpl, methods: &[Method]) -> TokenStream {
         twin::inherited(&block.attrs),
         &block.self_ty,
     );
+    let import = origin.map(host::import);
     quote! {
         #inherited
         #allow
-        impl #generics #self_type #bounds { #(#twins)* }
+        const _: () = {
+            #import
+            impl #generics #self_type #bounds { #(#twins)* }
+        };
     }
 }

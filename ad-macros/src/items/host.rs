@@ -30,9 +30,9 @@ impl Host {
         let (self_type, (declaration, definition)) = (&block.self_ty, halves(twin));
         let mentions_self = types::mentions(&twin.signature.written, &format_ident!("Self"));
         let sized = (mentions_self && is_sized(block)).then(|| quote!(: ::core::marker::Sized));
-        let import = block.trait_.iter().map(|(path, _)| without_arguments(path));
+        let import = block.trait_.as_ref().map(|(path, _)| import(path));
         let items = quote! {
-            #(use #import as _;)*
+            #import
             trait __Twin #generics #sized #bounds { #declaration; }
             impl #generics __Twin #arguments for #self_type #bounds { #[inline] #definition }
         };
@@ -117,10 +117,11 @@ pub fn is_sized(block: &ItemImpl) -> bool {
     ) && !types::name(&block.self_ty).is_some_and(|name| name == "str" || is_relaxed(name))
 }
 
-fn without_arguments(path: &Path) -> Path {
+/// Brings a trait's methods into scope, as they are inside its impl.
+pub fn import(path: &Path) -> TokenStream {
     let mut path = path.clone();
     path.segments
         .iter_mut()
         .for_each(|segment| segment.arguments = PathArguments::None);
-    path
+    quote!(use #path as _;)
 }

@@ -60,10 +60,13 @@ impl Lowerer<'_> {
             );
         }
         // A companion is a type, though it is spelled like a module.
-let is_entry_point = name == "grad" || name == "value_and_grad";
-let is_associated = path.qself.is_some()
+        let is_entry_point = name == "grad" || name == "value_and_grad";
+        let is_associated = path.qself.is_some()
             || path.path.segments.iter().nth_back(1).is_some_and(|of| {
-                is_capitalised(&of.ident) || self.named_type(&of.ident) != Ty::Unknown || is_entry_point });
+                is_capitalised(&of.ident)
+                    || self.named_type(&of.ident) != Ty::Unknown
+                    || is_entry_point
+            });
         let callee = if is_associated {
             Callee::Associated(path.clone())
         } else {
