@@ -49,14 +49,15 @@ impl Emitter<'_> {
                 name,
                 turbofish,
                 result_infers,
+                is_standard,
             } => {
                 let (receiver, rest) = arguments.split_first().expect("a method has a receiver");
                 let generics = (!turbofish.is_empty()).then(|| quote!(::<#(#turbofish),*>));
                 let twin_generics = (!turbofish.is_empty()).then(|| quote!(::<#(#turbofish,)* _>));
                 prelude = quote_spanned!(here=> let #site = __rt::MethodSite;);
                 plain = quote!(#receiver.#name #generics(#(#rest),*));
-                self.explain_missing(name);
-                let receiver = if call.gated {
+                // Asking how the twin takes its receiver also gives the best error if there is none.
+                let receiver = if call.gated || !is_standard {
                     self.gated_receiver(receiver, name, turbofish, rest.len(), *result_infers)
                 } else {
                     receiver.clone()
@@ -169,6 +170,7 @@ impl Emitter<'_> {
             self.local("mode".into()),
             self.here(),
         );
+        self.explain_missing(name);
         let (how, twin) = (names::how(name), names::twin(name));
         let is_constant = |argument: &TokenStream| {
             let text = argument.to_string();
@@ -195,7 +197,7 @@ impl Emitter<'_> {
                 }
             }
         });
-        quote_spanned!(here=> (match #gate.peek(&#receiver, #dummy).#how() {
+        quote_spanned!(here=> (match __rt::Asked(#gate.peek(&#receiver, #dummy)).#how() {
             #mode if #mode.is_shared() => { #mode.enter_shared(); #mode.leave_shared(#gate.peek(&#receiver, #dummy)) }
             #mode if #mode.is_unique() => { #mode.enter_unique(); #mode.leave_unique(#receiver.__unique()) }
             #mode => { #mode.enter_value(); #mode.leave_value(#receiver.__value()) }
@@ -204,9 +206,8 @@ impl Emitter<'_> {
 
     /// Declares a trait that never applies, whose message rustc shows when a method has no twin.
     fn explain_missing(&mut self, name: &Ident) {
-        let (how, twin, missing) = (
+        let (how, missing) = (
             names::how(name),
-            names::twin(name),
             format_ident!("__NoDerivative_{}", name.unraw()),
         );
         let message = format!(
@@ -222,9 +223,8 @@ impl Emitter<'_> {
                 )]
                 trait #missing: Sized {
                     fn #how(self) {}
-                    fn #twin(self) {}
                 }
-                impl<T: #missing> #missing for &mut T {}
+                impl<T> #missing for &mut __rt::Asked<T> where __rt::Asked<T>: #missing {}
             }
         });
     }

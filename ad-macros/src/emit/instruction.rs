@@ -230,9 +230,9 @@ impl Emitter<'_> {
 
     /// Names the type of a shadow that has just been assigned, if its adjoint will need that.
     pub(super) fn tie(&mut self, result: ValueId) -> TokenStream {
-        if !(self.plan.useful[result] && self.has_accumulator(result))
-            && self.graph.definition(result).is_some()
-        {
+        let is_named = (self.plan.useful[result] && self.has_accumulator(result))
+            || self.fallbacks.contains(&result);
+        if !is_named && self.graph.definition(result).is_some() {
             return TokenStream::new();
         }
         let (lane, name) = (self.lane(result), self.name(result));
@@ -257,8 +257,17 @@ impl Emitter<'_> {
         };
         match &instruction.op {
             Op::Settle(fallback) => {
-                let (lane, fallback) = (self.lane(result), self.input(*fallback));
-                return quote_spanned!(here=> (&__rt::Probe::of(&#value, #cx)).__settle(#lane, __rt::lane_of(#fallback)););
+                let lane = self.lane(result);
+                // The fallback may come from one arm of a branch, so only its type can be named.
+                let fallback = match fallback
+                    .value()
+                    .map(|value| (value, self.graph.values[value].repr))
+                {
+                    Some((value, Repr::Shadow)) => self.lane(value).into_token_stream(),
+                    Some(_) => quote!(__rt::Lane::<__rt::Real<__M>>::NEW),
+                    None => quote!(__rt::Lane::<__rt::Inert>::NEW),
+                };
+                return quote_spanned!(here=> (&__rt::Probe::of(&#value, #cx)).__settle(#lane, #fallback););
             }
             Op::Declare(ty) => {
                 let lane = self.lane(result);

@@ -54,6 +54,8 @@ struct Emitter<'a> {
     single_uses: Table<ValueId, bool>,
     /// The other useful values, whose adjoints are declared for each function or turn.
     adjoints: BTreeMap<Option<LoopId>, Vec<ValueId>>,
+    /// The values whose shadows' types a join or a variable may fall back on.
+    fallbacks: BTreeSet<ValueId>,
     /// For a fused loop, what ends each turn and what ends the loop.
     turn_ends: HashMap<LoopId, (TokenStream, TokenStream)>,
 }
@@ -141,6 +143,14 @@ impl<'a> Emitter<'a> {
             lanes: BTreeSet::new(),
             single_uses,
             adjoints,
+            fallbacks: graph
+                .instructions
+                .iter()
+                .filter_map(|(_, instruction)| match instruction.op {
+                    crate::ir::Op::Settle(fallback) => fallback.value(),
+                    _ => None,
+                })
+                .collect(),
             turn_ends: HashMap::new(),
         }
     }

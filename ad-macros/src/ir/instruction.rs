@@ -232,6 +232,8 @@ pub enum Callee {
         name: Ident,
         turbofish: Vec<TokenStream>,
         result_infers: bool,
+        /// Whether the runtime is likely to have a rule of this name.
+        is_standard: bool,
     },
     Free(syn::Path),
     Associated(syn::ExprPath),

@@ -358,6 +358,7 @@ impl Lowerer<'_> {
             name: name.clone(),
             turbofish: Vec::new(),
             result_infers: false,
+            is_standard: true,
         };
         let op = self.twin_call(
             callee,
@@ -500,6 +501,7 @@ impl Lowerer<'_> {
             name: method.clone(),
             turbofish: generics.map(ToTokens::to_token_stream).collect(),
             result_infers,
+            is_standard: vocabulary::is_standard(&name),
         };
         let op = self.twin_call(callee, &operands, site, &lenders, method.span());
         let mut result = self.traced(op, ty, expect, method.span());
@@ -534,11 +536,14 @@ impl Lowerer<'_> {
         } else {
             Purpose::Read
         };
-        let is_changed_later = self.root_variable(&call.receiver).is_some_and(|id| {
-            exprs
-                .iter()
-                .any(|expr| as_closure(expr).is_none() && self.changed_by(expr).contains(&id))
-        });
+        let is_copied = receiver_type.is_primitive()
+            || vocabulary::float_method_arity(&name) == Some(exprs.len());
+        let is_changed_later = is_copied
+            && self.root_variable(&call.receiver).is_some_and(|id| {
+                exprs
+                    .iter()
+                    .any(|expr| as_closure(expr).is_none() && self.changed_by(expr).contains(&id))
+            });
         // Only a receiver that is copied can be changed by an argument.
         let early = (is_changed_later || *receiver_type == Ty::Int).then(|| {
             let operand = self.expr(&call.receiver, &Expect::any());

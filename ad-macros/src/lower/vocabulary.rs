@@ -150,3 +150,15 @@ pub fn is_printing_macro(name: &str) -> bool {
         name,
     )
 }
+
+/// Whether the name is that of a method of floats, sequences or iterators.
+pub fn is_standard(name: &str) -> bool {
+    float_method_arity(name).is_some()
+        || starts_iteration(name)
+        || continues_iteration(name)
+        || takes_decision(name)
+        || listed(
+            "push pop clone to_vec unwrap expect sum product collect fold for_each swap",
+            name,
+        )
+}

@@ -82,6 +82,19 @@ pub fn plain<Y, S: Shadow>(value: Y, _: S) -> (Y, Inert, Nothing<(), S::Cot>) {
     (value, Inert::CONSTANT, Nothing::NEW)
 }
 
+/// A receiver whose `__how_name` is looked up. Generated code gives this type alone a method of
+/// that name with a bound that fails, so that rustc shows its message if there is no other.
+pub struct Asked<T>(pub T);
+
+impl<T> std::ops::Deref for Asked<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
 /// What a dummy's twin returns.
 pub struct Skipped<Y>(PhantomData<Y>);
 

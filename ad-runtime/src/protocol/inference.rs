@@ -7,11 +7,6 @@ use crate::workspace::{Lane, Workspace};
 
 pub const INERT: Inert = Inert::CONSTANT;
 
-#[inline]
-pub fn lane_of<S>(_: S) -> Lane<S> {
-    Lane::NEW
-}
-
 /// A zero cotangent of whatever type is wanted, to add to and throw away.
 #[inline]
 pub fn nothing<C: Cotangent>() -> C {
