@@ -123,18 +123,6 @@ impl Emitter<'_> {
             .iter()
             .filter(|id| self.plan.hoisted.contains(id));
         let mut code: TokenStream = hoisted.map(|&id| self.hoisted(id)).collect();
-        // Literals are saved only when the pass that writes them into the pullback is left out.
-        for &datum in &self.plan.needs.saved {
-            if let Datum::Value(value) = datum
-                && let (Kind::Literal(tokens), true) = (
-                    &self.graph.values[value].kind,
-                    self.graph.values[value].block == block,
-                )
-            {
-                let (name, copy) = (self.target(datum), self.copy_of(value, tokens));
-                code.extend(quote!(#name = #copy;));
-            }
-        }
         code.extend(self.remember(block));
         code
     }

@@ -11,7 +11,7 @@ use quote::quote;
 use super::Emitter;
 use crate::analysis::plan::{Datum, Plan, Visit};
 use crate::analysis::saved::home;
-use crate::ir::{BlockId, Graph, InstructionId, LoopId};
+use crate::ir::{BlockId, Graph, InstructionId, Kind, LoopId};
 
 pub struct Layout {
     by_block: BTreeMap<BlockId, Vec<Datum>>,
@@ -98,6 +98,19 @@ impl Emitter<'_> {
             .collect()
     }
 
+    /// Literals are saved only when the pass that writes them into the pullback is left out.
+    fn literals(&self, block: BlockId) -> impl Iterator<Item = (Ident, TokenStream)> {
+        self.layout.data(block).iter().filter_map(|&datum| {
+            let Datum::Value(value) = datum else {
+                return None;
+            };
+            let Kind::Literal(tokens) = &self.graph.values[value].kind else {
+                return None;
+            };
+            Some((self.name(value), self.copy_of(value, tokens)))
+        })
+    }
+
     /// The locals of a function or of one turn.
     pub(super) fn declarations(&self, level: Option<LoopId>) -> TokenStream {
         let deferred: Vec<_> = self
@@ -117,7 +130,10 @@ impl Emitter<'_> {
                 let group = self
                     .group(block)
                     .map(|group| (group, quote!(::core::mem::MaybeUninit::uninit())));
-                flag.into_iter().chain(group).chain(self.outcomes(block))
+                flag.into_iter()
+                    .chain(group)
+                    .chain(self.outcomes(block))
+                    .chain(self.literals(block))
             })
             .unzip();
         // One `let` for all, since thousands of them overflow LLVM's stack in a debug build.
