@@ -198,7 +198,7 @@ impl Emitter<'_> {
             }
         });
         quote_spanned!(here=> (match __rt::Asked(#gate.peek(&#receiver, #dummy)).#how() {
-            #mode if #mode.is_shared() => { #mode.enter_shared(); #mode.leave_shared(#gate.peek(&#receiver, #dummy)) }
+            #mode if #mode.is_shared() => { #mode.enter_shared(); #mode.leave_shared(#gate.peek(#receiver.__shared(), #dummy)) }
             #mode if #mode.is_unique() => { #mode.enter_unique(); #mode.leave_unique(#receiver.__unique()) }
             #mode => { #mode.enter_value(); #mode.leave_value(#receiver.__value()) }
         }))

@@ -145,6 +145,11 @@ impl ByValue {
 /// Passes a receiver on as a method call would, reborrowing a `&mut` rather than moving it.
 pub trait Receive {
     #[inline]
+    fn __shared(&self) -> &Self {
+        self
+    }
+
+    #[inline]
     fn __unique(&mut self) -> &mut Self {
         self
     }
