@@ -17,6 +17,7 @@ mod number;
 mod protocol;
 mod rules;
 mod shadow;
+pub mod solvers;
 pub mod special;
 mod tangent;
 mod workspace;

@@ -3,5 +3,7 @@
 mod entry;
 mod items;
 mod scalars;
+#[cfg(feature = "solvers")]
+mod solvers;
 pub mod support;
 mod types;

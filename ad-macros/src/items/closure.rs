@@ -221,7 +221,7 @@ fn wrapper(signature: &Signature, explanation: &TokenStream) -> TokenStream {
     let all: Vec<_> = types.iter().chain(&others).chain(&pullbacks).collect();
     captures.extend(all.iter().map(ToTokens::to_token_stream));
 
-    let entry_points = entry::all(&Subject {
+    let subject = Subject {
         visibility: quote!(pub),
         receiver: quote!(&self,),
         generics,
@@ -240,8 +240,24 @@ fn wrapper(signature: &Signature, explanation: &TokenStream) -> TokenStream {
                 quote!((self.0)(#(#values,)* ::core::option::Option::Some(#runtime::ByMode::#variant(#call))).#method())
             }
         },
-    });
+    };
     let whole = quote!(<__E as #runtime::Envelope>::With<__Y>);
+    let header = |implemented: TokenStream| {
+        quote! {
+            impl<#(#declared,)* #(#others,)* #(#pullbacks),*> #implemented __Differentiable<#(#all),*>
+            where
+                __F: ::core::ops::Fn(#(#passed,)* #runtime::Request<#(#requests),*>)
+                    -> #runtime::Reply<#whole, #((#results, #pullbacks),)* #runtime::Form<__E, __Y, __D, __W>>,
+                __D: #runtime::Modal,
+                __W: #runtime::Modal,
+                #(
+                    __E: #runtime::Opens<#whole, #results, Payload = __Y, Shadow = #payloads>,
+                    #pullbacks: #runtime::Pullback<Seed = #runtime::Cot<#results>, Inputs = #runtime::Cot<#requests>>,
+                )*
+        }
+    };
+    let (inherent, entry_points) = (header(TokenStream::new()), entry::all(&subject));
+    let solvers = entry::solvers::impls(&subject, |implemented| header(quote!(#implemented for)));
     quote! {
         struct __Differentiable<#(#types: ?::core::marker::Sized,)* #(#others,)* #(#pullbacks),*>(
             __F,
@@ -257,17 +273,9 @@ fn wrapper(signature: &Signature, explanation: &TokenStream) -> TokenStream {
             }
         }
 
-        impl<#(#declared,)* #(#others,)* #(#pullbacks),*> __Differentiable<#(#all),*>
-        where
-            __F: ::core::ops::Fn(#(#passed,)* #runtime::Request<#(#requests),*>)
-                -> #runtime::Reply<#whole, #((#results, #pullbacks),)* #runtime::Form<__E, __Y, __D, __W>>,
-            __D: #runtime::Modal,
-            __W: #runtime::Modal,
-            #(
-                __E: #runtime::Opens<#whole, #results, Payload = __Y, Shadow = #payloads>,
-                #pullbacks: #runtime::Pullback<Seed = #runtime::Cot<#results>, Inputs = #runtime::Cot<#requests>>,
-            )*
-        {
+        #solvers
+
+        #inherent {
             fn new(closure: __F) -> Self {
                 Self(closure, ::core::marker::PhantomData)
             }

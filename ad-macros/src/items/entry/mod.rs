@@ -6,6 +6,7 @@
 mod companion;
 mod methods;
 mod nested;
+pub mod solvers;
 mod writer;
 
 use proc_macro2::{Span, TokenStream};

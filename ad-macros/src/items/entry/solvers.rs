@@ -1,0 +1,76 @@
+//! The traits through which solver adapters call the entry points of a closure of one reference.
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+
+use super::writer::Writer;
+use super::{Form, Mode, Subject};
+use crate::items::signature::Purpose;
+use crate::items::types;
+use crate::names::{self, local};
+
+/// `header` makes the start of an impl of a trait, up to and including its own `where` predicates.
+pub fn impls(
+    subject: &Subject,
+    header: impl Fn(TokenStream) -> TokenStream,
+) -> Option<TokenStream> {
+    let [parameter] = &subject.parameters[..] else {
+        return None;
+    };
+    if parameter.purpose != Purpose::Wrt || !types::is_shared_reference(&parameter.ty) {
+        return None;
+    }
+    let (runtime, writer) = (names::runtime(Span::call_site()), Writer::new(subject));
+    let (input, payload, envelope) = (
+        &parameter.quantified.key,
+        &subject.output.payload,
+        &subject.output.envelope,
+    );
+    let [at, into, value] = ["at", "into", "value"].map(local);
+    let open = quote!(<#envelope as #runtime::Envelope>::unwrap);
+    let (result, option, jacobian) = (
+        quote!(::core::result::Result),
+        quote!(::core::option::Option),
+        quote!(::ad_runtime::Jacobian),
+    );
+
+    let plain = (subject.call)(Form::Plain, &[quote!(#at)]);
+    let scalar = [Mode::First, Mode::Second].into_iter().flat_map(|mode| {
+        writer
+            .input_bounds(mode)
+            .into_iter()
+            .chain([writer.scalar_bound(mode)])
+    });
+    let vector = [Mode::First, Mode::Tangential]
+        .into_iter()
+        .flat_map(|mode| writer.vector_bounds(mode));
+    let objective = header(quote!(::ad_runtime::solvers::Objective));
+    let residuals = header(quote!(::ad_runtime::solvers::Residuals));
+    Some(quote! {
+        #objective #(#scalar,)* #payload: ::core::convert::Into<f64> {
+            type Input = #input;
+            type Error = <#envelope as #runtime::Envelope>::Failure;
+
+            fn __value_and_grad(&self, #at: &#input, #into: &mut #runtime::View<#input>) -> #result<f64, Self::Error> {
+                #open::<#payload>(self.value_and_grad_into(#at, #into)).map(::core::convert::Into::into)
+            }
+
+            fn __hessian(&self, #at: &#input) -> #result<#jacobian, Self::Error> {
+                #open::<#jacobian>(self.hessian(#at))
+            }
+        }
+
+        #residuals #(#vector,)* #payload: ::ad_runtime::Flatten {
+            type Input = #input;
+
+            fn __residuals(&self, #at: &#input) -> #option<::std::vec::Vec<f64>> {
+                let #value = #open::<#payload>(#plain).ok()?;
+                #option::Some(::ad_runtime::Flatten::to_floats(&#value))
+            }
+
+            fn __jacobian(&self, #at: &#input) -> #option<#jacobian> {
+                #open::<#jacobian>(self.jacobian(#at)).ok()
+            }
+        }
+    })
+}
