@@ -12,6 +12,11 @@ fn last_name(path: &syn::Path) -> &Ident {
     &path.segments.last().expect("a path has a segment").ident
 }
 
+fn fills_container(method: &Ident) -> bool {
+    let names = "push push_back push_front insert extend extend_from_slice append resize or_insert get_or_insert replace";
+    names.split(' ').any(|name| method == name)
+}
+
 /// Calls `item` on the companion of the free function `path`, or on a stand-in if it has none:
 /// the `use` hides the alias only if the path also names a type.
 pub fn on_companion(path: &syn::Path, item: &TokenStream, here: Span) -> TokenStream {
@@ -57,7 +62,7 @@ impl Emitter<'_> {
                 prelude = quote_spanned!(here=> let #site = __rt::MethodSite;);
                 plain = quote!(#receiver.#name #generics(#(#rest),*));
                 // Asking how the twin takes its receiver also gives the best error if there is none.
-                let receiver = if call.gated || !is_standard {
+                let receiver = if call.gated || !(*is_standard || name == "entry") {
                     self.gated_receiver(receiver, name, turbofish, rest.len(), *result_infers)
                 } else {
                     receiver.clone()
@@ -110,6 +115,20 @@ impl Emitter<'_> {
         if !self.plan.live[id] {
             // The twin is still named, so that a function without a derivative is refused.
             twin = quote_spanned!(here=> if false { __rt::without_pullback(#twin) } else { (#plain, __rt::Shadow::CONSTANT, ()) });
+        }
+        if matches!(&call.callee, Callee::Method { name, .. } if fills_container(name)) {
+            // The gate must be known at once, and this call may be what infers the container's
+            // type. So the call is type-checked first, and the arguments are asked before the receiver.
+            let reversed = call
+                .arguments
+                .iter()
+                .rev()
+                .map(|argument| self.input(argument.1));
+            return quote_spanned!(here=> {
+                if false { __rt::No.enter_twin(); let _ = #plain; }
+                let #gate = __rt::gate((#(#reversed,)*));
+                #prelude #twin
+            });
         }
         quote_spanned!(here=> { let #gate = __rt::gate(#shadows); #prelude #twin })
     }

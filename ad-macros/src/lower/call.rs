@@ -45,6 +45,18 @@ impl Lowerer<'_> {
         if let Some(result) = self.float_function(path, &arguments, &ty, expect) {
             return result;
         }
+        if let Some(of) = path.path.segments.iter().nth_back(1)
+            && let Some((receiver, rest)) = arguments.split_first()
+            && vocabulary::is_method_by_path(&of.ident.to_string(), &name.to_string())
+        {
+            let receiver = match bare(receiver) {
+                Expr::Reference(reference) if of.ident != "Clone" && of.ident != "IntoIterator" => {
+                    &*reference.expr
+                }
+                _ => receiver,
+            };
+            return self.made_up(quote!((#receiver).#name(#(#rest),*)), expect);
+        }
         let site = Key::of_site(name.span());
         self.enter_site(site);
         let lenders = self.lenders(expr);
@@ -111,8 +123,11 @@ impl Lowerer<'_> {
             self.errors.push(syn::Error::new(span, message));
         }
         let can_write = |operand: &Operand| self.is_active(operand) && operand.ty.may_hold_unique();
+        // What a map holds may not be inferred until its entry is filled, and this rule takes constants.
+        let opens_entry = matches!(&callee, Callee::Method { name, .. } if name == "entry");
         Op::Call(Box::new(Call {
             gated: !matches!(callee, Callee::Value(..))
+                && !opens_entry
                 && !operands.iter().any(|operand| operand.surely_active),
             reads_only: !matches!(callee, Callee::Value(..))
                 && lenders.is_empty()
@@ -615,7 +630,7 @@ impl Lowerer<'_> {
             _ if !call.args.is_empty() => return None,
             (Ty::Int, "len" | "nrows" | "ncols") => Ty::Int,
             (_, "len") if expect.ty == Ty::Int => Ty::Int,
-            (_, "is_empty" | "is_some" | "is_none" | "is_ok" | "is_err" | "is_sorted") => Ty::Bool,
+            (_, "is_empty" | "is_some" | "is_none" | "is_ok" | "is_err") => Ty::Bool,
             (_, name) if vocabulary::is_float_predicate(name) => Ty::Bool,
             _ => return None,
         };

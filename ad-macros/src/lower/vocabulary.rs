@@ -99,6 +99,26 @@ pub fn callback_arity(name: &str) -> Option<usize> {
     by_arity.iter().position(|list| listed(list, name))
 }
 
+/// Whether `of::name(a, b)` is a standard method, and so the same as `a.name(b)`.
+pub fn is_method_by_path(of: &str, name: &str) -> bool {
+    let by_type = [
+        ("Clone Rc Arc", "clone"),
+        ("ToOwned", "to_owned"),
+        (
+            "Vec",
+            "clone len is_empty as_slice as_mut_slice into_iter push pop clear",
+        ),
+        (
+            "Option Result",
+            "unwrap unwrap_or unwrap_or_default ok as_ref as_mut take is_some is_none is_ok is_err",
+        ),
+        ("IntoIterator", "into_iter"),
+    ];
+    by_type
+        .iter()
+        .any(|(types, names)| listed(types, of) && listed(names, name))
+}
+
 /// Methods whose result type is inferred from its use, or named by their only generic argument.
 pub fn infers_result(name: &str) -> bool {
     listed(

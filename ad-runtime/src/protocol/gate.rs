@@ -153,14 +153,16 @@ pub trait Receive {
     fn __unique(&mut self) -> &mut Self {
         self
     }
+}
 
+impl<T: ?Sized> Receive for T {}
+
+/// Apart from [`Receive`], so that an unsized place such as `x[1..]` is borrowed instead.
+pub trait ReceiveValue: Sized {
     #[inline]
-    fn __value(self) -> Self
-    where
-        Self: Sized,
-    {
+    fn __value(self) -> Self {
         self
     }
 }
 
-impl<T: ?Sized> Receive for T {}
+impl<T> ReceiveValue for T {}

@@ -76,13 +76,6 @@ macro_rules! shared {
 
         #[rules($rules)]
         impl<T: ?Sized> $pointer<T> {
-            fn clone<M: Mode, S: Shadow>(
-                this: &$pointer<T>,
-                call: Call<M, (Owned<S>,)>,
-            ) -> ($pointer<T>, S, ToReceiver<Same<S::Cot>, 1>) {
-                ($pointer::clone(this), call.shadows.0.0, ToReceiver(Same::NEW))
-            }
-
             fn as_ref<M: Mode, S: Shadow>(&self, call: Call<M, (Owned<S>,)>) -> (&T, S, ToReceiver<Same<S::Cot>, 1>) {
                 (self, call.shadows.0.0, ToReceiver(Same::NEW))
             }

@@ -39,19 +39,52 @@ pub trait IntoRules: Sized {
     {
         Y::call((self,), call)
     }
+}
+
+impl<T> IntoRules for T {}
+
+/// `try_into` from a sequence to an array. It names the result's shadow before the target is
+/// inferred, since the `unwrap` that usually follows must know whether it is active.
+pub trait TryIntoRules: Sized {
+    type __Takes<E>;
+    type __Shadow<E: Shadow, const N: usize>: Shadow;
 
     #[inline]
     #[track_caller]
-    fn __ad_try_into<Y, C, Error>(self, call: C) -> (Result<Y, Error>, Y::Shadow, Y::Pullback)
+    #[allow(clippy::type_complexity, reason = "the triple of a twin")]
+    fn __ad_try_into<Y, Error, M, E: Shadow, const N: usize>(
+        self,
+        call: Call<M, (Self::__Takes<E>,)>,
+    ) -> (Result<Y, Error>, Self::__Shadow<E, N>, Y::Pullback)
     where
         Y: TryFrom<Self, Error = Error>,
-        Y: Function<TRY_FROM, (Self,), C, Result<Y, Error>, Value = Result<Y, Error>>,
+        Y: Function<
+                TRY_FROM,
+                (Self,),
+                Call<M, (Self::__Takes<E>,)>,
+                Result<Y, Error>,
+                Value = Result<Y, Error>,
+                Shadow = Self::__Shadow<E, N>,
+            >,
     {
         Y::call((self,), call)
     }
 }
 
-impl<T> IntoRules for T {}
+macro_rules! try_into {
+    ($($source:ty, $takes:ident => $shadow:ty;)*) => {$(
+        impl<T> TryIntoRules for $source {
+            type __Takes<E> = $takes<E>;
+            type __Shadow<E: Shadow, const N: usize> = $shadow;
+        }
+    )*};
+}
+
+try_into! {
+    &[T], Slice => Outcome<[E; N]>;
+    &mut [T], SliceMut => Outcome<Mut<[E; N]>>;
+    Vec<T>, Slice => Outcome<[E; N], Seq<E>>;
+}
 
 type Unchanged<S> = ToReceiver<Same<Cot<S>>, 1>;
 

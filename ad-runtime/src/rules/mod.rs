@@ -35,7 +35,7 @@ pub mod prelude {
     };
     #[cfg(feature = "num-complex")]
     pub use super::complex::{HolomorphicRules as _, PlanarRules as _};
-    pub use super::convert::{ByValueRules as _, IntoRules as _};
+    pub use super::convert::{ByValueRules as _, IntoRules as _, TryIntoRules as _};
     pub use super::float::FloatRules as _;
     pub use super::float::FloatSpecialCases as _;
     #[cfg(feature = "num-traits")]
@@ -59,6 +59,6 @@ pub mod prelude {
     };
     pub use super::string::{StringRules as _, StringViews as _, TextQueries as _, TextRules as _};
     pub use super::vec::{NestedVecRules as _, VecQueries as _, VecRules as _};
-    pub use crate::protocol::Receive as _;
+    pub use crate::protocol::{Receive as _, ReceiveValue as _};
     pub use crate::shadow::{ProbeForeign as _, ProbeResult as _};
 }

@@ -36,6 +36,40 @@ pub trait Pairing: Halves<First: Shadow<Activity: IsConstant>> {}
 
 impl<S: Halves<First: Shadow<Activity: IsConstant>>> Pairing for S {}
 
+/// Names the shadow of the values of a map, a constant or a pointer to one.
+pub trait Mapping: Shadow {
+    type Value: Shadow;
+}
+
+impl<E: Shadow> Mapping for Table<E> {
+    type Value = E;
+}
+
+impl<L: Lasting> Mapping for Fixed<L> {
+    type Value = Inert;
+}
+
+impl<S: Mapping> Mapping for Mut<S> {
+    type Value = S::Value;
+}
+
+impl<S: Mapping> Mapping for Boxed<S> {
+    type Value = S::Value;
+}
+
+/// A map to change, which may be a constant: the slot of its [`Table`].
+pub struct TableMut<E>(At<Table<E>>);
+
+impl<S: Mapping<Value = E> + Coerce<Mut<Table<E>>>, E: Shadow> Accept<S> for TableMut<E> {
+    type Back = <S as Coerce<Mut<Table<E>>>>::Back;
+
+    #[inline]
+    fn accept(shadow: S, ws: &Workspace) -> (Self, Self::Back) {
+        let (pointer, back): (Mut<Table<E>>, _) = shadow.coerce(ws);
+        (Self(pointer.place()), back)
+    }
+}
+
 /// The reverse of reading a value that is then wrapped in `Some`.
 type Found<E, const N: usize> = ToReceiver<Wrapped<Read<E>>, N>;
 
@@ -198,7 +232,7 @@ macro_rules! maps {
             fn entry<M: Mode, E: Shadow>(
                 &mut self,
                 key: K,
-                call: Call<M, (ValMut<Table<E>>, Inert)>,
+                call: Call<M, (TableMut<E>, Inert)>,
             ) -> ($module::Entry<'_, K, V>, Table<E>, Outer<(), 2>) {
                 let table = call.shadows.0.0.open(self.keys(), &call.cx);
                 (self.entry(key), table, no_flow())

@@ -291,7 +291,7 @@ where
 }
 
 macro_rules! gathering {
-    ($($method:ident $how:ident $bound:ident,)*) => {
+    ($($method:ident($how:ident, $bound:ident);)*) => {
         #[rules(IteratorGathering)]
         impl<I: Iterator> I {
             $(
@@ -341,7 +341,12 @@ macro_rules! gathering {
         }
     };
 }
-gathering!(collect Collect FromIterator, sum Sum Sum, product Product Product,);
+
+gathering! {
+    collect(Collect, FromIterator);
+    sum(Sum, Sum);
+    product(Product, Product);
+}
 
 #[rules]
 impl<T> Vec<T> {

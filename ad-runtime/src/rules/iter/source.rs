@@ -20,7 +20,7 @@ pub trait Source: Copy + 'static {
     #[inline]
     fn move_to(self, slot: At<Self::Shadow>, ws: &Workspace) {
         let (shadow, back) = self.read(ws);
-        shadow.with_lasting(false).store(ws, slot.0);
+        slot.set(shadow.with_lasting(false), ws);
         ws.defer(move |ws| back.pull(ws, slot.withdraw(ws)));
     }
 
@@ -94,7 +94,8 @@ impl<S: Source> Pullback for Pulled<S> {
 
     #[inline]
     fn pull(self, ws: &Workspace, seed: Self::Seed) {
-        self.0.pull(ws, self.1.pull(ws, seed));
+        self.1.pull(ws, seed);
+        self.0.pull(ws, ());
     }
 }
 

@@ -131,6 +131,8 @@ change_in_order! {
     [T] &mut std::collections::VecDeque<T>;
 }
 
+type Payload<I, A> = Located<I, Always<Slot<A>>>;
+
 /// The reverse of giving the payload of an `Option` or a `Result` a slot.
 type Parked<A, B> = Then<Success<Cot<A>, Cot<B>>, Wrote<A>>;
 
@@ -139,7 +141,7 @@ fn park<I, A: Shadow, B: Shadow>(
     values: I,
     Cases(payload, _): Cases<A, B>,
     ws: &Workspace,
-) -> (Located<I, Always<Slot<A>>>, Parked<A, B>) {
+) -> (Payload<I, A>, Parked<A, B>) {
     let slot = At::holding(payload, ws);
     (
         Located::new(values, Always(Slot(slot))),

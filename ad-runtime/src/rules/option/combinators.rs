@@ -3,6 +3,11 @@
 use super::{Both, Cases, Unchanged};
 use crate::rules::support::*;
 
+queries!(OptionQueries [T] Option<T> {
+    fn is_some(&)() -> bool;
+    fn is_none(&)() -> bool;
+});
+
 #[rules(OptionRules)]
 impl<T> Option<T> {
     fn is_some_and<M: Mode>(

@@ -4,7 +4,9 @@ mod combinators;
 mod in_place;
 mod result;
 
-pub use combinators::{BoolRules, NestedOptionRules, OptionOfResultRules, OptionRules};
+pub use combinators::{
+    BoolRules, NestedOptionRules, OptionOfResultRules, OptionQueries, OptionRules,
+};
 pub use in_place::{OptionInPlace, OptionOfReference};
 pub use result::{ResultQueries, ResultRules};
 
@@ -166,8 +168,3 @@ macro_rules! shared_rules {
 
 shared_rules!(OptionPayloads [T] Option<T>, Option<U>, is_some, []);
 shared_rules!(ResultPayloads [T, E] Result<T, E>, Result<U, E>, is_ok, [E: std::fmt::Debug]);
-
-queries!(OptionQueries [T] Option<T> {
-    fn is_some(&)() -> bool;
-    fn is_none(&)() -> bool;
-});
