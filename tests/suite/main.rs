@@ -5,5 +5,6 @@ mod items;
 mod scalars;
 #[cfg(feature = "solvers")]
 mod solvers;
+mod std_rules;
 pub mod support;
 mod types;

@@ -1,0 +1,71 @@
+//! What only run time can refuse, and panics that must stay the user's own.
+
+use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
+
+use ad_runtime::{Differentiable, differentiate};
+
+#[derive(Differentiable)]
+struct Halving(f64);
+
+impl Clone for Halving {
+    fn clone(&self) -> Self {
+        Self(0.5 * self.0)
+    }
+}
+
+#[differentiate(wrt(x))]
+fn clones(x: f64, way: u8) -> f64 {
+    let values = [Halving(x)];
+    match way {
+        0 => values[0].clone().0,
+        1 => values.to_vec()[0].0,
+        2 => vec![Halving(x); 2][0].0,
+        _ => values.iter().cloned().next().unwrap().0,
+    }
+}
+
+#[test]
+fn a_clone_that_computes_is_refused_on_every_path() {
+    for way in 0..4 {
+        let panic = std::panic::catch_unwind(|| clones::grad(1.0, way)).unwrap_err();
+        let message = panic.downcast_ref::<String>().unwrap();
+        assert!(
+            message.starts_with("cannot differentiate a `Clone`"),
+            "{message}"
+        );
+    }
+}
+
+#[derive(PartialEq, Eq)]
+struct Careless(u8);
+
+impl Hash for Careless {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+#[differentiate]
+fn colliding_keys(x: f64) -> f64 {
+    let mut map: HashMap<Careless, f64> = HashMap::new();
+    map.insert(Careless(0), x);
+    map.insert(Careless(1), x * x);
+    map[&Careless(0)]
+}
+
+#[test]
+#[should_panic(expected = "two keys hash alike")]
+fn keys_that_hash_alike_are_refused() {
+    colliding_keys::grad(1.0);
+}
+
+#[differentiate]
+fn removes_too_far(x: &[f64]) -> f64 {
+    let mut v = x.to_vec();
+    v.remove(5)
+}
+
+#[test]
+#[should_panic(expected = "removal index (is 5) should be < len (is 2)")]
+fn a_bad_index_panics_as_in_the_plain_call() {
+    removes_too_far::grad(&[1.0, 2.0]);
+}
