@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Shadow, Shadowed};
+use super::{No, Shadow, Shadowed, Yes};
 use crate::number::Mode;
 
 /// A type whose shadow is `S`. It replaces a generic parameter in the type of a field, so that the
@@ -99,3 +99,35 @@ macro_rules! __derived_shadow {
         impl<$($parameters)*> $crate::__private::Record for $shadow {}
     };
 }
+
+/// Tells whether `T` implements `Drop`: an inherent function beats that of [`WithoutDrop`].
+pub struct Dropping<T: ?Sized>(PhantomData<T>);
+
+#[allow(
+    drop_bounds,
+    reason = "the question is whether the type itself has an impl"
+)]
+impl<T: Drop + ?Sized> Dropping<T> {
+    pub fn __verdict() -> Yes {
+        Yes
+    }
+}
+
+pub trait WithoutDrop {
+    fn __verdict() -> No {
+        No
+    }
+}
+
+impl<T: ?Sized> WithoutDrop for Dropping<T> {}
+
+#[diagnostic::on_unimplemented(
+    message = "a type that may hold a `&mut` cannot both be differentiated and implement `Drop`",
+    label = "its `drop` could write floats where differentiation does not see",
+    note = "move that work into a method with `#[differentiate]`, and call it"
+)]
+pub trait DropsQuietly {}
+
+impl DropsQuietly for No {}
+
+pub fn drops_quietly(_: impl DropsQuietly) {}

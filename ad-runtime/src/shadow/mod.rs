@@ -26,7 +26,7 @@ pub use aggregate::Outcome;
 pub use canonical::{
     Choose, Probe, ProbeForeign, ProbeResult, ShadowOf, Shadowed, Written, WrittenForeign,
 };
-pub use derived::Casting;
+pub use derived::{Casting, Dropping, WithoutDrop, drops_quietly};
 pub use fixed::{Constant, Fixed, Inert, Lasting, Lost};
 pub use opaque::Opaque;
 pub(crate) use pointer::written_into_constant;

@@ -4,6 +4,7 @@
 //! the shadows of the fields of all variants side by side. Every impl goes field by field.
 
 mod boundary;
+mod dropping;
 mod generics;
 mod model;
 mod parse;
@@ -25,6 +26,7 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
         return Ok(quote!(#deref #constant));
     }
     let declaration = tangent::declaration(&model);
+    let dropping = dropping::check(&model);
     let proofs = vet::fields(&mut model);
     let tangent = tangent::impls(&model);
     let shadow = shadow::items(&model);
@@ -32,7 +34,7 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
     Ok(quote! {
         #declaration
         #deref
-        const _: () = { #proofs #tangent #shadow #boundary };
+        const _: () = { #dropping #proofs #tangent #shadow #boundary };
     })
 }
 
