@@ -41,6 +41,9 @@ functions! { |z, w|
     sizes: w * (z.norm() + z.norm_sqr() * z.l1_norm()) + z.arg();
     conjugate: z.conj() * w;
     polar: { let (r, angle) = z.to_polar(); Complex::from_polar(r * w.re, angle) + Complex::cis(w.im) };
+    sums: [z, w, z * w].iter().sum::<Complex64>() * [z, w].iter().map(|term| term * z).sum::<Complex64>();
+    products: [z, w, z + w].iter().product::<Complex64>() + [z, w - w].into_iter().product::<Complex64>();
+    in_a_vec: { let mut all = vec![Complex64::ZERO; 2]; all[0] += z; all[1].re = w.im; all[0] * all[1] };
     literals: Complex { re: z.im, im: 2.0 } * Complex64::from(z.re);
 }
 

@@ -135,7 +135,7 @@ fn linearise<F: Holomorphic, T: Scalar, M: Mode, S, const K: usize>(
 ) -> Twin<T, M, S, K> {
     let result = F::lift(value.coordinates(), a, b);
     let slopes = F::derivatives(a, b, result);
-    let shadow = Planar::join([Real::of(result.re), Real::of(result.im)]);
+    let shadow = ComplexShadow::of(result);
     (
         value,
         shadow,

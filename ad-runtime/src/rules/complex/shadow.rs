@@ -17,6 +17,13 @@ impl<T: Shadowed<M, Shadow = Real<M>>, M: Mode> Shadowed<M> for Complex<T> {
     type Shadow = ComplexShadow<M>;
 }
 
+impl<M: Mode> ComplexShadow<M> {
+    #[inline]
+    pub fn of(number: Z<M::Number>) -> Self {
+        Self::new([Real::of(number.re), Real::of(number.im)])
+    }
+}
+
 macro_rules! fields {
     ($($name:literal $index:literal)*) => {$(
         impl<M: Mode, const V: u64> Field<V, { key($name) }> for ComplexShadow<M> {

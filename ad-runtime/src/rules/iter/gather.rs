@@ -82,7 +82,7 @@ impl<How, V, S: Source, Y: Consume<How, V, S, M>, M> Gather<How, V, S, Y, M> for
 
 /// The reverse of a sum. The stack has a record for each attempt to pull an item.
 #[derive(Clone, Copy)]
-pub struct Summed<S>(usize, PhantomData<S>);
+pub struct Summed<S>(pub(crate) usize, pub(crate) PhantomData<S>);
 
 impl<S: Source> Pullback for Summed<S> {
     type Seed = Cot<S::Shadow>;

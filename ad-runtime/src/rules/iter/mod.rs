@@ -27,7 +27,9 @@ pub use adapt::{Adapt, Adapted};
 pub use adaptors::{IteratorAdaptors, PeekableRules};
 pub use consumers::IteratorConsumers;
 pub use folds::IteratorFolds;
-pub use gather::{Collect, Consume, Gather, IteratorGathering, Product, Sum};
+pub use gather::{Collect, Consume, Gather, IteratorGathering, Sum};
+#[cfg(feature = "num-complex")]
+pub use gather::{Product, Summed};
 pub use located::{Located, Locator, Slots, SlotsMut};
 pub use source::{Given, Late, Pulled, Slot, Source};
 pub use sources::{
