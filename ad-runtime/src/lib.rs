@@ -40,7 +40,7 @@ pub mod __private {
     pub use crate::protocol::*;
     pub use crate::rules::array::repeat_array;
     pub use crate::rules::float::{Float, on_numbers, rule};
-    pub use crate::rules::iter::{Stream, Streaming, advance, into_stream};
+    pub use crate::rules::iter::{Stream, Streaming, advance, gathering, into_stream};
     pub use crate::rules::prelude as rules;
     pub use crate::shadow::*;
     pub use crate::tangent::hidden::*;

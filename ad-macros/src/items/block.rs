@@ -1,16 +1,17 @@
 //! An `impl` block. What its methods become depends on the trait, if there is one.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, Error, Ident, ImplItem, ItemImpl, Path, Result, Type, Visibility};
+use syn::{Attribute, Error, Ident, ImplItem, ImplItemFn, ItemImpl, Path, Result, Type, Visibility};
 
 use super::options::Options;
 use super::scope::Scope;
+use super::signature::Signature;
 use super::standard::Standard;
 use super::twin::{self, Twin};
 use super::types::{self, Container};
-use super::{host, operator, signature, traits};
+use super::{gathering, host, operator, signature, traits};
 use crate::names;
 
 /// A function of the block that is differentiated.
@@ -52,7 +53,8 @@ pub fn expand(
             path,
             format!("an impl of this trait cannot be differentiated; {advice}"),
         )),
-        Standard::Methods => {
+        Standard::Gathering => methods.iter_mut().map(|method| gathering::expand(block, method)).collect(),
+Standard::Methods => {
             check_own_type(block)?;
             Ok(inherent(block, methods.iter(), Some(&path)))
         }
@@ -105,14 +107,15 @@ fn methods(
         let ImplItem::Fn(function) = item else {
             continue;
         };
-        let Some(mut options) = options_within(&mut function.attrs, &function.sig, outer, errors)
-        else {
+        let options = options_within(&mut function.attrs, &function.sig, outer, errors);
+        let Some(mut options) = options.filter(|_| !rules.contains(&function.sig.ident)) else {
+            methods.extend((kind == Kind::Inherent).then(|| plain(function, &scope)).flatten());
             continue;
         };
         match kind {
             Kind::Standard(Standard::Plain | Standard::Unsupported(_)) => continue,
             Kind::Annotated if traits::returns_impl_trait(&function.sig) => continue,
-            Kind::Inherent if rules.contains(&function.sig.ident) => continue,
+            
             Kind::Standard(Standard::Index | Standard::IndexMut) => {
                 options.wrt = Some(vec![Ident::new("self", function.sig.ident.span())]);
             }
@@ -121,6 +124,9 @@ fn methods(
         // The twin lives outside the block, where `Self::Output` means nothing.
         let mut moved = function.clone();
         scope.associated_types().visit_impl_item_fn_mut(&mut moved);
+        if let (Kind::Standard(Standard::Gathering), Some((path, _))) = (kind, &block.trait_) {
+            gathering::take_vec(&mut moved, path);
+        }
         match super::signature_or_default(&moved.sig, &options, &scope, errors) {
             Err(error) => errors.push(error),
             Ok(mut signature) => {
@@ -138,16 +144,19 @@ fn methods(
     methods
 }
 
+/// A twin that takes only constants, so that a call cannot reach a trait's twin of the same name.
+fn plain(function: &ImplItemFn, scope: &Scope) -> Option<Method> {
+    let signature = Signature::new(&function.sig, &Options::all_constant(), scope).ok()?;
+    Some(Method { twin: Twin::plain(signature), attributes: twin::inherited(&function.attrs), visibility: function.vis.clone() })
+}
+
 /// The methods of `block` that are the `vjp` or `jvp` rule of another, and so stay plain.
 fn rule_names(block: &ItemImpl) -> Vec<Ident> {
-    let options = block.items.iter().filter_map(|item| match item {
-        ImplItem::Fn(function) => Options::take(&mut function.attrs.clone()).ok().flatten(),
+    let rules = block.items.iter().filter_map(|item| match item {
+        ImplItem::Fn(function) => Some(Options::product_rules(&function.attrs)),
         _ => None,
     });
-    let rules = options
-        .flat_map(|options| [options.vjp, options.jvp])
-        .flatten();
-    let own = rules.filter(|path| path.segments.len() == 2 && path.segments[0].ident == "Self");
+    let own = rules.flatten().filter(|path| path.segments.len() == 2 && path.segments[0].ident == "Self");
     own.map(|path| path.segments[1].ident.clone()).collect()
 }
 
@@ -172,9 +181,11 @@ fn constructors(block: &ItemImpl, path: &Path, methods: &[Method]) -> TokenStrea
         .segments
         .iter()
         .all(|segment| segment.arguments.is_none());
-    let functions = methods
-        .iter()
-        .filter(|method| method.twin.signature.written.receiver().is_none());
+    let functions = methods.iter().filter(|method| {
+        let Signature { written, inputs, .. } = &method.twin.signature;
+        let is_generic = method.twin.signature.has_unknown_types() || !method.twin.signature.generic_arguments().is_empty();
+        written.receiver().is_none() && !inputs.is_empty() && !is_generic
+    });
     if seems_own && is_only_impl && functions.clone().next().is_some() {
         inherent(block, functions, Some(path))
     } else {
@@ -196,7 +207,10 @@ fn inherent<'a>(
              visibility,
          }| {
             let visibility = origin.map_or(quote!(#visibility), |_| quote!(pub));
-            let definition = twin.define(&names::twin(twin.signature.name()));
+            let (runtime, name, body) = (names::runtime(Span::call_site()), twin.signature.name(), &twin.compiled.body);
+        let check = origin.filter(|_| twin.signature.written.receiver().is_none());
+        let check = check.map(|path| quote!(#runtime::not_hidden(&Self::#name, &<Self as #path>::#name);));
+        let definition = twin.define_with(&names::twin(name), &quote!({ #check #body }));
             let items = [definition]
                 .into_iter()
                 .chain(twin::how(&twin.signature.written));

@@ -5,6 +5,7 @@
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
+use syn::visit_mut::VisitMut;
 use syn::{Block, Error, Expr, ExprClosure, Generics, Pat, Result, ReturnType, Type, parse_quote};
 
 use super::entry::{self, Form, Mode, Output, Parameter, Quantified, Subject};
@@ -12,6 +13,7 @@ use super::options::Options;
 use super::scope::Scope;
 use super::shape::Shape;
 use super::signature::{Purpose, Signature};
+use super::substitute::Parenthesise;
 use super::{lifetimes, twin, types};
 use crate::compile::{self, Source};
 use crate::names::{self, local};
@@ -77,7 +79,8 @@ fn parse(input: TokenStream) -> Result<(Options, ExprClosure)> {
         return Err(Error::new(tokens[0].span(), message));
     }
     let closure = |input: syn::parse::ParseStream| {
-        let closure: ExprClosure = input.parse()?;
+        let mut closure: ExprClosure = input.parse()?;
+Parenthesise.visit_expr_closure_mut(&mut closure);
         input.parse::<Option<syn::Token![,]>>()?;
         Ok(closure)
     };

@@ -10,6 +10,7 @@ mod closure;
 mod custom;
 mod entry;
 mod function;
+mod gathering;
 mod host;
 mod lifetimes;
 mod module;
@@ -26,11 +27,13 @@ mod types;
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
+use syn::visit_mut::VisitMut;
 use syn::{Error, Item, Result};
 
 use options::Options;
 use scope::Scope;
 use signature::Signature;
+use substitute::Parenthesise;
 
 /// Expands `#[differentiate]`. The item is emitted whatever is wrong with it, and all errors with it.
 pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -38,7 +41,7 @@ pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
     let Ok(mut parsed) = syn::parse2::<Item>(item.clone()) else {
         return item;
     };
-    parenthesise_groups(&mut parsed);
+    Parenthesise.visit_item_mut(&mut parsed);
     let mut errors = Vec::new();
     let options = Options::parse(options).unwrap_or_else(|error| {
         errors.push(error);
@@ -57,30 +60,6 @@ pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
     let generated = generated.unwrap_or_else(Error::into_compile_error);
     let errors = errors.into_iter().map(Error::into_compile_error);
     quote!(#parsed #generated #(#errors)*)
-}
-
-/// Printing drops the invisible group around a `macro_rules!` `$e:expr`, which changes the value.
-fn parenthesise_groups(item: &mut Item) {
-    struct Groups;
-    impl syn::visit_mut::VisitMut for Groups {
-        fn visit_expr_mut(&mut self, mut expr: &mut syn::Expr) {
-            // Sums are long on their left, so do not recurse leftwards.
-            while let syn::Expr::Binary(binary) = expr {
-                self.visit_expr_mut(&mut binary.right);
-                expr = &mut binary.left;
-            }
-            syn::visit_mut::visit_expr_mut(self, expr);
-            if let syn::Expr::Group(syn::ExprGroup { expr: inner, .. }) = expr
-                && !matches!(
-                    **inner,
-                    syn::Expr::Path(_) | syn::Expr::Lit(_) | syn::Expr::Block(_)
-                )
-            {
-                *expr = syn::parse_quote!((#inner));
-            }
-        }
-    }
-    syn::visit_mut::VisitMut::visit_item_mut(&mut Groups, item);
 }
 
 /// Expands `differentiable!`.

@@ -31,7 +31,11 @@ impl Options {
         Ok(options)
     }
 
-    /// Removes the attribute from an item inside an annotated block, and parses it.
+    pub fn all_constant() -> Self {
+Self { wrt: Some(Vec::new()), ..Self::default() }
+}
+
+/// Removes the attribute from an item inside an annotated block, and parses it.
     pub fn take(attributes: &mut Vec<Attribute>) -> Result<Option<Self>> {
         let mut ours = attributes.extract_if(.., |attribute| is_ours(attribute));
         let (first, again) = (ours.next(), ours.last());
@@ -51,6 +55,12 @@ impl Options {
 
     pub fn has_custom_rule(&self) -> bool {
         self.derivative.is_some() || self.vjp.is_some() || self.jvp.is_some()
+    }
+
+    /// The `vjp` and `jvp` rules that an item's own attribute names. They stay plain in an annotated block.
+    pub fn product_rules(attributes: &[Attribute]) -> impl Iterator<Item = Path> + use<> {
+        let own = Self::take(&mut attributes.to_vec()).ok().flatten().unwrap_or_default();
+        own.vjp.into_iter().chain(own.jvp)
     }
 
     /// Refuses the options that make no sense on `block`, which holds several functions.

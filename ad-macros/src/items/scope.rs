@@ -10,6 +10,7 @@ use syn::{
 use super::bounds::Kind;
 use super::lifetimes;
 use super::shape::Shape;
+use super::standard::Standard;
 use super::substitute::{AssociatedTypes, Substitute};
 use super::types::{self, Container};
 use crate::names;
@@ -23,6 +24,10 @@ pub struct Scope {
     pub self_type: Option<Type>,
     /// What goes before a function's name, to call it from its twin.
     pub qualifier: Option<TokenStream>,
+    /// Whether its twins pass through a trait, whose impls cannot add bounds of their own.
+    pub is_virtual: bool,
+    /// The generic types with methods that keep their own shadow, rather than hide in an `Opaque`.
+    pub revealed: Vec<Ident>,
     associated: Vec<(Ident, Type)>,
 }
 
@@ -49,15 +54,18 @@ impl Scope {
             generics: block.generics.clone(),
             self_type: Some(Type::clone(self_type)),
             qualifier: Some(path.map_or(quote!(Self::), |path| quote!(<Self as #path>::))),
-            associated,
-        }
+            is_virtual: path.is_some_and(|path| Standard::of(path).is_none()),
+revealed: Vec::new(),
+associated,
+}
     }
 
     pub fn of_trait(generics: &Generics) -> Self {
         Self {
             generics: generics.clone(),
             qualifier: Some(quote!(Self::)),
-            ..Self::default()
+            is_virtual: true,
+..Self::default()
         }
     }
 
@@ -86,6 +94,11 @@ impl Scope {
 
     pub fn is_float(&self, parameter: &Ident) -> bool {
         matches!(self.kind(parameter), Some(Kind::Float))
+    }
+
+    /// Whether the function may call the methods of a user's trait on this generic type.
+    pub fn has_methods(&self, parameter: &Ident) -> bool {
+        matches!(self.kind(parameter), Some(Kind::Object))
     }
 
     fn kind(&self, name: &Ident) -> Option<Kind<'_>> {
@@ -153,6 +166,7 @@ impl Scope {
             ty => match types::name(ty).and_then(|name| self.kind(name)) {
                 Some(Kind::Float) => Shape::Real,
                 Some(Kind::Cargo) | None => self.nominal(ty, needs),
+Some(Kind::Object) if self.revealed.iter().any(|name| types::name(ty) == Some(name)) => self.nominal(ty, needs),
                 Some(kind) => self.unnamed(&kind, needs),
             },
         }

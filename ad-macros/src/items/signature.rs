@@ -1,7 +1,7 @@
 //! A function's parameters and result, each with its role and the shape of its shadow.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{
     Error, FnArg, Ident, Index, Pat, ReceiverKind, Result, ReturnType, Safety, Type,
@@ -53,7 +53,8 @@ pub struct Signature {
 impl Signature {
     pub fn new(written: &syn::Signature, options: &Options, outer: &Scope) -> Result<Self> {
         check_kind(written)?;
-        let (scope, mut needs) = (outer.with(&written.generics), Vec::new());
+        let (mut scope, mut needs) = (outer.with(&written.generics), Vec::new());
+scope.revealed = revealed(written, options, &scope);
         let mut inputs = Vec::new();
         for (position, input) in written.inputs.iter().enumerate() {
             let (name, pattern, ty) = parts(input, position);
@@ -144,10 +145,11 @@ impl Signature {
         let runtime = names::runtime(Span::call_site());
         let floats = (self.scalars.iter())
             .map(|ty| parse_quote!(#ty: #runtime::Shadowed<#mode, Shadow = #runtime::Real<#mode>>));
-        let others = self
-            .needs
-            .iter()
-            .map(|ty| parse_quote!(#ty: #runtime::Shadowed<#mode>));
+        let others = self.needs.iter().map(|ty| match types::name(ty) {
+            _ if self.scope.is_virtual => parse_quote!(#ty: #runtime::Shadowed<#mode>),
+            Some(name) if self.scope.has_methods(name) => parse_quote!(#ty: #runtime::Shadowed<#mode, Shadow: #runtime::Implementor>),
+            _ => parse_quote!(#ty: #runtime::Shadowed<#mode, Shadow: #runtime::Cargo>),
+        });
         floats.chain(others).chain(self.modal_bounds()).collect()
     }
 
@@ -282,6 +284,21 @@ fn parts(input: &FnArg, position: usize) -> (Ident, Pat, Type) {
             (name, pattern, ty)
         }
     }
+}
+
+/// The generic types that an `Opaque` cannot stand for: it can be a receiver, but cannot become an
+/// argument or a result of the type again.
+fn revealed(written: &syn::Signature, options: &Options, scope: &Scope) -> Vec<Ident> {
+    let inputs = written.inputs.iter().enumerate().map(|(position, input)| parts(input, position));
+    let varying = inputs.filter(|(name, ..)| purpose(name, options) != Purpose::Constant);
+    let varying: Vec<_> = varying.map(|(.., ty)| scope.resolve(&ty)).collect();
+    let may_be_unsized = types::mentions(&scope.generics, &format_ident!("Sized"))
+        || types::mentions(&scope.generics.where_clause, &format_ident!("Sized"));
+    let names = scope.generics.type_params().map(|parameter| parameter.ident.clone());
+    let is_reused = |name: &Ident| {
+        types::mentions(&written.output, name) || varying.iter().filter(|ty| types::mentions(ty, name)).count() > 1
+    };
+    names.filter(|name| !scope.is_virtual && !may_be_unsized && is_reused(name)).collect()
 }
 
 /// The shape of the receiver of a trait's method.

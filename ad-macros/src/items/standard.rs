@@ -13,6 +13,8 @@ pub enum Standard {
     IndexMut,
     /// `From` and `TryFrom`, which a type may implement many times.
     Conversion,
+    /// It makes a value from an iterator.
+    Gathering,
     /// Its methods get inherent twins.
     Methods,
     /// No derivative passes through it.
@@ -70,9 +72,8 @@ impl Standard {
             "From" | "TryFrom" => Self::Conversion,
             "Clone" | "Iterator" | "DoubleEndedIterator" => Self::Methods,
             _ if types::is_any(ident, PLAIN) => Self::Plain,
-            "Sum" | "Product" | "FromIterator" | "Extend" => {
-                Self::Unsupported("use a loop or `fold`")
-            }
+            "Sum" | "Product" | "FromIterator" => Self::Gathering,
+"Extend" => Self::Unsupported("use a loop"),
             "Into" | "TryInto" => Self::Unsupported("implement `From`, or write a method"),
             "Deref" | "DerefMut" | "AsRef" | "AsMut" | "Borrow" | "BorrowMut" | "IntoIterator" => {
                 Self::Unsupported("name the field, or write a method")

@@ -1,7 +1,7 @@
-//! Replacing types inside other syntax.
+//! Small rewrites of the user's syntax.
 
 use syn::visit_mut::{self, VisitMut};
-use syn::{Ident, Path, Type};
+use syn::{Expr, ExprGroup, Ident, Path, Type, parse_quote};
 
 /// Replaces each type for which the function has a replacement.
 pub struct Substitute<F>(pub F);
@@ -60,4 +60,23 @@ impl VisitMut for AssociatedTypes<'_> {
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+/// Printing drops the invisible group around a `macro_rules!` `$e:expr`, which changes the value.
+pub struct Parenthesise;
+
+impl VisitMut for Parenthesise {
+    fn visit_expr_mut(&mut self, mut expr: &mut Expr) {
+        // Sums are long on their left, so do not recurse leftwards.
+        while let Expr::Binary(binary) = expr {
+            self.visit_expr_mut(&mut binary.right);
+            expr = &mut binary.left;
+        }
+        visit_mut::visit_expr_mut(self, expr);
+        if let Expr::Group(ExprGroup { expr: inner, .. }) = expr
+            && !matches!(**inner, Expr::Path(_) | Expr::Lit(_) | Expr::Block(_))
+        {
+            *expr = parse_quote!((#inner));
+        }
+    }
 }

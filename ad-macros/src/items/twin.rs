@@ -5,6 +5,7 @@ use quote::{ToTokens, quote};
 use syn::{Attribute, Block, Error, Ident, Result, ReturnType, Type, parse_quote};
 
 use super::options::Options;
+use super::shape::Shape;
 use super::signature::{self, Purpose, Signature};
 use super::{custom, types};
 use crate::compile::{self, Compiled, Parameter, Role, Source};
@@ -93,6 +94,15 @@ impl Twin {
             compiled,
             pullback,
         }
+    }
+
+    /// The twin of a function that stays plain. All the parameters of `signature` are constants.
+    pub fn plain(mut signature: Signature) -> Self {
+        let (runtime, value) = (names::runtime(Span::call_site()), signature.plain_call());
+        (signature.result, signature.scalars, signature.needs) = (Shape::Inert, Vec::new(), Vec::new());
+        let body = quote!((#value, <#runtime::Inert as #runtime::Shadow>::CONSTANT, #runtime::Nothing::NEW));
+        let compiled = Compiled { body, joint: None, explanation: TokenStream::new() };
+        Self { signature, compiled, pullback: Pullback::Erased }
     }
 
     /// The twin's signature, under `name`.

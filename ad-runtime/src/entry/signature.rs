@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use crate::number::Cotangent;
-use crate::protocol::Nothing;
+use crate::protocol::{Convert, Nothing};
+use crate::shadow::{Concrete, Leaf, Shadow, Yes};
 
 /// Takes a type back out of a function pointer, whose elision rule gave it its lifetimes.
 pub trait Returns {
@@ -16,6 +17,25 @@ impl<A, T: ?Sized> Returns for fn(A) -> PhantomData<T> {
 
 /// `Unelided<fn(&'a ()) -> PhantomData<T>>` is `T`, with `'a` for each lifetime that it hides.
 pub type Unelided<F> = <F as Returns>::Type;
+
+/// The shadow of a generic type that the function only moves and copies.
+#[diagnostic::on_unimplemented(
+    message = "a generic parameter of this differentiated function stands for a type that holds no floats, or for a pointer",
+    note = "leave the parameters of that type out of `wrt(..)`"
+)]
+pub trait Cargo: Concrete + Shadow<Activity = Yes> + Convert<Self> {}
+
+#[diagnostic::do_not_recommend]
+impl<S: Concrete + Shadow<Activity = Yes> + Convert<S>> Cargo for S {}
+
+/// The shadow of a generic type whose methods the function calls.
+#[diagnostic::on_unimplemented(
+    message = "a generic parameter of this differentiated function must be a float, or derive `Differentiable`"
+)]
+pub trait Implementor: Concrete + Leaf + Shadow<Activity = Yes> {}
+
+#[diagnostic::do_not_recommend]
+impl<S: Concrete + Leaf + Shadow<Activity = Yes>> Implementor for S {}
 
 pub trait Diverges {
     type Type;
@@ -50,3 +70,14 @@ pub trait HasInput {}
     note = "leave that parameter out of `wrt(..)`, or call the function from `differentiable!(|x: ..| ..)`"
 )]
 pub trait HasTangents {}
+
+/// Panics if `Type::name` is another function than the trait's of that name, whose twin was called.
+#[inline]
+#[track_caller]
+pub fn not_hidden<Found, OfTrait>(_: &Found, _: &OfTrait) {
+    let found = std::any::type_name::<Found>();
+    assert!(
+        found == std::any::type_name::<OfTrait>(),
+        "`{found}` is given a differentiated value, but has no derivative: put #[differentiate] on it"
+    );
+}

@@ -20,6 +20,7 @@ mod gather;
 mod located;
 mod source;
 mod sources;
+mod user;
 
 use std::iter::Peekable;
 
@@ -32,6 +33,7 @@ pub use gather::{Collect, Consume, Gather, IteratorGathering, Sum};
 pub use gather::{Product, Summed};
 pub use located::{Located, Locator, Slots, SlotsMut};
 pub use source::{Given, Late, Pulled, Slot, Source};
+pub use user::gathering;
 pub use sources::{
     ChunksExactRules, IntoIteratorRules, IntoStream, Iterate, OptionIteration, SliceIteration,
     Walk, walk,
