@@ -1,7 +1,7 @@
 //! The backward half of activity analysis: which active values reach the result.
 
 use crate::ir::{
-    Access, End, Graph, Input, Instruction, InstructionId, Op, Repr, Table, Ty, ValueId,
+    Access, Callee, End, Graph, Input, Instruction, InstructionId, Op, Repr, Table, Ty, ValueId,
 };
 
 /// Whether `instruction` needs reverse code, if these values are useful.
@@ -67,6 +67,11 @@ pub fn useful_values(graph: &Graph) -> Table<ValueId, bool> {
             }
             let pointers = match &instruction.op {
                 Op::Handle(sequence) => sequence.access.held(),
+                // A closure that a call returned has captured that call's arguments.
+                Op::Call(call) => match &call.callee {
+                    Callee::Value(_, closure) => closure.value(),
+                    _ => None,
+                },
                 op => op.element().map(|element| element.0),
             };
             for source in instruction.op.sources().into_iter().chain(pointers) {
