@@ -3,7 +3,9 @@
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, Error, Ident, ImplItem, ImplItemFn, ItemImpl, Path, Result, Type, Visibility};
+use syn::{
+    Attribute, Error, Ident, ImplItem, ImplItemFn, ItemImpl, Path, Result, Type, Visibility,
+};
 
 use super::options::Options;
 use super::scope::Scope;
@@ -53,8 +55,11 @@ pub fn expand(
             path,
             format!("an impl of this trait cannot be differentiated; {advice}"),
         )),
-        Standard::Gathering => methods.iter_mut().map(|method| gathering::expand(block, method)).collect(),
-Standard::Methods => {
+        Standard::Gathering => methods
+            .iter_mut()
+            .map(|method| gathering::expand(block, method))
+            .collect(),
+        Standard::Methods => {
             check_own_type(block)?;
             Ok(inherent(block, methods.iter(), Some(&path)))
         }
@@ -109,13 +114,17 @@ fn methods(
         };
         let options = options_within(&mut function.attrs, &function.sig, outer, errors);
         let Some(mut options) = options.filter(|_| !rules.contains(&function.sig.ident)) else {
-            methods.extend((kind == Kind::Inherent).then(|| plain(function, &scope)).flatten());
+            methods.extend(
+                (kind == Kind::Inherent)
+                    .then(|| plain(function, &scope))
+                    .flatten(),
+            );
             continue;
         };
         match kind {
             Kind::Standard(Standard::Plain | Standard::Unsupported(_)) => continue,
             Kind::Annotated if traits::returns_impl_trait(&function.sig) => continue,
-            
+
             Kind::Standard(Standard::Index | Standard::IndexMut) => {
                 options.wrt = Some(vec![Ident::new("self", function.sig.ident.span())]);
             }
@@ -147,7 +156,11 @@ fn methods(
 /// A twin that takes only constants, so that a call cannot reach a trait's twin of the same name.
 fn plain(function: &ImplItemFn, scope: &Scope) -> Option<Method> {
     let signature = Signature::new(&function.sig, &Options::all_constant(), scope).ok()?;
-    Some(Method { twin: Twin::plain(signature), attributes: twin::inherited(&function.attrs), visibility: function.vis.clone() })
+    Some(Method {
+        twin: Twin::plain(signature),
+        attributes: twin::inherited(&function.attrs),
+        visibility: function.vis.clone(),
+    })
 }
 
 /// The methods of `block` that are the `vjp` or `jvp` rule of another, and so stay plain.
@@ -156,7 +169,9 @@ fn rule_names(block: &ItemImpl) -> Vec<Ident> {
         ImplItem::Fn(function) => Some(Options::product_rules(&function.attrs)),
         _ => None,
     });
-    let own = rules.flatten().filter(|path| path.segments.len() == 2 && path.segments[0].ident == "Self");
+    let own = rules
+        .flatten()
+        .filter(|path| path.segments.len() == 2 && path.segments[0].ident == "Self");
     own.map(|path| path.segments[1].ident.clone()).collect()
 }
 
@@ -182,8 +197,11 @@ fn constructors(block: &ItemImpl, path: &Path, methods: &[Method]) -> TokenStrea
         .iter()
         .all(|segment| segment.arguments.is_none());
     let functions = methods.iter().filter(|method| {
-        let Signature { written, inputs, .. } = &method.twin.signature;
-        let is_generic = method.twin.signature.has_unknown_types() || !method.twin.signature.generic_arguments().is_empty();
+        let Signature {
+            written, inputs, ..
+        } = &method.twin.signature;
+        let is_generic = method.twin.signature.has_unknown_types()
+            || !method.twin.signature.generic_arguments().is_empty();
         written.receiver().is_none() && !inputs.is_empty() && !is_generic
     });
     if seems_own && is_only_impl && functions.clone().next().is_some() {
@@ -207,10 +225,15 @@ fn inherent<'a>(
              visibility,
          }| {
             let visibility = origin.map_or(quote!(#visibility), |_| quote!(pub));
-            let (runtime, name, body) = (names::runtime(Span::call_site()), twin.signature.name(), &twin.compiled.body);
-        let check = origin.filter(|_| twin.signature.written.receiver().is_none());
-        let check = check.map(|path| quote!(#runtime::not_hidden(&Self::#name, &<Self as #path>::#name);));
-        let definition = twin.define_with(&names::twin(name), &quote!({ #check #body }));
+            let (runtime, name, body) = (
+                names::runtime(Span::call_site()),
+                twin.signature.name(),
+                &twin.compiled.body,
+            );
+            let check = origin.filter(|_| twin.signature.written.receiver().is_none());
+            let check = check
+                .map(|path| quote!(#runtime::not_hidden(&Self::#name, &<Self as #path>::#name);));
+            let definition = twin.define_with(&names::twin(name), &quote!({ #check #body }));
             let items = [definition]
                 .into_iter()
                 .chain(twin::how(&twin.signature.written));

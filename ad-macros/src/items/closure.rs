@@ -80,7 +80,7 @@ fn parse(input: TokenStream) -> Result<(Options, ExprClosure)> {
     }
     let closure = |input: syn::parse::ParseStream| {
         let mut closure: ExprClosure = input.parse()?;
-Parenthesise.visit_expr_closure_mut(&mut closure);
+        Parenthesise.visit_expr_closure_mut(&mut closure);
         input.parse::<Option<syn::Token![,]>>()?;
         Ok(closure)
     };

@@ -20,9 +20,14 @@ pub fn take_vec(function: &mut ImplItemFn, path: &Path) {
         _ => None,
     };
     let item: GenericArgument = item.unwrap_or_else(|| parse_quote!(Self));
-    let Some(FnArg::Typed(parameter)) = function.sig.inputs.first_mut() else { return };
+    let Some(FnArg::Typed(parameter)) = function.sig.inputs.first_mut() else {
+        return;
+    };
     let (pattern, items) = (&parameter.pat, names::local("items"));
-    function.block.stmts.insert(0, parse_quote!(let #pattern = #items.into_iter();));
+    function
+        .block
+        .stmts
+        .insert(0, parse_quote!(let #pattern = #items.into_iter();));
     *parameter = parse_quote!(#items: ::std::vec::Vec<#item>);
     function.sig.generics = syn::Generics::default();
 }
@@ -30,8 +35,15 @@ pub fn take_vec(function: &mut ImplItemFn, path: &Path) {
 pub fn expand(block: &ItemImpl, method: &mut Method) -> Result<TokenStream> {
     block::check_own_type(block)?;
     let host = Host::in_impl(block, &mut method.twin);
-    let (runtime, mode, signature) = (names::runtime(Span::call_site()), twin::mode(), &method.twin.signature);
-    let items = signature.inputs.first().map(|input| (Container::of(&input.ty), &input.shape));
+    let (runtime, mode, signature) = (
+        names::runtime(Span::call_site()),
+        twin::mode(),
+        &method.twin.signature,
+    );
+    let items = signature
+        .inputs
+        .first()
+        .map(|input| (Container::of(&input.ty), &input.shape));
     let Some((Some(Container::Vec(item)), shape @ Shape::Seq(_))) = items else {
         // rustc reports the mismatch with the trait, and constant items need no twin.
         return Ok(TokenStream::new());
@@ -43,7 +55,9 @@ pub fn expand(block: &ItemImpl, method: &mut Method) -> Result<TokenStream> {
     };
     let (seq, result) = (shape.shadow(&mode), signature.result.shadow(&mode));
     let mut generics = block.generics.clone();
-    generics.params.push(parse_quote!(__S: #runtime::gathering::Source));
+    generics
+        .params
+        .push(parse_quote!(__S: #runtime::gathering::Source));
     generics.params.push(parse_quote!(#mode: #runtime::Mode));
     let bounds = &mut generics.make_where_clause().predicates;
     bounds.extend(signature.bounds(&mode));
@@ -51,7 +65,11 @@ pub fn expand(block: &ItemImpl, method: &mut Method) -> Result<TokenStream> {
     let (generics, _, bounds) = generics.split_for_impl();
 
     let (self_type, twin, helpers) = (&block.self_ty, host.twin(&quote!(Self), &mode), &host.items);
-    let (allow, inherited, [items, cx]) = (twin::allow_lints(), twin::inherited(&block.attrs), ["items", "cx"].map(names::local));
+    let (allow, inherited, [items, cx]) = (
+        twin::allow_lints(),
+        twin::inherited(&block.attrs),
+        ["items", "cx"].map(names::local),
+    );
     Ok(quote! {
         #inherited
         #allow

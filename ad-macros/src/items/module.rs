@@ -40,7 +40,9 @@ fn is_wanted(item: &Item, siblings: &[Item]) -> bool {
     match item {
         Item::Fn(function) => {
             let is_its_rule = |item: &Item| matches!(item, Item::Fn(other) if Options::product_rules(&other.attrs).any(|rule| rule.is_ident(&function.sig.ident)));
-            signature::check_kind(&function.sig).is_ok() && !is_test(&function.attrs) && !siblings.iter().any(is_its_rule)
+            signature::check_kind(&function.sig).is_ok()
+                && !is_test(&function.attrs)
+                && !siblings.iter().any(is_its_rule)
         }
         Item::Impl(block) => block
             .trait_

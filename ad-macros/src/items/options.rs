@@ -32,10 +32,13 @@ impl Options {
     }
 
     pub fn all_constant() -> Self {
-Self { wrt: Some(Vec::new()), ..Self::default() }
-}
+        Self {
+            wrt: Some(Vec::new()),
+            ..Self::default()
+        }
+    }
 
-/// Removes the attribute from an item inside an annotated block, and parses it.
+    /// Removes the attribute from an item inside an annotated block, and parses it.
     pub fn take(attributes: &mut Vec<Attribute>) -> Result<Option<Self>> {
         let mut ours = attributes.extract_if(.., |attribute| is_ours(attribute));
         let (first, again) = (ours.next(), ours.last());
@@ -59,7 +62,10 @@ Self { wrt: Some(Vec::new()), ..Self::default() }
 
     /// The `vjp` and `jvp` rules that an item's own attribute names. They stay plain in an annotated block.
     pub fn product_rules(attributes: &[Attribute]) -> impl Iterator<Item = Path> + use<> {
-        let own = Self::take(&mut attributes.to_vec()).ok().flatten().unwrap_or_default();
+        let own = Self::take(&mut attributes.to_vec())
+            .ok()
+            .flatten()
+            .unwrap_or_default();
         own.vjp.into_iter().chain(own.jvp)
     }
 

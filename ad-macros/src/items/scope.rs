@@ -55,9 +55,9 @@ impl Scope {
             self_type: Some(Type::clone(self_type)),
             qualifier: Some(path.map_or(quote!(Self::), |path| quote!(<Self as #path>::))),
             is_virtual: path.is_some_and(|path| Standard::of(path).is_none()),
-revealed: Vec::new(),
-associated,
-}
+            revealed: Vec::new(),
+            associated,
+        }
     }
 
     pub fn of_trait(generics: &Generics) -> Self {
@@ -65,7 +65,7 @@ associated,
             generics: generics.clone(),
             qualifier: Some(quote!(Self::)),
             is_virtual: true,
-..Self::default()
+            ..Self::default()
         }
     }
 
@@ -166,7 +166,14 @@ associated,
             ty => match types::name(ty).and_then(|name| self.kind(name)) {
                 Some(Kind::Float) => Shape::Real,
                 Some(Kind::Cargo) | None => self.nominal(ty, needs),
-Some(Kind::Object) if self.revealed.iter().any(|name| types::name(ty) == Some(name)) => self.nominal(ty, needs),
+                Some(Kind::Object)
+                    if self
+                        .revealed
+                        .iter()
+                        .any(|name| types::name(ty) == Some(name)) =>
+                {
+                    self.nominal(ty, needs)
+                }
                 Some(kind) => self.unnamed(&kind, needs),
             },
         }

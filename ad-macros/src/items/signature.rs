@@ -54,7 +54,7 @@ impl Signature {
     pub fn new(written: &syn::Signature, options: &Options, outer: &Scope) -> Result<Self> {
         check_kind(written)?;
         let (mut scope, mut needs) = (outer.with(&written.generics), Vec::new());
-scope.revealed = revealed(written, options, &scope);
+        scope.revealed = revealed(written, options, &scope);
         let mut inputs = Vec::new();
         for (position, input) in written.inputs.iter().enumerate() {
             let (name, pattern, ty) = parts(input, position);
@@ -147,7 +147,9 @@ scope.revealed = revealed(written, options, &scope);
             .map(|ty| parse_quote!(#ty: #runtime::Shadowed<#mode, Shadow = #runtime::Real<#mode>>));
         let others = self.needs.iter().map(|ty| match types::name(ty) {
             _ if self.scope.is_virtual => parse_quote!(#ty: #runtime::Shadowed<#mode>),
-            Some(name) if self.scope.has_methods(name) => parse_quote!(#ty: #runtime::Shadowed<#mode, Shadow: #runtime::Implementor>),
+            Some(name) if self.scope.has_methods(name) => {
+                parse_quote!(#ty: #runtime::Shadowed<#mode, Shadow: #runtime::Implementor>)
+            }
             _ => parse_quote!(#ty: #runtime::Shadowed<#mode, Shadow: #runtime::Cargo>),
         });
         floats.chain(others).chain(self.modal_bounds()).collect()
@@ -289,16 +291,30 @@ fn parts(input: &FnArg, position: usize) -> (Ident, Pat, Type) {
 /// The generic types that an `Opaque` cannot stand for: it can be a receiver, but cannot become an
 /// argument or a result of the type again.
 fn revealed(written: &syn::Signature, options: &Options, scope: &Scope) -> Vec<Ident> {
-    let inputs = written.inputs.iter().enumerate().map(|(position, input)| parts(input, position));
+    let inputs = written
+        .inputs
+        .iter()
+        .enumerate()
+        .map(|(position, input)| parts(input, position));
     let varying = inputs.filter(|(name, ..)| purpose(name, options) != Purpose::Constant);
     let varying: Vec<_> = varying.map(|(.., ty)| scope.resolve(&ty)).collect();
     let may_be_unsized = types::mentions(&scope.generics, &format_ident!("Sized"))
         || types::mentions(&scope.generics.where_clause, &format_ident!("Sized"));
-    let names = scope.generics.type_params().map(|parameter| parameter.ident.clone());
+    let names = scope
+        .generics
+        .type_params()
+        .map(|parameter| parameter.ident.clone());
     let is_reused = |name: &Ident| {
-        types::mentions(&written.output, name) || varying.iter().filter(|ty| types::mentions(ty, name)).count() > 1
+        types::mentions(&written.output, name)
+            || varying
+                .iter()
+                .filter(|ty| types::mentions(ty, name))
+                .count()
+                > 1
     };
-    names.filter(|name| !scope.is_virtual && !may_be_unsized && is_reused(name)).collect()
+    names
+        .filter(|name| !scope.is_virtual && !may_be_unsized && is_reused(name))
+        .collect()
 }
 
 /// The shape of the receiver of a trait's method.

@@ -73,7 +73,7 @@ impl Standard {
             "Clone" | "Iterator" | "DoubleEndedIterator" => Self::Methods,
             _ if types::is_any(ident, PLAIN) => Self::Plain,
             "Sum" | "Product" | "FromIterator" => Self::Gathering,
-"Extend" => Self::Unsupported("use a loop"),
+            "Extend" => Self::Unsupported("use a loop"),
             "Into" | "TryInto" => Self::Unsupported("implement `From`, or write a method"),
             "Deref" | "DerefMut" | "AsRef" | "AsMut" | "Borrow" | "BorrowMut" | "IntoIterator" => {
                 Self::Unsupported("name the field, or write a method")

@@ -99,10 +99,19 @@ impl Twin {
     /// The twin of a function that stays plain. All the parameters of `signature` are constants.
     pub fn plain(mut signature: Signature) -> Self {
         let (runtime, value) = (names::runtime(Span::call_site()), signature.plain_call());
-        (signature.result, signature.scalars, signature.needs) = (Shape::Inert, Vec::new(), Vec::new());
+        (signature.result, signature.scalars, signature.needs) =
+            (Shape::Inert, Vec::new(), Vec::new());
         let body = quote!((#value, <#runtime::Inert as #runtime::Shadow>::CONSTANT, #runtime::Nothing::NEW));
-        let compiled = Compiled { body, joint: None, explanation: TokenStream::new() };
-        Self { signature, compiled, pullback: Pullback::Erased }
+        let compiled = Compiled {
+            body,
+            joint: None,
+            explanation: TokenStream::new(),
+        };
+        Self {
+            signature,
+            compiled,
+            pullback: Pullback::Erased,
+        }
     }
 
     /// The twin's signature, under `name`.

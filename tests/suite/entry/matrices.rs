@@ -12,6 +12,7 @@ fn row(matrix: &Jacobian, index: usize) -> Vec<f64> {
 }
 
 #[differentiate(wrt(x))]
+#[allow(clippy::needless_range_loop)]
 fn mixture(x: &[f64], outputs: usize, runs: &std::cell::Cell<usize>) -> Vec<f64> {
     runs.set(runs.get() + 1);
     let mut y = vec![0.0; outputs];

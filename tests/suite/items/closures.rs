@@ -114,3 +114,13 @@ fn slope_of<W: AsRef<[f64]>>(weights: W, t: f64) -> f64 {
 fn the_enclosing_function_may_be_generic() {
     assert_eq!(slope_of([3.0], 2.0), 12.0);
 }
+
+#[test]
+fn a_macro_fragment_keeps_its_grouping() {
+    macro_rules! times_x {
+        ($x:ident, $factor:expr) => {
+            differentiable!(|$x: f64| $x * $factor)
+        };
+    }
+    assert_eq!(times_x!(x, x + 1.0).value_and_grad(2.0), (6.0, 5.0));
+}

@@ -170,3 +170,19 @@ fn filtered(x: &[f64]) -> f64 {
 fn methods_take_their_own_options() {
     check_all_modes!(filtered, [0.9, -0.6]);
 }
+
+#[differentiate]
+fn times(factor: f64) -> impl Fn(f64) -> f64 {
+    move |t| t * factor
+}
+
+#[differentiate]
+fn closure_as_result(x: &[f64]) -> f64 {
+    let scale = times(x[0]);
+    scale(scale(x[1]))
+}
+
+#[test]
+fn a_function_may_return_a_closure() {
+    check_all_modes!(closure_as_result, [0.9, -0.6]);
+}

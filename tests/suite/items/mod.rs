@@ -2,6 +2,7 @@
 
 mod closures;
 mod functions;
+mod generics;
 mod modules;
 mod operators;
 mod traits;

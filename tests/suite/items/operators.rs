@@ -238,3 +238,34 @@ fn indexing(x: &[f64]) -> f64 {
 fn indexing_and_cloning_follow_the_impls() {
     check_all_modes!(indexing, [0.9, -0.6, 1.3, 0.4]);
 }
+
+#[differentiate]
+impl std::iter::Sum for Pair {
+    fn sum<I: Iterator<Item = Self>>(pairs: I) -> Self {
+        pairs.fold(Self { a: 0.5, b: 0.0 }, |sum, pair| -sum + pair)
+    }
+}
+
+#[differentiate]
+impl FromIterator<f64> for Pair {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
+        let (mut a, mut b) = (0.0, 1.0);
+        for value in values {
+            a += value;
+            b *= value;
+        }
+        Self { a, b }
+    }
+}
+
+#[differentiate]
+fn gathering(x: &[f64]) -> f64 {
+    let sum = x.iter().map(|&t| Pair::from(t)).sum::<Pair>();
+    let collected: Pair = x.iter().map(|t| t.sin()).collect();
+    sum.a * collected.a + sum.b * collected.b
+}
+
+#[test]
+fn iterators_gather_through_the_impls() {
+    check_all_modes!(gathering, [0.9, -0.6, 1.3]);
+}

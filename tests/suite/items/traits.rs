@@ -15,7 +15,7 @@ trait Curve {
     }
 
     #[differentiate(skip)]
-    fn name(&self) -> &str {
+    fn name(&self) -> &'static str {
         "curve"
     }
 }

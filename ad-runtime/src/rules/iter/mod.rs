@@ -33,11 +33,11 @@ pub use gather::{Collect, Consume, Gather, IteratorGathering, Sum};
 pub use gather::{Product, Summed};
 pub use located::{Located, Locator, Slots, SlotsMut};
 pub use source::{Given, Late, Pulled, Slot, Source};
-pub use user::gathering;
 pub use sources::{
     ChunksExactRules, IntoIteratorRules, IntoStream, Iterate, OptionIteration, SliceIteration,
     Walk, walk,
 };
+pub use user::gathering;
 
 use super::support::*;
 use adapt::Unsourced;

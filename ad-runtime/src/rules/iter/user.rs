@@ -24,7 +24,13 @@ where
 {
     let (values, seq, collecting) = <Vec<V> as Consume<Collect, V, S, M>>::__consume(items, cx);
     let (seq, converting) = seq.coerce(&cx);
-    let (value, shadow, pullback) = twin(values, Call { cx, shadows: (seq,) });
+    let (value, shadow, pullback) = twin(
+        values,
+        Call {
+            cx,
+            shadows: (seq,),
+        },
+    );
     let pullback = cx.record(move |ws, seed| {
         pullback.pull(ws, seed);
         converting.pull(ws, ());
