@@ -13,12 +13,13 @@ pub type Tangent<K> = <K as Differentiable>::Tangent;
 /// `Self` borrows nothing, and has the tangent of `T`, whose shadow is `S`.
 ///
 /// An entry point has this for a bound, rather than [`Boundary`], which would hide from its body
-/// what the shadow of `T` is.
+/// what the shadow of `T` is. The bound names a lifetime in `Always`: without one, rustc prefers
+/// the impl to it, and the body fails to compile wherever the entry point does not apply.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not differentiable",
     note = "derive `Differentiable` for it, or leave the parameter out of `wrt(..)`"
 )]
-pub trait Crosses<T, M: Mode, S: Shadow>: Differentiable {
+pub trait Crosses<T, M: Mode, S: Shadow, Always = &'static ()>: Differentiable {
     const WAY_BACK: WayBack<Self, M, S>;
 
     fn zero(value: &T) -> Self::Tangent;
@@ -43,7 +44,7 @@ pub struct WayBack<K: Differentiable + ?Sized, M, S: Shadow> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<K, T, M: Mode, S: Shadow> Crosses<T, M, S> for K
+impl<K, T, M: Mode, S: Shadow> Crosses<T, M, S, &()> for K
 where
     K: Differentiable + ?Sized,
     T: Boundary<M, Shadow = S, Tangent = K::Tangent, __View = View<K>>,

@@ -186,3 +186,20 @@ fn closure_as_result(x: &[f64]) -> f64 {
 fn a_function_may_return_a_closure() {
     check_all_modes!(closure_as_result, [0.9, -0.6]);
 }
+
+/// None of its entry points applies, which must not matter until one is called.
+#[differentiate]
+fn tagged(x: f64, tag: Foreign) -> (f64, Foreign) {
+    (x * tag.0, tag)
+}
+
+#[differentiate]
+fn through_tagged(x: &[f64]) -> f64 {
+    let (y, tag) = tagged(x[0] * x[1], Foreign(3.0));
+    y * tag.0
+}
+
+#[test]
+fn a_foreign_value_may_be_passed_and_returned() {
+    check_all_modes!(through_tagged, [0.5, -1.5]);
+}

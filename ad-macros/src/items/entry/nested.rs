@@ -129,7 +129,7 @@ pub fn twins(subject: &Subject, signature: &Signature) -> TokenStream {
             let #value = Self::value_and_grad::<#(#arguments),*>(#(#again),*);
             let (#cx, #floats) = (#call.cx, ::ad_runtime::Flatten::to_floats(&#value.1));
             let (#shadow, #pullback) =
-                #runtime::Nests::nest(&(#(#varying,)*), (#(#call.shadows.#positions,)*), #floats, &#hessian, #cx);
+                #runtime::Nests::<#mode, #shadows>::nest(&(#(#varying,)*), (#(#call.shadows.#positions,)*), #floats, &#hessian, #cx);
             let #pullback = #cx.record(move |#ws, #seed: (_, _)| {
                 let #cotangents = #runtime::Pullback::pull(#pullback, #ws, (#seed.0, #wrap));
                 #spread

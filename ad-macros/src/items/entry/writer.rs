@@ -242,7 +242,7 @@ impl<'a> Writer<'a> {
         let (runtime, Quantified { binder, ty, key }, mode) =
             (&self.runtime, quantified, mode.path());
         let shadow = shape.shadow(&mode);
-        parse_quote!(for<#(#binder),*> #key: #runtime::Crosses<#ty, #mode, #shadow>)
+        parse_quote!(for<#(#binder,)* '__y> #key: #runtime::Crosses<#ty, #mode, #shadow, &'__y ()>)
     }
 
     pub fn input_bounds(&self, mode: Mode) -> Vec<WherePredicate> {
