@@ -16,6 +16,8 @@ pub struct Plan {
     pub repeated: Table<ValueId, bool>,
     /// Whether a value may also be computed from others that are saved anyway.
     pub shares_saves: bool,
+    /// The instructions whose cotangents need no test for zero.
+    pub unmasked: HashSet<InstructionId>,
     pub loops: Table<LoopId, LoopPlan>,
     /// Filled in last, by [`saved`](super::saved).
     pub needs: Needs,
@@ -118,6 +120,7 @@ impl Plan {
             visits: graph.blocks.map(|_| Visit::Recorded),
             repeated: graph.values.map(|_| false),
             shares_saves: false,
+            unmasked: HashSet::new(),
             loops: graph.loops.map(|_| LoopPlan::default()),
             needs: Needs::default(),
         }

@@ -8,6 +8,13 @@ use super::Emitter;
 use crate::ir::{Call, Callee, InstructionId};
 use crate::names;
 
+/// The first method that a call looks up.
+#[derive(Clone, Copy)]
+enum Lookup {
+    How,
+    Twin,
+}
+
 fn last_name(path: &syn::Path) -> &Ident {
     &path.segments.last().expect("a path has a segment").ident
 }
@@ -65,6 +72,7 @@ impl Emitter<'_> {
                 let receiver = if call.gated || !(*is_standard || name == "entry") {
                     self.gated_receiver(receiver, name, turbofish, rest.len(), *result_infers)
                 } else {
+                    self.explain_missing(name, Lookup::Twin);
                     receiver.clone()
                 };
                 let name = names::twin(name);
@@ -116,21 +124,23 @@ impl Emitter<'_> {
             // The twin is still named, so that a function without a derivative is refused.
             twin = quote_spanned!(here=> if false { __rt::without_pullback(#twin) } else { (#plain, __rt::Shadow::CONSTANT, ()) });
         }
-        if matches!(&call.callee, Callee::Method { name, .. } if fills_container(name)) {
-            // The gate must be known at once, and this call may be what infers the container's
-            // type. So the call is type-checked first, and the arguments are asked before the receiver.
-            let reversed = call
-                .arguments
-                .iter()
-                .rev()
-                .map(|argument| self.input(argument.1));
-            return quote_spanned!(here=> {
-                if false { __rt::No.enter_twin(); let _ = #plain; }
-                let #gate = __rt::gate((#(#reversed,)*));
-                #prelude #twin
-            });
-        }
-        quote_spanned!(here=> { let #gate = __rt::gate(#shadows); #prelude #twin })
+        // The first active shadow decides, so a receiver whose type is still open goes last.
+        let mut deciders: Vec<_> = call
+            .arguments
+            .iter()
+            .rev()
+            .map(|argument| argument.1)
+            .collect();
+        deciders.sort_by_key(|input| {
+            input
+                .value()
+                .is_none_or(|value| self.graph.values[value].repr != crate::ir::Repr::Number)
+        });
+        let deciders = deciders.into_iter().map(|input| self.input(input));
+        // The gate must be known at once, and this call may be what infers a container's type.
+        let infers = matches!(&call.callee, Callee::Method { name, .. } if fills_container(name));
+        let inference = infers.then(|| quote_spanned!(here=> if false { __rt::No.enter_twin(); let _ = #plain; }));
+        quote_spanned!(here=> { #inference let #gate = __rt::gate((#(#deciders,)*)); #prelude #twin })
     }
 
     fn path_twin(&self, callee: &Callee, arguments: &[TokenStream], passed: &Ident) -> TokenStream {
@@ -189,7 +199,7 @@ impl Emitter<'_> {
             self.local("mode".into()),
             self.here(),
         );
-        self.explain_missing(name);
+        self.explain_missing(name, Lookup::How);
         let (how, twin) = (names::how(name), names::twin(name));
         let is_constant = |argument: &TokenStream| {
             let text = argument.to_string();
@@ -224,11 +234,12 @@ impl Emitter<'_> {
     }
 
     /// Declares a trait that never applies, whose message rustc shows when a method has no twin.
-    fn explain_missing(&mut self, name: &Ident) {
-        let (how, missing) = (
-            names::how(name),
-            format_ident!("__NoDerivative_{}", name.unraw()),
-        );
+    fn explain_missing(&mut self, name: &Ident, lookup: Lookup) {
+        let (method, receiver) = match lookup {
+            Lookup::How => (names::how(name), quote!(__rt::Asked<T>)),
+            Lookup::Twin => (names::twin(name), quote!(T)),
+        };
+        let missing = format_ident!("__NoDerivative{}", method);
         let message = format!(
             "the method `{}` is given a differentiated value, but has no derivative",
             name.unraw()
@@ -241,9 +252,9 @@ impl Emitter<'_> {
                     note = "put `#[differentiate]` on its `impl` block, or pass it `stop_gradient(value)`"
                 )]
                 trait #missing: Sized {
-                    fn #how(self) {}
+                    fn #method(self) {}
                 }
-                impl<T> #missing for &mut __rt::Asked<T> where __rt::Asked<T>: #missing {}
+                impl<T> #missing for &mut #receiver where #receiver: #missing {}
             }
         });
     }

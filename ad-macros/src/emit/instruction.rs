@@ -269,6 +269,17 @@ impl Emitter<'_> {
                 };
                 return quote_spanned!(here=> (&__rt::Probe::of(&#value, #cx)).__settle(#lane, #fallback););
             }
+            Op::SettleIfWritten(callees) => {
+                let lane = self.lane(result);
+                let written = callees.iter().map(|(path, position)| {
+                    super::call::on_companion(
+                        path,
+                        &quote!(__DIFFERENTIATED >> #position & 1 == 1),
+                        here,
+                    )
+                });
+                return quote_spanned!(here=> (&__rt::IfWritten::<{ false #(|| #written)* }>::of(&#value, #cx)).__settle(#lane, __rt::Lane::<__rt::Inert>::NEW););
+            }
             Op::Declare(ty) => {
                 let lane = self.lane(result);
                 return quote_spanned!(here=> let _: __rt::Lane<#ty> = #lane;);
@@ -277,9 +288,7 @@ impl Emitter<'_> {
                 let made = self.local("made".into());
                 return quote_spanned!(here=> let (mut #value, #made) = __rt::into_stream(#iterator, #(#inputs)*, #cx); #pullback = #made; #after);
             }
-            Op::Blank(None) if self.graph.values[result].repr == Repr::Slot => {
-                return TokenStream::new();
-            }
+
             _ => {}
         }
         let name = self.name(result);

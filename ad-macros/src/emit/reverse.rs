@@ -173,6 +173,13 @@ impl Emitter<'_> {
             }
         };
         match &instruction.op {
+            Op::Arithmetic(Arithmetic::Mul, operands) if self.plan.unmasked.contains(&id) => {
+                let term = |index: usize| {
+                    let factor = self.number(operands[1 - index]);
+                    self.contribute(operands[index], &quote!(#seed * #factor))
+                };
+                (0..2).map(term).collect()
+            }
             Op::Arithmetic(kind, operands) => {
                 self.reverse_arithmetic(*kind, operands, instruction, &seed)
             }
@@ -321,7 +328,12 @@ impl Emitter<'_> {
                 () if rule == "exp" => result.to_token_stream(),
                 () => self.datum(Datum::Partial(id, index)).into_token_stream(),
             };
-            self.contribute(operand, &quote!(__rt::Number::select(#seed, #partial)))
+            let term = if self.plan.unmasked.contains(&id) {
+                quote!(#seed * #partial)
+            } else {
+                quote!(__rt::Number::select(#seed, #partial))
+            };
+            self.contribute(operand, &term)
         };
         operands.iter().enumerate().map(term).collect()
     }

@@ -78,6 +78,9 @@ pub enum Op {
     Convert(Input),
     /// Gives the result the canonical shadow of the user's value, or failing that the input's.
     Settle(Input),
+    /// As `Settle`, if one of these functions can write an active value through its argument at
+    /// that position. Otherwise the result stays a constant.
+    SettleIfWritten(Vec<(syn::Path, usize)>),
     /// Gives the result this shadow.
     Declare(TokenStream),
     /// Refuses an active shadow where the macro took the value for an integer.

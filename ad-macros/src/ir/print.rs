@@ -71,7 +71,9 @@ impl Graph {
     fn describe(&self, op: &Op, value: &impl ToTokens) -> Option<String> {
         let inputs = self.shadows(&op.inputs());
         Some(match op {
-            Op::Settle(_) | Op::Declare(_) | Op::AssertConstant(_) => return None,
+            Op::Settle(_) | Op::SettleIfWritten(_) | Op::Declare(_) | Op::AssertConstant(_) => {
+                return None;
+            }
             Op::Plain => format!("constant {}", value.to_token_stream()),
             Op::Arithmetic(kind, operands) => {
                 format!("{kind:?} {}", self.operands(operands)).to_lowercase()

@@ -30,6 +30,17 @@ pub fn expand(
     let (name, visibility) = (&function.sig.ident, &function.vis);
     let forward = names::forward(function.sig.inputs.len(), Span::call_site());
     let mut hidden = vec![twin.define(&forward), callable(&twin, &forward)];
+    let is_differentiated =
+        |input: &super::signature::Input| input.purpose != super::signature::Purpose::Constant;
+    let bits = twin
+        .signature
+        .inputs
+        .iter()
+        .rev()
+        .fold(0_u64, |bits, input| {
+            bits << 1 | u64::from(is_differentiated(input))
+        });
+    hidden.push(quote!(const __DIFFERENTIATED: u64 = #bits;));
     let mut joint = forward.clone();
     if let Some(body) = &twin.compiled.joint {
         joint = format_ident!("__joint");

@@ -57,11 +57,18 @@ impl Lowerer<'_> {
     /// Updates the shadow of a variable that the user's code has just assigned.
     fn overwrite(&mut self, id: VariableId, value: &Operand) {
         if self.is_active(value) {
+            self.facts
+                .learn(self.variables[id].key, super::facts::Fact::Written);
             self.activate(id);
         }
         self.note_change(id, Extent::Anything);
         let variable = self.variables[id].clone();
         let input = self.input(value);
+        if let (Storage::Assigned(shadow) | Storage::Slot(shadow), true) =
+            (variable.storage, variable.is_deferred)
+        {
+            self.settle(shadow, input, value);
+        }
         if !variable.active {
             if input != Input::Inert {
                 self.builder
@@ -69,11 +76,7 @@ impl Lowerer<'_> {
             }
             return;
         }
-        if let (Storage::Assigned(shadow) | Storage::Slot(shadow), true, Input::Value(_)) =
-            (variable.storage, variable.is_deferred, input)
-        {
-            self.settle(shadow, input, value);
-        }
+
         self.store(variable.storage, input, value.span);
     }
 
@@ -162,7 +165,7 @@ impl Lowerer<'_> {
             let source = self.float(&mut value);
             let tokens = &value.tokens;
             self.builder.plain(quote!(#target = #tokens;), place.span);
-            let (handle, index) = self.element(place, Purpose::Write).expect("checked above");
+            let (handle, index) = self.written_element(place, source);
             self.builder.effect(
                 Op::StoreElement {
                     handle,
@@ -200,6 +203,21 @@ impl Lowerer<'_> {
             )),
             (None, _) => {}
         }
+    }
+
+    /// The handle and index of a float that is written. A constant may go into a constant.
+    fn written_element(
+        &mut self,
+        place: &Place,
+        source: crate::ir::ValueId,
+    ) -> (crate::ir::ValueId, crate::ir::ValueId) {
+        let purpose = if self.builder.graph.is_active(source) {
+            Purpose::Write
+        } else {
+            Purpose::Read
+        };
+        self.element(place, purpose)
+            .expect("the caller checked that it is an element")
     }
 
     /// The value of an operand that must be a float.
@@ -309,11 +327,12 @@ impl Lowerer<'_> {
             return self.write_shadow(place, input, span);
         }
         let source = self.float(&mut right);
+        let factor = source;
         let store = match sign(op) {
             Some(sign) => {
                 let tokens = &right.tokens;
                 self.builder.plain(quote!(#target #op #tokens;), span);
-                let (handle, index) = self.element(place, Purpose::Write).expect("checked above");
+                let (handle, index) = self.written_element(place, source);
                 Op::AccumulateElement {
                     handle,
                     index,
@@ -325,7 +344,7 @@ impl Lowerer<'_> {
                 let old = self.read(place.clone(), &Expect::any());
                 let mut new = self.updated(target.clone(), old, op, right);
                 let source = self.float(&mut new);
-                let (handle, index) = self.element(place, Purpose::Write).expect("checked above");
+                let (handle, index) = self.written_element(place, factor);
                 Op::StoreElement {
                     handle,
                     index,

@@ -84,6 +84,11 @@ impl Lowerer<'_> {
         } else {
             Callee::Free(path.path.clone())
         };
+        let lenders = if is_associated {
+            lenders
+        } else {
+            self.leave_to_callee(&path.path, &arguments, site, lenders)
+        };
         let op = self.twin_call(callee, &operands, site, &lenders, name.span());
         self.traced(op, ty, expect, name.span())
     }
@@ -100,6 +105,39 @@ impl Lowerer<'_> {
             .iter()
             .for_each(|&id| self.note_change(id, Extent::Anything));
         self.hold(Operand::constant(tokens, ty, span), expect)
+    }
+
+    /// Lets a free function's `wrt` decide whether a variable passed as `&mut name` becomes active.
+    /// Returns the other lenders.
+    fn leave_to_callee(
+        &mut self,
+        function: &syn::Path,
+        arguments: &[&Expr],
+        site: Key,
+        mut lenders: Vec<VariableId>,
+    ) -> Vec<VariableId> {
+        // The variable's declaration has to name the function too.
+        if self.is_declared_in_body(function) {
+            return lenders;
+        }
+        for (position, argument) in arguments.iter().enumerate() {
+            if let Expr::Reference(reference) = bare(argument)
+                && let Some(id) = as_name(&reference.expr).and_then(|name| self.resolve(name))
+                && let Some(found) = lenders.iter().position(|&lender| lender == id)
+                && self.variables[id].origin == Origin::Local
+                && self.variables[id].lenders.is_empty()
+                && !matches!(self.variables[id].ty, Ty::Unique(_))
+            {
+                lenders.remove(found);
+                let key = self.variables[id].key;
+                self.facts
+                    .learn_borrower(key, Key::of_site(span_of(argument)), function, position);
+                self.facts.learn_active_from(site, key);
+                self.note_change(id, Extent::Anything);
+                self.activate(id);
+            }
+        }
+        lenders
     }
 
     /// A call with an active argument, which may write it into whatever the others borrow mutably.

@@ -116,13 +116,18 @@ impl Lowerer<'_> {
         } else {
             ty
         };
-        let is_local = ["*", &path.path.segments[0].ident.to_string()]
-            .iter()
-            .any(|name| self.local_items.contains(*name));
-        if is_constant_name(name) && ty.is_primitive() && !is_local {
+
+        if is_constant_name(name) && ty.is_primitive() && !self.is_declared_in_body(&path.path) {
             return self.literal(expr.to_token_stream(), ty, name.span());
         }
         Operand::constant(expr.to_token_stream(), ty, name.span())
+    }
+
+    /// Whether `path` may start at an item inside the body, which other scopes cannot see.
+    pub(super) fn is_declared_in_body(&self, path: &syn::Path) -> bool {
+        ["*", &path.segments[0].ident.to_string()]
+            .iter()
+            .any(|name| self.local_items.contains(*name))
     }
 
     /// Evaluates a constant expression as it is written.

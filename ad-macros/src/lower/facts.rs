@@ -1,6 +1,6 @@
 //! What one round of lowering learns for the next. Facts are only ever added, so the rounds end.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use proc_macro2::{Ident, Span};
@@ -9,7 +9,7 @@ use crate::ir::Ty;
 
 /// Names a variable or a construct the same way in every round. If two share a key they share
 /// their facts, which errs on the side of activity.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(u64);
 
 impl Key {
@@ -32,6 +32,8 @@ impl Key {
 pub enum Fact {
     /// The variable is active at some point, so it needs a shadow from its declaration on.
     Active,
+    /// Something other than a `&mut` argument of a free function makes it active.
+    Written,
     /// It is borrowed mutably or written in part, so its shadow lives in the arena.
     Addressed,
     /// Its uses show that it is a float.
@@ -51,6 +53,8 @@ pub struct Facts {
     active_from: HashMap<Key, HashSet<Key>>,
     /// The elements of `Vec`s that start empty.
     elements: HashMap<Key, Ty>,
+    /// The free functions that get a `&mut` to a variable beside active values, and at which position.
+    borrowers: HashMap<Key, BTreeMap<Key, (syn::Path, usize)>>,
 }
 
 impl Facts {
@@ -58,6 +62,7 @@ impl Facts {
         self.variables.len()
             + self.active_from.values().map(HashSet::len).sum::<usize>()
             + self.elements.len()
+            + self.borrowers.values().map(BTreeMap::len).sum::<usize>()
     }
 
     pub fn learn(&mut self, variable: Key, fact: Fact) {
@@ -74,6 +79,28 @@ impl Facts {
 
     pub fn active_from(&self, site: Key) -> Option<&HashSet<Key>> {
         self.active_from.get(&site)
+    }
+
+    pub fn learn_borrower(
+        &mut self,
+        variable: Key,
+        site: Key,
+        function: &syn::Path,
+        position: usize,
+    ) {
+        self.borrowers
+            .entry(variable)
+            .or_default()
+            .entry(site)
+            .or_insert_with(|| (function.clone(), position));
+    }
+
+    /// The functions that decide whether a variable is active, if nothing else makes it so.
+    pub fn deciding_borrowers(&self, variable: Key) -> Option<Vec<(syn::Path, usize)>> {
+        self.borrowers
+            .get(&variable)
+            .filter(|_| !self.holds(variable, Fact::Written))
+            .map(|found| found.values().cloned().collect())
     }
 
     pub fn learn_element(&mut self, variable: Key, element: Ty) {

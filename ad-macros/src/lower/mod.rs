@@ -83,6 +83,8 @@ struct Lowerer<'a> {
     made: Vec<Rc<Expr>>,
     /// The items of `iter_mut` over floats, by the depth of their graph and their pointer.
     elements: HashMap<(usize, ValueId), Storage>,
+    /// The shadow of the type written for the variable that is about to be declared.
+    written_shadow: Option<proc_macro2::TokenStream>,
     temporaries: usize,
     /// Whether the expression is on its way into an error or a message, where text is harmless.
     reporting: bool,
@@ -103,6 +105,7 @@ impl<'a> Lowerer<'a> {
             types: HashMap::new(),
             made: Vec::new(),
             elements: HashMap::new(),
+            written_shadow: None,
             temporaries: 0,
             reporting: false,
         }

@@ -191,6 +191,11 @@ impl Lowerer<'_> {
                 self.builder.plain(quote!(let #whole = #tokens;), span);
                 let initial =
                     self.coerced(initial.moved_to(binding.ident.to_token_stream()), &expect);
+                self.written_shadow = expect
+                    .written
+                    .as_ref()
+                    .filter(|_| binding.mutability.is_some())
+                    .and_then(self.source.shadow_of);
                 let access = if binding.mutability.is_some() {
                     Mutability::Mutable
                 } else {

@@ -507,8 +507,23 @@ impl Lowerer<'_> {
         struct Finder(bool);
         impl Visit<'_> for Finder {
             fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
-                self.0 |= vocabulary::writes_through_shared(&call.method.to_string());
+                let name = call.method.to_string();
+                self.0 |= vocabulary::writes_through_shared(&name)
+                    || (vocabulary::changes_receiver(&name) && as_name(&call.receiver).is_some());
                 visit::visit_expr_method_call(self, call);
+            }
+
+            // A closure's parameter may be a `&mut`, which no variable's name gives away.
+            fn visit_expr(&mut self, expr: &Expr) {
+                self.0 |= match expr {
+                    Expr::Assign(assign) => as_name(&assign.left).is_none(),
+                    Expr::Binary(binary) => {
+                        is_compound_assignment(binary.op) && as_name(&binary.left).is_none()
+                    }
+                    Expr::Reference(reference) => reference.mutability.is_some(),
+                    _ => false,
+                };
+                visit::visit_expr(self, expr);
             }
 
             fn visit_expr_unsafe(&mut self, _: &syn::ExprUnsafe) {

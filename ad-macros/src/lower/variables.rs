@@ -136,7 +136,7 @@ impl Lowerer<'_> {
         initial: Operand,
     ) -> VariableId {
         let key = Key::of_variable(name);
-        let from_uses = self.type_from_uses(name);
+        let (from_uses, written) = (self.type_from_uses(name), self.written_shadow.take());
         let mut initial = self.known_as(initial.moved_to(name.to_token_stream()), &from_uses);
         if let (Ty::Vec(element), Some(learnt)) = (&mut initial.ty, self.facts.element(key)) {
             **element = element.merge(learnt);
@@ -145,14 +145,19 @@ impl Lowerer<'_> {
             initial.ty = Ty::Unknown;
         }
         let active = self.is_active(&initial);
+        if active || access == Mutability::Deferred {
+            self.facts.learn(key, Fact::Written);
+        }
         let storage = if access == Mutability::Immutable {
             self.fixed_storage(&mut initial)
         } else if active || self.facts.holds(key, Fact::Active) {
-            self.changing_storage(key, access, &initial)
+            self.changing_storage(key, access, &initial, written)
         } else {
             Storage::None
         };
-        let is_canonical = initial.ty.peeled() != &Ty::Unknown && access != Mutability::Immutable;
+        let is_canonical = initial.ty.peeled() != &Ty::Unknown
+            && access != Mutability::Immutable
+            && self.facts.deciding_borrowers(key).is_none();
         self.introduce(Variable {
             name: name.clone(),
             key,
@@ -191,7 +196,13 @@ impl Lowerer<'_> {
             .map_or(Storage::None, Storage::Fixed)
     }
 
-    fn changing_storage(&mut self, key: Key, access: Mutability, initial: &Operand) -> Storage {
+    fn changing_storage(
+        &mut self,
+        key: Key,
+        access: Mutability,
+        initial: &Operand,
+        written: Option<TokenStream>,
+    ) -> Storage {
         let (ty, span) = (initial.ty.clone(), initial.span);
         let addressed = self.facts.holds(key, Fact::Addressed);
         let repr = match (addressed, &ty) {
@@ -205,12 +216,24 @@ impl Lowerer<'_> {
         } else {
             Storage::Assigned(value)
         };
-        if access == Mutability::Deferred {
+        if access == Mutability::Deferred && !addressed {
             self.builder
                 .assign(Op::Blank(None), value, TokenStream::new(), span);
+        } else if access == Mutability::Deferred {
+            // In a loop, the slot still holds the last turn's shadow.
+            self.store(storage, Input::Inert, span);
         } else {
             let input = self.input(initial);
-            self.settle(value, input, initial);
+            let borrowers = self.facts.deciding_borrowers(key).map(Op::SettleIfWritten);
+            match borrowers
+                .or(written.map(Op::Declare))
+                .filter(|_| repr != Repr::Number)
+            {
+                Some(anchor) => self
+                    .builder
+                    .assign(anchor, value, initial.tokens.clone(), span),
+                None => self.settle(value, input, initial),
+            }
             self.store(storage, input, span);
         }
         storage
@@ -300,6 +323,7 @@ impl Lowerer<'_> {
             }
             seen.push(borrower);
             let variable = self.variables[borrower].clone();
+            self.facts.learn(variable.key, Fact::Written);
             if !(variable.origin == Origin::Constant && matches!(variable.ty, Ty::Unique(_))) {
                 self.activate(borrower);
             }

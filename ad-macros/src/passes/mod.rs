@@ -15,6 +15,7 @@ mod single_predecessor;
 mod single_use;
 mod sole_exit;
 mod unique_successors;
+mod unmasked;
 mod windows;
 
 use crate::analysis::plan::Plan;
@@ -24,7 +25,7 @@ use crate::ir::{Graph, verify};
 type Pass = fn(&mut Graph, &mut Plan);
 
 /// In order. `fusion` is valid only in a joint entry.
-pub const PASSES: [(&str, Pass); 16] = [
+pub const PASSES: [(&str, Pass); 17] = [
     ("no_pullback", no_pullback::run),
     ("known_slots", known_slots::run),
     ("entry_block", entry_block::run),
@@ -41,6 +42,7 @@ pub const PASSES: [(&str, Pass); 16] = [
     ("single_use", single_use::run),
     ("forward_order", forward_order::run),
     ("carried_adjoints", carried_adjoints::run),
+    ("unmasked", unmasked::run),
 ];
 
 /// Runs the passes that `enabled` names, and checks the graph after each.

@@ -202,6 +202,13 @@ impl<T, E> Makes<T, Result<(), ()>> for Result<T, E> {}
 pub struct Plain<const NAME: u64>;
 
 impl<const NAME: u64> Plain<NAME> {
+    /// A bit for each parameter that can take an active value. A rule may take any.
+    pub const __DIFFERENTIATED: u64 = if NAME == key("swap") || NAME == key("replace") {
+        u64::MAX
+    } else {
+        0
+    };
+
     /// The function as an argument to another, and its shadow.
     #[inline]
     pub fn __callable<F, M>(function: F, _: Cx<M>) -> (F, Inert) {

@@ -85,6 +85,23 @@ impl<T: Shadowed<M> + ?Sized, M: Mode> Probe<T, M> {
     pub fn __settle<F>(&self, _: Lane<T::Shadow>, _: Lane<F>) {}
 }
 
+/// [`Probe::of`] for a variable that only its callees could make active, and `WRITTEN` if one can.
+pub struct IfWritten<const WRITTEN: bool>;
+
+impl IfWritten<true> {
+    #[inline]
+    pub fn of<T: ?Sized, M>(value: &T, cx: crate::workspace::Cx<M>) -> Probe<T, M> {
+        Probe::of(value, cx)
+    }
+}
+
+impl IfWritten<false> {
+    #[inline]
+    pub fn of<T: ?Sized, M>(_: &T, _: crate::workspace::Cx<M>) -> Probe<bool, M> {
+        Probe(PhantomData)
+    }
+}
+
 /// A `Result` whose error is foreign.
 pub trait ProbeResult<S> {
     #[inline]

@@ -24,7 +24,8 @@ mod seq;
 
 pub use aggregate::Outcome;
 pub use canonical::{
-    Choose, Probe, ProbeForeign, ProbeResult, ShadowOf, Shadowed, Written, WrittenForeign,
+    Choose, IfWritten, Probe, ProbeForeign, ProbeResult, ShadowOf, Shadowed, Written,
+    WrittenForeign,
 };
 pub use derived::{Casting, Dropping, WithoutDrop, drops_quietly};
 pub use fixed::{Constant, Fixed, Inert, Lasting, Lost};
