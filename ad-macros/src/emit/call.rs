@@ -139,7 +139,8 @@ impl Emitter<'_> {
         let deciders = deciders.into_iter().map(|input| self.input(input));
         // The gate must be known at once, and this call may be what infers a container's type.
         let infers = matches!(&call.callee, Callee::Method { name, .. } if fills_container(name));
-        let inference = infers.then(|| quote_spanned!(here=> if false { __rt::No.enter_twin(); let _ = #plain; }));
+        let inference = infers
+            .then(|| quote_spanned!(here=> if false { __rt::No.enter_twin(); let _ = #plain; }));
         quote_spanned!(here=> { #inference let #gate = __rt::gate((#(#deciders,)*)); #prelude #twin })
     }
 

@@ -59,7 +59,7 @@ impl Account {
             };
             let span = graph.blocks[block].span;
             self.decisions.push(item(
-                &format!("{block}, after `{}`", source(span)),
+                &format!("{block}, after {}", source(span)),
                 span,
                 depth(block),
                 reason,
@@ -78,7 +78,7 @@ impl Account {
         {
             if !plan.loops[id].turns_from_range {
                 self.saved.push(item(
-                    "the number of turns",
+                    "turns",
                     looping.span,
                     depth(looping.preheader),
                     "it does not follow from a range",
@@ -92,7 +92,7 @@ impl Account {
             {
                 let reason = "the reverse loop reads it again: by pointer if it is an argument of the entry point, and else from a copy";
                 self.saved.push(item(
-                    &format!("a run of `{}`", sequence.place),
+                    &format!("{}[..]", sequence.place),
                     span,
                     depth(graph.loops[id].preheader),
                     reason,
@@ -125,7 +125,7 @@ fn describe(graph: &Graph, datum: Datum) -> Option<(String, Span, &'static str)>
         Datum::Partial(id, _) => {
             let instruction = &graph.instructions[id];
             Some((
-                format!("the slope of `{}`", spelling(graph, instruction.result?)),
+                format!("slope of {}", spelling(graph, instruction.result?)),
                 instruction.span,
                 "computing it again would cost more",
             ))
@@ -175,6 +175,7 @@ fn spelling(graph: &Graph, value: crate::ir::ValueId) -> String {
         ) {
             (Kind::Literal(tokens), _) => tokens.to_string(),
             (_, Some(Op::Read { expression, .. })) => expression.to_string().replace(' ', ""),
+            (_, Some(Op::Merge { .. })) => "the value of a branch or a cast".into(),
             (_, Some(Op::Handle(sequence))) => sequence.place.to_string().replace(' ', ""),
             (_, Some(Op::LoadElement { handle, .. })) => {
                 format!("{}[..]", spell(graph, *handle, 0))

@@ -171,6 +171,7 @@ impl Lowerer<'_> {
             storage,
             block: BlockId::ENTRY,
             lasting: None,
+            last_read: None,
             origin,
             ..variable
         });

@@ -27,6 +27,8 @@ pub struct Variable {
     pub lenders: Vec<(Key, VariableId)>,
     pub lasting: Option<ValueId>,
     pub origin: Origin,
+    /// The number that was last read from it, if it has not changed since.
+    pub last_read: Option<ValueId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -172,6 +174,7 @@ impl Lowerer<'_> {
                 .lasting
                 .filter(|_| access == Mutability::Immutable && matches!(initial.ty, Ty::Shared(_))),
             origin: Origin::Local,
+            last_read: None,
             ty: initial.ty,
         })
     }
@@ -361,6 +364,7 @@ impl Lowerer<'_> {
 
     pub(super) fn note_change(&mut self, id: VariableId, extent: Extent) {
         let variable = &mut self.variables[id];
+        variable.last_read = None;
         if let Origin::Moved { changed } = &mut variable.origin {
             *changed = true;
         }
@@ -411,12 +415,26 @@ impl Lowerer<'_> {
                     && variable.ty.is_float()
                     && self.builder.graph.values[value].repr == Repr::Number =>
             {
-                self.computed(
+                // One number for both reads in `y * (1.0 - y)`, so that the pullback saves one.
+                let is_fresh =
+                    |&last: &ValueId| self.builder.graph.values[last].block == self.builder.block();
+                if let Some(last) = variable.last_read.filter(is_fresh) {
+                    return self.hold(
+                        Operand {
+                            value: Some(last),
+                            ..operand
+                        },
+                        &super::Expect::any(),
+                    );
+                }
+                let number = self.computed(
                     read(Some(value)),
                     (Repr::Number, variable.ty),
                     &operand.tokens,
                     span,
-                )
+                );
+                self.variables[id].last_read = number.value;
+                number
             }
             Storage::Assigned(value) if variable.active => {
                 let copy = self.shadow(Op::Copy(value), variable.ty, span);
