@@ -14,7 +14,8 @@ pub fn has_reverse(
     let is_useful = result.is_some_and(|result| useful[result]);
     let is_assignment = result.is_some_and(|result| graph.definition(result).is_none());
     match &instruction.op {
-        Op::Settle(_) | Op::SettleIfWritten(_)
+        Op::Settle(_)
+        | Op::SettleIfWritten(_)
         | Op::Declare(_)
         | Op::Closure(_)
         | Op::Callable(_)
