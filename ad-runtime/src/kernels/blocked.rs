@@ -12,13 +12,13 @@ use super::panels::load;
 use super::{Strided, View, ViewMut};
 
 /// A tile is this many vectors tall, and `COLUMNS` wide: twelve sums, in sixteen registers.
-const VECTORS: usize = 3;
-const COLUMNS: usize = 4;
+const VECTORS: usize = 2;
+const COLUMNS: usize = 6;
 /// The length of a sliver, so that one of each operand fits the first-level cache.
 const DEPTH: usize = 256;
 /// How many rows of `a` and columns of `b` are packed at once.
 const HEIGHT: usize = 96;
-const BREADTH: usize = 256;
+const BREADTH: usize = 264;
 
 thread_local! {
     static PACKED: Cell<Vec<f64>> = const { Cell::new(Vec::new()) };

@@ -23,6 +23,20 @@ fn zip<T: Copy + Default>(
         }
     }
     let dest = dest.within(a.layout().band().and(b.layout().band()));
+    // A short column, such as a vector of three, is done before the set-up below would be.
+    if dest.cols() == 1 && dest.rows() < 8 {
+        for row in dest.layout().rows_of(0) {
+            // SAFETY: the entry is within the shape, which the three views share.
+            unsafe {
+                *dest.pointer(row, 0) = update(
+                    *dest.pointer(row, 0),
+                    *a.pointer(row, 0),
+                    *b.pointer(row, 0),
+                )
+            };
+        }
+        return;
+    }
     let (down, across) = dest.layout().strides();
     let (dest, a, b) = if dest.rows() == 1 || (across == 1 && down > 1 && dest.cols() > 1) {
         (dest.transposed(), a.transposed(), b.transposed())
@@ -69,6 +83,7 @@ pub fn add_scaled(dest: ViewMut, factor: f64, source: View) {
 }
 
 /// `dest += factor * a * b`, entry by entry, with [strong](strong_product) zeros.
+#[inline]
 pub fn add_entrywise(dest: ViewMut, factor: f64, a: View, b: View) {
     zip(dest, a, b, |sum, a, b| sum + strong_product(a, factor * b));
 }

@@ -139,6 +139,15 @@ impl Layout {
         (rows <= 1 || down == 1) && (cols <= 1 || across == rows) && self.is_whole()
     }
 
+    /// The distance from each entry to the next, column after column, if it is always the same.
+    #[inline]
+    pub fn step(self) -> Option<u32> {
+        let ([rows, cols], [down, across]) = (self.shape, self.strides);
+        let is_even =
+            rows == 1 || cols == 1 || u64::from(across) == u64::from(down) * u64::from(rows);
+        (is_even && self.is_whole()).then_some(if rows == 1 { across } else { down })
+    }
+
     /// The rows of column `col` that are in the band.
     #[inline]
     pub fn rows_of(self, col: usize) -> Range<usize> {

@@ -1,7 +1,7 @@
 //! Triangular solves, halved until nearly all the work is in products.
 
 use super::layout::mismatch;
-use super::{Band, Strided, View, ViewMut, add_product, strong_product};
+use super::{Band, Strided, View, ViewMut, add_product};
 
 /// What stands on the diagonal of a triangular factor.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,25 +49,44 @@ pub fn solve_triangular(a: View, pivots: Pivots, x: ViewMut) {
     );
 }
 
-/// Solves at most `LEAF` rows, in local arrays that are ordered as for a lower triangle.
+/// Solves at most `LEAF` rows, `LEAF` columns at a time. The local arrays are ordered as for a lower
+/// triangle, and hold `x` by rows, so that each step works on a whole row at once.
 fn substitute(a: View, pivots: Pivots, is_lower: bool, x: ViewMut) {
+    assert!(x.layout().is_whole());
     let size = a.rows();
     let index = |step: usize| if is_lower { step } else { size - 1 - step };
     let mut columns = [[0.0; LEAF]; LEAF];
     for (step, column) in columns.iter_mut().enumerate().take(size) {
         (step..size).for_each(|later| column[later] = a.get(index(later), index(step)));
+        if pivots == Pivots::Unit {
+            column[step] = 1.0;
+        }
     }
-    for col in 0..x.cols() {
-        let mut rest = [0.0; LEAF];
-        (0..size).for_each(|step| rest[step] = x.get(index(step), col));
+    for first in (0..x.cols()).step_by(LEAF) {
+        let (mut rows, width) = ([[0.0; LEAF]; LEAF], LEAF.min(x.cols() - first));
+        let entry = |step: usize, col: usize| x.pointer(index(step), first + col);
+        for (step, row) in rows.iter_mut().enumerate().take(size) {
+            // SAFETY: the row and the column are within the shape.
+            (0..width).for_each(|col| row[col] = unsafe { *entry(step, col) });
+        }
         for (step, column) in columns.iter().enumerate().take(size) {
-            let solved = match pivots {
-                Pivots::Stored if rest[step] != 0.0 => rest[step] / column[step],
-                _ => rest[step],
-            };
-            x.set(index(step), col, solved);
-            for (rest, &entry) in rest.iter_mut().zip(column) {
-                *rest -= strong_product(solved, entry);
+            let solved = rows[step].map(|rest| {
+                if rest == 0.0 {
+                    0.0
+                } else {
+                    rest / column[step]
+                }
+            });
+            // SAFETY: as above.
+            (0..width).for_each(|col| unsafe { *entry(step, col) = solved[col] });
+            for later in step + 1..size {
+                for (rest, solved) in rows[later].iter_mut().zip(solved) {
+                    *rest -= if solved == 0.0 {
+                        0.0
+                    } else {
+                        solved * column[later]
+                    };
+                }
             }
         }
     }

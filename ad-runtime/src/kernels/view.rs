@@ -54,6 +54,26 @@ impl<'a, T: Copy + Default> View<'a, T> {
     }
 }
 
+impl View<'_> {
+    /// The same layout over what `copy` makes of the memory, if it has no gaps by rows or by columns.
+    /// `copy` must not write through a [`ViewMut`] that overlaps this view.
+    #[inline]
+    pub fn over_copy<'b>(self, copy: impl FnOnce(&[f64]) -> &'b [f64]) -> Option<View<'b>> {
+        let len = self.count();
+        let whole = Layout::new(self.shape(), self.layout.strides());
+        let flipped = Layout::new(
+            self.transposed().shape(),
+            self.transposed().layout.strides(),
+        );
+        (whole.is_packed() || flipped.is_packed()).then(|| {
+            // SAFETY: the entries fill this memory, which nothing changes during the call.
+            let floats = copy(unsafe { std::slice::from_raw_parts(self.start.as_ptr(), len) });
+            // SAFETY: the layout reaches no further than `len`.
+            unsafe { View::from_raw(floats[..len].as_ptr(), self.layout) }
+        })
+    }
+}
+
 impl<T: Copy + Default> Strided for View<'_, T> {
     #[inline]
     fn layout(self) -> Layout {

@@ -46,6 +46,8 @@ pub struct StoreMark(*mut f64, usize);
 pub struct Store {
     buffer: Buffer,
     len: Cell<usize>,
+    /// The copies that [`keep_shared`](Self::keep_shared) gave last, newest first.
+    recent: Cell<[Option<Kept<f64>>; 6]>,
 }
 
 impl Store {
@@ -54,6 +56,7 @@ impl Store {
         Self {
             buffer: Buffer::new(Use::Store),
             len: Cell::new(0),
+            recent: Cell::new([None; _]),
         }
     }
 
@@ -61,6 +64,27 @@ impl Store {
     #[inline]
     pub fn used(&self) -> usize {
         self.len.get()
+    }
+
+    /// Keeps `floats`, in a recent copy if one has the same bits. A loop that applies one matrix
+    /// again and again then saves it once.
+    pub fn keep_shared(&self, floats: &[f64]) -> &[f64] {
+        // SAFETY: the copies were kept here, and nothing writes to them.
+        let read = |kept: Kept<f64>| unsafe { kept.read(self) };
+        // SAFETY: any float can be read as bits, which compare as a block of memory.
+        let bits = |floats: &[f64]| unsafe { &*(std::ptr::from_ref(floats) as *const [u64]) };
+        let mut recent = self.recent.get();
+        let found = recent
+            .iter()
+            .position(|kept| kept.is_some_and(|kept| bits(read(kept)) == bits(floats)));
+        let kept = found
+            .and_then(|age| recent[age])
+            .unwrap_or_else(|| self.keep(floats.len(), |index| floats[index]));
+        let age = found.unwrap_or(recent.len() - 1);
+        recent[..=age].rotate_right(1);
+        recent[0] = Some(kept);
+        self.recent.set(recent);
+        read(kept)
     }
 
     /// `words` zeros to work in, which stay until the call ends.
@@ -82,6 +106,7 @@ impl Store {
     /// Reuses the room of everything kept since `mark`, which must not be read again.
     #[inline]
     pub fn forget_since(&self, mark: StoreMark) {
+        self.recent.set([None; _]);
         self.len.set(if mark.0 == self.buffer.start() {
             mark.1
         } else {

@@ -63,6 +63,30 @@ impl Inverse for CholeskyRule {
     fn solve_transposed(self, ws: &Workspace, factors: View, x: ViewMut) {
         self.solve(ws, factors, x);
     }
+
+    /// The inverse of `l` is a triangle and the result is symmetric, which saves two thirds of the work.
+    fn invert_transposed(self, ws: &Workspace, factors: View, identity: ViewMut) {
+        const PANEL: usize = 48;
+        let (size, half) = (factors.rows(), scratch(ws, factors.shape(), 1));
+        kernels::fill(half.diagonal(), 1.0);
+        for first in (0..size).step_by(PANEL) {
+            let l = factors
+                .within(Band::LOWER)
+                .block((first, first), (size - first, size - first));
+            kernels::solve_triangular(
+                l,
+                Pivots::Stored,
+                half.block((first, first), (size - first, PANEL.min(size - first))),
+            );
+        }
+        let half = half.view().within(Band::LOWER);
+        kernels::fill(identity.diagonal(), 0.0);
+        kernels::add_product(identity.within(Band::LOWER), 1.0, half.transposed(), half);
+        kernels::assign(
+            identity.within(Band::above(1)),
+            identity.view().transposed(),
+        );
+    }
 }
 
 /// `l * u` is `a` with its rows reordered: row `i` is row `order[i]` of `a`. Both factors are held

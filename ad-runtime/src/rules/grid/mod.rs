@@ -28,6 +28,7 @@ mod pose;
 pub mod rotations;
 mod shadow;
 mod sink;
+mod small;
 mod spectra;
 mod system;
 

@@ -117,6 +117,18 @@ impl Strided for Values<'_> {
     }
 }
 
+#[inline]
+fn copy_to_keep<'w>(ws: &'w Workspace, view: View) -> View<'w> {
+    /// Fewer floats are not worth looking for among the recent copies.
+    const WORTH_SHARING: usize = 64;
+    let whole = view.over_copy(|floats| match floats.len() {
+        WORTH_SHARING.. => ws.store.keep_shared(floats),
+        // SAFETY: it is read from the store that keeps it.
+        len => unsafe { ws.store.keep(len, |index| floats[index]).read(&ws.store) },
+    });
+    whole.unwrap_or_else(|| copy(ws, view))
+}
+
 /// What a statement reads.
 #[derive(Clone, Copy)]
 pub struct Operand<'a, M> {
@@ -178,7 +190,7 @@ impl<'a, M: Mode> Operand<'a, M> {
     pub fn save_values(self, ws: &Workspace) -> Saved<f64> {
         let value = match self.values {
             Values::Double(view) if self.lasting => view,
-            Values::Double(view) => copy(ws, view),
+            Values::Double(view) => copy_to_keep(ws, view),
             Values::Single(view) => copy(ws, view),
         };
         // SAFETY: the values are in the store, or lasting.

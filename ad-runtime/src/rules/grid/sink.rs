@@ -56,7 +56,7 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// Defers `reverse(ws, source's adjoints, this sink's adjoints, saved)`, if `source` varies.
-    #[inline]
+    #[inline(never)]
     pub fn reverse_into(
         self,
         source: Place<M>,
@@ -75,6 +75,7 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// `self += factor * source`, where only the source's derivative is known.
+    #[inline]
     pub fn add(self, factor: f64, source: Place<M>) {
         assert!(
             self.values.is_none(),
@@ -87,6 +88,7 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// `self += factor * source`.
+    #[inline]
     pub fn add_operand(self, factor: f64, source: Operand<M>) {
         if let Some(dest) = self.forward() {
             dest.add_scaled(factor, source.numbers(self.ws));
@@ -124,29 +126,37 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// `self += factor * a * b`, entry by entry.
+    #[inline]
     pub fn add_entrywise(self, factor: f64, a: Operand<M>, b: Operand<M>) {
         if let Some(dest) = self.forward() {
             dest.add_entrywise(factor, a.numbers(self.ws), b.numbers(self.ws));
         }
-        for (source, other) in [(a, b), (b, a)] {
-            self.reverse_into(source.place, other, move |_, adjoints, seed, other| {
-                adjoints.add_entrywise(factor, seed, other);
+        self.defer_entrywise(factor, a.place, b);
+        self.defer_entrywise(factor, b.place, a);
+    }
+
+    /// Defers `source += factor * self * other` on the adjoints, entry by entry.
+    #[inline]
+    fn defer_entrywise(self, factor: f64, source: Place<M>, other: Operand<M>) {
+        if !self.defer_small_weights(source, other, |entry| factor * entry) {
+            self.reverse_into(source, other, move |_, adjoints, seed, other| {
+                adjoints.add_entrywise(factor, seed, other)
             });
         }
     }
 
     /// `self += factor * a * a`, entry by entry.
+    #[inline]
     pub fn add_squares(self, factor: f64, a: Operand<M>) {
         if let Some(dest) = self.forward() {
             let a = a.numbers(self.ws);
             dest.add_entrywise(factor, a, a);
         }
-        self.reverse_into(a.place, a, move |_, adjoints, seed, a| {
-            adjoints.add_entrywise(2.0 * factor, seed, a)
-        });
+        self.defer_entrywise(2.0 * factor, a.place, a);
     }
 
     /// `self += scalar * a`.
+    #[inline]
     pub fn add_multiple(self, scalar: Operand<M>, a: Operand<M>) {
         if scalar.varies() {
             self.add_entrywise(1.0, scalar.repeated(a.shape()), a);
@@ -156,16 +166,24 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// `self += factor * a * b`.
+    #[inline]
     pub fn add_product(self, factor: f64, a: Operand<M>, b: Operand<M>) {
         if let Some(dest) = self.forward() {
             dest.add_product(self.ws, factor, a.numbers(self.ws), b.numbers(self.ws));
         }
-        self.reverse_into(a.place, b, move |ws, adjoints, seed, b| {
-            adjoints.add_product(ws, factor, seed, b.transposed());
-        });
-        self.reverse_into(b.place, a, move |ws, adjoints, seed, a| {
-            adjoints.add_product(ws, factor, a.transposed(), seed);
-        });
+        self.defer_product(factor, a.place, b);
+        self.transposed()
+            .defer_product(factor, b.place.transposed(), a.transposed());
+    }
+
+    /// Defers `left += factor * self * transpose(right)` on the adjoints.
+    #[inline]
+    fn defer_product(self, factor: f64, left: Place<M>, right: Operand<M>) {
+        if !self.defer_small_product(factor, left, right) {
+            self.reverse_into(left, right, move |ws, adjoints, seed, right| {
+                adjoints.add_product(ws, factor, seed, right.transposed());
+            });
+        }
     }
 
     /// `self += scalar * a * b`.

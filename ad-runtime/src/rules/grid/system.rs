@@ -16,6 +16,11 @@ pub trait Inverse: Copy + 'static {
     fn solve(self, ws: &Workspace, factors: View, x: ViewMut);
     /// Replaces `x` by `inverse(transpose(a)) * x`.
     fn solve_transposed(self, ws: &Workspace, factors: View, x: ViewMut);
+
+    /// Replaces an identity matrix by `inverse(transpose(a))`.
+    fn invert_transposed(self, ws: &Workspace, factors: View, identity: ViewMut) {
+        self.solve_transposed(ws, factors, identity);
+    }
 }
 
 /// The matrix is its own factor, and its band is a triangle.
@@ -162,7 +167,13 @@ impl<M: Mode, I: Inverse> System<M, I> {
     /// `out += ln(abs(determinant(self)))`, less its value.
     pub fn add_ln_determinant(self, out: Sink<M>) {
         let gradient = Planes::identity(out.ws, self.size()).to_scratch(out.ws);
-        self.solve_transposed(out.ws, gradient);
+        match gradient.plane(0) {
+            Some(identity) if M::Number::WORDS == 1 => {
+                self.inverse
+                    .invert_transposed(out.ws, self.factors.read(out.ws).value(), identity);
+            }
+            _ => self.solve_transposed(out.ws, gradient),
+        }
         for part in self.parts {
             out.add_by_gradient(part, gradient);
         }
