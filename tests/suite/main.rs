@@ -2,6 +2,7 @@
 
 mod entry;
 mod items;
+mod matrices;
 mod scalars;
 #[cfg(feature = "solvers")]
 mod solvers;

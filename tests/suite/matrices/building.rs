@@ -1,0 +1,66 @@
+//! Constructors, indices, views, iterators and rearrangements.
+
+use nalgebra::{DMatrix, DMatrixView, DVector, Dyn, Matrix2, Matrix2x3, Vector3, dmatrix, vector};
+
+use super::harness::*;
+
+cases! { |a, b, s|
+    from_slices: SAME => {
+        let (rows, cols) = a.shape();
+        let by_rows = DMatrix::from_row_slice(rows, cols, a.as_slice());
+        weigh((by_rows + DMatrix::from_vec(rows, cols, b.as_slice().to_vec())).as_slice())
+    };
+    from_scalars: SAME => {
+        let (rows, cols) = a.shape();
+        weigh((DMatrix::from_element(rows, cols, s) + DMatrix::from_diagonal_element(rows, cols, s * s)).as_slice())
+    };
+    from_closures_and_iterators: SAME => {
+        let (rows, cols) = a.shape();
+        let first = DMatrix::from_fn(rows, cols, |i, j| a[(i, j)] * s);
+        let second = DMatrix::from_iterator(rows, cols, b.iter().map(|x| x.sin()));
+        weigh((first + second + DMatrix::from_row_iterator(rows, cols, a.iter().copied())).as_slice())
+    };
+    from_vectors: ROOMY => {
+        let columns = DMatrix::from_columns(&[a.column(2), b.column(0)]);
+        let rows = DMatrix::from_rows(&[a.row(1), b.row(3)]);
+        weigh(columns.as_slice()) + weigh(rows.as_slice()) + weigh(DMatrix::from_diagonal(&a.column(1)).as_slice())
+    };
+    literals: ROOMY => {
+        let fixed = Matrix2x3::new(a[0], s, 1.0, b[7], a[(2, 1)], s * s) * vector![s, 2.0, b[1]];
+        let array: [f64; 2] = (Matrix2::from([[s, a[3]], [b[2], 1.0]]) * fixed).into();
+        weigh(&array) + weigh(dmatrix![a[1], s; 3.0, b[0]].as_slice())
+    };
+    coordinates: TRIPLES => {
+        let (mut v, mut m) = (Vector3::zeros(), Matrix2::identity());
+        v.y = a[0] * s;
+        m.m21 = v.y * b[1];
+        v.z += m.m21 + m.m11;
+        weigh(v.as_slice()) + weigh(m.as_slice()) + weigh(v.zy().push(s).as_slice())
+    };
+    views: ROOMY => {
+        let stepped = a.view_with_steps((1, 0), (2, 2), (1, 2)) + b.fixed_view::<2, 2>(2, 1);
+        let nested = a.rows(1, 4).columns_range(1..).view((1, 1), (2, 2)).into_owned();
+        weigh((stepped * nested).as_slice()) + a.row(2).dot(&b.row(0)) + b.rows_with_step(0, 2, 2).sum()
+    };
+    views_of_slices: ROOMY => {
+        let strided = DMatrixView::<f64, Dyn, Dyn>::from_slice_with_strides(a.as_slice(), 2, 3, 3, 4);
+        weigh((strided.into_owned() * DMatrixView::from_slice(b.as_slice(), 3, 2)).as_slice())
+    };
+    rows_and_columns_in_turn: FILLED => {
+        let mut total = 0.0;
+        for (row, other) in a.row_iter().zip(b.row_iter()) {
+            total = 0.5 * total + row.dot(&other);
+        }
+        for x in &b {
+            total += x * x;
+        }
+        total + weigh(a.column_iter().map(|column| column * s).sum::<DVector<f64>>().as_slice())
+    };
+    triangles: SAME => weigh((a.lower_triangle() + b.upper_triangle()).transpose().as_slice());
+    squares: ANY_SYSTEMS => weigh(a.diagonal().as_slice()) * a.trace() + weigh(a.symmetric_part().as_slice());
+    selections: ROOMY => weigh(a.select_rows(&[3, 0, 3]).select_columns(&[1, 1, 2]).as_slice());
+    insertions_and_removals: ROOMY => {
+        let edited = a.insert_row(2, s).remove_columns(1, 2).insert_columns(0, 2, s).remove_row(0);
+        weigh(edited.as_slice()) + weigh(b.resize(3, 11, s).reshape_generic(Dyn(11), Dyn(3)).transpose().as_slice())
+    };
+}

@@ -1,0 +1,201 @@
+//! Kinks, singular points, tangent types and memory.
+
+use ad_runtime::{Differentiable, differentiate};
+use nalgebra::{
+    DMatrix, DMatrixView, DVector, Isometry3, Matrix3, Point3, RealField, UnitQuaternion, Vector3,
+    dmatrix, dvector,
+};
+
+use super::harness::sample;
+use crate::support::heap;
+
+#[differentiate]
+fn determinant(a: &DMatrix<f64>) -> f64 {
+    a.determinant()
+}
+
+fn cofactors(a: &DMatrix<f64>) -> DMatrix<f64> {
+    DMatrix::from_fn(a.nrows(), a.ncols(), |i, j| {
+        a.clone().remove_row(i).remove_column(j).determinant()
+            * if (i + j) % 2 == 0 { 1.0 } else { -1.0 }
+    })
+}
+
+#[test]
+fn a_singular_determinant_has_its_cofactors_to_second_order() {
+    for zero_rows in 0..=5 {
+        let (mut a, direction) = (sample((5, 5), 0.4), sample((5, 5), 2.0));
+        a.rows_mut(0, zero_rows).fill(0.0);
+        assert!((determinant::grad(&a) - cofactors(&a)).amax() < 1e-12);
+        let expected =
+            (cofactors(&(&a + &direction * 1e-5)) - cofactors(&(&a - &direction * 1e-5))) / 2e-5;
+        assert!((determinant::hvp(&a, &direction) - expected).amax() < 1e-7);
+    }
+}
+
+#[differentiate(wrt(x))]
+fn first_of_product(x: &DVector<f64>, a: &DMatrix<f64>) -> f64 {
+    (a * x)[0]
+}
+
+#[test]
+fn a_zero_cotangent_passes_nothing_through_a_nan() {
+    for size in [3, 40] {
+        let mut a = sample((size, size), 0.1);
+        a[(1, 2)] = f64::NAN;
+        assert_eq!(
+            first_of_product::grad(&DVector::repeat(size, 1.0), &a),
+            a.row(0).transpose()
+        );
+    }
+}
+
+#[differentiate]
+fn overwrite(a: &DMatrix<f64>, beta: f64) -> f64 {
+    let mut c = DMatrix::from_element(2, 2, f64::NAN);
+    c.gemm(1.0, a, a, beta);
+    c.trace()
+}
+
+#[test]
+fn a_zero_beta_overwrites() {
+    let a = dmatrix![1.0, 2.0; 3.0, 4.0];
+    assert_eq!(overwrite::grad(&a, 0.0), (a.transpose() * 2.0, 0.0));
+}
+
+#[differentiate]
+fn norm_and_max(v: &DVector<f64>) -> f64 {
+    v.norm() + v.max() + v.amax()
+}
+
+#[test]
+fn kinks_follow_the_conventions() {
+    assert_eq!(norm_and_max::grad(&dvector![0.0, 0.0]), dvector![0.5, 0.5]);
+}
+
+#[differentiate]
+fn spectral_energy(a: &DMatrix<f64>) -> f64 {
+    a.symmetric_eigenvalues().norm_squared() + a.singular_values().norm_squared()
+}
+
+#[differentiate(wrt(a))]
+fn least_squares(a: &DMatrix<f64>, b: &DVector<f64>) -> f64 {
+    a.clone().svd(true, true).solve(b, 1e-12).unwrap()[0]
+}
+
+#[test]
+fn equal_values_give_the_gradient_of_a_smooth_loss() {
+    let identity = DMatrix::identity(3, 3);
+    assert!((spectral_energy::grad(&identity) - &identity * 4.0).amax() < 1e-14);
+    let b = dvector![1.0, 2.0, 3.0];
+    assert!(
+        (least_squares::grad(&identity, &b) + identity.column(0) * b.transpose()).amax() < 1e-14
+    );
+}
+
+#[test]
+#[should_panic(expected = "second derivative through equal eigenvalues")]
+fn equal_values_refuse_a_second_derivative() {
+    let _ = spectral_energy::hvp(&DMatrix::identity(2, 2), &sample((2, 2), 0.0));
+}
+
+#[differentiate(wrt(omega))]
+fn turned(omega: Vector3<f64>, v: &Vector3<f64>) -> f64 {
+    (UnitQuaternion::from_scaled_axis(omega) * v).x
+}
+
+#[test]
+fn a_rotation_has_a_derivative_at_the_identity() {
+    let v = Vector3::new(1.0, 2.0, 3.0);
+    assert_eq!(turned::grad(Vector3::zeros(), &v), v.cross(&Vector3::x()));
+}
+
+#[differentiate]
+fn energy<T: RealField + Copy>(m: &Matrix3<T>, v: &Vector3<T>) -> T {
+    (m * v).dot(v) + v.norm_squared().scale(v.x)
+}
+
+#[test]
+fn generic_code_differentiates_at_both_widths() {
+    let (m, v) = (
+        Matrix3::from_fn(|i, j| (3 * i + j) as f64),
+        Vector3::new(1.0, -2.0, 0.5),
+    );
+    let expected = (
+        v * v.transpose(),
+        (m + m.transpose()) * v + v * 2.0 * v.x + Vector3::x() * v.norm_squared(),
+    );
+    assert_eq!(energy::grad(&m, &v), expected);
+    assert_eq!(
+        energy::grad(&m.cast::<f32>(), &v.cast::<f32>()),
+        (expected.0.cast(), expected.1.cast())
+    );
+}
+
+#[test]
+fn fixed_sizes_stay_off_the_heap() {
+    let (m, v) = (Matrix3::<f64>::identity(), Vector3::new(1.0, -2.0, 0.5));
+    assert_eq!(heap::once_warm(|| energy::grad(&m, &v)).bytes, 0);
+}
+
+#[differentiate]
+fn squares(view: DMatrixView<f64>) -> f64 {
+    view.norm_squared()
+}
+
+#[test]
+fn the_tangent_of_a_view_is_an_owned_matrix() {
+    let a = sample((4, 5), 0.0);
+    assert_eq!(
+        squares::grad(a.view((1, 1), (2, 3))),
+        a.view((1, 1), (2, 3)) * 2.0
+    );
+}
+
+#[differentiate]
+fn spread(points: &[Point3<f64>]) -> f64 {
+    points[0].x * points[1].y + (points[0] - points[1]).norm_squared() + points[0].z
+}
+
+#[test]
+fn reading_coordinates_leaves_the_gradient_where_it_was() {
+    let gradient = spread::grad(&[Point3::new(1.0, 2.0, 3.0), Point3::new(0.0, 5.0, 3.0)]);
+    assert_eq!(
+        gradient,
+        [Vector3::new(7.0, -6.0, 1.0), Vector3::new(-2.0, 7.0, 0.0)]
+    );
+}
+
+#[differentiate]
+fn height(pose: &Isometry3<f64>) -> f64 {
+    (pose * Point3::new(1.0, 0.0, 0.0)).z
+}
+
+#[test]
+fn a_step_renormalises_a_rotation() {
+    let mut pose = Isometry3::new(Vector3::zeros(), Vector3::new(0.1, 0.2, 0.3));
+    let (before, gradient) = height::value_and_grad(&pose);
+    assert_eq!(gradient.1, Vector3::z());
+    pose.step_along(&gradient, -0.1);
+    assert!(height(&pose) < before && (pose.rotation.coords.norm() - 1.0).abs() < 1e-15);
+}
+
+#[differentiate]
+fn iterated(entries: &[f64], steps: usize) -> f64 {
+    let a = DMatrix::from_column_slice(100, 100, entries);
+    let mut x = DVector::repeat(100, 1.0);
+    for _ in 0..steps {
+        x = &a * x * 0.1;
+    }
+    x.sum()
+}
+
+#[test]
+fn a_matrix_applied_in_a_loop_is_saved_once() {
+    let a = sample((100, 100), 0.0);
+    let (usage, one_copy) = (
+        heap::first_call(|| iterated::grad(a.as_slice(), 200)),
+        8 * a.len(),
+    );
+    assert!(usage.bytes < 100 * one_copy, "{usage:?}");
+}
