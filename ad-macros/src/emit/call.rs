@@ -5,7 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
 use super::Emitter;
-use crate::ir::{Call, Callee, InstructionId};
+use crate::ir::{Call, Callee, InstructionId, Passing};
 use crate::names;
 
 /// The first method that a call looks up.
@@ -61,19 +61,26 @@ impl Emitter<'_> {
                 name,
                 turbofish,
                 result_infers,
-                is_standard,
+                passing,
             } => {
                 let (receiver, rest) = arguments.split_first().expect("a method has a receiver");
                 let generics = (!turbofish.is_empty()).then(|| quote!(::<#(#turbofish),*>));
                 let twin_generics = (!turbofish.is_empty()).then(|| quote!(::<#(#turbofish,)* _>));
                 prelude = quote_spanned!(here=> let #site = __rt::MethodSite;);
                 plain = quote!(#receiver.#name #generics(#(#rest),*));
-                // Asking how the twin takes its receiver also gives the best error if there is none.
-                let receiver = if call.gated || !(*is_standard || name == "entry") {
-                    self.gated_receiver(receiver, name, turbofish, rest.len(), *result_infers)
-                } else {
+                let receiver = if *passing == Passing::Direct
+                    || (*passing == Passing::Standard && !call.gated)
+                {
                     self.explain_missing(name, Lookup::Twin);
                     receiver.clone()
+                } else {
+                    self.gated_receiver(
+                        (receiver, *passing),
+                        name,
+                        turbofish,
+                        rest.len(),
+                        *result_infers,
+                    )
                 };
                 let name = names::twin(name);
                 twin = quote_spanned!(here=> #receiver.#name #twin_generics(#(#rest,)* #passed));
@@ -189,7 +196,7 @@ impl Emitter<'_> {
     /// The receiver as the twin takes it, or a dummy if the gate is closed.
     fn gated_receiver(
         &mut self,
-        receiver: &TokenStream,
+        (receiver, passing): (&TokenStream, Passing),
         name: &Ident,
         turbofish: &[TokenStream],
         arity: usize,
@@ -200,7 +207,8 @@ impl Emitter<'_> {
             self.local("mode".into()),
             self.here(),
         );
-        self.explain_missing(name, Lookup::How);
+        let is_chosen = matches!(passing, Passing::Shared | Passing::Unique);
+        self.explain_missing(name, if is_chosen { Lookup::Twin } else { Lookup::How });
         let (how, twin) = (names::how(name), names::twin(name));
         let is_constant = |argument: &TokenStream| {
             let text = argument.to_string();
@@ -227,6 +235,15 @@ impl Emitter<'_> {
                 }
             }
         });
+        match passing {
+            Passing::Shared => {
+                return quote_spanned!(here=> #gate.peek(#receiver.__shared(), #dummy));
+            }
+            Passing::Unique => {
+                return quote_spanned!(here=> #gate.peek(#receiver.__unique(), #dummy));
+            }
+            _ => {}
+        }
         quote_spanned!(here=> (match __rt::Asked(#gate.peek(&#receiver, #dummy)).#how() {
             #mode if #mode.is_shared() => { #mode.enter_shared(); #mode.leave_shared(#gate.peek(#receiver.__shared(), #dummy)) }
             #mode if #mode.is_unique() => { #mode.enter_unique(); #mode.leave_unique(#receiver.__unique()) }

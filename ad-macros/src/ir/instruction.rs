@@ -235,8 +235,7 @@ pub enum Callee {
         name: Ident,
         turbofish: Vec<TokenStream>,
         result_infers: bool,
-        /// Whether the runtime is likely to have a rule of this name.
-        is_standard: bool,
+        passing: Passing,
     },
     Free(syn::Path),
     Associated(syn::ExprPath),
@@ -360,4 +359,17 @@ impl Op {
             _ => None,
         }
     }
+}
+
+/// How a method's receiver gets past the gate to the twin.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Passing {
+    /// The twin is asked how it takes its receiver, which gives the best error if there is no twin.
+    Asked,
+    /// As `Asked` if the call is gated, and else as written: the runtime likely has this rule.
+    Standard,
+    /// As written. The call is never gated, so the twin must take constants too.
+    Direct,
+    Shared,
+    Unique,
 }

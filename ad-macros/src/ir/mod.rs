@@ -16,8 +16,8 @@ use proc_macro2::{Span, TokenStream};
 
 pub use ids::{BlockId, InstructionId, LoopId, Table, ValueId, VariableId};
 pub use instruction::{
-    Access, Arithmetic, Call, Callee, Closure, End, Input, Instruction, Op, Pure, Receiver, Root,
-    Sequence, Step, Variant,
+    Access, Arithmetic, Call, Callee, Closure, End, Input, Instruction, Op, Passing, Pure,
+    Receiver, Root, Sequence, Step, Variant,
 };
 pub use structure::{Arm, Header, Jump, Node, Region};
 pub use types::{Ty, Width};

@@ -10,10 +10,11 @@ use super::infer::turbofish_type;
 use super::operand::{Expect, Operand};
 use super::place::Purpose;
 use super::syntax::{self, as_name, bare, is_capitalised, last_segment, span_of};
-use super::variables::Origin;
+use super::variables::{Mutability, Origin};
 use super::{Lowerer, vocabulary};
 use crate::ir::{
-    Access, Call, Callee, End, Extent, Input, Op, Pure, Receiver, Repr, Root, Ty, VariableId, Width,
+    Access, Call, Callee, End, Extent, Input, Op, Passing, Pure, Receiver, Repr, Root, Ty,
+    VariableId, Width,
 };
 
 /// The most arguments that the runtime's calling convention takes.
@@ -161,11 +162,16 @@ impl Lowerer<'_> {
             self.errors.push(syn::Error::new(span, message));
         }
         let can_write = |operand: &Operand| self.is_active(operand) && operand.ty.may_hold_unique();
-        // What a map holds may not be inferred until its entry is filled, and this rule takes constants.
-        let opens_entry = matches!(&callee, Callee::Method { name, .. } if name == "entry");
+        let is_direct = matches!(
+            callee,
+            Callee::Method {
+                passing: Passing::Direct,
+                ..
+            }
+        );
         Op::Call(Box::new(Call {
             gated: !matches!(callee, Callee::Value(..))
-                && !opens_entry
+                && !is_direct
                 && !operands.iter().any(|operand| operand.surely_active),
             reads_only: !matches!(callee, Callee::Value(..))
                 && lenders.is_empty()
@@ -411,7 +417,7 @@ impl Lowerer<'_> {
             name: name.clone(),
             turbofish: Vec::new(),
             result_infers: false,
-            is_standard: true,
+            passing: Passing::Standard,
         };
         let op = self.twin_call(
             callee,
@@ -554,7 +560,7 @@ impl Lowerer<'_> {
             name: method.clone(),
             turbofish: generics.map(ToTokens::to_token_stream).collect(),
             result_infers,
-            is_standard: vocabulary::is_standard(&name),
+            passing: self.passing(&call.receiver, &name, &operands),
         };
         let op = self.twin_call(callee, &operands, site, &lenders, method.span());
         let mut result = self.traced(op, ty, expect, method.span());
@@ -572,6 +578,39 @@ impl Lowerer<'_> {
                 },
             ),
             _ => result,
+        }
+    }
+
+    /// Asking a twin spells out all three ways to pass a receiver, and a closure would capture it
+    /// by the strongest, dead code or not. So for a captured one the macro must choose.
+    fn passing(&self, receiver: &Expr, name: &str, operands: &[Operand]) -> Passing {
+        // What a map holds may not be inferred until its entry is filled.
+        if name == "entry" {
+            return Passing::Direct;
+        }
+        let root = self.root_variable(receiver).map(|id| &self.variables[id]);
+        let Some(root) =
+            root.filter(|root| self.builder.graph.depth > 0 && root.origin != Origin::Local)
+        else {
+            return if vocabulary::is_standard(name) {
+                Passing::Standard
+            } else {
+                Passing::Asked
+            };
+        };
+        let may_change = root.access == Mutability::Mutable
+            || matches!(root.ty, Ty::Unique(_))
+            || !root.lenders.is_empty();
+        let may_consume = name.starts_with("into")
+            || (as_name(receiver).is_some() && vocabulary::consumes_receiver(name));
+        if may_consume || operands.iter().any(|operand| operand.surely_active) {
+            Passing::Direct
+        } else if !may_change || vocabulary::only_reads(name) {
+            Passing::Shared
+        } else if vocabulary::changes_receiver(name) {
+            Passing::Unique
+        } else {
+            Passing::Direct
         }
     }
 

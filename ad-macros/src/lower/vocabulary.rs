@@ -76,6 +76,16 @@ pub fn changes_receiver(name: &str) -> bool {
         )
 }
 
+/// Methods of iterators and options that take `self`.
+pub fn consumes_receiver(name: &str) -> bool {
+    (continues_iteration(name) && name != "by_ref")
+        || name.starts_with("unwrap")
+        || listed(
+            "rev skip step_by enumerate sum product collect fold for_each reduce count expect",
+            name,
+        )
+}
+
 /// Methods whose closure only decides, so that it needs no derivative.
 pub fn takes_decision(name: &str) -> bool {
     name.starts_with("sort")
