@@ -41,6 +41,8 @@ fn others<N: Number>(top: usize, len: usize, number: impl Fn(usize) -> N) -> N {
     })
 }
 
+type Takes<M> = (Seq<Real<M>>,);
+
 #[doc(hidden)]
 #[allow(non_camel_case_types, reason = "a companion has its function's name")]
 pub struct log_sum_exp {}
@@ -49,7 +51,7 @@ impl log_sum_exp {
     pub fn __callable<F, M: Mode>(
         _: F,
         _: Cx<M>,
-    ) -> (impl Copy + Fn(&[f64]) -> f64, Callable<(Seq<Real<M>>,), M>) {
+    ) -> (impl Copy + Fn(&[f64]) -> f64, Callable<Takes<M>, M>) {
         let closure = Callable::CONSTANT;
         (
             move |values: &[f64]| answer(closure, |call| Self::__forward1(values, call)),
@@ -59,7 +61,7 @@ impl log_sum_exp {
 
     pub fn __forward1<M: Mode>(
         values: &[f64],
-        call: Call<M, (Seq<Real<M>>,)>,
+        call: Call<M, Takes<M>>,
     ) -> (f64, Real<M>, Softmax<M>) {
         let (seq, cx) = (call.shadows.0, call.cx);
         let mut softmax = Softmax {

@@ -13,9 +13,9 @@ fn compare(case: &Case, arity: usize, row: &[f64]) {
     let (value, gradient) = (case.value_and_grad)(x);
     assert_eq!(value.to_bits(), (case.plain)(x).to_bits());
     let mut got = [&[value], &gradient[..]].concat();
-    for index in 0..arity {
+    for (index, &partial) in gradient.iter().enumerate() {
         let axis: Vec<f64> = (0..arity).map(|other| f64::from(other == index)).collect();
-        assert_eq!((case.jvp)(x, &axis), (value, gradient[index]));
+        assert_eq!((case.jvp)(x, &axis), (value, partial));
         got.extend((case.hvp)(x, &axis));
     }
     let agree = |(got, want): (&f64, &f64)| (got - want).abs() <= 1e-12 * want.abs();
