@@ -151,14 +151,14 @@ impl Emitter<'_> {
             );
             let [opened, shifted, flushed] = self.open_windows(id, true);
             let names: Vec<_> = early.iter().map(|&value| self.adjoint(value)).collect();
-            let total = self.local(format!("e{}", id.0));
+            let (total, sums) = (self.local(format!("e{}", id.0)), self.released_sums(id));
             self.locals
                 .entry(None)
                 .or_default()
                 .insert(format!("e{}", id.0));
             let mark = self.local(format!("kept{}", id.0));
             before.extend(quote!(let #ws = &*#cx; let #mark = #cx.store.mark(); let mut #turn = 0_usize; #(#zeros)* #seeds #opened));
-            (each, after) = (shifted, quote!(#flushed #total = (#(#names,)*);));
+            (each, after) = (shifted, quote!(#flushed #(#sums)* #total = (#(#names,)*);));
         } else if has_work && plan.reserved && !self.record(id).is_empty() {
             let (run, lane) = (self.local(format!("run{}", id.0)), self.record_lane(id));
             before.extend(quote!(let (#run, mut #turn) = (#cx.push_run(#lane, #turns), 0_usize);));
@@ -242,6 +242,28 @@ impl Emitter<'_> {
             code.extend(quote!(if #turns > 0 { #values = #handle.keep(&#place[..], #start, #turns + #overhang, #cx); }));
         }
         code
+    }
+
+    /// Ends the live range of each sum with its loop. Otherwise it lasts through the calls of the
+    /// reverse pass, and LLVM keeps it in memory even while the loop adds to it.
+    fn released_sums(&self, id: LoopId) -> Vec<TokenStream> {
+        let release = |seed: &Seed| {
+            let mut updates = self
+                .graph
+                .instructions_in(id)
+                .filter(|found| found.1.result == Some(seed.sum));
+            updates.next().map(|(_, update)| {
+                let sum = &update.value;
+                quote!(#sum = ::core::hint::black_box(#sum);)
+            })
+        };
+        // At an exit, the name may be hidden.
+        let seeds = self.plan.loops[id]
+            .fused
+            .iter()
+            .flatten()
+            .filter(|_| !self.graph.loops[id].has_exit);
+        seeds.filter_map(release).collect()
     }
 
     /// The values from before a fused loop that its turns add cotangents to.

@@ -286,7 +286,7 @@ impl Lowerer<'_> {
             self.builder.assign(
                 Op::Accumulate(sign, source),
                 target,
-                TokenStream::new(),
+                name.to_token_stream(),
                 span,
             );
         } else if !variable.active && !self.is_active(&right) {
