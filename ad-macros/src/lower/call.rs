@@ -46,12 +46,15 @@ impl Lowerer<'_> {
         if let Some(result) = self.float_function(path, &arguments, &ty, expect) {
             return result;
         }
-        if let Some(of) = path.path.segments.iter().nth_back(1)
-            && let Some((receiver, rest)) = arguments.split_first()
-            && vocabulary::is_method_by_path(&of.ident.to_string(), &name.to_string())
+        let of = match (&path.qself, path.path.segments.iter().nth_back(1)) {
+            (Some(qself), None) if matches!(*qself.ty, syn::Type::Slice(_)) => "slice".to_owned(),
+            (_, of) => of.map(|of| of.ident.to_string()).unwrap_or_default(),
+        };
+        if let Some((receiver, rest)) = arguments.split_first()
+            && vocabulary::is_method_by_path(&of, &name.to_string())
         {
             let receiver = match bare(receiver) {
-                Expr::Reference(reference) if of.ident != "Clone" && of.ident != "IntoIterator" => {
+                Expr::Reference(reference) if of != "Clone" && of != "IntoIterator" => {
                     &*reference.expr
                 }
                 _ => receiver,

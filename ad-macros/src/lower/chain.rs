@@ -23,6 +23,19 @@ enum Stage {
     Filter(Rc<Expr>),
 }
 
+/// Whether the items may be tuples with a part that is not differentiable. A `Vec` of those has no
+/// canonical shadow to push them to, so the runtime's rule must collect them.
+fn may_be_partly_foreign(element: &Ty, chain: &Expr) -> bool {
+    match (element, bare(chain)) {
+        (Ty::Tuple(parts), _) => parts.iter().any(|part| *part.peeled() == Ty::Unknown),
+        (Ty::Unknown, Expr::MethodCall(call)) => match call.args.last().map(bare) {
+            Some(Expr::Closure(closure)) => matches!(bare(&closure.body), Expr::Tuple(_)),
+            _ => call.method == "zip",
+        },
+        _ => false,
+    }
+}
+
 impl<'s> Lowerer<'s> {
     /// Whether `expr` is surely an iterator, whose `map` is not that of an `Option` or a matrix.
     pub(super) fn is_iterator(&self, expr: &Expr) -> bool {
@@ -174,7 +187,11 @@ impl<'s> Lowerer<'s> {
             .map_or_else(|| expect.clone(), |written| self.expect_written(written));
         let closure = match (name.as_str(), &result.ty) {
             ("sum" | "product", Ty::Float(width)) if *width != Width::Generic => None,
-            ("collect", Ty::Vec(_)) if result.written.is_some() => None,
+            ("collect", Ty::Vec(element))
+                if result.written.is_some() && !may_be_partly_foreign(element, chain) =>
+            {
+                None
+            }
             ("fold", _) => Some(self.inlinable(call, 2)?),
             ("for_each", _) => Some(self.inlinable(call, 1)?),
             _ => return None,

@@ -114,6 +114,7 @@ pub fn is_method_by_path(of: &str, name: &str) -> bool {
     let by_type = [
         ("Clone Rc Arc", "clone"),
         ("ToOwned", "to_owned"),
+        ("slice", "to_vec len is_empty iter iter_mut first last"),
         (
             "Vec",
             "clone len is_empty as_slice as_mut_slice into_iter push pop clear",

@@ -70,6 +70,7 @@ mod adaptors;
 mod collections;
 mod consumers;
 mod guards;
+mod idioms;
 mod manual;
 mod options;
 mod slices;
