@@ -153,7 +153,7 @@ impl Emitter<'_> {
             let names: Vec<_> = early.iter().map(|&value| self.adjoint(value)).collect();
             let (total, sums) = (self.local(format!("e{}", id.0)), self.released_sums(id));
             self.locals
-                .entry(None)
+                .entry(self.graph.blocks[self.graph.loops[id].preheader].level)
                 .or_default()
                 .insert(format!("e{}", id.0));
             let mark = self.local(format!("kept{}", id.0));
@@ -258,11 +258,14 @@ impl Emitter<'_> {
             })
         };
         // At an exit, the name may be hidden.
-        let seeds = self.plan.loops[id]
-            .fused
-            .iter()
-            .flatten()
-            .filter(|_| !self.graph.loops[id].has_exit);
+        let seeds = self.plan.loops[id].fused.iter().flatten().filter(|_| {
+            !self.graph.loops[id].has_exit
+                && self
+                    .graph
+                    .loops_around(self.graph.loops[id].preheader)
+                    .next()
+                    .is_none()
+        });
         seeds.filter_map(release).collect()
     }
 

@@ -29,15 +29,8 @@ pub fn run(graph: &mut Graph, plan: &mut Plan) {
         {
             continue;
         }
-        let mut sums: Vec<_> = graph
-            .instructions_in(id)
-            .filter(|found| plan.live[found.0])
-            .filter_map(|found| found.1.result)
-            .collect();
-        sums.retain(|&sum| !graph.loops[id].contains(graph.values[sum].block));
-        sums.sort_unstable();
-        sums.dedup();
-        let seeds: Option<Vec<_>> = sums
+
+        let seeds: Option<Vec<_>> = sums(graph, plan, id)
             .into_iter()
             .map(|sum| {
                 Some(Seed {
@@ -56,6 +49,36 @@ pub fn run(graph: &mut Graph, plan: &mut Plan) {
         }
         plan.loops[id].fused = seeds;
     }
+    // A loop inside a fused one is fused too, if it adds only to the same sums.
+    for id in graph.loops.ids() {
+        let preheader = graph.loops[id].preheader;
+        let Some(outer) = graph.blocks[preheader]
+            .level
+            .and_then(|outer| plan.loops[outer].fused.as_ref())
+        else {
+            continue;
+        };
+        if plan.always(preheader)
+            && plan.loop_has_work(graph, id)
+            && is_self_contained(graph, plan, id)
+        {
+            let seed = |sum| outer.iter().find(|seed| seed.sum == sum).cloned();
+            plan.loops[id].fused = sums(graph, plan, id).into_iter().map(seed).collect();
+        }
+    }
+}
+
+/// The active variables from before the loop that it changes.
+fn sums(graph: &Graph, plan: &Plan, id: LoopId) -> Vec<ValueId> {
+    let mut sums: Vec<_> = graph
+        .instructions_in(id)
+        .filter(|found| plan.live[found.0])
+        .filter_map(|found| found.1.result)
+        .collect();
+    sums.retain(|&sum| !graph.loops[id].contains(graph.values[sum].block));
+    sums.sort_unstable();
+    sums.dedup();
+    sums
 }
 
 /// Whether adding the loop's cotangents early gives the same: neither it nor later code overwrites
@@ -63,9 +86,9 @@ pub fn run(graph: &mut Graph, plan: &mut Plan) {
 fn is_self_contained(graph: &Graph, plan: &Plan, id: LoopId) -> bool {
     let looping = &graph.loops[id];
     let is_fused = |block: BlockId| {
-        graph
-            .loops_around(block)
-            .any(|around| plan.loops[around].fused.is_some())
+        graph.loops_around(block).any(|around| {
+            plan.loops[around].fused.is_some() && !graph.loops[around].contains(looping.first)
+        })
     };
     let overwrites = graph.changes.iter().any(|change| {
         change.block >= looping.first
