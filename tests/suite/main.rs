@@ -1,8 +1,11 @@
 //! The integration tests, in one binary so that they compile and link once.
 
+mod design;
+mod eliminations;
 mod entry;
 mod items;
 mod matrices;
+mod random;
 mod scalars;
 #[cfg(feature = "solvers")]
 mod solvers;

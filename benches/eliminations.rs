@@ -1,0 +1,100 @@
+//! A group of benchmarks for each elimination: the plain function, and its gradient with the
+//! elimination on and off. Where it is not a pass, a hand-written gradient stands in for off.
+//!
+//! `cargo bench --bench eliminations -- kron` runs one group.
+
+#[path = "../tests/suite/eliminations/workloads.rs"]
+mod workloads;
+
+use std::hint::black_box;
+use std::time::Duration;
+
+use ad_runtime::matrix::LowerTriangular;
+use criterion::{Criterion, criterion_group, criterion_main};
+
+const X: f64 = 0.3;
+const TURNS: usize = 10_000;
+
+/// A group named after the workload, with a benchmark for each `label: function(arguments)`.
+macro_rules! group {
+    ($criterion:ident, $name:ident: $($label:literal $function:path [$($argument:expr),*]),+) => {{
+        let mut group = $criterion.benchmark_group(stringify!($name));
+        $(group.bench_function($label, |b| b.iter(|| $function($(black_box($argument)),*)));)+
+        group.finish();
+    }};
+}
+
+macro_rules! on_and_off {
+    ($criterion:ident, $name:ident $arguments:tt) => {{
+        use workloads::$name::{off, on};
+        group!($criterion, $name:
+            "function" on $arguments,
+            "on" on::value_and_grad $arguments,
+            "off" off::value_and_grad $arguments
+        );
+    }};
+}
+
+fn wave(n: usize) -> Vec<f64> {
+    (0..n).map(|i| (0.37 * i as f64).sin()).collect()
+}
+
+fn passes(c: &mut Criterion) {
+    on_and_off!(c, single_block[X, 2.0]);
+    on_and_off!(c, entry_block[X, TURNS]);
+    on_and_off!(c, sole_exit[X, TURNS]);
+    on_and_off!(c, single_predecessor[X, TURNS]);
+    on_and_off!(c, unique_successors[X, TURNS]);
+    on_and_off!(c, counted_loops[X, TURNS]);
+    on_and_off!(c, no_pullback[X, TURNS]);
+    on_and_off!(c, inline_literals[X, TURNS]);
+    let x = wave(TURNS);
+    on_and_off!(c, known_slots[&x]);
+    on_and_off!(c, single_use[X, TURNS]);
+    let (diagonal, dense, weights) = (wave(20), wave(400), wave(160_000));
+    on_and_off!(c, kron[&diagonal, &dense, &weights]);
+}
+
+fn representations(c: &mut Criterion) {
+    use workloads::*;
+
+    let survey = survey(10_000);
+    group!(c, no_tangent:
+        "function" no_tangent[&survey],
+        "on" no_tangent::value_and_grad[&survey]
+    );
+    group!(c, field_assignment:
+        "function" field_assignment[X, 100],
+        "on" field_assignment::value_and_grad[X, 100]
+    );
+
+    let (x, penalties) = (wave(3000), penalties(3000));
+    group!(c, small_unions:
+        "function" small_unions[&x],
+        "on" small_unions::value_and_grad[&x],
+        "by_hand" small_unions_by_hand[&x]
+    );
+    group!(c, dynamic_dispatch:
+        "function" dynamic_dispatch[&x, &penalties],
+        "on" dynamic_dispatch::value_and_grad[&x, &penalties],
+        "by_hand" dynamic_dispatch_by_hand[&x, &penalties]
+    );
+
+    let (x, matrix, b) = affine_problem(1000);
+    let a = LowerTriangular::new(matrix.clone());
+    group!(c, constant_operands:
+        "function" constant_operands[&x, &a, &b],
+        "on" constant_operands::value_and_grad[&x, &a, &b],
+        "by_hand" constant_operands_by_hand[&x, &matrix, &b]
+    );
+}
+
+criterion_group! {
+    name = benches;
+    config = Criterion::default()
+        .warm_up_time(Duration::from_millis(300))
+        .measurement_time(Duration::from_secs(1))
+        .sample_size(50);
+    targets = passes, representations
+}
+criterion_main!(benches);

@@ -1,0 +1,30 @@
+//! Annotated items in a crate of their own, for the tests of calls between crates.
+
+use ad_runtime::{Differentiable, differentiate};
+
+#[differentiate]
+pub fn softplus(x: f64) -> f64 {
+    x.exp().ln_1p()
+}
+
+pub mod vectors {
+    #[ad_runtime::differentiate(wrt(values, factor))]
+    pub fn scale(values: &mut [f64], factor: f64) {
+        for value in values {
+            *value *= factor;
+        }
+    }
+}
+
+#[derive(Differentiable)]
+pub struct Spring {
+    pub stiffness: f64,
+    pub rest: f64,
+}
+
+#[differentiate]
+impl Spring {
+    pub fn energy(&self, length: f64) -> f64 {
+        0.5 * self.stiffness * (length - self.rest).powi(2)
+    }
+}
