@@ -1,6 +1,6 @@
 //! Calling the twin of a trait's method, which must fit in a vtable and so cannot be generic.
 //!
-//! The call site fills the variant of an [`Exchange`] that belongs to its mode. The trait's
+//! The call site fills the variant of a [`Virtual`] that belongs to its mode. The trait's
 //! `__ad_name` hands that, as an untyped [`Letter`], to the impl's `__answer_name`, which runs the
 //! twin of that mode and writes back the result's shadow and pullback. An impl without the
 //! attribute leaves the letter unanswered.
@@ -83,11 +83,13 @@ pub enum ByMode<F, T, S> {
 
 type StageOf<M, A, R> = Stage<M, ShadowOf<A, M>, ShadowOf<R, M>>;
 
-pub type Exchange<A, R> =
+type CallOf<M, A> = Call<M, ShadowOf<A, M>>;
+
+type Exchange<A, R> =
     ByMode<StageOf<First, A, R>, StageOf<Tangential, A, R>, StageOf<Second, A, R>>;
 
 /// `value`, if it is a `B`. The optimiser knows which.
-#[inline]
+#[inline(always)]
 fn cast<A: 'static, B: 'static>(value: A) -> Result<B, A> {
     let mut slot = Some(value);
     match (&mut slot as &mut dyn Any).downcast_mut::<Option<B>>() {
@@ -97,7 +99,7 @@ fn cast<A: 'static, B: 'static>(value: A) -> Result<B, A> {
 }
 
 impl<F: 'static, T: 'static, S: 'static> ByMode<F, T, S> {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn of<X: 'static>(value: X) -> Self {
         let found = (cast(value).map(Self::First))
@@ -108,7 +110,7 @@ impl<F: 'static, T: 'static, S: 'static> ByMode<F, T, S> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn take<X: 'static>(self) -> X {
         let found = match self {
             Self::First(value) => cast(value).ok(),
@@ -121,7 +123,8 @@ impl<F: 'static, T: 'static, S: 'static> ByMode<F, T, S> {
 
 /// The last parameter of the twin of a trait's method.
 pub struct Virtual<A: Modal, R: Modal> {
-    exchange: Exchange<A, R>,
+    question: ByMode<CallOf<First, A>, CallOf<Tangential, A>, CallOf<Second, A>>,
+    result: PhantomData<R>,
     /// Whether no derivative goes in, so that the plain method will do.
     is_constant: bool,
 }
@@ -147,10 +150,11 @@ where
         let (shadows, back) = ShadowOf::<A, M>::accept_all(shadows, &cx);
         let is_constant =
             !S::OTHERS_ARE_ACTIVE && (!S::FIRST_IS_ACTIVE || shadows.first_is_constant());
-        let exchange = ByMode::of(StageOf::<M, A, R>::Asked(cx, shadows, None));
+        let question = ByMode::of(Call { cx, shadows });
         (
             Self {
-                exchange,
+                question,
+                result: PhantomData,
                 is_constant,
             },
             back,
@@ -169,48 +173,39 @@ impl<M: Mode, S: Shadow, C: Passing<M, S>> Passing<M, S> for (C, PhantomData<M>)
     }
 }
 
-/// An [`Exchange`] whose type is hidden, so that an impl need not repeat its trait's shadows.
+/// A [`Stage`] whose type is hidden, so that an impl need not repeat its trait's shadows.
 pub struct Letter(TypeId, NonNull<()>);
 
 impl<A: Modal, R: Modal> Virtual<A, R> {
+    /// Has `answer`, the method `name` of the type `T`, run the twin.
+    ///
+    /// Each mode gets its own copy of `answer`, in which the stage never leaves the registers.
+    ///
     /// # Safety
     ///
-    /// The letter must be gone before `self` is used again.
-    #[inline]
-    pub unsafe fn letter(&mut self) -> Letter {
-        Letter(
-            TypeId::of::<Exchange<A, R>>(),
-            NonNull::from(&mut self.exchange).cast(),
-        )
-    }
-
-    /// The result of the twin of the method `name`, of the type `T`.
-    #[inline]
+    /// `answer` must not keep the letter.
+    #[inline(always)]
     #[track_caller]
-    pub fn reply<T: ?Sized, Y, When>(self, value: Y, name: &'static str) -> Replied<Y, A, R, When> {
-        let is_unanswered = matches!(
-            self.exchange,
-            ByMode::First(Stage::Asked(..))
-                | ByMode::Tangential(Stage::Asked(..))
-                | ByMode::Second(Stage::Asked(..))
-        );
-        if is_unanswered && !self.is_constant {
-            unanswered(std::any::type_name::<T>(), name);
+    pub unsafe fn ask<T: ?Sized, Y, When: Timing<R>>(
+        self,
+        name: &'static str,
+        answer: impl FnOnce(Letter) -> Y,
+    ) -> Replied<Y, A, R, When> {
+        macro_rules! ask {
+            ($($mode:ident)*) => {
+                match self.question {$(
+                    ByMode::$mode(Call { cx, shadows }) => {
+                        let mut stage = StageOf::<$mode, A, R>::Asked(cx, shadows, When::seed::<$mode>());
+                        let value = answer(Letter(TypeId::of::<StageOf<$mode, A, R>>(), NonNull::from(&mut stage).cast()));
+                        if matches!(stage, Stage::Asked(..)) && !self.is_constant {
+                            unanswered(std::any::type_name::<T>(), name);
+                        }
+                        Replied(value, ByMode::$mode(stage), PhantomData)
+                    }
+                )*}
+            };
         }
-        Replied(value, self.exchange, PhantomData)
-    }
-}
-
-impl<A: Modal> Virtual<A, f64> {
-    /// Asks for the partials now, which saves the reverse pass an indirect call. The method must
-    /// take nothing differentiated but floats.
-    #[inline]
-    pub fn ask_for_partials(&mut self) {
-        match &mut self.exchange {
-            ByMode::First(Stage::Asked(.., seed)) => *seed = Some(1.0),
-            ByMode::Second(Stage::Asked(.., seed)) => *seed = Some(Number::constant(1.0)),
-            _ => {}
-        }
+        ask!(First Tangential Second)
     }
 }
 
@@ -223,22 +218,34 @@ fn unanswered(implementor: &str, name: &str) -> ! {
     )
 }
 
+type Opened<'a, A, R> = ByMode<
+    &'a mut StageOf<First, A, R>,
+    &'a mut StageOf<Tangential, A, R>,
+    &'a mut StageOf<Second, A, R>,
+>;
+
 impl Letter {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
-    pub fn open<A: Modal, R: Modal>(&mut self) -> &mut Exchange<A, R> {
-        assert!(
-            self.0 == TypeId::of::<Exchange<A, R>>(),
+    pub fn open<A: Modal, R: Modal>(&mut self) -> Opened<'_, A, R> {
+        macro_rules! open {
+            ($($mode:ident)*) => {$(
+                if self.0 == TypeId::of::<StageOf<$mode, A, R>>() {
+                    // SAFETY: it has that type, and `ask` keeps it alive and untouched.
+                    return ByMode::$mode(unsafe { self.1.cast().as_mut() });
+                }
+            )*};
+        }
+        open!(First Tangential Second);
+        panic!(
             "an impl and its trait differentiate a method's parameters in different ways; \
              write their types as the trait does"
-        );
-        // SAFETY: it has that type, and whoever made the letter keeps it alive and untouched.
-        unsafe { self.1.cast().as_mut() }
+        )
     }
 }
 
 impl<M: Mode, A: Shadow, R: Shadow> Stage<M, A, R> {
-    #[inline]
+    #[inline(always)]
     fn question(&self) -> (Cx<M>, A, Option<R::Cot>) {
         match *self {
             Self::Asked(cx, shadows, seed) => (cx, shadows, seed),
@@ -247,14 +254,14 @@ impl<M: Mode, A: Shadow, R: Shadow> Stage<M, A, R> {
     }
 
     /// The call of a twin that takes the shadows as they are.
-    #[inline]
+    #[inline(always)]
     pub fn call(&self) -> (Call<M, A>, Same<A::Cot>) {
         let (cx, shadows, _) = self.question();
         (Call { cx, shadows }, Same::NEW)
     }
 
     /// The call of a twin that knows the type of `self`.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn call_revealed<T: Reveal<A>>(&self) -> (Call<M, T>, T::Back) {
         let (cx, shadows, _) = self.question();
@@ -262,7 +269,7 @@ impl<M: Mode, A: Shadow, R: Shadow> Stage<M, A, R> {
         (Call { cx, shadows }, back)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn answer<Y, B, P>(&mut self, back: B, (value, shadow, pullback): (Y, R, P)) -> Y
     where
         B: Pullback<Inputs = A::Cot>,
@@ -374,11 +381,36 @@ for_each_tuple!(tuple_arguments);
 /// What the twin of a trait's method returns. `When` says when its pullback runs.
 pub struct Replied<Y, A: Modal, R: Modal, When>(Y, Exchange<A, R>, PhantomData<When>);
 
+/// When the pullback of a method with the result `R` runs.
+pub trait Timing<R> {
+    /// The seed to run it with at once.
+    #[inline]
+    fn seed<M: Mode>() -> Option<Cot<ShadowOf<R, M>>>
+    where
+        R: Shadowed<M>,
+    {
+        None
+    }
+}
+
 /// In the reverse pass, as usual.
 pub struct Later;
 
-/// It has run, and left the partials.
+/// At once, which saves the reverse pass an indirect call. This is for a method that returns a float
+/// and takes nothing differentiated but floats.
 pub struct Already;
+
+impl<R> Timing<R> for Later {}
+
+impl Timing<f64> for Already {
+    #[inline]
+    fn seed<M: Mode>() -> Option<Cot<ShadowOf<f64, M>>>
+    where
+        f64: Shadowed<M>,
+    {
+        cast(M::Number::constant(1.0)).ok().filter(|_| M::RECORDS)
+    }
+}
 
 impl<Site: Expects<Y>, M: Mode, Y, A, R> Finish<Site, M> for Replied<Y, A, R, Later>
 where

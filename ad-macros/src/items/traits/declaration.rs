@@ -54,7 +54,7 @@ pub fn expand(
     let allow = twin::allow_lints();
     let added = added
         .iter()
-        .map(|item| TraitItem::Verbatim(quote!(#[doc(hidden)] #allow #[inline] #item)));
+        .map(|item| TraitItem::Verbatim(quote!(#[doc(hidden)] #allow #[inline(always)] #item)));
     declaration.items.extend(added);
     shadowed
 }
@@ -153,7 +153,7 @@ impl Owner<'_> {
 
     fn virtual_twin(&self, signature: &Signature, this: &TokenStream) -> TokenStream {
         let (runtime, mode) = (names::runtime(Span::call_site()), twin::mode());
-        let [call, letter, value] = ["call", "letter", "value"].map(names::local);
+        let [call, letter] = ["call", "letter"].map(names::local);
         let (arguments, result) = (
             signature.arguments().stand_in(),
             signature.result.stand_in(),
@@ -162,20 +162,20 @@ impl Owner<'_> {
         let is_scalar = matches!(signature.result, Shape::Real)
             && !signature.inputs.is_empty()
             && signature.inputs.iter().all(|input| is_scalar(&input.shape));
-        let (when, hurry) = if is_scalar {
-            (quote!(Already), quote!(#call.ask_for_partials();))
+        let when = if is_scalar {
+            quote!(Already)
         } else {
-            (quote!(Later), quote!())
+            quote!(Later)
         };
 
         let mut declared = self.declare(signature, "ad");
         let virtual_call = quote!(#runtime::Virtual<#arguments, #result>);
         if signature.generic_arguments().is_empty() {
-            declared.inputs.push(parse_quote!(mut #call: #virtual_call));
+            declared.inputs.push(parse_quote!(#call: #virtual_call));
         } else {
             declared.generics.params.push(parse_quote!(#mode));
             declared.inputs.push(
-                parse_quote!((mut #call, _): (#virtual_call, ::core::marker::PhantomData<#mode>)),
+                parse_quote!((#call, _): (#virtual_call, ::core::marker::PhantomData<#mode>)),
             );
         }
         let output = twin::value_type(&signature.written);
@@ -190,10 +190,7 @@ impl Owner<'_> {
         let name = signature.name().unraw().to_string();
         quote! {
             #declared {
-                #hurry
-                let #letter = unsafe { #call.letter() };
-                let #value = #answer;
-                #call.reply::<Self, _, _>(#value, #name)
+                unsafe { #call.ask::<Self, _, _>(#name, #[inline(always)] move |#letter| #answer) }
             }
         }
     }

@@ -56,7 +56,7 @@ pub fn implement(block: &mut ItemImpl, path: &Path, methods: Vec<Method>, errors
     block.items.extend(
         added
             .iter()
-            .map(|item| ImplItem::Verbatim(quote!(#allow #[inline] #item))),
+            .map(|item| ImplItem::Verbatim(quote!(#allow #[inline(always)] #item))),
     );
 }
 
