@@ -244,7 +244,8 @@ impl Emitter<'_> {
             }
             _ => {}
         }
-        quote_spanned!(here=> (match __rt::Asked(#gate.peek(&#receiver, #dummy)).#how() {
+        // Only the type of the answer matters, and asking a trait object would cost a call.
+        quote_spanned!(here=> (match if false { __rt::Asked(#gate.peek(&#receiver, #dummy)).#how() } else { ::core::default::Default::default() } {
             #mode if #mode.is_shared() => { #mode.enter_shared(); #mode.leave_shared(#gate.peek(#receiver.__shared(), #dummy)) }
             #mode if #mode.is_unique() => { #mode.enter_unique(); #mode.leave_unique(#receiver.__unique()) }
             #mode => { #mode.enter_value(); #mode.leave_value(#receiver.__value()) }

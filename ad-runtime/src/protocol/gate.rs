@@ -113,15 +113,15 @@ impl<Site, M, Y> Finish<Site, M> for Skipped<Y> {
 }
 
 /// The twin takes `&self`, or `self` of a `Copy` type.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct ByShared;
 
 /// The twin takes `&mut self`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct ByUnique;
 
 /// The twin takes `self`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct ByValue;
 
 impl ByShared {
