@@ -98,6 +98,16 @@ pub fn is_primitive(ty: &Type) -> bool {
     is_float(ty) || name(ty).is_some_and(|name| is_any(name, DISCRETE))
 }
 
+/// Whether `ty` is primitives in slices, arrays and `Vec`s, and so is sure to be differentiable.
+pub fn is_plain_data(ty: &Type) -> bool {
+    match (bare(ty), Container::of(ty)) {
+        (Type::Slice(slice), _) => is_plain_data(&slice.elem),
+        (Type::Array(array), _) => is_plain_data(&array.elem),
+        (_, Some(Container::Vec(element))) => is_plain_data(element),
+        _ => is_primitive(ty),
+    }
+}
+
 pub fn mentions(syntax: &impl ToTokens, name: &Ident) -> bool {
     fn among(tokens: TokenStream, name: &Ident) -> bool {
         tokens.into_iter().any(|token| match token {

@@ -61,7 +61,7 @@ impl Writer<'_> {
         );
         let bounds = [
             self.input_bounds(Mode::First),
-            vec![self.scalar_bound(Mode::First)],
+            Vec::from_iter(self.scalar_bound(Mode::First)),
         ]
         .concat();
         let run = |sink| {
@@ -101,7 +101,7 @@ impl Writer<'_> {
         let (runtime, payload) = (&self.runtime, &self.subject.output.payload);
         let bounds = [
             self.input_bounds(Mode::Second),
-            vec![self.scalar_bound(Mode::Second)],
+            Vec::from_iter(self.scalar_bound(Mode::Second)),
         ]
         .concat();
         let run = |sink| {
@@ -275,7 +275,7 @@ impl Writer<'_> {
             "hessian",
             "The second derivatives by each pair of the inputs' floats. Runs the function several times.",
             (quote!(), quote!(::ad_runtime::Jacobian)),
-            &[self.input_bounds(Mode::Second), vec![self.scalar_bound(Mode::Second)], self.repeat_bounds()].concat(),
+            &[self.input_bounds(Mode::Second), Vec::from_iter(self.scalar_bound(Mode::Second)), self.repeat_bounds()].concat(),
             &quote!({ #swept }.map(|(_, #matrix)| #matrix)),
         )
     }

@@ -70,7 +70,7 @@ pub fn twins(subject: &Subject, signature: &Signature) -> TokenStream {
             writer
                 .input_bounds(inner)
                 .into_iter()
-                .chain([writer.scalar_bound(inner)]),
+                .chain(writer.scalar_bound(inner)),
         );
     }
     bounds.extend(

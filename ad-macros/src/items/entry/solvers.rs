@@ -39,7 +39,7 @@ pub fn impls(
         writer
             .input_bounds(mode)
             .into_iter()
-            .chain([writer.scalar_bound(mode)])
+            .chain(writer.scalar_bound(mode))
     });
     let vector = [Mode::First, Mode::Tangential]
         .into_iter()

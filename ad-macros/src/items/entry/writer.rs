@@ -245,20 +245,38 @@ impl<'a> Writer<'a> {
         parse_quote!(for<#(#binder,)* '__y> #key: #runtime::Crosses<#ty, #mode, #shadow, &'__y ()>)
     }
 
-    pub fn input_bounds(&self, mode: Mode) -> Vec<WherePredicate> {
-        let inputs = self.with_purpose(Purpose::Wrt);
-        let crossings =
-            inputs.map(|input| self.crossing_bound(&input.quantified, &input.shape, mode));
+    /// Bounds that are sure to hold are left out: rustc can then share its proofs between methods,
+    /// which is most of their compile time. It is all or none, since one would hide another's impl.
+    fn crossing_bounds(
+        &self,
+        target: Option<(&Quantified, &Shape)>,
+        mode: Mode,
+    ) -> Vec<WherePredicate> {
+        let inputs = self
+            .with_purpose(Purpose::Wrt)
+            .map(|input| (&input.quantified, &input.shape));
+        let mut crossings: Vec<_> = inputs.chain(target).collect();
+        if crossings
+            .iter()
+            .all(|(quantified, _)| types::is_plain_data(types::referent(&quantified.ty)))
+        {
+            crossings.clear();
+        }
+        let crossings = crossings
+            .into_iter()
+            .map(|(quantified, shape)| self.crossing_bound(quantified, shape, mode));
         crossings.chain((self.subject.bounds)(mode)).collect()
     }
 
-    pub fn vector_bounds(&self, mode: Mode) -> Vec<WherePredicate> {
-        let mut bounds = self.input_bounds(mode);
-        bounds.push(self.crossing_bound(&self.target, &self.target_shape, mode));
-        bounds
+    pub fn input_bounds(&self, mode: Mode) -> Vec<WherePredicate> {
+        self.crossing_bounds(None, mode)
     }
 
-    pub fn scalar_bound(&self, mode: Mode) -> WherePredicate {
+    pub fn vector_bounds(&self, mode: Mode) -> Vec<WherePredicate> {
+        self.crossing_bounds(Some((&self.target, &self.target_shape)), mode)
+    }
+
+    pub fn scalar_bound(&self, mode: Mode) -> Option<WherePredicate> {
         let (
             runtime,
             Output {
@@ -267,7 +285,8 @@ impl<'a> Writer<'a> {
             mode,
         ) = (&self.runtime, &self.subject.output, mode.path());
         let (Quantified { binder, ty, .. }, shadow) = (quantified, shape.shadow(&mode));
-        parse_quote!(for<#(#binder),*> #ty: #runtime::Objective<#shadow>)
+        (!types::is_float(ty))
+            .then(|| parse_quote!(for<#(#binder),*> #ty: #runtime::Objective<#shadow>))
     }
 
     pub fn repeat_bounds(&self) -> Vec<WherePredicate> {
@@ -275,6 +294,11 @@ impl<'a> Writer<'a> {
         let bounds = self.subject.parameters.iter().filter_map(|parameter| {
             let Quantified { binder, ty, .. } = &parameter.quantified;
             match types::reference(ty) {
+                _ if types::is_plain_data(types::referent(ty))
+                    && types::name(types::referent(ty)).is_none_or(|name| name != "str") =>
+                {
+                    None
+                }
                 None => Some(parse_quote!(for<#(#binder),*> #ty: #runtime::Repeat)),
                 Some(to) if to.mutability.is_some() => {
                     let mut referent = types::bare(&to.elem).clone();
