@@ -22,6 +22,7 @@ cases! { |a, b, s|
     along_rows_transposed: FILLED => weigh((a.row_sum_tr() + b.row_mean_tr() + a.row_variance_tr()).as_slice());
     along_columns: FILLED => weigh((a.column_sum() + b.column_mean() + a.column_variance() + b.column_product()).as_slice());
     extremes: FILLED => a.max() * b.min() + a.amax() * b.amin();
+    located_extremes: COLUMNS => a.column(0).argmax().1 * b.column(0).argmin().1;
     norms: SAME => a.norm() * b.norm_squared() + a.metric_distance(&b);
     other_norms: FILLED => a.lp_norm(1) * b.lp_norm(3) + a.lp_norm(4) + b.one_norm();
     directions: FILLED => weigh((a.normalize() + b.try_normalize(1e-9).unwrap() * s + a.cap_magnitude(s)).as_slice());

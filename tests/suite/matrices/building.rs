@@ -56,6 +56,10 @@ cases! { |a, b, s|
         }
         total + weigh(a.column_iter().map(|column| column * s).sum::<DVector<f64>>().as_slice())
     };
+    conversions: ROOMY => {
+        let (owned, fixed): (DMatrix<f64>, Vector3<f64>) = (a.rows(1, 2).into(), b.fixed_view::<3, 1>(1, 1).into());
+        weigh(owned.as_slice()) * (fixed.transpose() * fixed).into_scalar() + weigh(DVector::from(vec![s, a[0]]).as_slice())
+    };
     triangles: SAME => weigh((a.lower_triangle() + b.upper_triangle()).transpose().as_slice());
     squares: ANY_SYSTEMS => weigh(a.diagonal().as_slice()) * a.trace() + weigh(a.symmetric_part().as_slice());
     selections: ROOMY => weigh(a.select_rows(&[3, 0, 3]).select_columns(&[1, 1, 2]).as_slice());

@@ -65,6 +65,11 @@ cases! { |a, b, s|
         let pose = IsometryMatrix3::from_parts(Translation3::from(triple(&a)), Rotation3::new(triple(&b)));
         weigh((pose * pose).inverse_transform_point(&Point3::new(s, 1.0, 2.0)).coords.as_slice())
     };
+    conversions_to_matrices: TRIPLES => {
+        let pose = Isometry3::new(triple(&a), triple(&b));
+        let other = IsometryMatrix3::new(triple(&b), triple(&a)).to_homogeneous();
+        weigh((nalgebra::Matrix4::from(pose) * other).as_slice()) + weigh(nalgebra::Matrix3::from(pose.rotation).as_slice())
+    };
     the_plane: TRIPLES => {
         let pose = Isometry2::new(Vector2::new(a[0], a[1]), s) * UnitComplex::new(b[0]);
         let point = Rotation2::new(b[1]) * (pose.inverse() * Point2::new(a[2], b[2]));

@@ -40,7 +40,8 @@ pub mod prelude {
     pub use super::norms::{NormRules as _, NormSpecialCases as _, NormUpdates as _};
     pub use super::rearrange::prelude::*;
     pub use super::reductions::{
-        ExtremeRules as _, QueryRules as _, ReductionRules as _, VectorQueryRules as _,
+        ExtremeRules as _, LocatedExtremes as _, QueryRules as _, ReductionRules as _,
+        VectorQueryRules as _,
     };
     pub use super::scalars::FieldRules as _;
     pub use super::solves::prelude::*;

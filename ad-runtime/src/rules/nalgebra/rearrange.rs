@@ -10,9 +10,9 @@ use super::common::*;
 
 pub mod prelude {
     pub use super::{
-        CopyRules as _, Exchanges as _, FillRules as _, MovingRules as _, OwningRules as _,
-        ScalarRules as _, SquareCopyRules as _, SquareFillRules as _, Swizzles as _,
-        VectorCopyRules as _,
+        CopyRules as _, Exchanges as _, FillRules as _, IntoScalar as _, MovingRules as _,
+        OwningRules as _, ScalarRules as _, SquareCopyRules as _, SquareFillRules as _,
+        Swizzles as _, VectorCopyRules as _,
     };
 }
 
@@ -100,6 +100,36 @@ reading_rules! {
     impl[T: Entry, S: Storage<T, U1, U1>] ScalarRules for Matrix<T, U1, U1, S> {
         fn to_scalar(a) -> scalar T { |out| out.add(1.0, a.place) }
     }
+}
+
+#[rules(IntoScalar)]
+impl<T: Entry> na::Matrix1<T> {
+    fn into_scalar<M: Mode>(
+        self,
+        call: Call<M, (Grid<M>,)>,
+    ) -> (T, Real<M>, ReplayFrom<Real<M>, ((),)>) {
+        self.__ad_to_scalar(call)
+    }
+}
+
+macro_rules! from_views {
+    ($([$($generics:tt)*] $rows:ty, $cols:ty => $storage:ty;)*) => {$(
+        #[rules]
+        impl<T: Entry, $($generics)*> Matrix<T, $rows, $cols, $storage> {
+            fn from<RS: Dim, CS: Dim, M: Mode>(
+                view: na::MatrixView<'_, T, $rows, $cols, RS, CS>,
+                call: Call<M, (Grid<M>,)>,
+            ) -> (Self, Grid<M>, Replay<((),)>) {
+                view.__ad_into_owned(call)
+            }
+        }
+    )*};
+}
+
+from_views! {
+    [const R: usize, const C: usize] Const<R>, Const<C> => na::ArrayStorage<T, R, C>;
+    [C: Dim] Dyn, C => na::VecStorage<T, Dyn, C>;
+    [const R: usize] Const<R>, Dyn => na::VecStorage<T, Const<R>, Dyn>;
 }
 
 /// The rows that a swizzle's name lists.

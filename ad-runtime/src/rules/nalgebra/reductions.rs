@@ -145,3 +145,21 @@ constant_rules! {
         fn iamin() -> usize;
     }
 }
+
+macro_rules! located_extremes {
+    ($($name:ident)*) => {
+        #[rules(LocatedExtremes)]
+        impl<T: Entry, D: Dim, S: RawStorage<T, D>> Vector<T, D, S> {$(
+            /// The derivative goes to the entry that is named, tie or not.
+            fn $name<M: Mode>(
+                &self,
+                call: Call<M, (Grid<M>,)>,
+            ) -> ((usize, T), (Inert, Real<M>), ReplayFrom<(Inert, Real<M>), ((),)>) {
+                let value = self.$name();
+                let slot = call.shadows.0.place(self.shape()).at(value.0, 0);
+                Replay::begin(&call.cx).reading(&call.cx, value, At::new(slot.0))
+            }
+        )*}
+    };
+}
+located_extremes!(argmax argmin);

@@ -196,6 +196,9 @@ fn inverse_core<'a, M: Mode>(
 
 type Fallible<Y> = Result<Y, &'static str>;
 
+/// What the rule of a fallible method returns.
+type Attempt<Y, I, M> = (Fallible<Y>, Outcome<Grid<M>>, Replay<I, ((), ())>);
+
 /// Repeats the bounds that nalgebra puts on an SVD, for each item.
 macro_rules! with_svd_bounds {
     ($($(#[$attribute:meta])* [$($head:tt)*] $body:tt)*) => {$(
@@ -242,7 +245,7 @@ with_svd_bounds! {
         (svd, shadow): (&SVD<T, R, C>, Svd<M>),
         value: Fallible<Y>,
         define: impl FnOnce(Sink<M>, [Operand<M>; 3], Grid<M>),
-    ) -> (Fallible<Y>, Outcome<Grid<M>>, Replay<I, ((), ())>)] {
+    ) -> Attempt<Y, I, M>] {
         let ((u_shadow, values, v_t_shadow, ties), error) = (shadow.0, value.as_ref().err().copied());
         let (value, shadow, replay) = Replay::optional(ws, value.ok(), true, |out, _| {
             if let (Some(u), Some(v_t)) = (&svd.u, &svd.v_t) {

@@ -5,9 +5,9 @@ use na::{
     Vector2, Vector4,
 };
 
+use super::super::common::*;
 use super::Rigid;
 use crate::rules::grid::Parts;
-use crate::rules::nalgebra::common::*;
 use crate::shadow::{Cot, Shadowed};
 use crate::tangent::hidden::{Boundary, Gather, Life, Reader, view, view_mut};
 use crate::{Differentiable, Flatten};

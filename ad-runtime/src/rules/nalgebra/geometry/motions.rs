@@ -6,17 +6,17 @@ use na::{
     UnitQuaternion, Vector2, Vector3,
 };
 
+use super::super::common::*;
 use super::points::direction_of;
 use super::{Made, MadeBy, Posed, Single};
 use crate::rules::grid::{Form, Pose, Turn, rotations as r};
-use crate::rules::nalgebra::common::*;
 
 pub mod prelude {
     pub use super::{
         ComplexAngles as _, ComplexMotion as _, EulerOfMatrix as _, EulerOfQuaternion as _,
-        IsometryMotion as _, PlaneAngles as _, PlaneIsometry as _, QuaternionAngles as _,
-        QuaternionMotion as _, RotationMotion as _, SpaceAngles as _, SpaceIsometry as _,
-        TranslationMotion as _,
+        IsometryMotion as _, PlaneAngles as _, PlaneIsometry as _, PlaneMatrixIsometry as _,
+        QuaternionAngles as _, QuaternionMotion as _, RotationMotion as _, SpaceAngles as _,
+        SpaceIsometry as _, SpaceMatrixIsometry as _, TranslationMotion as _,
     };
 }
 
@@ -119,6 +119,11 @@ posed_functions! {
 
     impl[T: Entry] Matrix3<T> {
         fn from(rotation: Rotation3<T> as matrix) -> Self { |_| rotation }
+        fn from(q: UnitQuaternion<T> as matrix) -> Self { |ws| r::matrix_of_quaternion(ws, q) }
+    }
+
+    impl[T: Entry] Matrix4<T> {
+        fn from(pose: na::Isometry3<T> as pose) -> Self { |ws| pose.homogeneous(ws, 3) }
     }
 
     impl[T: Entry, R: Single + AbstractRotation<T, D>, const D: usize] Isometry<T, R, D> {
@@ -217,7 +222,12 @@ macro_rules! homogeneous {
         }
     )*};
 }
-homogeneous!(PlaneIsometry na::Isometry2<T>, Matrix3<T>, 2; SpaceIsometry na::Isometry3<T>, Matrix4<T>, 3;);
+homogeneous! {
+    PlaneIsometry na::Isometry2<T>, Matrix3<T>, 2;
+    SpaceIsometry na::Isometry3<T>, Matrix4<T>, 3;
+    PlaneMatrixIsometry na::IsometryMatrix2<T>, Matrix3<T>, 2;
+    SpaceMatrixIsometry na::IsometryMatrix3<T>, Matrix4<T>, 3;
+}
 
 /// The entries of the rotation from `a` to `b`.
 fn between<'a, M: Mode>(

@@ -2,14 +2,14 @@
 
 use na::{Isometry, OPoint, Quaternion, Rotation, Translation, Unit};
 
-use super::{Made, MadeBy, Posed, Single};
-use crate::protocol::{Evaluate, Operator, op};
-use crate::rules::grid::{Pose, rotations};
-use crate::rules::nalgebra::common::*;
-use crate::rules::nalgebra::operators::{
+use super::super::common::*;
+use super::super::operators::{
     accumulated, add_quotient, assigning_rules, by_value_and_reference, linear_operators, operated,
     operator_rules, overwritten, product, sum,
 };
+use super::{Made, MadeBy, Posed, Single};
+use crate::protocol::{Evaluate, Operator, op};
+use crate::rules::grid::{Pose, rotations};
 use crate::shadow::Cot;
 
 linear_operators!([T: Float + na::Scalar, const D: usize] OPoint<T, Const<D>>);

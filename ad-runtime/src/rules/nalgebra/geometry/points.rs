@@ -5,16 +5,16 @@ use na::{
     Vector4,
 };
 
+use super::super::common::*;
+use super::super::construction::scattered;
+use super::super::entrywise::add_blend;
+use super::super::norms::{add_direction, add_norm, difference};
+use super::super::operators::add_quotient;
+use super::super::rearrange::{add_corner, swizzle, with_swizzles};
+use super::super::streams::{arrays, from_array, to_array};
 use super::{Made, MadeBy, Posed, Single};
 use crate::protocol::{Free, Recorded};
 use crate::rules::grid::rotations;
-use crate::rules::nalgebra::common::*;
-use crate::rules::nalgebra::construction::scattered;
-use crate::rules::nalgebra::entrywise::add_blend;
-use crate::rules::nalgebra::norms::{add_direction, add_norm, difference};
-use crate::rules::nalgebra::operators::add_quotient;
-use crate::rules::nalgebra::rearrange::{add_corner, swizzle, with_swizzles};
-use crate::rules::nalgebra::streams::{arrays, from_array, to_array};
 
 pub mod prelude {
     pub use super::{
@@ -123,7 +123,7 @@ impl<V: Single + Normed<Norm: Entry>> Unit<V> {
         call: Call<M, (Target<M>,)>,
     ) -> (V::Norm, Real<M>, ReplayFrom<Real<M>, ((),)>) {
         let replay = Replay::begin(&call.cx);
-        let length = crate::rules::nalgebra::norms::normalized(&call.cx, call.shadows.0, self);
+        let length = super::super::norms::normalized(&call.cx, call.shadows.0, self);
         replay.reading(&call.cx, self.renormalize(), length)
     }
 }
