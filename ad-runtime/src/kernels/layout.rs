@@ -339,6 +339,15 @@ pub trait Strided: Copy {
         unsafe { self.relaid(stretch) }
     }
 
+    /// The entries as one column, if they are evenly spaced.
+    #[inline]
+    fn unrolled(self) -> Option<Self> {
+        let column = |old: Layout| Some(Layout::new((self.count(), 1), (old.step()? as usize, 0)));
+        column(self.layout())?;
+        // SAFETY: both layouts take the same number of equal steps.
+        Some(unsafe { self.relaid(|old| (0, column(old).expect("every part is spaced alike"))) })
+    }
+
     /// The entries of a packed matrix or of a column, read column by column into another shape.
     #[inline]
     fn reshaped(self, shape: (usize, usize)) -> Self {

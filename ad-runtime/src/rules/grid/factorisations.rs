@@ -15,6 +15,23 @@ fn halve_diagonal<N: Number>(x: PlanesMut<N>) {
     diagonal.set_each(|row, col| diagonal.get(row, col) * N::constant(0.5));
 }
 
+/// The inverse of a lower triangle, in panels that skip the zeros above them.
+fn inverse_of_lower<'w>(ws: &'w Workspace, l: View) -> View<'w> {
+    const PANEL: usize = 48;
+    let (size, inverse) = (l.rows(), scratch(ws, l.shape(), 1));
+    kernels::fill(inverse.diagonal(), 1.0);
+    for first in (0..size).step_by(PANEL) {
+        let (corner, rest) = ((first, first), size - first);
+        let l = l.within(Band::LOWER).block(corner, (rest, rest));
+        kernels::solve_triangular(
+            l,
+            Pivots::Stored,
+            inverse.block(corner, (rest, PANEL.min(rest))),
+        );
+    }
+    inverse.view().within(Band::LOWER)
+}
+
 /// `a = l * transpose(l)`.
 #[derive(Clone, Copy)]
 pub struct CholeskyRule;
@@ -46,6 +63,17 @@ impl Factorisation<1> for CholeskyRule {
             .within(Band::LOWER)
             .add_product(ws, 1.0, l.transposed(), seed.within(Band::LOWER));
         halve_diagonal(inner);
+        if N::WORDS == 1 {
+            // Products of triangles do a third less work than two full solves, and do it faster.
+            let (inverse, half) = (
+                Planes::constant(inverse_of_lower(ws, l.value())),
+                PlanesMut::zeros(ws, l.shape()),
+            );
+            half.add_product(ws, 1.0, inner.read().within(Band::LOWER), inverse);
+            return inverse
+                .transposed()
+                .times(ws, half.read().within(Band::LOWER));
+        }
         inner.solve_triangular(ws, l.transposed(), Pivots::Stored);
         divide_on_the_right(ws, inner, l, Pivots::Stored);
         inner
@@ -66,20 +94,7 @@ impl Inverse for CholeskyRule {
 
     /// The inverse of `l` is a triangle and the result is symmetric, which saves two thirds of the work.
     fn invert_transposed(self, ws: &Workspace, factors: View, identity: ViewMut) {
-        const PANEL: usize = 48;
-        let (size, half) = (factors.rows(), scratch(ws, factors.shape(), 1));
-        kernels::fill(half.diagonal(), 1.0);
-        for first in (0..size).step_by(PANEL) {
-            let l = factors
-                .within(Band::LOWER)
-                .block((first, first), (size - first, size - first));
-            kernels::solve_triangular(
-                l,
-                Pivots::Stored,
-                half.block((first, first), (size - first, PANEL.min(size - first))),
-            );
-        }
-        let half = half.view().within(Band::LOWER);
+        let half = inverse_of_lower(ws, factors);
         kernels::fill(identity.diagonal(), 0.0);
         kernels::add_product(identity.within(Band::LOWER), 1.0, half.transposed(), half);
         kernels::assign(

@@ -75,7 +75,7 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// `self += factor * source`, where only the source's derivative is known.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add(self, factor: f64, source: Place<M>) {
         assert!(
             self.values.is_none(),
@@ -88,7 +88,7 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// `self += factor * source`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add_operand(self, factor: f64, source: Operand<M>) {
         if let Some(dest) = self.forward() {
             dest.add_scaled(factor, source.numbers(self.ws));
@@ -96,7 +96,7 @@ impl<'a, M: Mode> Sink<'a, M> {
         self.defer_sum(factor, source.place);
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn defer_sum(self, factor: f64, source: Place<M>) {
         let place = self.place;
         if !M::RECORDS || !source.varies() {
@@ -126,7 +126,7 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// `self += factor * a * b`, entry by entry.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add_entrywise(self, factor: f64, a: Operand<M>, b: Operand<M>) {
         if let Some(dest) = self.forward() {
             dest.add_entrywise(factor, a.numbers(self.ws), b.numbers(self.ws));
@@ -136,7 +136,7 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// Defers `source += factor * self * other` on the adjoints, entry by entry.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn defer_entrywise(self, factor: f64, source: Place<M>, other: Operand<M>) {
         if !self.defer_small_weights(source, other, |entry| factor * entry) {
             self.reverse_into(source, other, move |_, adjoints, seed, other| {
@@ -146,7 +146,7 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// `self += factor * a * a`, entry by entry.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add_squares(self, factor: f64, a: Operand<M>) {
         if let Some(dest) = self.forward() {
             let a = a.numbers(self.ws);
@@ -156,7 +156,7 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// `self += scalar * a`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add_multiple(self, scalar: Operand<M>, a: Operand<M>) {
         if scalar.varies() {
             self.add_entrywise(1.0, scalar.repeated(a.shape()), a);

@@ -13,7 +13,7 @@ const MATRIX: usize = 16;
 impl<M: Mode> Sink<'_, M> {
     /// Defers `source += weight * self` on the adjoints, entry by entry. `weight` is given each
     /// entry of `values`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn defer_small_weights(
         self,
         source: Place<M>,
@@ -28,22 +28,15 @@ impl<M: Mode> Sink<'_, M> {
         {
             return false;
         }
-        let (Some(to), Some(from), true) = (
+        let (Some(to), Some(from), Some(entries)) = (
             source.layout.step(),
             self.layout().step(),
-            values.layout().is_whole(),
+            values.values.unrolled(),
         ) else {
             return false;
         };
         if source.varies() {
-            let weight = |index: usize| match source.cols() {
-                1 => weight(values.values.get(index, 0)),
-                _ => weight(
-                    values
-                        .values
-                        .get(index % source.rows(), index / source.rows()),
-                ),
-            };
+            let weight = |index: usize| weight(entries.get(index, 0));
             if len <= VECTOR {
                 self.defer_weights::<VECTOR>(source, [to, from], weight);
             } else {
@@ -53,7 +46,7 @@ impl<M: Mode> Sink<'_, M> {
         true
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn defer_weights<const ROOM: usize>(
         self,
         source: Place<M>,

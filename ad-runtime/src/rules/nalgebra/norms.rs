@@ -18,7 +18,7 @@ fn norm_of<N: Number>(a: Planes<N>, length: f64) -> N {
 }
 
 /// `out += norm(a)`, which is `length`. At the origin it has no derivative to give.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn add_norm<M: Mode>(out: Sink<M>, a: Operand<M>, length: f64) {
     if let Some(dest) = out.forward() {
         dest.add(0, 0, norm_of(a.numbers(out.ws), length));
