@@ -86,3 +86,51 @@ fn flatten(region: &Region, instructions: &mut Vec<super::InstructionId>) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use quote::quote;
+    use syn::parse_quote;
+
+    use super::verify;
+    use crate::ir::{BlockId, Graph, Terminator};
+    use crate::source::{Parameter, Role, Source};
+
+    /// `fn(x: f64) -> f64 { if x > 0.0 { x * x } else { 1.0 } }`
+    fn branching() -> Graph {
+        let x = Parameter { name: parse_quote!(x), pattern: parse_quote!(x), ty: parse_quote!(f64), role: Role::Differentiated };
+        let source = Source {
+            parameters: vec![x],
+            output: parse_quote!(f64),
+            output_shadow: quote!(Real),
+            body: &parse_quote!({ if x > 0.0 { x * x } else { 1.0 } }),
+            scalars: Vec::new(),
+            shadow_of: &|_| None,
+            without: Vec::new(),
+        };
+        crate::lower::lower(&source).expect("the body is supported")
+    }
+
+    #[test]
+    fn a_branch_lowers_to_a_diamond() {
+        let graph = branching();
+        assert_eq!(verify(&graph), Ok(()));
+        let text = graph.to_string();
+        let ends: Vec<_> = text.lines().map(str::trim).filter(|line| !line.contains('=') && !line.ends_with(':')).collect();
+        assert_eq!(ends, ["if v3 block1 else block2", "goto block3", "goto block3", "return v8"], "{text}");
+    }
+
+    #[test]
+    fn an_edge_that_goes_down_is_found() {
+        let mut graph = branching();
+        graph.blocks[BlockId(2)].terminator = Terminator::Goto(BlockId(1));
+        assert!(verify(&graph).is_err_and(|fault| fault.contains("from block2 to block1")));
+    }
+
+    #[test]
+    fn a_use_before_its_definition_is_found() {
+        let mut graph = branching();
+        graph.blocks[BlockId(1)].instructions.reverse();
+        assert!(verify(&graph).is_err_and(|fault| fault.contains("before it is defined")));
+    }
+}
