@@ -46,3 +46,23 @@ pub mod __private {
     pub use crate::tangent::hidden::*;
     pub use crate::workspace::*;
 }
+
+/// Compiles and runs the code in the README and the manual.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($(#[$condition:meta])? $name:ident $path:literal,)*) => {$(
+            $(#[$condition])?
+            #[doc = include_str!(concat!("../../", $path))]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme "README.md",
+        architecture "docs/architecture.md",
+        types "docs/types.md",
+        #[cfg(feature = "nalgebra")]
+        matrices "docs/matrices.md",
+    }
+}

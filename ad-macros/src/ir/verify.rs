@@ -98,7 +98,12 @@ mod tests {
 
     /// `fn(x: f64) -> f64 { if x > 0.0 { x * x } else { 1.0 } }`
     fn branching() -> Graph {
-        let x = Parameter { name: parse_quote!(x), pattern: parse_quote!(x), ty: parse_quote!(f64), role: Role::Differentiated };
+        let x = Parameter {
+            name: parse_quote!(x),
+            pattern: parse_quote!(x),
+            ty: parse_quote!(f64),
+            role: Role::Differentiated,
+        };
         let source = Source {
             parameters: vec![x],
             output: parse_quote!(f64),
@@ -116,8 +121,21 @@ mod tests {
         let graph = branching();
         assert_eq!(verify(&graph), Ok(()));
         let text = graph.to_string();
-        let ends: Vec<_> = text.lines().map(str::trim).filter(|line| !line.contains('=') && !line.ends_with(':')).collect();
-        assert_eq!(ends, ["if v3 block1 else block2", "goto block3", "goto block3", "return v8"], "{text}");
+        let ends: Vec<_> = text
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.contains('=') && !line.ends_with(':'))
+            .collect();
+        assert_eq!(
+            ends,
+            [
+                "if v3 block1 else block2",
+                "goto block3",
+                "goto block3",
+                "return v8"
+            ],
+            "{text}"
+        );
     }
 
     #[test]

@@ -9,18 +9,21 @@
 //! analysis; `analysis::useful` is the backward half.
 
 mod aggregate;
+mod arguments;
 mod assign;
 mod branch;
 mod builder;
 mod call;
 mod chain;
 mod closure;
+mod effects;
 mod expression;
 mod facts;
 mod infer;
 mod join;
 mod looping;
 mod macros;
+mod method;
 mod operand;
 mod operator;
 mod pattern;

@@ -1,0 +1,297 @@
+//! Method calls.
+
+use super::arguments::as_closure;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Expr, ExprMethodCall};
+
+use super::closure::Arguments;
+use super::facts::Key;
+use super::infer::turbofish_type;
+use super::operand::{Expect, Operand};
+use super::place::Purpose;
+use super::syntax::{self, as_name, bare};
+use super::variables::{Mutability, Origin};
+use super::{Lowerer, vocabulary};
+use crate::ir::{Callee, End, Op, Passing, Pure, Repr, Ty};
+
+impl Lowerer<'_> {
+    pub(super) fn method_call(
+        &mut self,
+        expr: &Expr,
+        call: &ExprMethodCall,
+        expect: &Expect,
+    ) -> Operand {
+        if let Some(result) = self
+            .consume_chain(call, expect)
+            .or_else(|| self.query(expr, call, expect))
+        {
+            return result;
+        }
+        let (method, ty) = (&call.method, self.type_of(expr));
+        let name = method.to_string();
+        let site = Key::of_site(method.span());
+        self.enter_site(site);
+        let callback = self.callback(call);
+        let mut exprs: Vec<&Expr> = call.args.iter().collect();
+        if let (Some(callback), Some(last)) = (&callback, exprs.last_mut()) {
+            *last = callback;
+        }
+
+        let receiver_type = self.type_of(&call.receiver);
+        let is_float_method = vocabulary::float_method_arity(&name) == Some(exprs.len());
+        let float = match receiver_type.peeled() {
+            float @ Ty::Float(_) if is_float_method => Some(float.clone()),
+            Ty::Scaled | Ty::Shifted
+                if is_float_method && name != "abs" && expect.ty.is_float() =>
+            {
+                Some(expect.ty.clone())
+            }
+            _ => None,
+        };
+        let lenders = if float.is_some() {
+            Vec::new()
+        } else {
+            self.lenders(expr)
+        };
+        let operands = match float {
+            Some(float) => {
+                let all: Vec<&Expr> = std::iter::once(&*call.receiver).chain(exprs).collect();
+                let mut operands = self.operands(&all, |index| {
+                    Expect::of(if name == "powi" && index == 1 {
+                        Ty::Int
+                    } else {
+                        float.clone()
+                    })
+                });
+                if let Some(result) =
+                    self.float_rule(method, &mut operands, |tokens| method_tokens(call, tokens))
+                {
+                    return result;
+                }
+                operands
+            }
+            None => self.receiver_and_arguments(call, &exprs, &receiver_type),
+        };
+        if !operands.iter().any(|operand| self.is_active(operand)) {
+            if ty == Ty::Int && operands[0].ty == Ty::Int {
+                return self.constant_operation(
+                    Pure::Method(method.clone()),
+                    operands,
+                    ty,
+                    method.span(),
+                );
+            }
+            let tokens = method_tokens(
+                call,
+                &operands
+                    .iter()
+                    .map(|operand| &operand.tokens)
+                    .collect::<Vec<_>>(),
+            );
+            return self.plain_call(tokens, ty, &lenders, expect, method.span());
+        }
+        if let (Some(id), "push", Some(pushed)) = (
+            as_name(&call.receiver).and_then(|name| self.resolve(name)),
+            name.as_str(),
+            operands.get(1),
+        ) && matches!(pushed.ty, Ty::Float(_))
+        {
+            self.facts
+                .learn_element(self.variables[id].key, pushed.ty.clone());
+        }
+        let result_infers = vocabulary::infers_result(&name);
+        let generics = call
+            .turbofish
+            .iter()
+            .flat_map(|turbofish| &turbofish.args)
+            .filter(|_| !result_infers);
+        let callee = Callee::Method {
+            name: method.clone(),
+            turbofish: generics.map(ToTokens::to_token_stream).collect(),
+            result_infers,
+            passing: self.passing(&call.receiver, &name, &operands),
+        };
+        let op = self.twin_call(callee, &operands, site, &lenders, method.span());
+        let mut result = self.traced(op, ty, expect, method.span());
+        result.surely_active =
+            self.is_active(&result) && operands[0].surely_active && result.ty != Ty::Unknown;
+        match (
+            turbofish_type(call).filter(|_| result_infers),
+            name.as_str(),
+        ) {
+            (Some(written), "sum" | "product" | "collect") => self.hold(
+                result,
+                &Expect {
+                    ty: Ty::Unknown,
+                    written: Some(written.clone()),
+                },
+            ),
+            _ => result,
+        }
+    }
+
+    /// Asking a twin spells out all three ways to pass a receiver, and a closure would capture it
+    /// by the strongest, dead code or not. So for a captured one the macro must choose.
+    fn passing(&self, receiver: &Expr, name: &str, operands: &[Operand]) -> Passing {
+        // What a map holds may not be inferred until its entry is filled.
+        if name == "entry" {
+            return Passing::Direct;
+        }
+        let root = self.root_variable(receiver).map(|id| &self.variables[id]);
+        let Some(root) =
+            root.filter(|root| self.builder.graph.depth > 0 && root.origin != Origin::Local)
+        else {
+            return if vocabulary::is_standard(name) {
+                Passing::Standard
+            } else {
+                Passing::Asked
+            };
+        };
+        let may_change = root.access == Mutability::Mutable
+            || matches!(root.ty, Ty::Unique(_))
+            || !root.lenders.is_empty();
+        let may_consume = name.starts_with("into")
+            || (as_name(receiver).is_some() && vocabulary::consumes_receiver(name));
+        if may_consume || operands.iter().any(|operand| operand.surely_active) {
+            Passing::Direct
+        } else if !may_change || vocabulary::only_reads(name) {
+            Passing::Shared
+        } else if vocabulary::changes_receiver(name) {
+            Passing::Unique
+        } else {
+            Passing::Direct
+        }
+    }
+
+    fn receiver_and_arguments(
+        &mut self,
+        call: &ExprMethodCall,
+        exprs: &[&Expr],
+        receiver_type: &Ty,
+    ) -> Vec<Operand> {
+        let name = call.method.to_string();
+        let is_temporary = syntax::place_base(&call.receiver).is_none()
+            && self.root_variable(&call.receiver).is_none();
+        let purpose = if is_temporary && vocabulary::changes_receiver(&name) {
+            Purpose::Write
+        } else {
+            Purpose::Read
+        };
+        let is_copied = receiver_type.is_primitive()
+            || vocabulary::float_method_arity(&name) == Some(exprs.len());
+        let is_changed_later = is_copied
+            && self.root_variable(&call.receiver).is_some_and(|id| {
+                exprs
+                    .iter()
+                    .any(|expr| as_closure(expr).is_none() && self.changed_by(expr).contains(&id))
+            });
+        // Only a receiver that is copied can be changed by an argument.
+        let early = (is_changed_later || *receiver_type == Ty::Int).then(|| {
+            let operand = self.expr(&call.receiver, &Expect::any());
+            if is_changed_later {
+                self.hold(operand, &Expect::any())
+            } else {
+                operand
+            }
+        });
+        let place = early.is_none().then(|| self.place(&call.receiver, purpose));
+        if let Some(id) = place.as_ref().and_then(|place| place.variable)
+            && (*receiver_type == Ty::Unknown || !vocabulary::only_reads(&name))
+        {
+            self.note_addressed(id);
+        }
+        let is_active = place.as_ref().is_some_and(|place| place.access.is_some())
+            || early
+                .as_ref()
+                .is_some_and(|operand| self.is_active(operand));
+        let hints = Arguments::Inferred(match (receiver_type.peeled(), name.as_str()) {
+            (Ty::Option(payload), "map" | "and_then" | "map_or") | (Ty::Array(payload), "map") => {
+                vec![(**payload).clone()]
+            }
+            _ => Vec::new(),
+        });
+        let arguments = self.reporting_if(vocabulary::reports(&name), |this| {
+            this.arguments(exprs, is_active, &call.method, &hints)
+        });
+        let receiver = early.or_else(|| {
+            let place = place?;
+            let value = self.access(&place, End::Receiver);
+            Some(Operand {
+                value,
+                lasting: place.lasting,
+                surely_active: place.surely_active,
+                ..Operand::constant(place.tokens, place.ty, place.span)
+            })
+        });
+        receiver.into_iter().chain(arguments).collect()
+    }
+
+    /// The last argument as a closure, if it names a function that a standard method will call.
+    pub(super) fn callback(&mut self, call: &ExprMethodCall) -> Option<std::rc::Rc<Expr>> {
+        let (arity, last) = (
+            vocabulary::callback_arity(&call.method.to_string())?,
+            call.args.last()?,
+        );
+        let inner = if let Expr::Reference(reference) = bare(last) {
+            &reference.expr
+        } else {
+            last
+        };
+        let is_other_variable = self.root_variable(inner).is_some_and(|id| {
+            let variable = &self.variables[id];
+            variable.origin != Origin::Closure
+                && !matches!(
+                    call.method.to_string().as_str(),
+                    "map" | "for_each" | "fold" | "flat_map" | "filter_map"
+                )
+        });
+        (matches!(bare(inner), Expr::Path(_)) && !is_other_variable)
+            .then(|| self.wrapped_in_closure(inner, arity))
+    }
+
+    /// A method that only asks about its receiver, and can run as it is written.
+    fn query(&mut self, expr: &Expr, call: &ExprMethodCall, expect: &Expect) -> Option<Operand> {
+        let (method, name) = (&call.method, call.method.to_string());
+        let ty = match (self.type_of(expr), name.as_str()) {
+            _ if !call.args.is_empty() => return None,
+            (Ty::Int, "len" | "nrows" | "ncols") => Ty::Int,
+            (_, "len") if expect.ty == Ty::Int => Ty::Int,
+            (_, "is_empty" | "is_some" | "is_none" | "is_ok" | "is_err") => Ty::Bool,
+            (_, name) if vocabulary::is_float_predicate(name) => Ty::Bool,
+            _ => return None,
+        };
+        let receiver = self.place(&call.receiver, Purpose::Read);
+        let tokens = &receiver.tokens;
+        // The shared borrow and the type keep a user's method of the same name from hiding anything.
+        let expression = match (&ty, receiver.ty.element()) {
+            (Ty::Bool, _) => quote!(::core::convert::identity::<bool>((&#tokens).#method())),
+            (_, Some(_)) => quote!(#tokens.#method()),
+            (_, None) => quote!(::core::convert::identity::<usize>((&#tokens).#method())),
+        };
+        let op = match as_name(&call.receiver)
+            .and_then(|name| self.resolve(name))
+            .filter(|_| receiver.ty.element().is_some())
+        {
+            Some(variable) => Op::Read {
+                variable,
+                declared: self.variables[variable].block,
+                source: None,
+                expression: expression.clone(),
+            },
+            None => Op::Plain,
+        };
+        Some(self.computed(op, (Repr::Constant, ty), &expression, method.span()))
+    }
+}
+
+fn method_tokens(call: &ExprMethodCall, operands: &[&TokenStream]) -> TokenStream {
+    let (
+        ExprMethodCall {
+            method, turbofish, ..
+        },
+        receiver,
+        arguments,
+    ) = (call, operands[0], &operands[1..]);
+    quote!(#receiver.#method #turbofish(#(#arguments),*))
+}
