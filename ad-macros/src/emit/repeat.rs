@@ -56,9 +56,7 @@ impl Emitter<'_> {
             }
             _ if prelude.is_forward && !is_ahead => {}
             Datum::Value(value) if self.plan.repeated[value] || is_in_first_turn => {
-                if prelude.values.insert(value) {
-                    self.repeat(prelude, value);
-                }
+                self.repeat(prelude, value);
             }
             _ if prelude.blocks.insert(block) => prelude.code.extend(self.recall(block)),
             _ => {}
@@ -66,6 +64,9 @@ impl Emitter<'_> {
     }
 
     fn repeat(&mut self, prelude: &mut Prelude, value: ValueId) {
+        if !prelude.values.insert(value) {
+            return;
+        }
         let Kind::Defined(id) = self.graph.values[value].kind else {
             unreachable!("only instructions are repeated")
         };
