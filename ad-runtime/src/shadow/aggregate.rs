@@ -16,6 +16,7 @@ macro_rules! tuple_shadow {
             type Activity = any_active!($($part)*);
             const CONSTANT: Self = ($($part::CONSTANT,)*);
             const WORDS: usize = 0 $(+ $part::WORDS)*;
+            const LENDS_MUTABLY: bool = false $(|| $part::LENDS_MUTABLY)*;
 
             #[inline]
             fn load(ws: &Workspace, mut at: Address) -> Self {
@@ -64,6 +65,7 @@ impl<S: Shadow, const N: usize> Shadow for [S; N] {
     type Activity = S::Activity;
     const CONSTANT: Self = [S::CONSTANT; N];
     const WORDS: usize = N * S::WORDS;
+    const LENDS_MUTABLY: bool = S::LENDS_MUTABLY;
 
     #[inline]
     fn load(ws: &Workspace, mut at: Address) -> Self {
@@ -125,6 +127,7 @@ impl<A: Shadow, B: Shadow> Shadow for Outcome<A, B> {
     type Activity = <(A, B) as Shadow>::Activity;
     const CONSTANT: Self = Self(A::CONSTANT, B::CONSTANT);
     const WORDS: usize = <(A, B)>::WORDS;
+    const LENDS_MUTABLY: bool = <(A, B)>::LENDS_MUTABLY;
 
     #[inline]
     fn load(ws: &Workspace, at: Address) -> Self {

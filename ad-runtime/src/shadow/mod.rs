@@ -50,6 +50,8 @@ pub trait Shadow: Copy + 'static {
     /// Whether the shadow is anything but zero-sized floats and constants, so that loading,
     /// storing and duplicating it take work.
     const HAS_DATA: bool = size_of::<Self>() > 0;
+    /// Whether the value is or holds a `&mut` to something active, outside any derived type.
+    const LENDS_MUTABLY: bool = false;
 
     fn load(ws: &Workspace, at: Address) -> Self;
     fn store(self, ws: &Workspace, at: Address);

@@ -49,12 +49,16 @@ pointer! {
 
 pointer! {
     /// The shadow of `&mut T`.
-    Mut {}
+    Mut {
+        const LENDS_MUTABLY: bool = S::Activity::YES;
+    }
 }
 
 pointer! {
     /// The shadow of `Box<T>`.
     Boxed {
+        const LENDS_MUTABLY: bool = S::LENDS_MUTABLY;
+
         fn duplicate(self, ws: &Workspace) -> Self {
             if self.0.is_null() {
                 return self;

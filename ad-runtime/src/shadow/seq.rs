@@ -162,6 +162,7 @@ impl<E: Shadow> Shadow for Seq<E> {
     type Activity = E::Activity;
     const CONSTANT: Self = Self::new(Address::NULL, 0);
     const WORDS: usize = 2 * E::Activity::YES as usize;
+    const LENDS_MUTABLY: bool = E::LENDS_MUTABLY;
     no_cotangent!();
 
     #[inline]

@@ -69,3 +69,16 @@ fn removes_too_far(x: &[f64]) -> f64 {
 fn a_bad_index_panics_as_in_the_plain_call() {
     removes_too_far::grad(&[1.0, 2.0]);
 }
+
+#[differentiate]
+fn prints_a_chain(x: &[f64]) -> f64 {
+    let squares = x.iter().map(|a| a * a);
+    println!("{:?}", squares.clone().collect::<Vec<_>>());
+    squares.sum()
+}
+
+#[test]
+#[should_panic(expected = "advanced by code with no derivative")]
+fn plain_code_cannot_run_a_differentiated_closure() {
+    prints_a_chain::grad(&[1.0, 2.0]);
+}

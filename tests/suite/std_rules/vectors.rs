@@ -131,3 +131,22 @@ fn changes_form(x: &[f64]) -> f64 {
     again.push(x[0]);
     mix(again.as_slice()) * mix(&Vec::from(&x[2..]))
 }
+
+#[differentiate(wrt(x))]
+fn refills(x: &[f64], rounds: usize) -> f64 {
+    let (mut buffer, mut total) = (x.to_vec(), 0.0);
+    for round in 0..rounds {
+        buffer.clear();
+        buffer.extend_from_slice(x);
+        total += buffer[round];
+    }
+    total
+}
+
+#[test]
+fn a_cleared_buffer_keeps_its_adjoints() {
+    let x = crate::support::wave(10_000);
+    let heap = crate::support::heap::first_call(|| refills::grad(&x, 100));
+    assert_eq!(refills::grad(&x, 100).iter().sum::<f64>(), 100.0);
+    assert!(heap.bytes < 10 * size_of_val(&x[..]), "{heap:?}");
+}

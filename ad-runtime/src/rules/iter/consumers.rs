@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::adapt::{Made, payload};
 use super::adaptors::{PerItem, mapped};
 use super::source::{Pulled, Region, Source};
-use super::{Flow, Tracked};
+use super::{Flow, ItemShadow, Tracked};
 use crate::rules::support::*;
 
 /// What a twin with `N` parameters returns when it picks one item.
@@ -220,6 +220,7 @@ impl<I: Iterator> I {
     where
         &'a mut I: Tracked<A, Item = I::Item>,
     {
+        const { hand_to_predicate::<ItemShadow<&'a mut I, A>>() };
         verdict(self, &call.cx, |mut items| {
             items.any(|(value, _)| predicate(value))
         })
@@ -233,6 +234,7 @@ impl<I: Iterator> I {
     where
         &'a mut I: Tracked<A, Item = I::Item>,
     {
+        const { hand_to_predicate::<ItemShadow<&'a mut I, A>>() };
         verdict(self, &call.cx, |mut items| {
             items.all(|(value, _)| predicate(value))
         })
@@ -246,6 +248,7 @@ impl<I: Iterator> I {
     where
         &'a mut I: Tracked<A, Item = I::Item>,
     {
+        const { hand_to_predicate::<ItemShadow<&'a mut I, A>>() };
         verdict(self, &call.cx, |mut items| {
             items.position(|(value, _)| predicate(value))
         })
@@ -259,6 +262,7 @@ impl<I: Iterator> I {
     where
         &'a mut I: Tracked<A, Item = I::Item, Items: DoubleEndedIterator + ExactSizeIterator>,
     {
+        const { hand_to_predicate::<ItemShadow<&'a mut I, A>>() };
         verdict(self, &call.cx, |mut items| {
             items.rposition(|(value, _)| predicate(value))
         })

@@ -28,11 +28,11 @@ pub use adapt::{Adapt, Adapted};
 pub use adaptors::{IteratorAdaptors, PeekableRules};
 pub use consumers::IteratorConsumers;
 pub use folds::IteratorFolds;
-pub use gather::{Collect, Consume, Gather, IteratorGathering, Sum};
+pub use gather::{Collect, Consume, IteratorGathering, Sum};
 #[cfg(feature = "num-complex")]
 pub use gather::{Product, Summed};
 pub use located::{Located, Locator, Slots, SlotsMut};
-pub use source::{Given, Late, Pulled, Slot, Source};
+pub use source::{Given, Pulled, Slot, Source};
 pub use sources::{
     ChunksExactRules, IntoIteratorRules, IntoStream, Iterate, OptionIteration, SliceIteration,
     Walk, walk,

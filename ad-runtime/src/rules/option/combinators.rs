@@ -10,20 +10,22 @@ queries!(OptionQueries [T] Option<T> {
 
 #[rules(OptionRules)]
 impl<T> Option<T> {
-    fn is_some_and<M: Mode>(
+    fn is_some_and<M: Mode, A: Shadow, B: Shadow>(
         self,
         predicate: impl FnOnce(T) -> bool,
-        _: Call<M, (Ignored, Inert)>,
-    ) -> (bool, Inert, Outer<(), 2>) {
-        (self.is_some_and(predicate), Inert::CONSTANT, no_flow())
+        _: Call<M, (Cases<A, B>, Inert)>,
+    ) -> (bool, Inert, Nothing<(), (Both<A, B>, ())>) {
+        const { hand_to_predicate::<A>() };
+        (self.is_some_and(predicate), Inert::CONSTANT, Nothing::NEW)
     }
 
-    fn is_none_or<M: Mode>(
+    fn is_none_or<M: Mode, A: Shadow, B: Shadow>(
         self,
         predicate: impl FnOnce(T) -> bool,
-        _: Call<M, (Ignored, Inert)>,
-    ) -> (bool, Inert, Outer<(), 2>) {
-        (self.is_none_or(predicate), Inert::CONSTANT, no_flow())
+        _: Call<M, (Cases<A, B>, Inert)>,
+    ) -> (bool, Inert, Nothing<(), (Both<A, B>, ())>) {
+        const { hand_to_predicate::<A>() };
+        (self.is_none_or(predicate), Inert::CONSTANT, Nothing::NEW)
     }
 
     fn filter<M: Mode, A: Shadow>(

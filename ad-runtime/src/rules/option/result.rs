@@ -10,12 +10,13 @@ queries!(ResultQueries [T, E] Result<T, E> {
 
 #[rules(ResultRules)]
 impl<T, E> Result<T, E> {
-    fn is_ok_and<M: Mode>(
+    fn is_ok_and<M: Mode, A: Shadow, B: Shadow>(
         self,
         predicate: impl FnOnce(T) -> bool,
-        _: Call<M, (Ignored, Inert)>,
-    ) -> (bool, Inert, Outer<(), 2>) {
-        (self.is_ok_and(predicate), Inert::CONSTANT, no_flow())
+        _: Call<M, (Cases<A, B>, Inert)>,
+    ) -> (bool, Inert, Nothing<(), (Both<A, B>, ())>) {
+        const { hand_to_predicate::<A>() };
+        (self.is_ok_and(predicate), Inert::CONSTANT, Nothing::NEW)
     }
 
     fn ok<M: Mode, A: Shadow, B: Shadow>(

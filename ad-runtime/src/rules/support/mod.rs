@@ -7,7 +7,7 @@ mod routing;
 mod slots;
 
 pub(crate) use ad_macros::rules;
-pub use callback::Callback;
+pub use callback::{Callback, hand_to_predicate};
 pub use growth::{Filling, Grown, Pushed, Removed};
 pub use join::{Chosen, Halves, Join, Joined, choose};
 pub use routing::{Outer, Prepared, Success, ToLast, ToReceiver, Wrapped, no_flow};
