@@ -151,3 +151,31 @@ fn rescued(x: &[f64]) -> f64 {
 fn a_fused_sum_keeps_the_mask_behind_a_division() {
     assert_eq!(rescued::value_and_grad(&[800.0]), (0.0, vec![0.0]));
 }
+
+mod hidden {
+    use ad_runtime::{Differentiable, differentiate};
+
+    trait Turns {
+        fn sin(self) -> f64;
+    }
+
+    impl Turns for &f64 {
+        fn sin(self) -> f64 {
+            f64::sin(*self * std::f64::consts::TAU)
+        }
+    }
+
+    #[derive(Differentiable)]
+    struct Phase(f64);
+
+    #[differentiate]
+    fn wave(Phase(turns): &Phase) -> f64 {
+        turns.sin()
+    }
+
+    #[test]
+    #[should_panic(expected = "`sin` here is not the standard method")]
+    fn a_trait_that_hides_a_float_method_is_noticed_on_an_untyped_receiver() {
+        wave::grad(&Phase(0.1));
+    }
+}

@@ -52,6 +52,7 @@ impl Emitter<'_> {
         let shadows = quote_spanned!(here=> (#(#shadows,)*));
 
         let (mut prelude, plain, twin);
+        let mut hidden = None;
         match &call.callee {
             Callee::Value(value, shadow) => {
                 let shadow = self.input(*shadow);
@@ -62,12 +63,14 @@ impl Emitter<'_> {
                 turbofish,
                 result_infers,
                 passing,
+                may_be_hidden,
             } => {
                 let (receiver, rest) = arguments.split_first().expect("a method has a receiver");
                 let generics = (!turbofish.is_empty()).then(|| quote!(::<#(#turbofish),*>));
                 let twin_generics = (!turbofish.is_empty()).then(|| quote!(::<#(#turbofish,)* _>));
                 prelude = quote_spanned!(here=> let #site = __rt::MethodSite;);
                 plain = quote!(#receiver.#name #generics(#(#rest),*));
+                hidden = may_be_hidden.then(|| (receiver.clone(), name.to_string()));
                 let receiver = if *passing == Passing::Direct
                     || (*passing == Passing::Standard && !call.gated)
                 {
@@ -103,6 +106,14 @@ impl Emitter<'_> {
         }
 
         let mut twin = quote_spanned!(here=> { let (#passed, #back) = __rt::pass(#shadows, #cx); __rt::finish(#site, #twin, #back, #cx) });
+        if let Some((receiver, name)) = hidden {
+            let (hides, users) = (self.local("hides".into()), self.local("users".into()));
+            twin = quote_spanned!(here=> {
+                let #hides = __rt::ReceiverType::of(&#receiver).__can_be_hidden();
+                let #users = if #hides.is_twin() { #hides.enter_twin(); #hides.users_result(#plain) } else { 0.0 };
+                #hides.agree(#users, #twin, #name)
+            });
+        }
         let is_tied = matches!(
             call.callee,
             Callee::Method {

@@ -236,6 +236,8 @@ pub enum Callee {
         turbofish: Vec<TokenStream>,
         result_infers: bool,
         passing: Passing,
+        /// Whether it is named like a float's, which a trait may hide behind a reference.
+        may_be_hidden: bool,
     },
     Free(syn::Path),
     Associated(syn::ExprPath),

@@ -254,6 +254,7 @@ impl Lowerer<'_> {
             turbofish: Vec::new(),
             result_infers: false,
             passing: Passing::Standard,
+            may_be_hidden: false,
         };
         let op = self.twin_call(
             callee,

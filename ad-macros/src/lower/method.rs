@@ -111,6 +111,7 @@ impl Lowerer<'_> {
             turbofish: generics.map(ToTokens::to_token_stream).collect(),
             result_infers,
             passing: self.passing(&call.receiver, &name, &operands),
+            may_be_hidden: is_float_method && !is_computed(&call.receiver),
         };
         let op = self.twin_call(callee, &operands, site, &lenders, method.span());
         let mut result = self.traced(op, ty, expect, method.span());
@@ -283,6 +284,11 @@ impl Lowerer<'_> {
         };
         Some(self.computed(op, (Repr::Constant, ty), &expression, method.span()))
     }
+}
+
+/// Whether an expression is arithmetic, whose result is no reference.
+fn is_computed(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::Binary(_) | Expr::Cast(_))
 }
 
 fn method_tokens(call: &ExprMethodCall, operands: &[&TokenStream]) -> TokenStream {

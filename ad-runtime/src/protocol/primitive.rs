@@ -56,7 +56,12 @@ pub fn confirm<R: Rule<K>, N: Number, const K: usize>(
     result: N,
     name: &str,
 ) {
-    let (found, standard) = (result.value(), R::value(operands.map(N::value)));
+    assert_standard(result.value(), R::value(operands.map(N::value)), name);
+}
+
+#[inline]
+#[track_caller]
+pub(super) fn assert_standard(found: f64, standard: f64, name: &str) {
     // An `f32` rounds differently, and overflows sooner.
     let differs = (found - standard).abs() > 1e-3 * standard.abs() + 1e-30 && found.is_finite();
     assert!(
