@@ -175,14 +175,13 @@ fn rule_names(block: &ItemImpl) -> Vec<Ident> {
     own.map(|path| path.segments[1].ident.clone()).collect()
 }
 
-/// Inherent twins for a trait's functions without `self`. At `Type::name(..)`, the trait's own twin
-/// would be ambiguous with the fallback that call sites declare.
-fn constructors(block: &ItemImpl, path: &Path, methods: &[Method]) -> TokenStream {
+/// Whether `block` seems to be the one impl of the trait `path` for a type of this crate.
+pub fn is_own_impl(block: &ItemImpl, path: &Path) -> bool {
     const FOREIGN: &[&str] = &[
         "Matrix", "Vector", "Point", "Complex", "Map", "Deque", "Rc", "Arc", "String",
     ];
     let Type::Path(self_type) = types::bare(&block.self_ty) else {
-        return TokenStream::new();
+        return false;
     };
     let name = &self_type.path.segments[0].ident;
     let seems_own = check_own_type(block).is_ok()
@@ -196,15 +195,19 @@ fn constructors(block: &ItemImpl, path: &Path, methods: &[Method]) -> TokenStrea
         .segments
         .iter()
         .all(|segment| segment.arguments.is_none());
+    seems_own && is_only_impl
+}
+
+/// Inherent twins for a trait's functions without `self`. At `Type::name(..)`, the trait's own twin
+/// would be ambiguous with the fallback that call sites declare.
+fn constructors(block: &ItemImpl, path: &Path, methods: &[Method]) -> TokenStream {
     let functions = methods.iter().filter(|method| {
         let Signature {
             written, inputs, ..
         } = &method.twin.signature;
-        let is_generic = method.twin.signature.has_unknown_types()
-            || !method.twin.signature.generic_arguments().is_empty();
-        written.receiver().is_none() && !inputs.is_empty() && !is_generic
+        written.receiver().is_none() && !inputs.is_empty() && !method.twin.signature.is_generic()
     });
-    if seems_own && is_only_impl && functions.clone().next().is_some() {
+    if is_own_impl(block, path) && functions.clone().next().is_some() {
         inherent(block, functions, Some(path))
     } else {
         TokenStream::new()

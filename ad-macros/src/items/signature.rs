@@ -187,6 +187,15 @@ impl Signature {
                 .any(|input| types::contains_impl_trait(&input.ty))
     }
 
+    /// Whether the function itself has type or const parameters, named or not.
+    pub fn is_generic(&self) -> bool {
+        !self.generic_arguments().is_empty()
+            || self
+                .inputs
+                .iter()
+                .any(|input| types::contains_impl_trait(&input.ty))
+    }
+
     /// The parameters as a twin declares them: each has a name, and no other pattern.
     pub fn declared_inputs(&self) -> Vec<FnArg> {
         let mut declared: Vec<_> = self.written.inputs.iter().cloned().collect();

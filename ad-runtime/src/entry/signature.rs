@@ -71,13 +71,19 @@ pub trait HasInput {}
 )]
 pub trait HasTangents {}
 
+#[inline]
+pub fn same_function<A, B>(_: &A, _: &B) -> bool {
+    std::any::type_name::<A>() == std::any::type_name::<B>()
+}
+
 /// Panics if `Type::name` is another function than the trait's of that name, whose twin was called.
 #[inline]
 #[track_caller]
-pub fn not_hidden<Found, OfTrait>(_: &Found, _: &OfTrait) {
-    let found = std::any::type_name::<Found>();
+pub fn not_hidden<Found, OfTrait>(found: &Found, of_trait: &OfTrait) {
     assert!(
-        found == std::any::type_name::<OfTrait>(),
-        "`{found}` is given a differentiated value, but has no derivative: put #[differentiate] on it"
+        same_function(found, of_trait),
+        "`{}` has no derivative, and hides the differentiated function of a trait: put \
+         #[differentiate] on its `impl` block, or rename it",
+        std::any::type_name::<Found>()
     );
 }

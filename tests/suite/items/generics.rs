@@ -150,6 +150,10 @@ impl Hidden {
     fn at(t: f64) -> Self {
         Self(-t)
     }
+
+    fn dot(&self, _: &Self) -> f64 {
+        self.0
+    }
 }
 
 #[differentiate]
@@ -173,7 +177,36 @@ fn calls_the_inherent_function(t: f64) -> f64 {
 }
 
 #[test]
-#[should_panic(expected = "Hidden::at` is given a differentiated value, but has no derivative")]
+#[should_panic(expected = "Hidden::at` has no derivative")]
 fn a_plain_function_does_not_borrow_the_derivative_of_one_that_it_hides() {
     calls_the_inherent_function::grad(1.0);
+}
+
+#[differentiate]
+fn calls_the_inherent_method(t: f64) -> f64 {
+    Hidden(t).dot(&Hidden(t))
+}
+
+#[test]
+#[should_panic(expected = "Hidden::dot` has no derivative")]
+fn nor_does_a_plain_method() {
+    calls_the_inherent_method::grad(1.0);
+}
+
+#[differentiate]
+impl Sine {
+    fn dot(&self, other: &Self) -> f64 {
+        self.0 + other.0
+    }
+}
+
+#[differentiate]
+fn calls_both(x: &[f64]) -> f64 {
+    let (a, b) = (Sine(x[0]), Sine(x[1]));
+    a.dot(&b) * next(&a, &b).0
+}
+
+#[test]
+fn an_annotated_method_may_share_its_name_with_a_trait() {
+    check_all_modes!(calls_both, [0.9, -0.6]);
 }

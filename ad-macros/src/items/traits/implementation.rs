@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::{Error, ImplItem, ItemImpl, Path, ReceiverKind, Result, parse_quote};
 
 use super::{dispatch, hidden_name, is_revealed, mask, vouchers};
-use crate::items::block::Method;
+use crate::items::block::{self, Method};
 use crate::items::host::{self, Host};
 use crate::items::shape::Shape;
 use crate::items::signature::{Purpose, Signature};
@@ -50,7 +50,8 @@ pub fn implement(block: &mut ItemImpl, path: &Path, methods: Vec<Method>, errors
             &signature,
             &as_declared(&signature),
         );
-        added.push(quote!(#attributes #declared { #agreement #dispatch }));
+        let guard = guard(block, path, &signature);
+        added.push(quote!(#attributes #declared { #agreement #guard #dispatch }));
     }
     let allow = twin::allow_lints();
     block.items.extend(
@@ -58,6 +59,20 @@ pub fn implement(block: &mut ItemImpl, path: &Path, methods: Vec<Method>, errors
             .iter()
             .map(|item| ImplItem::Verbatim(quote!(#allow #[inline(always)] #item))),
     );
+}
+
+/// A call of an inherent method that has no twin would find the trait's twin of the same name.
+/// That cannot be told from a call through the trait, so both are refused.
+fn guard(block: &ItemImpl, path: &Path, signature: &Signature) -> Option<TokenStream> {
+    let (runtime, name) = (names::runtime(Span::call_site()), signature.name());
+    let (how, is_method) = (names::how(name), signature.written.receiver().is_some());
+    (is_method && !signature.is_generic() && block::is_own_impl(block, path)).then(|| {
+        quote! {
+            if #runtime::same_function(&Self::#how, &<Self as #path>::#how) {
+                #runtime::not_hidden(&Self::#name, &<Self as #path>::#name);
+            }
+        }
+    })
 }
 
 /// The methods that tell, by the key of its name, whether `block` keeps a provided method.
