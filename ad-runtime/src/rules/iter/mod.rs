@@ -28,9 +28,12 @@ pub use adapt::{Adapt, Adapted};
 pub use adaptors::{IteratorAdaptors, PeekableRules};
 pub use consumers::IteratorConsumers;
 pub use folds::IteratorFolds;
+#[allow(unused_imports, reason = "other rules are behind features")]
 pub use gather::{Collect, Consume, IteratorGathering, Sum};
 #[cfg(feature = "num-complex")]
+#[allow(unused_imports, reason = "other rules are behind features")]
 pub use gather::{Product, Summed};
+#[allow(unused_imports, reason = "other rules are behind features")]
 pub use located::{Located, Locator, Slots, SlotsMut};
 pub use source::{Given, Pulled, Slot, Source};
 pub use sources::{
