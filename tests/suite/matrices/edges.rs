@@ -99,6 +99,19 @@ fn equal_values_refuse_a_second_derivative() {
     let _ = spectral_energy::hvp(&DMatrix::identity(2, 2), &sample((2, 2), 0.0));
 }
 
+#[differentiate]
+fn sum_of_root(a: &DMatrix<f64>) -> f64 {
+    let eigen = a.clone().symmetric_eigen();
+    let roots = DMatrix::from_diagonal(&eigen.eigenvalues.map(f64::sqrt));
+    (&eigen.eigenvectors * roots * eigen.eigenvectors.transpose()).sum()
+}
+
+#[test]
+#[should_panic(expected = "rebuilt from equal eigenvalues")]
+fn a_matrix_rebuilt_from_equal_values_is_refused() {
+    let _ = sum_of_root::grad(&DMatrix::identity(2, 2));
+}
+
 #[differentiate(wrt(omega))]
 fn turned(omega: Vector3<f64>, v: &Vector3<f64>) -> f64 {
     (UnitQuaternion::from_scaled_axis(omega) * v).x

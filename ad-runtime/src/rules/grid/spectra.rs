@@ -41,6 +41,26 @@ impl Tolerance {
         }
     }
 
+    /// A loss that reads equal values and also mixes their vectors, as a matrix square root does, has
+    /// a term in the slope of its function of the values, which the cotangents do not hold. Our own
+    /// rules supply it, as the cotangent of `ties`.
+    fn refuse_mixing<N: Number>(self, values: Planes<N>, value_seeds: Planes<N>, turn: Planes<N>) {
+        let pairs = || (0..values.rows()).flat_map(|i| (0..values.rows()).map(move |j| (i, j)));
+        let size = |(i, j)| turn.get(i, j).value().abs();
+        let negligible = 1e-7 * pairs().map(size).fold(0.0, f64::max);
+        let is_read = |i| !value_seeds.get(i, 0).is_zero();
+        let mixes = |(i, j)| {
+            i != j
+                && !self.separates(values.get(i, 0) - values.get(j, 0))
+                && (is_read(i) || is_read(j))
+                && size((i, j)) > negligible
+        };
+        assert!(
+            !pairs().any(mixes),
+            "cannot differentiate a matrix that is rebuilt from equal eigenvalues or singular values and their vectors"
+        );
+    }
+
     /// The second derivative at a tie depends on how the loss is curved, which no rule can see.
     fn refuse_ties<N: Number>(self, values: Planes<N>, matters: impl Fn(usize) -> bool) {
         let value = |index| values.get(index, 0);
@@ -109,6 +129,9 @@ impl Factorisation<3> for EigenRule {
         });
         let gap = |i, j| values.get(j, 0) - values.get(i, 0);
         let turn = v.transposed().times(ws, v_seed);
+        if tie_seeds.is_zero() {
+            self.0.refuse_mixing(values, value_seeds, turn.read());
+        }
         let inner = matrix_of(ws, v.rows(), |i, j| match i == j {
             true => value_seeds.get(i, 0),
             false => {
@@ -212,6 +235,10 @@ impl Factorisation<4> for SvdRule {
             u.transposed().times(ws, u_seed).read(),
             v_t.times(ws, v_seed).read(),
         );
+        if tie_seeds.is_zero() {
+            self.0.refuse_mixing(values, value_seeds, u_turn);
+            self.0.refuse_mixing(values, value_seeds, v_turn);
+        }
         let inner = matrix_of(ws, values.rows(), |i, j| {
             if i == j {
                 return value_seeds.get(i, 0);
