@@ -65,8 +65,10 @@ through_pointer!(Mut Boxed);
 struct Letter<A: Shadow, R: Shadow, M> {
     cx: Cx<M>,
     arguments: A,
-    answer: Cell<Option<(R, Recorded<R::Cot, A::Cot>)>>,
+    answer: Cell<Option<Answered<A, R>>>,
 }
+
+type Answered<A, R> = (R, Recorded<<R as Shadow>::Cot, <A as Shadow>::Cot>);
 
 thread_local! {
     static MAILBOX: Cell<Option<(TypeId, NonNull<()>)>> = const { Cell::new(None) };
