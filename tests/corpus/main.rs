@@ -97,16 +97,19 @@ mod language {
 /// Models from a dozen fields.
 mod programs {
     cases! {
-        cubic_spline,
-        heat_equation,
-        hierarchical_logistic,
-        hmm_forward,
-        lennard_jones,
-        lotka_volterra,
-        monte_carlo_options,
-        sinkhorn,
-        yield_curve,
-    }
+            cubic_spline,
+            heat_equation,
+            hierarchical_logistic,
+            hmm_forward,
+            lennard_jones,
+            lotka_volterra,
+            mlp,
+    monte_carlo_options,
+    peng_robinson,
+    ray_marched_sdf,
+            sinkhorn,
+            yield_curve,
+        }
 }
 
 /// Models on nalgebra.

@@ -109,7 +109,7 @@ impl Emitter<'_> {
         if let Some((receiver, name)) = hidden {
             let (hides, users) = (self.local("hides".into()), self.local("users".into()));
             twin = quote_spanned!(here=> {
-                let #hides = __rt::ReceiverType::of(&#receiver).__can_be_hidden();
+                let #hides = __rt::ReceiverType::of(#gate.peek(&#receiver, &())).__can_be_hidden();
                 let #users = if #hides.is_twin() { #hides.enter_twin(); #hides.users_result(#plain) } else { 0.0 };
                 #hides.agree(#users, #twin, #name)
             });

@@ -75,18 +75,22 @@ pub fn operands(x: &[f64], setup: &Setup) -> (DMatrix<f64>, DMatrix<f64>, f64) {
 #[differentiate]
 pub fn weigh(entries: &[f64]) -> f64 {
     let mut total = 0.0;
-    for index in 0..entries.len() {
-        total += (0.7 * index as f64 + 0.4).cos() * entries[index];
+    for (index, entry) in entries.iter().enumerate() {
+        total += (0.7 * index as f64 + 0.4).cos() * entry;
     }
     total + 0.1 * total * total
 }
 
+/// A function of a point, or of a point and a direction.
+type At<R> = fn(&[f64], &Setup) -> R;
+type Along<R> = fn(&[f64], &Setup, &[f64]) -> R;
+
 /// A case's function and its entry points.
 pub struct Case {
-    pub value: fn(&[f64], &Setup) -> f64,
-    pub value_and_grad: fn(&[f64], &Setup) -> (f64, Vec<f64>),
-    pub jvp: fn(&[f64], &Setup, &[f64]) -> (f64, f64),
-    pub hvp: fn(&[f64], &Setup, &[f64]) -> Vec<f64>,
+    pub value: At<f64>,
+    pub value_and_grad: At<(f64, Vec<f64>)>,
+    pub jvp: Along<(f64, f64)>,
+    pub hvp: Along<Vec<f64>>,
 }
 
 /// Irregular, and with a diagonal that makes a square one positive definite by either triangle.

@@ -1,5 +1,10 @@
 //! The rules of nalgebra and of the structured matrices.
 
+#![allow(
+    clippy::useless_vec,
+    reason = "a case checks matrices that are held in a `Vec`"
+)]
+
 mod arithmetic;
 mod building;
 mod decompositions;

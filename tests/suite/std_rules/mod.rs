@@ -3,6 +3,13 @@
 //! Every case is a function of six floats. Its value must have the plain call's bits, and its
 //! gradient, forward derivative and Hessian-vector product must agree with finite differences.
 
+#![allow(
+    clippy::style,
+    clippy::complexity,
+    clippy::perf,
+    reason = "each case must call the method whose rule it checks"
+)]
+
 use crate::support::{assert_close, finite_differences};
 
 const POINTS: [[f64; 6]; 2] = [

@@ -242,6 +242,11 @@ impl<'a> Writer<'a> {
         let (runtime, Quantified { binder, ty, key }, mode) =
             (&self.runtime, quantified, mode.path());
         let shadow = shape.shadow(&mode);
+        // A bare name may be an alias of another bound's type, and two bounds that differ only in their
+        // lifetimes' names are ambiguous.
+        if matches!(ty, syn::Type::Path(path) if path.path.get_ident().is_some()) {
+            return parse_quote!(for<#(#binder),*> #key: #runtime::Crosses<#ty, #mode, #shadow>);
+        }
         parse_quote!(for<#(#binder,)* '__y> #key: #runtime::Crosses<#ty, #mode, #shadow, &'__y ()>)
     }
 
