@@ -63,6 +63,15 @@ pub struct Quantified {
 }
 
 impl Quantified {
+    /// Whether the user wrote one identifier, which may since have been wrapped for its lifetimes.
+    pub fn is_bare_name(&self) -> bool {
+        let text = quote::ToTokens::to_token_stream(&self.ty).to_string();
+        let written = text
+            .split_once("PhantomData")
+            .map_or(text.as_str(), |parts| parts.1);
+        syn::parse_str::<Ident>(written.trim_matches(['<', '>', ' '])).is_ok()
+    }
+
     /// The tuple of several parameters.
     fn tuple<'a>(parts: impl Iterator<Item = &'a Self>) -> Self {
         let (mut binder, mut types, mut keys) = (Vec::new(), Vec::new(), Vec::new());

@@ -244,7 +244,7 @@ impl<'a> Writer<'a> {
         let shadow = shape.shadow(&mode);
         // A bare name may be an alias of another bound's type, and two bounds that differ only in their
         // lifetimes' names are ambiguous.
-        if matches!(ty, syn::Type::Path(path) if path.path.get_ident().is_some()) {
+        if quantified.is_bare_name() {
             return parse_quote!(for<#(#binder),*> #key: #runtime::Crosses<#ty, #mode, #shadow>);
         }
         parse_quote!(for<#(#binder,)* '__y> #key: #runtime::Crosses<#ty, #mode, #shadow, &'__y ()>)
