@@ -51,8 +51,7 @@ pub mod __private {
 #[cfg(doctest)]
 mod manual {
     macro_rules! pages {
-        ($($(#[$condition:meta])? $name:ident $path:literal,)*) => {$(
-            $(#[$condition])?
+        ($($name:ident $path:literal,)*) => {$(
             #[doc = include_str!(concat!("../../", $path))]
             mod $name {}
         )*};
@@ -62,7 +61,6 @@ mod manual {
         readme "README.md",
         architecture "docs/architecture.md",
         types "docs/types.md",
-        #[cfg(feature = "nalgebra")]
-        matrices "docs/matrices.md",
+
     }
 }
