@@ -9,7 +9,7 @@ mod tuples;
 mod check;
 mod entry;
 mod explanation;
-#[cfg(feature = "nalgebra")]
+#[cfg(feature = "_matrices")]
 mod kernels;
 #[cfg(feature = "nalgebra")]
 pub mod matrix;

@@ -59,9 +59,14 @@ impl Index<(usize, usize)> for Jacobian {
     }
 }
 
-#[cfg(feature = "nalgebra")]
-impl From<Jacobian> for nalgebra::DMatrix<f64> {
-    fn from(matrix: Jacobian) -> Self {
-        Self::from_vec(matrix.nrows, matrix.ncols, matrix.entries)
-    }
+macro_rules! into_nalgebra {
+    ($($feature:literal $version:ident),*) => {$(
+        #[cfg(feature = $feature)]
+        impl From<Jacobian> for $version::DMatrix<f64> {
+            fn from(matrix: Jacobian) -> Self {
+                Self::from_vec(matrix.nrows, matrix.ncols, matrix.entries)
+            }
+        }
+    )*};
 }
+into_nalgebra!("nalgebra" nalgebra, "nalgebra_v0_34" nalgebra_v0_34, "nalgebra_v0_33" nalgebra_v0_33);

@@ -8,14 +8,14 @@ pub mod collections;
 mod complex;
 mod convert;
 pub mod float;
-#[cfg(feature = "nalgebra")]
+#[cfg(feature = "_matrices")]
 pub mod grid;
 pub mod identity;
 pub mod iter;
 #[cfg(feature = "libm")]
 mod libm;
 mod mem;
-#[cfg(feature = "nalgebra")]
+#[cfg(feature = "_matrices")]
 pub mod nalgebra;
 mod option;
 mod slice;
@@ -46,7 +46,7 @@ pub mod prelude {
         IteratorConsumers as _, IteratorFolds as _, IteratorGathering as _, OptionIteration as _,
         PeekableRules as _, SliceIteration as _,
     };
-    #[cfg(feature = "nalgebra")]
+    #[cfg(feature = "_matrices")]
     pub use super::nalgebra::prelude::*;
     pub use super::option::{
         BoolRules as _, NestedOptionRules as _, OptionInPlace as _, OptionOfReference as _,

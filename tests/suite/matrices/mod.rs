@@ -12,4 +12,6 @@ mod edges;
 mod geometry;
 mod harness;
 mod in_place;
+#[cfg(feature = "older-nalgebra")]
+mod older;
 mod structured;

@@ -16,6 +16,7 @@
 
 mod access;
 mod adaptor;
+pub mod algebra;
 mod boundary;
 mod factorisations;
 mod factors;

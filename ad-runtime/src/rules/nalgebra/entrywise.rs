@@ -1,7 +1,6 @@
 //! Arithmetic entry by entry.
 
 use super::common::*;
-use super::operators::add_quotient;
 
 reading_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>] EntrywiseRules for Matrix<T, R, C, S> {
@@ -83,10 +82,4 @@ updating_rules! {
             }
         }
     }
-}
-
-/// `out += a + share * (b - a)`.
-pub(super) fn add_blend<M: Mode>(out: Sink<M>, a: Operand<M>, b: Operand<M>, share: Operand<M>) {
-    out.add_operand(1.0, a);
-    out.add_multiple(share, super::norms::difference(out.ws, b, a));
 }

@@ -1,107 +1,51 @@
 //! The rules for nalgebra, written in the statements of [`grid`](crate::rules::grid).
 //!
-//! Every file names the crate through `na` below, so that another version can share the source.
+//! `version.rs` and the files that it names are compiled once for each version that is asked for.
+//! What needs none of nalgebra's types belongs in [`algebra`](crate::rules::grid::algebra).
+
+#![allow(clippy::duplicate_mod, reason = "each version has types of its own")]
 
 #[macro_use]
 mod syntax;
 
-mod blas;
-mod boundary;
-mod construction;
-mod determinant;
-mod entrywise;
 mod scalars;
-mod solves;
-mod spectral;
-mod streams;
-mod triangular;
 
-mod geometry;
-mod maps;
-mod norms;
-mod operators;
-mod rearrange;
-mod structured;
+#[cfg(feature = "nalgebra")]
+#[path = "."]
+mod v0_35 {
+    pub(crate) use ::nalgebra as na;
 
-mod reductions;
-mod views;
+    #[path = "version.rs"]
+    pub mod rules;
+    pub mod since_0_35;
+    pub mod structured;
+}
 
-use ::nalgebra as na;
+#[cfg(feature = "nalgebra_v0_34")]
+#[path = "."]
+mod v0_34 {
+    pub(crate) use ::nalgebra_v0_34 as na;
+
+    #[path = "version.rs"]
+    pub mod rules;
+}
+
+#[cfg(feature = "nalgebra_v0_33")]
+#[path = "."]
+mod v0_33 {
+    pub(crate) use ::nalgebra_v0_33 as na;
+
+    #[path = "version.rs"]
+    pub mod rules;
+}
 
 /// The extension traits that carry the rules of methods.
 pub mod prelude {
-    pub use super::blas::{
-        BlasRules as _, IntoRules as _, PlaneRules as _, ProductRules as _, SpaceRules as _,
-        SquareBlasRules as _, VectorBlasRules as _,
-    };
-    pub use super::entrywise::{EntrywiseRules as _, EntrywiseUpdates as _};
-    pub use super::geometry::prelude::*;
-    pub use super::maps::{MapRules as _, MapUpdates as _};
-    pub use super::norms::{NormRules as _, NormSpecialCases as _, NormUpdates as _};
-    pub use super::rearrange::prelude::*;
-    pub use super::reductions::{
-        ExtremeRules as _, LocatedExtremes as _, QueryRules as _, ReductionRules as _,
-        VectorQueryRules as _,
-    };
     pub use super::scalars::FieldRules as _;
-    pub use super::solves::prelude::*;
-    pub use super::spectral::prelude::*;
-    pub use super::streams::IterationRules as _;
-    pub use super::structured::prelude::*;
-    pub use super::triangular::prelude::*;
-    pub use super::views::{SliceViewRules as _, ViewMutRules as _, ViewRules as _};
-}
-
-/// What nearly every file of rules needs.
-mod common {
-    pub(super) use ad_macros::rules;
-
-    pub(super) use super::Entry;
-    pub(super) use super::na::allocator::{Allocator, SameShapeAllocator};
-    pub(super) use super::na::constraint::{
-        AreMultipliable, DimEq, SameNumberOfColumns, SameNumberOfRows, ShapeConstraint,
-    };
-    pub(super) use super::na::{
-        self, Const, DefaultAllocator, Dim, DimName, Dyn, Matrix, MatrixSum, OMatrix, OVector,
-        RawStorage, RawStorageMut, Storage, StorageMut, U1, Vector,
-    };
-    pub(super) use crate::kernels::{Band, Strided};
-    pub(super) use crate::number::{Mode, Number};
-    pub(super) use crate::protocol::{Call, Ignored, Nothing};
-    pub(super) use crate::rules::float::{Float, rule};
-    pub(super) use crate::rules::grid::{
-        Bind, Dense, Factor, Grid, Keeping, Operand, Place, Replay, ReplayFrom, Sink, Target,
-        Values,
-    };
-    pub(super) use crate::shadow::{At, Inert, Outcome, Real, Seq, Shadow};
-    pub(super) use crate::workspace::Workspace;
-}
-
-use common::{Dense, Dim, Float, Keeping, Matrix, RawStorage, Values};
-
-use crate::kernels::Layout;
-
-/// `f64` or `f32`, as nalgebra knows it.
-pub trait Entry: Float + na::RealField {}
-
-impl<T: Float + na::RealField> Entry for T {}
-
-impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>> Dense for Matrix<T, R, C, S> {
-    #[inline]
-    fn __values(&self) -> Values<'_> {
-        // SAFETY: a storage promises an entry at each index, and `self` keeps them borrowed.
-        unsafe { Values::from_raw(self.as_ptr(), Layout::new(self.shape(), self.strides())) }
-    }
-
-    /// No trait tells the storages apart, and code may be generic over them.
-    #[inline]
-    fn __keeping(&self) -> Keeping {
-        if std::mem::needs_drop::<S>() {
-            Keeping::Heap
-        } else if std::ptr::addr_eq(self.as_ptr(), &raw const self.data) {
-            Keeping::Inline
-        } else {
-            Keeping::Borrowed
-        }
-    }
+    #[cfg(feature = "nalgebra_v0_33")]
+    pub use super::v0_33::rules::prelude::*;
+    #[cfg(feature = "nalgebra_v0_34")]
+    pub use super::v0_34::rules::prelude::*;
+    #[cfg(feature = "nalgebra")]
+    pub use super::v0_35::{rules::prelude::*, since_0_35::OneNorm as _, structured::prelude::*};
 }

@@ -11,7 +11,7 @@ pub(super) type Operated<Y, M> = (Y, Grid<M>, Replay<((), ())>);
 /// The rule of an operator whose result is a new matrix, given its shape and its statements.
 #[inline]
 #[track_caller]
-pub(super) fn operated<O: Evaluate<A, B, Output: Dense>, A, B, SA, SB, M: Mode>(
+pub fn operated<O: Evaluate<A, B, Output: Dense>, A, B, SA, SB, M: Mode>(
     operands: (A, B),
     call: Call<M, (SA, SB)>,
     shape: impl FnOnce(Operand<M>, Operand<M>) -> (usize, usize),
@@ -114,15 +114,6 @@ pub(super) fn accumulated<O: for<'a> Evaluate<&'a mut A, B>, A: Dense, B: Dense,
     ((), grid, replay)
 }
 
-/// `out += a / divisor`, for a scalar divisor.
-pub(super) fn add_quotient<M: Mode>(out: Sink<M>, a: Operand<M>, divisor: Operand<M>) {
-    if divisor.varies() {
-        out.add_mapped::<rule::div, 2>([a, divisor.repeated(a.shape())]);
-    } else {
-        out.add_operand(divisor.scalar().recip(), a);
-    }
-}
-
 /// Declares the rules of operators: `[generics] Left, Op, Right, (what it takes), |operands, call| rule`.
 /// Within the rule, `O` is the operator.
 macro_rules! operator_rules {
@@ -145,7 +136,7 @@ macro_rules! operator_rules {
         }
     )*};
 }
-pub(super) use operator_rules;
+pub(crate) use operator_rules;
 
 /// The same for assigning operators, where `Left` is what the `&mut` points to.
 macro_rules! assigning_rules {
@@ -168,7 +159,7 @@ macro_rules! assigning_rules {
         }
     )*};
 }
-pub(super) use assigning_rules;
+pub(crate) use assigning_rules;
 
 /// The rules of a type that adds, scales and negates entry by entry.
 macro_rules! linear_operators {
@@ -208,7 +199,7 @@ macro_rules! linear_operators {
         }
     };
 }
-pub(super) use linear_operators;
+pub(crate) use linear_operators;
 
 /// The rule of `a * b`, for two matrices.
 #[inline]
@@ -234,7 +225,7 @@ macro_rules! by_value_and_reference {
         )*}
     };
 }
-pub(super) use by_value_and_reference;
+pub(crate) use by_value_and_reference;
 
 linear_operators!([T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>] Matrix<T, R, C, S>);
 

@@ -16,19 +16,6 @@ pub mod prelude {
     };
 }
 
-/// Copies what fits of `source` to the top left corner of `out`.
-pub(super) fn add_corner<M: Mode>(out: Sink<M>, source: Place<M>) {
-    let shape = (out.rows().min(source.rows()), out.cols().min(source.cols()));
-    out.block((0, 0), shape)
-        .add(1.0, source.block((0, 0), shape));
-}
-
-fn add_rows<M: Mode>(out: Sink<M>, source: Place<M>, rows: impl IntoIterator<Item = usize>) {
-    rows.into_iter()
-        .enumerate()
-        .for_each(|(to, from)| out.row(to).add(1.0, source.row(from)));
-}
-
 reading_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>] CopyRules for Matrix<T, R, C, S> {
         fn transpose(a) -> matrix OMatrix<T, C, R> where [DefaultAllocator: Allocator<C, R>] {
@@ -91,7 +78,7 @@ reading_rules! {
         }
         fn lerp(a, b: &Vector<T, D, impl Storage<T, D>> as matrix, share: T as scalar) -> matrix OVector<T, D>
         where [DefaultAllocator: Allocator<D>] {
-            |out| super::entrywise::add_blend(out, a, b, share)
+            |out| add_blend(out, a, b, share)
         }
     }
 }
@@ -173,10 +160,6 @@ macro_rules! swizzles {
 }
 with_swizzles!(swizzles);
 
-fn fill<M: Mode>(out: Sink<M>, scalar: Operand<M>) {
-    out.assign(scalar.place.repeated(out.shape()));
-}
-
 updating_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: StorageMut<T, R, C>] FillRules for Matrix<T, R, C, S> {
         fn fill(x: T as scalar) { |out, _| fill(out, x) }
@@ -208,13 +191,6 @@ updating_rules! {
             |out, _| out.column(j).assign(b.place)
         }
     }
-}
-
-fn exchange<M: Mode>(a: Sink<M>, b: Sink<M>) {
-    let spare = Place::fresh(a.ws, a.shape());
-    Sink::new(a.ws, spare).add(1.0, a.place);
-    a.replace(|new| new.add(1.0, b.place));
-    b.assign(spare);
 }
 
 updating_rules! {
@@ -294,29 +270,6 @@ impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {
         let value = self.reshape_generic(rows, cols);
         let grid = super::construction::adopted(source.to_seq(&call.cx), &value);
         (value, grid, replay)
-    }
-}
-
-/// `out` is `source` with rows inserted at `at` and filled with `scalar`, or with rows removed there.
-fn add_spliced<M: Mode>(out: Sink<M>, source: Place<M>, at: usize, scalar: Option<Operand<M>>) {
-    let after = out.rows().min(source.rows()) - at;
-    out.row_range(0..at).add(1.0, source.row_range(0..at));
-    out.row_range(out.rows() - after..out.rows())
-        .add(1.0, source.row_range(source.rows() - after..source.rows()));
-    if let Some(scalar) = scalar {
-        let gap = out.row_range(at..out.rows() - after);
-        gap.add(1.0, scalar.place.repeated(gap.shape()));
-    }
-}
-
-fn add_resized<M: Mode>(out: Sink<M>, source: Place<M>, scalar: Operand<M>) {
-    add_corner(out, source);
-    let kept = (out.rows().min(source.rows()), out.cols().min(source.cols()));
-    for gap in [
-        out.row_range(kept.0..out.rows()),
-        out.row_range(0..kept.0).column_range(kept.1..out.cols()),
-    ] {
-        gap.add(1.0, scalar.place.repeated(gap.shape()));
     }
 }
 

@@ -1,15 +1,18 @@
 //! What nalgebra's `RealField` and `ComplexField` offer on a float beyond the standard library.
 
-use super::common::*;
-use crate::protocol::Free;
+use ad_macros::rules;
+
+use crate::number::{Mode, Rule};
+use crate::protocol::{Call, Free};
 use crate::rules::float::rule::{abs, div, mul};
-use crate::rules::float::{Partials, linearise};
+use crate::rules::float::{Float, Partials, linearise};
+use crate::shadow::Real;
 
 /// Methods that are another float function under a new name.
 macro_rules! renamed {
     ($($name:ident($($other:ident)?) = $rule:ident($count:literal);)*) => {
         #[rules(FieldRules)]
-        impl<T: Entry> T {$(
+        impl<T: Float> T {$(
             fn $name<M: Mode>(
                 &self,
                 $($other: T,)?
@@ -17,7 +20,9 @@ macro_rules! renamed {
             ) -> (T, Real<M>, Partials<M::Number, $count>) {
                 let (operands, shadows): (_, [Real<M>; $count]) = ([*self $(, $other)?], call.shadows.into());
                 let numbers = std::array::from_fn(|index| shadows[index].number(&operands[index]));
-                linearise::<$rule, T, M, $count>(T::$name(*self $(, $other)?), numbers)
+                // One operation on two `f32`s rounds the same way through `f64`.
+                let value = T::__narrow($rule::value(operands.map(|operand| operand.wide())));
+                linearise::<$rule, T, M, $count>(value, numbers)
             }
         )*}
     };

@@ -2,7 +2,6 @@
 
 use na::{DimDiff, DimMin, DimMinimum, DimSub, SVD, SymmetricEigen};
 
-use super::blas::product_of;
 use super::common::*;
 use crate::rules::grid::{EigenRule, Parts, SvdRule, Tolerance, factored, named_parts, scratch};
 use crate::shadow::{Cot, Shadowed};

@@ -2,15 +2,12 @@
 
 use na::{DMatrix, DVector};
 
-use super::blas::add_kronecker;
-use super::common::*;
-use super::determinant::add_determinant;
-use super::operators::{by_value_and_reference, operated, operator_rules};
-use super::reductions::add_running_product;
-use super::solves::lu_system;
+use super::rules::common::*;
+use super::rules::operators::{by_value_and_reference, operated, operator_rules};
+use super::rules::triangular::system_of_lu;
 use crate::matrix::{Diagonal, LowerTriangular, Symmetric, UpperTriangular};
 use crate::protocol::{Evaluate, Operator, op};
-use crate::rules::grid::{System, Triangle};
+use crate::rules::grid::{LuRule, System, Triangle};
 use crate::shadow::Shadowed;
 use crate::tangent::hidden::{Boundary, Gather, Life, Reader};
 use crate::{Differentiable, Flatten};
@@ -22,6 +19,12 @@ pub mod prelude {
         SymmetricShape as _, SymmetricSolve as _, UpperRules as _, UpperShape as _,
         UpperSolve as _, UpperTranspose as _,
     };
+}
+
+/// A matrix as a system, by an LU factorisation made here.
+fn lu_system<M: Mode>(ws: &Workspace, a: Operand<M>) -> System<M, LuRule> {
+    let lu = DMatrix::from_fn(a.rows(), a.cols(), |row, col| a.values.get(row, col)).lu();
+    system_of_lu(ws, Operand::new(a.place, lu.__values()), &lu)
 }
 
 /// The statements of a structure, on an operand that holds what its type stores.

@@ -6,11 +6,8 @@
 
 use na::{Cholesky, DimMin, DimMinimum, LU, QR};
 
-use super::blas::product_of;
 use super::common::*;
-use super::determinant::add_determinant;
-use super::rearrange::{add_corner, owned};
-use super::solves::solve_in_place;
+use super::rearrange::owned;
 use crate::kernels;
 use crate::rules::grid::{CholeskyRule, LuRule, PlanesMut, QrRule, System, factored, scratch};
 use crate::shadow::Shadowed;
@@ -199,7 +196,7 @@ where
     }
 }
 
-pub(super) fn system_of_lu<T: Entry, D: DimMin<D, Output = D>, M: Mode>(
+pub fn system_of_lu<T: Entry, D: DimMin<D, Output = D>, M: Mode>(
     ws: &Workspace,
     a: Operand<M>,
     lu: &LU<T, D, D>,
@@ -261,7 +258,7 @@ macro_rules! solvers {
                 -> OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>, ShapeConstraint: SameNumberOfRows<R, D>] {
                     |out, x| $system(out.ws, a, factors).add_solution(out, b, Some(x))
                 }
-                fn try_inverse(&self as a) -> OMatrix<T, D, D> { |out, x| super::solves::add_inverse(out, a.place, x) }
+                fn try_inverse(&self as a) -> OMatrix<T, D, D> { |out, x| add_inverse(out, a.place, x) }
             }
         }
 

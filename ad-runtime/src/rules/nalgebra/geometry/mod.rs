@@ -72,12 +72,16 @@ wrappers! {
     [V: Single] Unit<V> = V::ROLE, |unit| AsRef::<V>::as_ref(unit);
 }
 
-/// Only as the inside of a `UnitComplex`.
-impl<T: Float> Dense for Complex<T> {
+impl<T: Float> Dense for Unit<Complex<T>> {
     #[inline]
     fn __values(&self) -> Values<'_> {
         // SAFETY: a `Complex` is `repr(C)`: its real part, and then its imaginary part.
-        unsafe { Values::from_raw(std::ptr::from_ref(self).cast::<T>(), Layout::packed((2, 1))) }
+        unsafe {
+            Values::from_raw(
+                std::ptr::from_ref::<Complex<T>>(self).cast::<T>(),
+                Layout::packed((2, 1)),
+            )
+        }
     }
 
     #[inline]
@@ -86,7 +90,7 @@ impl<T: Float> Dense for Complex<T> {
     }
 }
 
-impl<T: Float> Single for Complex<T> {
+impl<T: Float> Single for Unit<Complex<T>> {
     const ROLE: Role = Role::Turn(Form::Complex);
 }
 

@@ -7,7 +7,6 @@ use na::{
 };
 
 use super::super::common::*;
-use super::points::direction_of;
 use super::{Made, MadeBy, Posed, Single};
 use crate::rules::grid::{Form, Pose, Turn, rotations as r};
 
@@ -82,15 +81,6 @@ macro_rules! isometries {
     )*};
 }
 isometries!(na::Isometry2<T>, na::Isometry3<T>; na::IsometryMatrix2<T>, na::IsometryMatrix3<T>;);
-
-fn column_of<'a, M: Mode>(ws: &'a Workspace, scalars: &[Operand<M>]) -> Operand<'a, M> {
-    Operand::computed(ws, (scalars.len(), 1), |out| {
-        scalars
-            .iter()
-            .enumerate()
-            .for_each(|(row, &scalar)| out.row(row).add_operand(1.0, scalar));
-    })
-}
 
 posed_functions! {
     impl[T: Entry] UnitQuaternion<T> {

@@ -4,7 +4,7 @@ use na::{Isometry, OPoint, Quaternion, Rotation, Translation, Unit};
 
 use super::super::common::*;
 use super::super::operators::{
-    accumulated, add_quotient, assigning_rules, by_value_and_reference, linear_operators, operated,
+    accumulated, assigning_rules, by_value_and_reference, linear_operators, operated,
     operator_rules, overwritten, product, sum,
 };
 use super::{Made, MadeBy, Posed, Single};

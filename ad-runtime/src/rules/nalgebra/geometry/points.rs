@@ -7,10 +7,7 @@ use na::{
 
 use super::super::common::*;
 use super::super::construction::scattered;
-use super::super::entrywise::add_blend;
-use super::super::norms::{add_direction, add_norm, difference};
-use super::super::operators::add_quotient;
-use super::super::rearrange::{add_corner, swizzle, with_swizzles};
+use super::super::rearrange::{swizzle, with_swizzles};
 use super::super::streams::{arrays, from_array, to_array};
 use super::{Made, MadeBy, Posed, Single};
 use crate::protocol::{Free, Recorded};
@@ -54,21 +51,6 @@ from_coordinates! {
 arrays! {
     [const D: usize] Point<T, D>, [T; D], [Real<M>; D];
     [const D: usize] Translation<T, D>, [T; D], [Real<M>; D];
-}
-
-fn copy_of<'a, M: Mode>(ws: &'a Workspace, entries: Operand<M>) -> Operand<'a, M> {
-    Operand::computed(ws, entries.shape(), |out| out.add_operand(1.0, entries))
-}
-
-pub(super) fn direction_of<'a, M: Mode>(ws: &'a Workspace, entries: Operand<M>) -> Operand<'a, M> {
-    Operand::computed(ws, entries.shape(), |out| add_direction(out, entries))
-}
-
-fn stacked<'a, M: Mode>(ws: &'a Workspace, top: Operand<M>, last: Operand<M>) -> Operand<'a, M> {
-    Operand::computed(ws, (top.rows() + 1, 1), |out| {
-        out.row_range(0..top.rows()).add_operand(1.0, top);
-        out.row(top.rows()).add_operand(1.0, last);
-    })
 }
 
 posed_functions! {
@@ -123,7 +105,7 @@ impl<V: Single + Normed<Norm: Entry>> Unit<V> {
         call: Call<M, (Target<M>,)>,
     ) -> (V::Norm, Real<M>, ReplayFrom<Real<M>, ((),)>) {
         let replay = Replay::begin(&call.cx);
-        let length = super::super::norms::normalized(&call.cx, call.shadows.0, self);
+        let length = normalized(&call.cx, call.shadows.0, self);
         replay.reading(&call.cx, self.renormalize(), length)
     }
 }

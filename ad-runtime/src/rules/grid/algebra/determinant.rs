@@ -1,12 +1,13 @@
 //! The gradient of a determinant, which is the matrix of cofactors, singular or not.
 
-use super::common::*;
-use crate::kernels::{self, factor_lu};
+use crate::kernels::{self, Strided, factor_lu};
+use crate::number::{Mode, Number};
 use crate::rules::float::on_numbers;
-use crate::rules::grid::{Planes, PlanesMut, perturbation_by, scratch};
+use crate::rules::grid::{Operand, Planes, PlanesMut, Sink, perturbation_by, scratch};
+use crate::workspace::Workspace;
 
 /// `out += determinant(a)`, less its value.
-pub(super) fn add_determinant<M: Mode>(out: Sink<M>, a: Operand<M>) {
+pub fn add_determinant<M: Mode>(out: Sink<M>, a: Operand<M>) {
     let cofactors = PlanesMut::zeros(out.ws, a.shape());
     let order = M::Number::WORDS.ilog2() + u32::from(M::RECORDS);
     add_cofactors(out.ws, cofactors, 1.0, a.numbers(out.ws), order);

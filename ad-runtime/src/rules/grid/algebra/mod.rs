@@ -1,0 +1,17 @@
+//! The statements of matrix operations, which every version of a matrix crate shares.
+
+mod determinant;
+mod moves;
+mod norms;
+mod powers;
+mod products;
+mod reductions;
+mod solves;
+
+pub use determinant::*;
+pub use moves::*;
+pub use norms::*;
+pub use powers::*;
+pub use products::*;
+pub use reductions::*;
+pub use solves::*;

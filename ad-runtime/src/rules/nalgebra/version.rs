@@ -1,0 +1,96 @@
+//! The rules for one version of nalgebra, which the parent module names `na`.
+
+mod blas;
+mod boundary;
+mod construction;
+mod entrywise;
+mod geometry;
+mod maps;
+mod norms;
+pub mod operators;
+mod rearrange;
+mod reductions;
+mod solves;
+mod spectral;
+mod streams;
+pub mod triangular;
+mod views;
+
+pub(crate) use super::na;
+
+/// The extension traits that carry the rules of methods.
+pub mod prelude {
+    pub use super::blas::{
+        BlasRules as _, IntoRules as _, PlaneRules as _, ProductRules as _, SpaceRules as _,
+        SquareBlasRules as _, VectorBlasRules as _,
+    };
+    pub use super::entrywise::{EntrywiseRules as _, EntrywiseUpdates as _};
+    pub use super::geometry::prelude::*;
+    pub use super::maps::{MapRules as _, MapUpdates as _};
+    pub use super::norms::{NormRules as _, NormSpecialCases as _, NormUpdates as _};
+    pub use super::rearrange::prelude::*;
+    pub use super::reductions::{
+        ExtremeRules as _, LocatedExtremes as _, QueryRules as _, ReductionRules as _,
+        VectorQueryRules as _,
+    };
+    pub use super::solves::prelude::*;
+    pub use super::spectral::prelude::*;
+    pub use super::streams::IterationRules as _;
+    pub use super::triangular::prelude::*;
+    pub use super::views::{SliceViewRules as _, ViewMutRules as _, ViewRules as _};
+}
+
+/// What nearly every file of rules needs.
+pub mod common {
+    pub(crate) use ad_macros::rules;
+
+    pub(crate) use super::Entry;
+    pub(crate) use super::na::allocator::{Allocator, SameShapeAllocator};
+    pub(crate) use super::na::constraint::{
+        AreMultipliable, DimEq, SameNumberOfColumns, SameNumberOfRows, ShapeConstraint,
+    };
+    pub(crate) use super::na::{
+        self, Const, DefaultAllocator, Dim, DimName, Dyn, Matrix, MatrixSum, OMatrix, OVector,
+        RawStorage, RawStorageMut, Storage, StorageMut, U1, Vector,
+    };
+    pub(crate) use crate::kernels::{Band, Strided};
+    pub(crate) use crate::number::Mode;
+    pub(crate) use crate::protocol::{Call, Ignored, Nothing};
+    pub(crate) use crate::rules::float::{Float, rule};
+    pub(crate) use crate::rules::grid::algebra::*;
+    pub(crate) use crate::rules::grid::{
+        Bind, Dense, Factor, Grid, Keeping, Operand, Place, Replay, ReplayFrom, Sink, Target,
+        Values,
+    };
+    pub(crate) use crate::shadow::{At, Inert, Outcome, Real, Seq, Shadow};
+    pub(crate) use crate::workspace::Workspace;
+}
+
+use common::{Dense, Dim, Float, Keeping, Matrix, RawStorage, Values};
+
+use crate::kernels::Layout;
+
+/// `f64` or `f32`, as nalgebra knows it.
+pub trait Entry: Float + na::RealField {}
+
+impl<T: Float + na::RealField> Entry for T {}
+
+impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>> Dense for Matrix<T, R, C, S> {
+    #[inline]
+    fn __values(&self) -> Values<'_> {
+        // SAFETY: a storage promises an entry at each index, and `self` keeps them borrowed.
+        unsafe { Values::from_raw(self.as_ptr(), Layout::new(self.shape(), self.strides())) }
+    }
+
+    /// No trait tells the storages apart, and code may be generic over them.
+    #[inline]
+    fn __keeping(&self) -> Keeping {
+        if std::mem::needs_drop::<S>() {
+            Keeping::Heap
+        } else if std::ptr::addr_eq(self.as_ptr(), &raw const self.data) {
+            Keeping::Inline
+        } else {
+            Keeping::Borrowed
+        }
+    }
+}
