@@ -1,7 +1,7 @@
 //! The shadows of tuples, arrays, `Option` and `Result`: their parts, side by side.
 
 use super::{Answer, Concrete, Cot, Inert, No, Shadow, Value};
-use crate::workspace::{Address, Workspace};
+use crate::workspace::{Address, Slot, Workspace};
 
 macro_rules! any_active {
     () => { No };
@@ -29,13 +29,13 @@ macro_rules! tuple_shadow {
             }
 
             #[inline]
-            fn add(ws: &Workspace, mut at: Address, cot: Self::Cot) {
-                $($part::add(ws, advance::<$part>(&mut at), cot.$index);)*
+            fn add(mut slot: &Slot, cot: Self::Cot) {
+                $($part::add(split::<$part>(&mut slot), cot.$index);)*
             }
 
             #[inline]
-            fn take(ws: &Workspace, mut at: Address) -> Self::Cot {
-                ($($part::take(ws, advance::<$part>(&mut at)),)*)
+            fn take(mut slot: &Slot) -> Self::Cot {
+                ($($part::take(split::<$part>(&mut slot)),)*)
             }
 
             #[inline]
@@ -60,6 +60,13 @@ fn advance<S: Shadow>(at: &mut Address) -> Address {
     std::mem::replace(at, at.offset(S::WORDS))
 }
 
+#[inline]
+fn split<'w, S: Shadow>(slot: &mut &'w Slot) -> &'w Slot {
+    let (first, rest) = slot.split_at(S::WORDS);
+    *slot = rest;
+    first
+}
+
 impl<S: Shadow, const N: usize> Shadow for [S; N] {
     type Cot = [S::Cot; N];
     type Activity = S::Activity;
@@ -80,15 +87,15 @@ impl<S: Shadow, const N: usize> Shadow for [S; N] {
     }
 
     #[inline]
-    fn add(ws: &Workspace, mut at: Address, cot: Self::Cot) {
+    fn add(mut slot: &Slot, cot: Self::Cot) {
         for part in cot {
-            S::add(ws, advance::<S>(&mut at), part);
+            S::add(split::<S>(&mut slot), part);
         }
     }
 
     #[inline]
-    fn take(ws: &Workspace, mut at: Address) -> Self::Cot {
-        std::array::from_fn(|_| S::take(ws, advance::<S>(&mut at)))
+    fn take(mut slot: &Slot) -> Self::Cot {
+        std::array::from_fn(|_| S::take(split::<S>(&mut slot)))
     }
 
     #[inline]
@@ -141,13 +148,13 @@ impl<A: Shadow, B: Shadow> Shadow for Outcome<A, B> {
     }
 
     #[inline]
-    fn add(ws: &Workspace, at: Address, cot: Self::Cot) {
-        <(A, B)>::add(ws, at, cot);
+    fn add(slot: &Slot, cot: Self::Cot) {
+        <(A, B)>::add(slot, cot);
     }
 
     #[inline]
-    fn take(ws: &Workspace, at: Address) -> Self::Cot {
-        <(A, B)>::take(ws, at)
+    fn take(slot: &Slot) -> Self::Cot {
+        <(A, B)>::take(slot)
     }
 
     #[inline]

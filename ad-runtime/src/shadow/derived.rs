@@ -73,13 +73,13 @@ macro_rules! __derived_shadow {
             }
 
             #[inline]
-            fn add(ws: &$crate::__private::Workspace, at: $crate::__private::Address, cot: $cotangent) {
-                <$parts as $crate::__private::Shadow>::add(ws, at, cot.0);
+            fn add(slot: &$crate::__private::Slot, cot: $cotangent) {
+                <$parts as $crate::__private::Shadow>::add(slot, cot.0);
             }
 
             #[inline]
-            fn take(ws: &$crate::__private::Workspace, at: $crate::__private::Address) -> $cotangent {
-                <$cotangent>::new(<$parts as $crate::__private::Shadow>::take(ws, at))
+            fn take(slot: &$crate::__private::Slot) -> $cotangent {
+                <$cotangent>::new(<$parts as $crate::__private::Shadow>::take(slot))
             }
 
             #[inline]

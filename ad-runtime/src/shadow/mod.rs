@@ -36,7 +36,7 @@ pub use real::{Real, Scalar};
 pub use seq::Seq;
 
 use crate::number::Cotangent;
-use crate::workspace::{Address, Workspace};
+use crate::workspace::{Address, Slot, Workspace};
 
 pub type Cot<S> = <S as Shadow>::Cot;
 
@@ -55,9 +55,10 @@ pub trait Shadow: Copy + 'static {
 
     fn load(ws: &Workspace, at: Address) -> Self;
     fn store(self, ws: &Workspace, at: Address);
-    fn add(ws: &Workspace, at: Address, cot: Self::Cot);
+    /// Adds to the cotangent in the slot that starts `slot`.
+    fn add(slot: &Slot, cot: Self::Cot);
     /// Returns the slot's cotangent and zeroes it.
-    fn take(ws: &Workspace, at: Address) -> Self::Cot;
+    fn take(slot: &Slot) -> Self::Cot;
 
     /// The shadow of a deep copy. By-value cotangents pass through unchanged; for each block it
     /// copies, it [defers](Workspace::defer) the return of that block's adjoints.
@@ -138,10 +139,10 @@ macro_rules! never_stored {
 macro_rules! no_cotangent {
     () => {
         #[inline]
-        fn add(_: &$crate::workspace::Workspace, _: $crate::workspace::Address, (): ()) {}
+        fn add(_: &$crate::workspace::Slot, (): ()) {}
 
         #[inline]
-        fn take(_: &$crate::workspace::Workspace, _: $crate::workspace::Address) {}
+        fn take(_: &$crate::workspace::Slot) {}
     };
 }
 pub(crate) use {never_stored, no_cotangent};

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Answer, Shadow, no_cotangent};
+use crate::number::Cotangent;
 use crate::workspace::{Address, Workspace};
 
 macro_rules! pointer {
@@ -63,9 +64,9 @@ pointer! {
             if self.0.is_null() {
                 return self;
             }
-            let (original, copy) = (self.0, At::holding(S::load(ws, self.0).duplicate(ws), ws).0);
-            ws.defer(move |ws| S::add(ws, original, S::take(ws, copy)));
-            Self::new(copy)
+            let copy = At::holding(self.place().get(ws).duplicate(ws), ws);
+            ws.defer(move |ws| self.place().deposit(copy.withdraw(ws), ws));
+            Self::new(copy.0)
         }
     }
 }
@@ -107,12 +108,17 @@ impl<S: Shadow> At<S> {
 
     #[inline]
     pub fn deposit(self, cot: S::Cot, ws: &Workspace) {
-        S::add(ws, self.0, cot);
+        if let Some(slot) = ws.arena.slot(self.0, S::WORDS) {
+            S::add(slot, cot);
+        }
     }
 
     #[inline]
     pub fn withdraw(self, ws: &Workspace) -> S::Cot {
-        S::take(ws, self.0)
+        match ws.arena.slot(self.0, S::WORDS) {
+            Some(slot) => S::take(slot),
+            None => Cotangent::ZERO,
+        }
     }
 
     #[inline]

@@ -1,8 +1,8 @@
 //! The shadow of a float.
 
 use super::{Concrete, Leaf, Shadow, Value, Yes};
-use crate::number::{Mode, Number};
-use crate::workspace::{Address, Workspace};
+use crate::number::{Cotangent, Mode, Number};
+use crate::workspace::{Address, Slot, Workspace};
 
 /// `f64`, `f32`, or a reference to one.
 #[diagnostic::on_unimplemented(
@@ -104,15 +104,20 @@ impl<M: Mode> Shadow for Real<M> {
     }
 
     #[inline]
-    fn add(ws: &Workspace, at: Address, cot: M::Number) {
-        for index in 0..M::Number::WORDS {
-            ws.arena.add(at.offset(index), cot.word(index));
+    fn add(slot: &Slot, cot: M::Number) {
+        let mut index = 0;
+        while index < Self::ADJOINT_WORDS {
+            slot[index].set(slot[index].get() + cot.word(index));
+            index += 1;
         }
     }
 
     #[inline]
-    fn take(ws: &Workspace, at: Address) -> M::Number {
-        M::Number::from_words(&|index| ws.arena.take(at.offset(index)), 0)
+    fn take(slot: &Slot) -> M::Number {
+        if !M::RECORDS {
+            return M::Number::ZERO;
+        }
+        M::Number::from_words(&|index| slot[index].take(), 0)
     }
 }
 

@@ -32,6 +32,9 @@ impl Address {
     }
 }
 
+/// Neighbouring words of the arena, which one test of their address has made available.
+pub type Slot = [Cell<f64>];
+
 /// Words that start at zero. A word of zero bits reads as `0.0`, as `0` and as [`Address::NULL`],
 /// so fresh memory holds the shadow of a constant. Reading at null gives zero, and writing there
 /// does nothing.
@@ -95,6 +98,15 @@ impl Arena {
     #[inline]
     pub fn window(&self, at: Address, words: usize) -> Option<&[Cell<f64>]> {
         (!at.is_null()).then(|| &self.all()[at.0..][..words])
+    }
+
+    /// As [`window`](Self::window), but a single comparison tests both for null and for the bounds.
+    #[inline]
+    pub fn slot(&self, at: Address, words: usize) -> Option<&Slot> {
+        debug_assert!(at.is_null() || at.0 + words <= self.len.get());
+        let last = at.0.checked_add(words.checked_sub(1)?)?;
+        // SAFETY: the last word is in bounds, and the first does not come after it.
+        (last < self.len.get()).then(|| unsafe { self.all().get_unchecked(at.0..last + 1) })
     }
 
     #[inline]

@@ -14,7 +14,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-pub use arena::{Address, Arena};
+pub use arena::{Address, Arena, Slot};
 pub use buffer::release_workspace;
 pub use owned::Belongings;
 pub use stack::{Lane, Mark, Run, Stack};

@@ -106,12 +106,15 @@ impl Store {
     /// Reuses the room of everything kept since `mark`, which must not be read again.
     #[inline]
     pub fn forget_since(&self, mark: StoreMark) {
-        self.recent.set([None; _]);
-        self.len.set(if mark.0 == self.buffer.start() {
+        let len = if mark.0 == self.buffer.start() {
             mark.1
         } else {
             0
-        });
+        };
+        if len != self.len.get() {
+            self.recent.set([None; _]);
+            self.len.set(len);
+        }
     }
 
     /// Keeps `number(0), .., number(count - 1)`.

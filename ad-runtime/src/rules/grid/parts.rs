@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::shadow::{Concrete, Leaf, Shadow, Value};
-use crate::workspace::{Address, Workspace};
+use crate::workspace::{Address, Slot, Workspace};
 
 /// A tuple of shadows, whose fields the marker `K` names.
 #[derive(Clone, Copy)]
@@ -33,13 +33,13 @@ impl<K: Copy + 'static, S: Shadow> Shadow for Parts<K, S> {
     }
 
     #[inline]
-    fn add(ws: &Workspace, at: Address, cot: S::Cot) {
-        S::add(ws, at, cot);
+    fn add(slot: &Slot, cot: S::Cot) {
+        S::add(slot, cot);
     }
 
     #[inline]
-    fn take(ws: &Workspace, at: Address) -> S::Cot {
-        S::take(ws, at)
+    fn take(slot: &Slot) -> S::Cot {
+        S::take(slot)
     }
 
     #[inline]
