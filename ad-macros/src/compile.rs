@@ -6,6 +6,7 @@ use proc_macro2::{Span, TokenStream};
 
 pub use crate::source::{Parameter, Role, Source};
 
+use crate::configurations;
 use crate::emit::{self, Optimised};
 use crate::ir::{Graph, Op};
 use crate::lower::lower;
@@ -24,6 +25,10 @@ pub struct Compiled {
 }
 
 pub fn compile(source: &Source) -> syn::Result<Compiled> {
+    compile_as_written(source).or_else(|error| configurations::compile_each(source).ok_or(error))
+}
+
+fn compile_as_written(source: &Source) -> syn::Result<Compiled> {
     if let Some(unknown) = source
         .without
         .iter()

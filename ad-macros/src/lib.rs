@@ -2,6 +2,7 @@
 
 mod analysis;
 mod compile;
+mod configurations;
 mod emit;
 mod ir;
 mod items;
@@ -39,6 +40,15 @@ pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn differentiable(input: TokenStream) -> TokenStream {
     items::differentiable(input.into()).into()
+}
+
+/// Makes a `DifferentiableFn`: a closure that can be kept in constant data, and called on
+/// differentiated values.
+///
+/// Each parameter needs its type, and all of them are differentiated. What it captures is constant.
+#[proc_macro]
+pub fn differentiable_fn(input: TokenStream) -> TokenStream {
+    items::differentiable_fn(input.into()).into()
 }
 
 /// Declares the runtime's own derivative rules. Not part of the public interface.

@@ -4,6 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use syn::{Block, Pat, Type};
 
 /// A function, a method or the closure of `differentiable!`.
+#[derive(Clone)]
 pub struct Source<'a> {
     pub parameters: Vec<Parameter>,
     /// The written result type, or `()`.
@@ -19,6 +20,7 @@ pub struct Source<'a> {
     pub without: Vec<Ident>,
 }
 
+#[derive(Clone)]
 pub struct Parameter {
     /// What the twin's signature calls it: `self`, the user's name, or a local that stands for
     /// `pattern`. The signature declares it `mut` where the user did.

@@ -23,9 +23,9 @@ mod tangent;
 mod workspace;
 
 pub use ad_macros::Differentiable;
-pub use ad_macros::{differentiable, differentiate};
+pub use ad_macros::{differentiable, differentiable_fn, differentiate};
 pub use check::{GradientCheck, check_gradient};
-pub use entry::Jacobian;
+pub use entry::{DifferentiableFn, Jacobian};
 pub use explanation::{Explanation, Saved};
 pub use rules::identity::stop_gradient;
 pub use tangent::{Contiguous, Differentiable, Flatten, NoTangent};

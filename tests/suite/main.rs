@@ -4,6 +4,7 @@ mod design;
 mod eliminations;
 mod entry;
 mod items;
+mod library_code;
 mod lowering;
 mod matrices;
 mod random;

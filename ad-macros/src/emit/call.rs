@@ -31,6 +31,15 @@ pub fn on_companion(path: &syn::Path, item: &TokenStream, here: Span) -> TokenSt
         path.clone(),
         names::key(&last_name(path).unraw().to_string()),
     );
+    // These have no companion, and `use` would fail or find a module of the same name.
+    let of = path
+        .segments
+        .iter()
+        .nth_back(1)
+        .map(|of| of.ident.to_string());
+    if matches!(of.as_deref(), Some("NumCast" | "num_traits" | "num")) {
+        return quote_spanned!(here=> __rt::Plain::<#key>::#item);
+    }
     path.segments
         .iter_mut()
         .for_each(|segment| segment.arguments = syn::PathArguments::None);
@@ -56,6 +65,7 @@ impl Emitter<'_> {
         match &call.callee {
             Callee::Value(value, shadow) => {
                 let shadow = self.input(*shadow);
+                let shadow = quote_spanned!(here=> __rt::CalleeType::of(&#value).__shadow(#shadow, #shadows, #cx));
                 return quote_spanned!(here=> __rt::Invoke::invoke(#shadow, #shadows, #cx, || (#value)(#(#arguments),*)));
             }
             Callee::Method {

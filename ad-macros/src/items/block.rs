@@ -13,7 +13,7 @@ use super::signature::Signature;
 use super::standard::Standard;
 use super::twin::{self, Twin};
 use super::types::{self, Container};
-use super::{gathering, host, operator, signature, traits};
+use super::{deref, gathering, host, operator, signature, traits};
 use crate::names;
 
 /// A function of the block that is differentiated.
@@ -48,6 +48,9 @@ pub fn expand(
         traits::implement(block, &path, methods, errors);
         return Ok(shortcuts);
     };
+    if standard == Standard::Deref {
+        return expand(&mut deref::as_index(block, &path)?, options, errors);
+    }
     let mut methods = methods(block, Kind::Standard(standard), options, errors);
     match standard {
         Standard::Plain => Ok(TokenStream::new()),

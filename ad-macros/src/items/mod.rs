@@ -8,6 +8,7 @@ mod block;
 mod bounds;
 mod closure;
 mod custom;
+mod deref;
 mod entry;
 mod function;
 mod gathering;
@@ -20,6 +21,7 @@ mod scope;
 mod shape;
 mod signature;
 mod standard;
+mod stored;
 mod substitute;
 mod traits;
 mod twin;
@@ -64,10 +66,17 @@ pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Expands `differentiable!`.
 pub fn differentiable(input: TokenStream) -> TokenStream {
-    closure::expand(input).unwrap_or_else(|error| {
-        let errors = error.into_compile_error();
-        quote!({ #errors })
-    })
+    closure::expand(input).unwrap_or_else(as_expression)
+}
+
+/// Expands `differentiable_fn!`.
+pub fn differentiable_fn(input: TokenStream) -> TokenStream {
+    stored::expand(input).unwrap_or_else(as_expression)
+}
+
+fn as_expression(error: Error) -> TokenStream {
+    let errors = error.into_compile_error();
+    quote!({ #errors })
 }
 
 fn misplaced(item: &Item) -> Error {

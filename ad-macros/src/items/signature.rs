@@ -15,7 +15,7 @@ use super::types;
 use crate::names;
 
 /// The longest tuple that the runtime has impls for.
-const MOST_PARAMETERS: usize = 16;
+const MOST_PARAMETERS: usize = 24;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {

@@ -11,6 +11,8 @@ pub enum Standard {
     Unary,
     Index,
     IndexMut,
+    /// `Deref` and `DerefMut`, which subscripts follow.
+    Deref,
     /// `From` and `TryFrom`, which a type may implement many times.
     Conversion,
     /// It makes a value from an iterator.
@@ -75,7 +77,8 @@ impl Standard {
             "Sum" | "Product" | "FromIterator" => Self::Gathering,
             "Extend" => Self::Unsupported("use a loop"),
             "Into" | "TryInto" => Self::Unsupported("implement `From`, or write a method"),
-            "Deref" | "DerefMut" | "AsRef" | "AsMut" | "Borrow" | "BorrowMut" | "IntoIterator" => {
+            "Deref" | "DerefMut" => Self::Deref,
+            "AsRef" | "AsMut" | "Borrow" | "BorrowMut" | "IntoIterator" => {
                 Self::Unsupported("name the field, or write a method")
             }
             _ => return None,

@@ -16,7 +16,7 @@ use crate::ir::{
 };
 
 /// The most arguments that the runtime's calling convention takes.
-const MOST_ARGUMENTS: usize = 16;
+const MOST_ARGUMENTS: usize = 24;
 
 impl Lowerer<'_> {
     pub(super) fn call(&mut self, expr: &Expr, call: &ExprCall, expect: &Expect) -> Operand {
@@ -36,6 +36,11 @@ impl Lowerer<'_> {
             (Some(qself), None) if matches!(*qself.ty, syn::Type::Slice(_)) => "slice".to_owned(),
             (_, of) => of.map(|of| of.ident.to_string()).unwrap_or_default(),
         };
+        if let ("From" | "Into", [value], true) =
+            (of.as_str(), &arguments[..], self.mentions_active(expr))
+        {
+            return self.made_up(quote::quote_spanned!(name.span()=> (#value).into()), expect);
+        }
         if let Some((receiver, rest)) = arguments.split_first()
             && vocabulary::is_method_by_path(&of, &name.to_string())
         {
@@ -65,7 +70,7 @@ impl Lowerer<'_> {
         let is_entry_point = name == "grad" || name == "value_and_grad";
         let is_associated = path.qself.is_some()
             || path.path.segments.iter().nth_back(1).is_some_and(|of| {
-                is_capitalised(&of.ident)
+                (is_capitalised(&of.ident) && of.ident != "NumCast")
                     || self.named_type(&of.ident) != Ty::Unknown
                     || is_entry_point
             });

@@ -89,11 +89,7 @@ impl Lowerer<'_> {
             Expr::Break(jump) => self.break_expression(jump),
             Expr::Continue(jump) => self.continue_expression(jump),
             Expr::Return(jump) => self.return_expression(jump),
-            Expr::Unsafe(_) => self.refuse(
-                expr,
-                "cannot differentiate an `unsafe` block that uses a differentiated value; move it into a \
-                 function with `#[differentiate(derivative = ..)]` or `#[differentiate(vjp = ..)]`",
-            ),
+            Expr::Unsafe(block) => self.unsafe_block(block, expect),
             Expr::RawAddr(_) => self.refuse(
                 expr,
                 "a raw pointer to a differentiated value would lose its derivative; use a reference",

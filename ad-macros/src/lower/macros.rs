@@ -76,13 +76,49 @@ impl Lowerer<'_> {
                 let (path, tokens) = (&call.path, &operand.tokens);
                 self.hold(Operand { tokens: quote!(#path!(#tokens)), ..operand }, expect)
             }
-            ("bail" | "ensure", _) => self.refuse(call, "cannot differentiate around a macro that returns; write `return Err(..)`"),
+            ("bail" | "ensure", _) => self.failing_macro(call, &name),
             (name, Some(arguments)) => self.showing_macro(call, name, arguments),
             _ => self.refuse(
                 call,
                 "cannot differentiate through this macro, which uses a differentiated value; write its expansion \
                  out, or make it a function with `#[differentiate]`",
             ),
+        }
+    }
+
+    /// `bail!` or `ensure!`. It runs in a closure, so that its `return` stays inside the twin.
+    fn failing_macro(&mut self, call: &Macro, name: &str) -> Operand {
+        let span = last_segment(&call.path).span();
+        let is_harmless = |arguments: &Vec<Expr>| {
+            // An error that is a value, unlike a message, could carry a float to the caller.
+            let error = arguments.get(usize::from(name == "ensure"));
+            error.is_none_or(|error| matches!(error, Expr::Lit(_)) || !self.mentions_active(error))
+                && arguments
+                    .iter()
+                    .map(unnamed)
+                    .all(|argument| self.only_observes(argument) && !syntax::jumps_out(argument))
+        };
+        let Some(arguments) = list(call.tokens.clone()).filter(is_harmless) else {
+            return self.refuse(
+                call,
+                "cannot differentiate around this macro, which returns; write `return Err(..)`",
+            );
+        };
+        for argument in &arguments {
+            self.note_changes_by(unnamed(argument));
+        }
+        let result = quote!(::core::result::Result);
+        let outcome = quote!((|| -> #result<(), _> { #call; #result::Ok(()) })());
+        let outcome = self.hold(
+            Operand::constant(outcome, Ty::Unknown, span),
+            &Expect::any(),
+        );
+        let outcome = outcome.tokens;
+        let leave = quote!(return Err(#outcome.unwrap_err()));
+        if name == "bail" {
+            self.made_up(leave, &Expect::any())
+        } else {
+            self.made_up(quote!(if #outcome.is_err() { #leave; }), &Expect::any())
         }
     }
 

@@ -25,6 +25,8 @@ impl Lowerer<'_> {
         if let Some(result) = self
             .consume_chain(call, expect)
             .or_else(|| self.query(expr, call, expect))
+            .or_else(|| self.membership(call))
+            .or_else(|| self.float_into(call, expect))
         {
             return result;
         }
@@ -140,6 +142,14 @@ impl Lowerer<'_> {
             return Passing::Direct;
         }
         let root = self.root_variable(receiver).map(|id| &self.variables[id]);
+        // What `differentiable!` captures is no variable of its body, and can only be shared.
+        let base = std::iter::successors(Some(receiver), |place| syntax::place_base(place)).last();
+        let is_users = |name: &syn::Ident| {
+            syntax::hygiene(name.span()) != syntax::hygiene(proc_macro2::Span::mixed_site())
+        };
+        if root.is_none() && base.and_then(as_name).is_some_and(is_users) {
+            return Passing::Shared;
+        }
         let Some(root) =
             root.filter(|root| self.builder.graph.depth > 0 && root.origin != Origin::Local)
         else {
@@ -249,6 +259,48 @@ impl Lowerer<'_> {
         });
         (matches!(bare(inner), Expr::Path(_)) && !is_other_variable)
             .then(|| self.wrapped_in_closure(inner, arity))
+    }
+
+    /// `contains` on a range or a constant, which only compares.
+    fn membership(&mut self, call: &ExprMethodCall) -> Option<Operand> {
+        let method = &call.method;
+        if method != "contains" || call.args.len() != 1 {
+            return None;
+        }
+        let (receiver, item) = (bare(&call.receiver), &call.args[0]);
+        let expression = match receiver {
+            Expr::Range(range) => {
+                let ends = range.start.iter().chain(&range.end).map(|end| &**end);
+                let exprs: Vec<&Expr> = ends.chain([item]).collect();
+                let operands = self.operands(&exprs, |_| Expect::any());
+                let mut tokens = operands.iter().map(|operand| &operand.tokens);
+                let [start, end] =
+                    [&range.start, &range.end].map(|end| end.as_ref().and_then(|_| tokens.next()));
+                let limits = range.limits;
+                quote!((#start #limits #end).#method(#(#tokens)*))
+            }
+            _ if self.must_take_apart(receiver) || !self.lenders(item).is_empty() => return None,
+            _ => {
+                let receiver = self.place(receiver, Purpose::Read).tokens;
+                let item = self.expr(item, &Expect::any()).tokens;
+                quote!(::core::convert::identity::<bool>((&#receiver).#method(#item)))
+            }
+        };
+        let answer = (Repr::Constant, Ty::Bool);
+        Some(self.computed(Op::Plain, answer, &expression, method.span()))
+    }
+
+    /// `x.into()` from one float to another, either of which may be generic.
+    fn float_into(&mut self, call: &ExprMethodCall, expect: &Expect) -> Option<Operand> {
+        let (method, ty) = (&call.method, &expect.ty);
+        let is_conversion = method == "into"
+            && matches!(ty, Ty::Float(_))
+            && matches!(self.type_of(&call.receiver), Ty::Float(_));
+        let target = expect.written.as_ref().filter(|_| is_conversion)?;
+        let operand = self.expr(&call.receiver, &Expect::any());
+        let tokens = &operand.tokens;
+        let expression = quote!(::core::convert::identity::<#target>(#tokens.#method()));
+        Some(self.float_conversion(operand, ty.clone(), &expression))
     }
 
     /// A method that only asks about its receiver, and can run as it is written.

@@ -31,6 +31,7 @@ mod place;
 mod sources;
 mod statement;
 mod syntax;
+mod unchecked;
 mod variables;
 mod vocabulary;
 

@@ -135,7 +135,7 @@ impl Lowerer<'_> {
         if is_conditional {
             self.refuse(
                 statement,
-                "cannot differentiate a statement under `#[cfg]`; write `if cfg!(..) { .. }`",
+                "cannot differentiate a function with so many `#[cfg]` conditions; write `if cfg!(..) { .. }`",
             );
         }
         is_conditional

@@ -15,9 +15,11 @@ mod jacobian;
 mod nested;
 mod result;
 mod signature;
+mod stored;
 mod sweep;
 
 pub use jacobian::Jacobian;
+pub use stored::DifferentiableFn;
 
 /// What generated entry points use.
 pub mod hidden {
@@ -29,5 +31,6 @@ pub mod hidden {
     pub use super::nested::*;
     pub use super::result::*;
     pub use super::signature::*;
+    pub use super::stored::{CalleeType, OtherCallee, answer_stored};
     pub use super::sweep::*;
 }

@@ -283,4 +283,7 @@ arities!([]
     arguments10 __forward10 A9 a9   arguments11 __forward11 A10 a10 arguments12 __forward12 A11 a11
     arguments13 __forward13 A12 a12 arguments14 __forward14 A13 a13 arguments15 __forward15 A14 a14
     arguments16 __forward16 A15 a15
+    arguments17 __forward17 A16 a16 arguments18 __forward18 A17 a17 arguments19 __forward19 A18 a18
+    arguments20 __forward20 A19 a19 arguments21 __forward21 A20 a20 arguments22 __forward22 A21 a21
+    arguments23 __forward23 A22 a22 arguments24 __forward24 A23 a23
 );

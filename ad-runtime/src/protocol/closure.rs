@@ -118,6 +118,14 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
         (value, shadow, pullback)
     }
 
+    /// Whether the mailbox holds a letter for this closure.
+    #[inline]
+    pub fn is_called(self) -> bool {
+        MAILBOX
+            .get()
+            .is_some_and(|(id, _)| id == TypeId::of::<Letter<A, R, M>>())
+    }
+
     /// Starts the closure's body.
     ///
     /// # Safety
@@ -177,8 +185,9 @@ impl<A: Shadow, R: Shadow, M: Mode> Frame<A, R, M> {
 #[diagnostic::on_unimplemented(
     message = "this closure or function pointer is given a differentiated value, but has no derivative",
     label = "a constant, whose code the macro has not seen",
-    note = "write the closure inside the differentiated function and name it in `wrt(..)`, or use \
-            a trait with `#[differentiate]` in place of the stored function"
+    note = "if it is stored, change its type from `Box<dyn Fn(f64) -> f64>` or `fn(f64) -> f64` to \
+            `DifferentiableFn<dyn Fn(f64) -> f64>`, and make it with `differentiable_fn!(|x: f64| ..)`",
+    note = "if it is a parameter, name it in `wrt(..)`, and write the closure in differentiated code"
 )]
 pub trait Invoke<S: Shadow, M>: Shadow {
     type Shadow: Shadow;
@@ -229,8 +238,9 @@ invoke_pointer!(Mut Boxed);
 #[diagnostic::on_unimplemented(
     message = "this closure or function pointer is given a differentiated value, but has no derivative",
     label = "a constant, whose code the macro has not seen",
-    note = "write the closure inside the differentiated function and name it in `wrt(..)`, or use \
-            a trait with `#[differentiate]` in place of the stored function"
+    note = "if it is stored, change its type from `Box<dyn Fn(f64) -> f64>` or `fn(f64) -> f64` to \
+            `DifferentiableFn<dyn Fn(f64) -> f64>`, and make it with `differentiable_fn!(|x: f64| ..)`",
+    note = "if it is a parameter, name it in `wrt(..)`, and write the closure in differentiated code"
 )]
 pub trait OnConstants {}
 

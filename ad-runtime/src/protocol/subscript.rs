@@ -303,7 +303,7 @@ impl<T: IndexMutRule<I, M> + ?Sized, I, M: Mode> IndexMutRule<I, M> for Box<T> {
 
 /// Keeps the receiver's half of an index twin's pullback.
 #[derive(Clone, Copy)]
-pub struct OfReceiver<P>(P);
+pub struct OfReceiver<P>(pub P);
 
 impl<P: Pullback<Inputs = (C, ())>, C: crate::number::Cotangent> Pullback for OfReceiver<P> {
     type Seed = P::Seed;

@@ -59,6 +59,7 @@ pub mod prelude {
     };
     pub use super::string::{StringRules as _, StringViews as _, TextQueries as _, TextRules as _};
     pub use super::vec::{NestedVecRules as _, VecQueries as _, VecRules as _};
+    pub use crate::entry::hidden::OtherCallee as _;
     pub use crate::protocol::{OtherReceiver as _, Receive as _, ReceiveValue as _};
     pub use crate::shadow::{ProbeForeign as _, ProbeResult as _};
 }

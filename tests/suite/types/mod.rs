@@ -5,3 +5,4 @@ mod foreign;
 mod gradients;
 mod shapes;
 mod stepping;
+mod stored;

@@ -11,6 +11,9 @@ use crate::items::signature::{self, Purpose, Signature};
 use crate::items::{twin, types};
 use crate::names::local;
 
+/// A longer tuple of gradients cannot be flattened.
+const LONGEST_TANGENT_TUPLE: usize = 12;
+
 /// Nothing, unless the function returns a bare float and has no `&mut` parameter.
 pub fn twins(subject: &Subject, signature: &Signature) -> TokenStream {
     let Subject {
@@ -22,6 +25,7 @@ pub fn twins(subject: &Subject, signature: &Signature) -> TokenStream {
     let is_float =
         matches!(signature.result, Shape::Real) && types::reference(&signature.output).is_none();
     if !is_float
+        || signature.with_purpose(Purpose::Wrt).count() > LONGEST_TANGENT_TUPLE
         || parameters
             .iter()
             .any(|parameter| types::is_unique_reference(&parameter.ty))

@@ -109,6 +109,19 @@ impl<T: Float> T {
     }
 }
 
+#[rules(from(
+    "<f64 as num_traits::cast::NumCast>::",
+    "<f32 as num_traits::cast::NumCast>::"
+))]
+impl Free {
+    fn from<X: Scalar + ToPrimitive, T: Float + NumCast, M: Mode>(
+        x: X,
+        call: Call<M, (Real<M>,)>,
+    ) -> (Option<T>, Outcome<Real<M>>, Recast<M::Number>) {
+        recast(NumCast::from(x), &call)
+    }
+}
+
 #[rules(from("num_traits::cast::"))]
 impl Free {
     fn cast<X: Float + NumCast, T: Float + NumCast, M: Mode>(
