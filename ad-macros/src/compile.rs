@@ -8,7 +8,7 @@ pub use crate::source::{Parameter, Role, Source};
 
 use crate::configurations;
 use crate::emit::{self, Optimised};
-use crate::ir::{Graph, Op};
+use crate::ir::Graph;
 use crate::lower::lower;
 use crate::passes::{self, PASSES};
 
@@ -69,10 +69,10 @@ fn compile_as_written(source: &Source) -> syn::Result<Compiled> {
 fn optimise(mut graph: Graph, enabled: &dyn Fn(&str) -> bool) -> syn::Result<Optimised> {
     let mut closures = HashMap::new();
     for id in graph.instructions.ids() {
-        if let Op::Closure(closure) = &mut graph.instructions[id].op {
+        if let Some(inner) = graph.instructions[id].op.inner_graph() {
             closures.insert(
                 id,
-                optimise(std::mem::take(&mut closure.graph), &|pass| {
+                optimise(std::mem::take(inner), &|pass| {
                     enabled(pass) && pass != "fusion"
                 })?,
             );

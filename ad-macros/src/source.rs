@@ -1,6 +1,6 @@
 //! What the compiler is given.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use syn::{Block, Pat, Type};
 
 /// A function, a method or the closure of `differentiable!`.
@@ -18,6 +18,8 @@ pub struct Source<'a> {
     pub shadow_of: &'a dyn Fn(&Type) -> Option<TokenStream>,
     /// The passes to leave out, by name; `all` leaves out every one.
     pub without: Vec<Ident>,
+    /// The option `checkpoint`, if it is given.
+    pub checkpoint: Option<Span>,
 }
 
 #[derive(Clone)]

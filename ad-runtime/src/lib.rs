@@ -7,6 +7,7 @@ extern crate self as ad_runtime;
 mod tuples;
 
 mod check;
+mod checkpoint;
 mod entry;
 mod explanation;
 #[cfg(feature = "_matrices")]
@@ -25,6 +26,7 @@ mod workspace;
 pub use ad_macros::Differentiable;
 pub use ad_macros::{differentiable, differentiable_fn, differentiate};
 pub use check::{GradientCheck, check_gradient};
+pub use checkpoint::{Checkpointed, checkpointed};
 pub use entry::{DifferentiableFn, Jacobian};
 pub use explanation::{Explanation, Saved};
 pub use rules::identity::stop_gradient;
@@ -34,6 +36,7 @@ pub use workspace::release_workspace;
 /// What generated code calls. Any release may change it.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::checkpoint::hidden::*;
     pub use crate::entry::hidden::*;
     pub use crate::explanation::{explanation, saved};
     pub use crate::number::*;

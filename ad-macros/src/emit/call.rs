@@ -63,6 +63,7 @@ impl Emitter<'_> {
         let (mut prelude, plain, twin);
         let mut hidden = None;
         match &call.callee {
+            Callee::Checkpoint(checkpoint) => return self.checkpoint(id, checkpoint),
             Callee::Value(value, shadow) => {
                 let shadow = self.input(*shadow);
                 let shadow = quote_spanned!(here=> __rt::CalleeType::of(&#value).__shadow(#shadow, #shadows, #cx));

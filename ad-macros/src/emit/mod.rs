@@ -12,10 +12,12 @@
 //! | `f` whether a block ran | `r` the block's record | `c` a loop's turns | `w`, `x` a window's adjoints, values |
 
 mod call;
+mod checkpoint;
 mod explain;
 mod forward;
 mod instruction;
 mod names;
+mod reclaim;
 mod record;
 mod repeat;
 mod reverse;

@@ -95,6 +95,10 @@ impl Emitter<'_> {
             .then(|| (self.turns(id), quote!(0_usize)))
             .into_iter()
             .chain(kept)
+            .chain(
+                self.latest_compaction(id)
+                    .map(|name| (name, quote!(0_usize))),
+            )
             .collect()
     }
 

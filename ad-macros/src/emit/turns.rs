@@ -167,10 +167,12 @@ impl Emitter<'_> {
         let body = self.nodes(&body.nodes);
         let repeats = self.graph.loops[id].blocks().any(|block| matches!(self.graph.blocks[block].terminator, crate::ir::Terminator::Repeat(of, _) if of == id));
         let end = repeats.then(|| self.end_turn(id));
+        let (watch, reclaim) = self.reclamation(id).filter(|_| repeats).unzip();
+        before.extend(watch);
         self.span = self.graph.loops[id].span;
         let locals = self.declarations(Some(id));
         // The label also makes an error of any `break` or `continue` that a macro hides.
-        let body = quote!({ #locals #turn_label: { #body } #end });
+        let body = quote!({ #locals #turn_label: { #body } #end #reclaim });
         match header {
             Header::Forever => (before, quote!(#label: loop #body)),
             Header::For { pattern, iterator } => {
@@ -351,7 +353,8 @@ impl Emitter<'_> {
         } else {
             quote!(::core::iter::Iterator::rev(0..#turns))
         };
+        let (watch, restore) = self.restoration(id, &turn).unzip();
         let body = self.reverse_level(Some(id));
-        quote!(#counted if #turns > 0 { #opened #kept #taken for #turn in #order { #popped #body #shifted } #flushed })
+        quote!(#counted if #turns > 0 { #opened #kept #taken #watch for #turn in #order { #restore #popped #body #shifted } #flushed })
     }
 }

@@ -243,6 +243,8 @@ pub enum Callee {
     Associated(syn::ExprPath),
     /// A variable or field that holds a closure.
     Value(TokenStream, Input),
+    /// Code that the reverse pass runs again.
+    Checkpoint(Box<super::Checkpoint>),
 }
 
 pub struct Closure {
@@ -286,6 +288,18 @@ impl Access {
 }
 
 impl Op {
+    /// The graph that it holds.
+    pub fn inner_graph(&mut self) -> Option<&mut Graph> {
+        match self {
+            Self::Closure(closure) => Some(&mut closure.graph),
+            Self::Call(call) => match &mut call.callee {
+                Callee::Checkpoint(checkpoint) => Some(&mut checkpoint.graph),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     /// The shadows that it takes, in the order in which its pullback returns their cotangents.
     pub fn inputs(&self) -> Vec<Input> {
         match self {

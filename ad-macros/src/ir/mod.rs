@@ -5,6 +5,7 @@
 //! them, from which the forward pass is emitted. An instruction carries the user's code as tokens
 //! and an [`Op`] that says what the code means for derivatives.
 
+mod checkpoint;
 mod ids;
 mod instruction;
 mod print;
@@ -14,6 +15,7 @@ mod verify;
 
 use proc_macro2::{Span, TokenStream};
 
+pub use checkpoint::{Checkpoint, Kept, Lifespan};
 pub use ids::{BlockId, InstructionId, LoopId, Table, ValueId, VariableId};
 pub use instruction::{
     Access, Arithmetic, Call, Callee, Closure, End, Input, Instruction, Op, Passing, Pure,

@@ -148,6 +148,7 @@ impl Graph {
                     Callee::Free(path) => path.to_token_stream().to_string(),
                     Callee::Associated(path) => path.to_token_stream().to_string(),
                     Callee::Value(tokens, _) => tokens.to_string(),
+                    Callee::Checkpoint(_) => "checkpoint".into(),
                 };
                 format!("call {}({inputs})", name.replace(' ', ""))
             }

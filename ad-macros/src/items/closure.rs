@@ -146,6 +146,7 @@ fn arms(
         scalars: Vec::new(),
         shadow_of: &shadow_of,
         without: options.without.clone(),
+        checkpoint: options.checkpoint,
     })?;
     let ([call, form, shadow], body) = (["call", "form", "shadow"].map(local), compiled.body);
     let arms = Mode::ALL.map(|each| {

@@ -14,6 +14,7 @@ pub struct Options {
     pub scratch: Vec<Ident>,
     pub out: Vec<Ident>,
     pub skip: bool,
+    pub checkpoint: Option<Span>,
     pub derivative: Option<Path>,
     pub vjp: Option<Path>,
     pub jvp: Option<Path>,
@@ -88,6 +89,7 @@ impl Options {
         let name = name.as_deref().unwrap_or_default();
         match name {
             "skip" => self.skip = true,
+            "checkpoint" => self.checkpoint = Some(option.path.span()),
             "__without" => self.without.extend(names(option, name)?),
             "wrt" => self
                 .wrt
@@ -101,7 +103,7 @@ impl Options {
             _ => {
                 return Err(option.error(
                     "`#[differentiate]` has no such option; it takes `wrt(..)`, `scratch(..)`, \
-                     `out(..)`, `skip`, `derivative = ..`, `vjp = ..` and `jvp = ..`",
+                     `out(..)`, `skip`, `checkpoint`, `derivative = ..`, `vjp = ..` and `jvp = ..`",
                 ));
             }
         }
@@ -120,6 +122,10 @@ impl Options {
         {
             let message = "`derivative` differentiates in every mode, so it needs no second rule";
             return Err(Error::new_spanned(other, message));
+        }
+        if let (Some(span), true) = (self.checkpoint, self.has_custom_rule()) {
+            let message = "a custom rule replaces the body, so there is nothing to checkpoint";
+            return Err(Error::new(span, message));
         }
         let all: Vec<_> = self.names().collect();
         for (index, name) in all.iter().enumerate() {

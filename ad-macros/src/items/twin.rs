@@ -274,6 +274,7 @@ fn compile_body(signature: &Signature, body: &Block, options: &Options) -> Resul
         scalars: signature.scalars.clone(),
         shadow_of: &shadow_of,
         without: options.without.clone(),
+        checkpoint: options.checkpoint,
     })
 }
 

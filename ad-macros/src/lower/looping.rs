@@ -156,6 +156,9 @@ impl<'s> Lowerer<'s> {
     }
 
     pub(super) fn for_loop(&mut self, looping: &syn::ExprForLoop) -> Operand {
+        if let Some(result) = self.checkpointed_loop(looping) {
+            return result;
+        }
         let head = Head::new(looping.label.as_ref(), looping.for_token.span);
         let site = Key::of_site(head.span);
         self.enter_site(site);

@@ -15,6 +15,7 @@ mod branch;
 mod builder;
 mod call;
 mod chain;
+mod checkpoint;
 mod closure;
 mod effects;
 mod expression;
@@ -139,7 +140,10 @@ impl<'a> Lowerer<'a> {
         let parameters = self.variables.len();
         let expect = self.expect_written(&source.output);
         let span = source.body.brace_token.span.close();
-        let result = self.returning(&expect, span, |this| this.block(source.body, &expect));
+        let result = match source.checkpoint {
+            Some(span) => self.checkpointed_body(span, &expect),
+            None => self.returning(&expect, span, |this| this.block(source.body, &expect)),
+        };
         let mut graph = self.finish(result, Some(Op::Declare(source.output_shadow.clone())));
         let is_number = |storage| matches!(storage, Storage::Assigned(value) if value.0 < graph.values.next_id().0 && graph.values[value].repr == Repr::Number);
         let is_unique = |variable: &Variable| {

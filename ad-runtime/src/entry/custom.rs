@@ -209,8 +209,11 @@ pub fn rule_inputs<X: Boundary<M>, M: Mode>(
     cx: Cx<M>,
 ) -> RuleInputs<X::Shadow, X::Tangent, View<X>, M> {
     let copying = Deferred::begin(&cx);
+    let shadows = shadows.duplicate(&cx);
+    // Seeding reads nested shadows.
+    cx.arena.pin();
     RuleInputs {
-        shadows: shadows.duplicate(&cx),
+        shadows,
         copying,
         zero: inputs.zero_tangent(),
         seed: X::__seed,

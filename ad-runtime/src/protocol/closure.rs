@@ -26,7 +26,10 @@ pub struct Closure<A, R, M, C = Yes>(PhantomData<(A, R, M, C)>);
 impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Shadow for Closure<A, R, M, C> {
     type Activity = C;
     const CONSTANT: Self = Self(PhantomData);
-    never_stored!();
+    // It may now outlive a turn of a loop, and with it the slots that it has captured.
+    never_stored!(|ws| if C::YES {
+        ws.arena.pin();
+    });
 }
 
 peel_to_self!([A: Shadow, R: Shadow, M: Mode, C: Answer] Closure<A, R, M, C>);

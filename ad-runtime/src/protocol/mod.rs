@@ -15,6 +15,7 @@ mod packed;
 mod path;
 mod primitive;
 mod pullback;
+mod reclaim;
 mod subscript;
 mod window;
 
@@ -33,5 +34,6 @@ pub use packed::*;
 pub use path::*;
 pub use primitive::*;
 pub use pullback::*;
+pub use reclaim::*;
 pub use subscript::*;
 pub use window::*;

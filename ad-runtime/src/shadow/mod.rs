@@ -118,8 +118,13 @@ impl Answer for No {
 }
 
 /// Implements the arena methods of a shadow that takes no room there.
+///
+/// A value that holds addresses of its own passes what to do when it comes to live in the arena.
 macro_rules! never_stored {
     () => {
+        $crate::shadow::never_stored!(|_| {});
+    };
+    (|$ws:pat_param| $on_store:expr) => {
         type Cot = ();
         const WORDS: usize = 0;
 
@@ -129,7 +134,9 @@ macro_rules! never_stored {
         }
 
         #[inline]
-        fn store(self, _: &$crate::workspace::Workspace, _: $crate::workspace::Address) {}
+        fn store(self, $ws: &$crate::workspace::Workspace, _: $crate::workspace::Address) {
+            $on_store
+        }
 
         $crate::shadow::no_cotangent!();
     };

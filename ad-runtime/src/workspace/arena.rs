@@ -1,7 +1,9 @@
 //! The adjoints of everything that is reached through a pointer, and the shadows stored there.
 
 use std::cell::Cell;
+use std::ops::Range;
 
+use super::Progress;
 use super::buffer::{Buffer, Use};
 
 /// The index of a word in the arena, or null: the place of a constant, which has no adjoint.
@@ -30,6 +32,22 @@ impl Address {
     pub fn back(self, words: usize) -> Self {
         Self(self.0.wrapping_sub(words))
     }
+
+    pub(super) fn index(self) -> Option<usize> {
+        (!self.is_null()).then_some(self.0)
+    }
+
+    /// The word that stores the address of `index`.
+    #[inline]
+    pub(super) fn word_of(index: usize) -> f64 {
+        f64::from_bits((index ^ Self::NULL.0) as u64)
+    }
+
+    /// The index that `word` stores, if it is an address.
+    #[inline]
+    pub(super) fn index_in(word: f64) -> Option<usize> {
+        usize::try_from(word.to_bits() ^ Self::NULL.0 as u64).ok()
+    }
 }
 
 /// Neighbouring words of the arena, which one test of their address has made available.
@@ -38,9 +56,14 @@ pub type Slot = [Cell<f64>];
 /// Words that start at zero. A word of zero bits reads as `0.0`, as `0` and as [`Address::NULL`],
 /// so fresh memory holds the shadow of a constant. Reading at null gives zero, and writing there
 /// does nothing.
+///
+/// Blocks fill the buffer from its start, and the list of where they begin fills it from its end.
 pub struct Arena {
     buffer: Buffer,
     len: Cell<usize>,
+    /// The word that holds the start of the newest block.
+    limit: Cell<usize>,
+    pinned: Cell<usize>,
 }
 
 impl Arena {
@@ -49,6 +72,8 @@ impl Arena {
         Self {
             buffer: Buffer::new(Use::Arena),
             len: Cell::new(0),
+            limit: Cell::new(0),
+            pinned: Cell::new(0),
         }
     }
 
@@ -67,28 +92,48 @@ impl Arena {
     #[inline]
     pub fn allocate(&self, words: usize) -> Address {
         let start = self.len.get();
-        if words > self.buffer.capacity() - start {
+        if words >= self.limit.get() - start {
             self.grow(words);
         }
-        // SAFETY: the buffer has room for `words` more.
-        unsafe { self.buffer.start().add(start).write_bytes(0, words) };
+        // SAFETY: the buffer has room for `words` more, and for the block's start.
+        unsafe {
+            self.buffer.start().add(start).write_bytes(0, words);
+            self.begin_block(start);
+        }
         self.len.set(start + words);
         Address(start)
     }
 
+    /// # Safety
+    ///
+    /// The word before the limit must be free.
+    #[inline]
+    unsafe fn begin_block(&self, start: usize) {
+        self.limit.set(self.limit.get() - 1);
+        let word = self.buffer.start().wrapping_add(self.limit.get());
+        // SAFETY: by the caller's promise.
+        unsafe { word.write(f64::from_bits(start as u64)) };
+    }
+
     #[cold]
     fn grow(&self, words: usize) {
-        let (old, len) = (self.buffer.start(), self.len.get());
-        self.buffer.retire(
-            len.checked_add(words)
-                .expect("the adjoints do not fit in memory"),
+        let (old, len, blocks) = (self.buffer.start(), self.len.get(), self.block_count());
+        let needed = (len + blocks + 1).checked_add(words);
+        self.buffer
+            .retire(needed.expect("the adjoints do not fit in memory"));
+        let (new, old_limit) = (
+            self.buffer.start(),
+            self.limit.replace(self.buffer.capacity() - blocks),
         );
         // SAFETY: the retired memory is still valid, and the new is larger.
-        unsafe { self.buffer.start().copy_from_nonoverlapping(old, len) };
+        unsafe {
+            new.copy_from_nonoverlapping(old, len);
+            (new.add(self.limit.get())).copy_from_nonoverlapping(old.add(old_limit), blocks);
+        }
     }
 
     #[inline]
-    fn all(&self) -> &[Cell<f64>] {
+    pub(crate) fn all(&self) -> &[Cell<f64>] {
         // SAFETY: the first `len` words are initialised, are only ever reached as cells, and are
         // not freed before the arena is.
         unsafe { std::slice::from_raw_parts(self.buffer.start().cast(), self.len.get()) }
@@ -156,6 +201,108 @@ impl Arena {
 
     #[inline]
     pub fn set_address(&self, at: Address, address: Address) {
-        self.set_count(at, address.0 ^ Address::NULL.0);
+        self.set(at, Address::word_of(address.0));
+    }
+}
+
+/// What compaction and checkpoints need. Blocks are numbered from the oldest.
+impl Arena {
+    /// Keeps every block so far where it is, for a pullback that will read shadows from the arena,
+    /// or a value that holds addresses out of sight.
+    #[inline]
+    pub fn pin(&self) {
+        self.pinned.set(self.pinned.get().max(self.len.get()));
+    }
+
+    /// Keeps later blocks where they are too.
+    #[inline]
+    pub fn pin_all(&self) {
+        self.pin_below(usize::MAX);
+    }
+
+    #[inline]
+    pub(crate) fn pin_below(&self, index: usize) {
+        self.pinned.set(index);
+    }
+
+    pub(crate) fn pinned(&self) -> usize {
+        self.pinned.get()
+    }
+
+    pub(crate) fn block_count(&self) -> usize {
+        self.buffer.capacity() - self.limit.get()
+    }
+
+    pub(super) fn capacity(&self) -> usize {
+        self.buffer.capacity()
+    }
+
+    /// Where each block starts, newest first.
+    fn starts(&self) -> &[Cell<u64>] {
+        // SAFETY: `begin_block` wrote these words, and they are not freed before the arena is.
+        unsafe {
+            let newest = self.buffer.start().add(self.limit.get());
+            std::slice::from_raw_parts(newest.cast(), self.block_count())
+        }
+    }
+
+    /// How many blocks start before `index`.
+    pub(crate) fn blocks_below(&self, index: usize) -> usize {
+        let starts = self.starts();
+        starts.len() - starts.partition_point(|start| start.get() as usize >= index)
+    }
+
+    /// The block that holds `index`, or for the end, the newest.
+    pub(super) fn block_at(&self, index: usize) -> usize {
+        self.blocks_below(index + 1) - 1
+    }
+
+    pub(crate) fn extent(&self, block: usize) -> Range<usize> {
+        let starts = self.starts();
+        let position = starts.len() - 1 - block;
+        let start = |position: usize| starts[position].get() as usize;
+        start(position)..position.checked_sub(1).map_or(self.len.get(), start)
+    }
+
+    /// Ends the arena with `words`, which are in use now, and divides them into blocks anew.
+    pub(super) fn redivide(&self, words: Range<usize>, starts: impl Iterator<Item = usize>) {
+        assert!(words.end <= self.len.get());
+        self.limit
+            .set(self.buffer.capacity() - self.blocks_below(words.start));
+        self.len.set(words.end);
+        for start in starts {
+            assert!(self.limit.get() > words.end);
+            // SAFETY: that was just checked.
+            unsafe { self.begin_block(start) };
+        }
+    }
+
+    /// Drops the blocks from `floor` on.
+    pub(crate) fn truncate(&self, floor: usize) {
+        self.redivide(floor..floor, std::iter::empty());
+    }
+
+    /// Goes back to the length at `entry`, after a checkpoint has used `floor..reach` for its second
+    /// runs. Inside a fused loop the forward pass goes on, and may still hold addresses there.
+    pub(crate) fn resume(&self, floor: usize, reach: usize, entry: &Progress) {
+        assert!(self.capacity() == entry.capacity);
+        self.truncate(floor);
+        self.allocate(0);
+        assert!(entry.arena <= self.limit.get());
+        // These words were in use at `entry`, and the buffer is the same, so they are initialised.
+        self.len.set(entry.arena);
+        self.clear(floor..reach.clamp(floor, entry.arena));
+        self.pinned.set(entry.pinned);
+    }
+
+    pub(crate) fn clear(&self, words: Range<usize>) {
+        self.all()[words].iter().for_each(|word| word.set(0.0));
+    }
+
+    /// Copies `words` to `to`. The two may overlap.
+    pub(crate) fn copy_within(&self, words: Range<usize>, to: usize) {
+        let (to, from) = (&self.all()[to..][..words.len()], &self.all()[words]);
+        // SAFETY: both are in bounds, and are cells.
+        unsafe { to.as_ptr().cast_mut().copy_from(from.as_ptr(), from.len()) };
     }
 }

@@ -25,6 +25,7 @@ const SMALLEST: usize = 256;
 /// The next call allocates it again. Calls in progress and live pullbacks are not affected.
 pub fn release_workspace() {
     let _ = SPARES.try_with(RefCell::take);
+    super::compaction::release();
 }
 
 /// Uninitialised words. Memory that has been [retired](Self::retire) stays valid until the drop.

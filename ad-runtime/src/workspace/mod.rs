@@ -6,6 +6,7 @@
 
 mod arena;
 mod buffer;
+mod compaction;
 mod owned;
 mod stack;
 mod store;
@@ -16,6 +17,7 @@ use std::ptr::NonNull;
 
 pub use arena::{Address, Arena, Slot};
 pub use buffer::release_workspace;
+pub use compaction::Move;
 pub use owned::Belongings;
 pub use stack::{Lane, Mark, Run, Stack};
 pub use store::{Kept, Store, StoreMark};
@@ -28,6 +30,16 @@ pub struct Workspace {
     pub store: Store,
     pub owned: Belongings,
     records: bool,
+}
+
+/// How far each part of a workspace was filled.
+pub(crate) struct Progress {
+    pub(crate) arena: usize,
+    capacity: usize,
+    pub(crate) pinned: usize,
+    stack: Mark,
+    store: StoreMark,
+    owned: usize,
 }
 
 impl Workspace {
@@ -46,6 +58,30 @@ impl Workspace {
     #[inline]
     pub fn records(&self) -> bool {
         self.records
+    }
+
+    /// About how many words are in use.
+    #[inline]
+    pub(crate) fn words(&self) -> usize {
+        self.arena.used() + self.stack.used() + self.store.used()
+    }
+
+    pub(crate) fn progress(&self) -> Progress {
+        Progress {
+            arena: self.arena.used(),
+            capacity: self.arena.capacity(),
+            pinned: self.arena.pinned(),
+            stack: self.stack.mark(),
+            store: self.store.mark(),
+            owned: self.owned.count(),
+        }
+    }
+
+    /// Drops everything that was saved since `progress`, whose pullbacks must not run any more.
+    pub(crate) fn forget_records_since(&self, progress: &Progress) {
+        self.stack.forget_since(progress.stack);
+        self.store.forget_since(progress.store);
+        self.owned.truncate(progress.owned);
     }
 
     /// The capability to run forward passes here.

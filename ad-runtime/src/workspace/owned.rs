@@ -18,6 +18,40 @@ impl Belongings {
         pointer
     }
 
+    /// [`keep`](Self::keep) for a type that may name lifetimes.
+    ///
+    /// # Safety
+    ///
+    /// The value must be safe to drop after they have ended.
+    pub(crate) unsafe fn keep_borrowing<T>(&self, value: T) -> NonNull<T> {
+        struct Erased(NonNull<()>, unsafe fn(NonNull<()>));
+        impl Drop for Erased {
+            fn drop(&mut self) {
+                // SAFETY: the function is the one for this pointer, and is called once.
+                unsafe { self.1(self.0) }
+            }
+        }
+        unsafe fn free<T>(boxed: NonNull<()>) {
+            // SAFETY: the pointer came from a `Box<T>`, which is safe to drop by the promise above.
+            drop(unsafe { Box::from_raw(boxed.cast::<T>().as_ptr()) });
+        }
+        let pointer = NonNull::from(Box::leak(Box::new(value)));
+        self.keep(Erased(pointer.cast(), free::<T>));
+        pointer
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.0.borrow().len()
+    }
+
+    /// Drops all but the oldest `count`.
+    pub(super) fn truncate(&self, count: usize) {
+        while self.count() > count {
+            let newest = self.0.borrow_mut().pop();
+            drop(newest);
+        }
+    }
+
     /// The oldest `T`.
     pub fn find<T: Clone + 'static>(&self) -> Option<T> {
         self.0

@@ -54,6 +54,10 @@ impl Stack {
         Mark(self.height.get())
     }
 
+    pub(super) fn forget_since(&self, mark: Mark) {
+        self.height.set(mark.0.min(self.height.get()));
+    }
+
     /// How many words are on the stack.
     #[inline]
     pub fn used(&self) -> usize {

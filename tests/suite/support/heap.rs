@@ -42,7 +42,19 @@ pub fn once_warm<T>(mut work: impl FnMut() -> T) -> Usage {
     measure(work)
 }
 
+/// The most bytes that `work` holds at once, on a new thread.
+pub fn peak<T>(work: impl FnOnce() -> T + Send) -> usize {
+    let measure = || {
+        HELD.set((0, 0));
+        std::hint::black_box(work());
+        HELD.get().1.unsigned_abs()
+    };
+    std::thread::scope(|scope| scope.spawn(measure).join().unwrap())
+}
+
 thread_local! {
+    /// The bytes held now, and the most so far.
+    static HELD: Cell<(isize, isize)> = const { Cell::new((0, 0)) };
     static TOTAL: Cell<Usage> = const { Cell::new(Usage::NONE) };
 }
 
@@ -54,24 +66,33 @@ fn record(bytes: usize) {
     });
 }
 
+fn resize(from: usize, to: usize) {
+    let (now, most) = HELD.get();
+    let now = now + to.cast_signed() - from.cast_signed();
+    HELD.set((now, most.max(now)));
+}
+
 struct Counting;
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-// SAFETY: every request goes to `System` unchanged, and `record` neither allocates nor unwinds.
+// SAFETY: every request goes to `System` unchanged, and counting neither allocates nor unwinds.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         record(layout.size());
+        resize(0, layout.size());
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         record(size.saturating_sub(layout.size()));
+        resize(layout.size(), size);
         unsafe { System.realloc(block, layout, size) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        resize(layout.size(), 0);
         unsafe { System.dealloc(block, layout) }
     }
 }

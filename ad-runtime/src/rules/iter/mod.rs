@@ -57,7 +57,8 @@ pub struct Streaming;
 impl Shadow for Streaming {
     type Activity = Yes;
     const CONSTANT: Self = Self;
-    never_stored!();
+    // A loop may now advance it, and it may keep the shadows of its items between turns.
+    never_stored!(|ws| ws.arena.pin_all());
 }
 
 impl Leaf for Streaming {}

@@ -185,6 +185,9 @@ impl<E: Shadow> Seq<E> {
     pub fn gather(self, order: &[usize], ws: &Workspace) -> Gathered<E> {
         let moved = self.fresh_like(order.len(), ws);
         let indices = ws.arena.allocate(moved.slots());
+        if ws.records() {
+            ws.arena.pin();
+        }
         for (position, &index) in order.iter().enumerate().take(moved.slots()) {
             ws.arena.set_count(indices.offset(position), index);
             moved.at(position).set(self.at(index).get(ws), ws);

@@ -1,0 +1,83 @@
+//! The calls that let a long loop reuse the arena. The runtime's `protocol::reclaim` explains them.
+
+use std::collections::BTreeSet;
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use super::Emitter;
+use crate::ir::{BlockId, LoopId, Op, Repr, Terminator, ValueId};
+
+impl Emitter<'_> {
+    fn reclaims(&self, id: LoopId) -> bool {
+        let (graph, plan) = (self.graph, &self.plan.loops[id]);
+        // An iterator may keep shadows from one turn to the next, where nothing can update them.
+        let advances_stream = graph.instructions_in(id).any(|(_, next)| {
+            matches!(next.op, Op::Advance(_)) && graph.blocks[next.block].level == Some(id)
+        });
+        let is_reversed_in_order = plan.fused.is_some() || !(plan.forwards || plan.reserved);
+        self.plan.loop_has_work(graph, id)
+            && !graph.is_scalar(id)
+            && !advances_stream
+            && is_reversed_in_order
+    }
+
+    /// The local through which the reverse of a loop learns of its compactions.
+    pub(super) fn latest_compaction(&self, id: LoopId) -> Option<Ident> {
+        (self.reclaims(id) && self.plan.loops[id].fused.is_none())
+            .then(|| self.local(format!("g{}", id.0)))
+    }
+
+    /// The shadows that one turn may assign for the next.
+    fn carried_shadows(&self, id: LoopId) -> BTreeSet<ValueId> {
+        let (graph, looping) = (self.graph, &self.graph.loops[id]);
+        // What is assigned on the way out may be the result of a branch, which has no value yet.
+        let leaves = |block: BlockId| {
+            looping.ends.contains(&block)
+                && !matches!(graph.blocks[block].terminator, Terminator::Repeat(of, _) if of == id)
+        };
+        let staying = graph
+            .instructions_in(id)
+            .filter(|found| !leaves(found.1.block));
+        let assigned = staying.filter_map(|found| found.1.result);
+        let carried = assigned.filter(|&value| {
+            graph.values[value].repr == Repr::Shadow && !looping.contains(graph.values[value].block)
+        });
+        carried.collect()
+    }
+
+    /// What stands before a loop, and at the end of each turn that goes round again.
+    pub(super) fn reclamation(&self, id: LoopId) -> Option<(TokenStream, TokenStream)> {
+        if !self.reclaims(id) {
+            return None;
+        }
+        let (cx, reclaimer) = (self.cx(), self.local(format!("reclaimer{}", id.0)));
+        let shadows = self.carried_shadows(id).into_iter();
+        // Pairs nest to any number, and tuples stop at sixteen.
+        let shadows = shadows.fold(quote!(()), |rest, value| {
+            let name = self.name(value);
+            quote!((#name, #rest))
+        });
+        let latest = match self.latest_compaction(id) {
+            Some(latest) => quote!(::core::option::Option::Some(&mut #latest)),
+            None => quote!(::core::option::Option::None),
+        };
+        Some((
+            quote!(let mut #reclaimer = __rt::Reclaimer::new(&#cx);),
+            quote!(#shadows = #reclaimer.end_turn(#shadows, #latest, #cx);),
+        ))
+    }
+
+    /// What stands before the reverse of a loop, and at the start of each of its turns.
+    pub(super) fn restoration(
+        &self,
+        id: LoopId,
+        turn: &Ident,
+    ) -> Option<(TokenStream, TokenStream)> {
+        let (ws, latest) = (self.ws(), self.latest_compaction(id)?);
+        Some((
+            quote!(let mut #latest = #latest;),
+            quote!(unsafe { __rt::restore_arena(&mut #latest, #turn, #ws) };),
+        ))
+    }
+}

@@ -1,0 +1,131 @@
+//! Reusing the arena in a long loop, whose turns allocate buffers and drop them.
+//!
+//! Pullbacks keep the addresses that they saw. So the reverse pass undoes each compaction when it
+//! gets there: the adjoints go back to where their blocks lay, and the dropped blocks start at zero.
+
+use crate::number::Mode;
+use crate::shadow::Shadow;
+use crate::workspace::{Cx, Lane, Move, Workspace};
+
+/// Fewer new words than this are not worth a compaction.
+const PATIENCE: usize = 8192;
+
+/// Watches the arena's growth during one run of a loop.
+pub struct Reclaimer {
+    floor: usize,
+    due: usize,
+    turns: usize,
+}
+
+/// What lies on the stack above the moves of a compaction.
+#[derive(Clone, Copy)]
+struct Receipt {
+    floor: usize,
+    end: usize,
+    moves: usize,
+    /// How many turns had ended at the compaction before, or zero.
+    previous: usize,
+}
+
+/// Waiting in proportion to what is in use keeps the cost of all scans linear.
+#[inline]
+fn due_after(used: usize) -> usize {
+    used + PATIENCE.max(2 * used)
+}
+
+impl Reclaimer {
+    #[inline]
+    pub fn new(ws: &Workspace) -> Self {
+        let floor = ws.arena.used();
+        Self {
+            floor,
+            due: due_after(floor),
+            turns: 0,
+        }
+    }
+
+    /// Ends a turn. `shadows` are those that the loop assigns and that live outside the arena.
+    ///
+    /// `latest` is for a loop whose reverse is yet to come, and counts the turns up to the last
+    /// compaction. That reverse must call [`restore_arena`] before each turn.
+    #[inline]
+    pub fn end_turn<S: Shadow, M: Mode>(
+        &mut self,
+        shadows: S,
+        latest: Option<&mut usize>,
+        cx: Cx<M>,
+    ) -> S {
+        self.turns += 1;
+        if cx.arena.used() < self.due {
+            return shadows;
+        }
+        let previous = latest.map(|latest| std::mem::replace(latest, self.turns));
+        let shadows = compact(self.floor, shadows, previous.filter(|_| M::RECORDS), &cx);
+        self.due = due_after(cx.arena.used());
+        shadows
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn compact<S: Shadow>(floor: usize, shadows: S, previous: Option<usize>, ws: &Workspace) -> S {
+    shadows.store(ws, ws.arena.allocate(S::WORDS));
+    compact_above(floor.max(ws.arena.pinned()), previous, ws);
+    S::load(ws, ws.arena.end().back(S::WORDS))
+}
+
+fn compact_above(floor: usize, previous: Option<usize>, ws: &Workspace) {
+    let end = ws.arena.used();
+    let record = |moves: &[Move]| {
+        if let Some(previous) = previous {
+            moves.iter().for_each(|&run| ws.stack.push(run));
+            ws.stack.push(Receipt {
+                floor: floor.min(end),
+                end,
+                moves: moves.len(),
+                previous,
+            });
+        }
+    };
+    if floor < end {
+        ws.arena
+            .compact(floor, std::slice::from_ref(&(0..floor)), record);
+    } else {
+        record(&[]);
+    }
+}
+
+/// Undoes the compaction that followed the turn with this index, if there was one.
+///
+/// # Safety
+///
+/// `latest` must be the loop's, and everything pushed after that turn must have been popped.
+#[inline]
+pub unsafe fn restore_arena(latest: &mut usize, turn: usize, ws: &Workspace) {
+    if *latest == turn + 1 {
+        // SAFETY: by the caller's promise.
+        *latest = unsafe { undo(ws) };
+    }
+}
+
+#[cold]
+unsafe fn undo(ws: &Workspace) -> usize {
+    // SAFETY: the caller promises that what `compact_above` pushed is on top.
+    let receipt = unsafe { ws.stack.pop(Lane::<Receipt>::NEW) };
+    let Receipt { floor, mut end, .. } = receipt;
+    if floor == end {
+        return receipt.previous;
+    }
+    // Inside a fused loop the forward pass goes on afterwards, and must find no stale address.
+    ws.arena.allocate(end.saturating_sub(ws.arena.used()));
+    ws.arena.sever(floor);
+    for _ in 0..receipt.moves {
+        // SAFETY: as above.
+        let Move { from, to, len } = unsafe { ws.stack.pop(Lane::NEW) };
+        ws.arena.copy_within(to..to + len, from);
+        ws.arena.clear(from + len..end);
+        end = from;
+    }
+    ws.arena.clear(floor..end);
+    receipt.previous
+}
