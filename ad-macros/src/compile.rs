@@ -25,10 +25,9 @@ pub struct Compiled {
 }
 
 pub fn compile(source: &Source) -> syn::Result<Compiled> {
-    compile_as_written(source).or_else(|error| configurations::compile_each(source).ok_or(error))
-}
-
-fn compile_as_written(source: &Source) -> syn::Result<Compiled> {
+    if let Some(compiled) = configurations::compile_each(source)? {
+        return Ok(compiled);
+    }
     if let Some(unknown) = source
         .without
         .iter()

@@ -1,5 +1,7 @@
 //! The compiler behind `ad-runtime`. Use the macros through that crate.
 
+#![warn(missing_docs)]
+
 mod analysis;
 mod compile;
 mod configurations;

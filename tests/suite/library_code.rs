@@ -92,6 +92,32 @@ fn only_the_statements_of_this_configuration_count() {
     assert_eq!(configured::hvp(2.0, &1.0), 6.0);
 }
 
+#[test]
+fn so_do_only_its_arms_elements_and_tails() {
+    #[differentiate(wrt(x))]
+    fn configured(x: f64, kind: u8) -> f64 {
+        let terms = [
+            x,
+            #[cfg(not(test))]
+            x.exp(),
+        ];
+        let mut y = match kind {
+            #[cfg(not(test))]
+            0 => 100.0 * x,
+            _ => terms.iter().sum(),
+        };
+        for _ in 0..2 {
+            y *= x;
+            #[cfg(not(test))]
+            {
+                y *= 7.0;
+            }
+        }
+        y
+    }
+    assert_eq!(configured::value_and_grad(2.0, 0), (8.0, 12.0));
+}
+
 macro_rules! bail {
     ($($message:tt)*) => { return Err(format!($($message)*).into()) };
 }
@@ -212,4 +238,70 @@ fn a_closure_only_borrows_the_receiver_that_it_captures() {
     let energy = differentiable!(|x: &[f64]| springs.energy(x));
     assert_eq!(energy.grad(&[1.0, 1.0]), [2.0, 4.0]);
     assert_eq!(springs.energy(&[1.0, 1.0]), 3.0);
+}
+
+#[test]
+fn operators_may_be_called_by_their_paths() {
+    use std::ops::{Add, Mul, MulAssign, Neg};
+
+    #[differentiate]
+    fn spelled_out(x: &[f64]) -> f64 {
+        let mut total = x.iter().copied().fold(0.0, Add::add);
+        MulAssign::mul_assign(&mut total, f64::mul(x[0], 2.0));
+        Neg::neg(total)
+    }
+    assert_eq!(spelled_out::grad(&[1.0, 2.0]), [-8.0, -2.0]);
+}
+
+#[differentiate]
+fn square(x: f64) -> f64 {
+    x * x
+}
+
+#[differentiate(wrt(x, shape))]
+fn weighed(x: f64, shape: impl Fn(f64) -> f64, weights: &[f64], first: usize) -> f64 {
+    shape(x) * weights[first]
+}
+
+#[test]
+fn a_closure_passes_on_captured_variables_and_functions_by_name() {
+    let (weights, first): (&[f64], _) = (&[2.0, 5.0], 1);
+    assert_eq!(
+        differentiable!(|x: f64| weighed(x, square, weights, first)).grad(3.0),
+        30.0
+    );
+}
+
+#[test]
+#[should_panic(expected = "the variable `square` hides a differentiated function")]
+fn a_captured_closure_is_not_taken_for_the_function_that_it_hides() {
+    let square = |x: f64| 7.0 * x;
+    differentiable!(|x: f64| weighed(x, square, &[1.0], 0)).grad(3.0);
+}
+
+#[test]
+fn a_generic_sum_or_product_is_a_loop_with_the_same_bits() {
+    use std::iter::{Product, Sum};
+    use std::ops::Mul;
+
+    #[differentiate(wrt(a))]
+    fn dot<T: Copy + Mul<Output = T> + Sum>(a: &[T], b: &[T]) -> T {
+        a.iter().zip(b).map(|(&a, &b)| a * b).sum()
+    }
+
+    #[differentiate]
+    fn mixed<T: Float + Sum + for<'a> Product<&'a T>>(x: &[T]) -> T {
+        x.iter().product::<T>() + x[0] * x.iter().map(|x| x.powi(2)).sum()
+    }
+
+    let (a, b) = ([0.1_f32, 1e7, 0.7, -1e7], [0.3, 1.1, 0.9, 1.1]);
+    assert_eq!(dot::value_and_grad(&a, &b), (dot(&a, &b), b.to_vec()));
+    assert!(
+        dot::explain()
+            .saved()
+            .iter()
+            .all(|saved| saved.loop_depth() == 0)
+    );
+    assert_eq!(mixed::value_and_grad(&[2.0, 3.0]), (32.0, vec![24.0, 14.0]));
+    assert_eq!(mixed::hvp(&[2.0, 3.0], &[1.0, 0.0]), [12.0, 7.0]);
 }

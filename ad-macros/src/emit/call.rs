@@ -46,6 +46,17 @@ pub fn on_companion(path: &syn::Path, item: &TokenStream, here: Span) -> TokenSt
     quote_spanned!(here=> { type __Callee = __rt::Plain<#key>; { use #path as __Callee; __Callee::#item } })
 }
 
+/// [`on_companion`] for a path that may also be a variable which `differentiable!` captures. Hygiene
+/// hides the variable from the `use`, and a dummy gives that something to import.
+pub fn on_companion_of_value(path: &syn::Path, item: &TokenStream, here: Span) -> TokenStream {
+    let Some(mut name) = path.get_ident().cloned() else {
+        return on_companion(path, item, here);
+    };
+    name.set_span(name.span().resolved_at(Span::mixed_site()));
+    let call = on_companion(&name.clone().into(), item, here);
+    quote_spanned!(here=> { fn #name() {} #call })
+}
+
 impl Emitter<'_> {
     /// An expression that gives the user's value, its shadow and a pullback.
     pub(super) fn call(&mut self, id: InstructionId, call: &Call) -> TokenStream {

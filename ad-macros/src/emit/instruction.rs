@@ -352,15 +352,13 @@ impl Emitter<'_> {
                 &name,
             ),
             Op::Callable(path) => {
-                let (shadow, function) = (
-                    self.local("shadow".into()),
-                    super::call::on_companion(
-                        path,
-                        &quote_spanned!(here=> __callable(#path, #cx)),
-                        here,
-                    ),
+                let [shadow, held] = ["shadow", "function"].map(|name| self.local(name.into()));
+                let function = super::call::on_companion_of_value(
+                    path,
+                    &quote_spanned!(here=> __callable(#held, #cx)),
+                    here,
                 );
-                quote!(let (#value, #shadow) = #function; #name = #shadow;)
+                quote!(let #held = #path; let (#value, #shadow) = #function; #name = #shadow;)
             }
             Op::Call(call) => {
                 let (shadow, made, code) = (

@@ -134,11 +134,13 @@ fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
         .predicates
         .extend(signature.bounds(&mode));
     let (generics, _, bounds) = generics.split_for_impl();
+    let ending = format!("::{}", syn::ext::IdentExt::unraw(signature.name()));
     quote! {
         fn __callable #generics(_: __F, _: #runtime::Cx<#mode>)
             -> (impl ::core::marker::Copy + ::core::ops::Fn #shape, #closure)
         #bounds
         {
+            #runtime::assert_function::<__F>(#ending);
             let #shadow = <#closure as #runtime::Shadow>::CONSTANT;
             (
                 move |#(#names),*| {

@@ -127,6 +127,7 @@ impl Lowerer<'_> {
                     let wrapped = self.wrapped_in_closure(expr, arity + 1);
                     *operand = self.expr_as_closure(&wrapped, &Arguments::Canonical(None));
                 } else if path.qself.is_none()
+                    && !path.path.is_ident("self")
                     && path
                         .path
                         .segments

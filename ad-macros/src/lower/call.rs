@@ -10,7 +10,7 @@ use super::operand::{Expect, Operand};
 use super::place::Purpose;
 use super::syntax::{bare, is_capitalised, last_segment, span_of};
 use super::variables::Origin;
-use super::{Lowerer, vocabulary};
+use super::{Lowerer, spellings, vocabulary};
 use crate::ir::{
     Call, Callee, End, Extent, Input, Op, Passing, Receiver, Repr, Ty, VariableId, Width,
 };
@@ -40,6 +40,9 @@ impl Lowerer<'_> {
             (of.as_str(), &arguments[..], self.mentions_active(expr))
         {
             return self.made_up(quote::quote_spanned!(name.span()=> (#value).into()), expect);
+        }
+        if let Some(operation) = spellings::as_operator(&of, name, &arguments) {
+            return self.made_up(operation, expect);
         }
         if let Some((receiver, rest)) = arguments.split_first()
             && vocabulary::is_method_by_path(&of, &name.to_string())

@@ -186,7 +186,7 @@ impl<'s> Lowerer<'s> {
             .filter(|_| name != "fold")
             .map_or_else(|| expect.clone(), |written| self.expect_written(written));
         let closure = match (name.as_str(), &result.ty) {
-            ("sum" | "product", Ty::Float(width)) if *width != Width::Generic => None,
+            ("sum" | "product", Ty::Float(_)) => None,
             ("collect", Ty::Vec(element))
                 if result.written.is_some() && !may_be_partly_foreign(element, chain) =>
             {
@@ -230,8 +230,17 @@ impl<'s> Lowerer<'s> {
                     } else {
                         (quote!(1.0), quote!(*=))
                     };
-                    let start = this.literal(start, result.ty.clone(), span);
-                    this.accumulator(&total, start, &result, site);
+                    let is_generic = result.ty == Ty::Float(Width::Generic);
+                    if is_generic {
+                        let (runtime, written) =
+                            (crate::names::runtime(span), result.written.iter());
+                        let start = quote!(#runtime::Total::<#(#written)*>::new(#start));
+                        let start = Operand::constant(start, result.ty.clone(), span);
+                        this.accumulator(&total, start, &Expect::any(), site);
+                    } else {
+                        let start = this.literal(start, result.ty.clone(), span);
+                        this.accumulator(&total, start, &result, site);
+                    }
                     this.iterate_expecting(
                         chain,
                         &head,
@@ -243,6 +252,15 @@ impl<'s> Lowerer<'s> {
                             this.made_up(quote!(#total #update #item), &Expect::any());
                         },
                     );
+                    if is_generic {
+                        let wrapped = this.made_up(quote!(#total), &Expect::any());
+                        let tokens = wrapped.tokens.clone();
+                        return this.float_conversion(
+                            wrapped,
+                            result.ty.clone(),
+                            &quote!(#tokens.0),
+                        );
+                    }
                 }
             }
             this.made_up(quote!(#total), &Expect::any())

@@ -7,7 +7,7 @@ use super::infer::simple_tail;
 use super::operand::{Expect, Operand};
 use super::syntax::{self, as_name, bare, is_constant_name, last_segment, span_of};
 use super::variables::Origin;
-use super::{Lowerer, facts::Fact, vocabulary};
+use super::{Lowerer, facts::Fact, spellings, vocabulary};
 use crate::ir::{Extent, Ty};
 
 impl Lowerer<'_> {
@@ -75,6 +75,8 @@ impl Lowerer<'_> {
             Expr::Repeat(repeat) => self.repeat(expr, repeat, expect),
             Expr::Struct(literal) => self.struct_literal(literal, expect),
             Expr::Range(range) => self.range(range, &Expect::any()),
+            Expr::Call(call) if spellings::is_of_rayon(call) && self.mentions_active(expr) => self.refuse(&call.func, spellings::ABOUT_RAYON),
+            Expr::MethodCall(call) if let Some(start) = spellings::parallel_start(call) && self.mentions_active(expr) => self.refuse(start, spellings::ABOUT_RAYON),
             Expr::Call(call) => self.call(expr, call, expect),
             Expr::MethodCall(call) => self.method_call(expr, call, expect),
             Expr::Closure(closure) => self.closure(closure, &super::closure::Arguments::Canonical(None)),

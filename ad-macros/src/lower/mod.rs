@@ -30,6 +30,7 @@ mod operator;
 mod pattern;
 mod place;
 mod sources;
+mod spellings;
 mod statement;
 mod syntax;
 mod unchecked;

@@ -17,6 +17,7 @@ mod primitive;
 mod pullback;
 mod reclaim;
 mod subscript;
+mod total;
 mod window;
 
 pub use adaptor::*;
@@ -36,4 +37,5 @@ pub use primitive::*;
 pub use pullback::*;
 pub use reclaim::*;
 pub use subscript::*;
+pub use total::*;
 pub use window::*;

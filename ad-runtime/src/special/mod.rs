@@ -14,7 +14,7 @@ mod softmax;
 pub use softmax::log_sum_exp;
 
 use crate::number::{Mode, Rule};
-use crate::protocol::{Call, Closure, Pullback};
+use crate::protocol::{Call, Closure, Pullback, assert_function};
 use crate::rules::float::{Partials, linearise};
 use crate::shadow::{No, Real, Shadow};
 use crate::workspace::Cx;
@@ -82,6 +82,7 @@ macro_rules! functions {
                 _: F,
                 _: Cx<M>,
             ) -> (impl Copy + Fn($(float_for!($x)),+) -> f64, Callable<($(real_for!($x),)+), M>) {
+                assert_function::<F>(concat!("::", stringify!($name)));
                 let closure = Callable::CONSTANT;
                 (move |$($x),+| answer(closure, |call| Self::$forward($($x,)+ call)), closure)
             }

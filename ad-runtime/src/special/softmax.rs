@@ -2,7 +2,7 @@
 
 use super::{Callable, answer};
 use crate::number::{Mode, Number};
-use crate::protocol::{Call, Pullback};
+use crate::protocol::{Call, Pullback, assert_function};
 use crate::rules::float::on_numbers as n;
 use crate::shadow::{Real, Seq, Shadow};
 use crate::workspace::{Cx, Kept, Workspace};
@@ -52,6 +52,7 @@ impl log_sum_exp {
         _: F,
         _: Cx<M>,
     ) -> (impl Copy + Fn(&[f64]) -> f64, Callable<Takes<M>, M>) {
+        assert_function::<F>("::log_sum_exp");
         let closure = Callable::CONSTANT;
         (
             move |values: &[f64]| answer(closure, |call| Self::__forward1(values, call)),
