@@ -16,6 +16,7 @@ FUNCTIONS = {
     "SOFTPLUS": (lambda x: log1p(exp(x)), [-700, -40, -1, 0, 40, 700]),
 }
 BETA = [(0.5, 2.5), (1e-12, 3), (4, 1e12), (1e9, 1e-3), (11, 13), (40, 90), (1e15, 3e15)]
+PAIRS = [(0.3, -1.2), (2, 2), (0, -40), (-650, 30), (1000, 1003), (-1e5, -100050)]
 
 
 def row(numbers):
@@ -38,9 +39,13 @@ for name, (function, points) in FUNCTIONS.items():
     for x in points:
         row([x] + [diff(function, mpf(x), order, h=step(x)) for order in range(3)])
     print("];")
-print("\n#[rustfmt::skip]\npub const LN_BETA: &[[f64; 9]] = &[")
-mp.dps = GAMMA_DIGITS
-for a, b in BETA:
-    orders = [(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (1, 1), (0, 2)]
-    row([a, b] + [diff(ln_beta, (mpf(a), mpf(b)), order, h=mpf(10) ** -35) for order in orders])
-print("];")
+for name, function, points, digits, small in [
+    ("LN_BETA", ln_beta, BETA, GAMMA_DIGITS, -35),
+    ("LOG_SUM_EXP", lambda a, b: log(exp(a) + exp(b)), PAIRS, DIGITS, -100),
+]:
+    mp.dps = digits
+    print(f"\n#[rustfmt::skip]\npub const {name}: &[[f64; 9]] = &[")
+    for a, b in points:
+        orders = [(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (1, 1), (0, 2)]
+        row([a, b] + [diff(function, (mpf(a), mpf(b)), order, h=mpf(10) ** small) for order in orders])
+    print("];")

@@ -6,7 +6,6 @@ use ad_runtime::special::{self, log_sum_exp, softplus};
 use super::references;
 use super::table::Case;
 
-/// Each number is compared on its own, however small it is beside the others.
 #[track_caller]
 fn compare(case: &Case, arity: usize, row: &[f64]) {
     let (x, wanted) = row.split_at(arity);
@@ -18,6 +17,12 @@ fn compare(case: &Case, arity: usize, row: &[f64]) {
         assert_eq!((case.jvp)(x, &axis), (value, partial));
         got.extend((case.hvp)(x, &axis));
     }
+    assert_digits(x, &got, wanted);
+}
+
+/// Each number is compared on its own, however small it is beside the others.
+#[track_caller]
+fn assert_digits(x: &[f64], got: &[f64], wanted: &[f64]) {
     let agree = |(got, want): (&f64, &f64)| (got - want).abs() <= 1e-12 * want.abs();
     assert!(
         got.iter().zip(wanted).all(agree),
@@ -68,11 +73,14 @@ rules! { |x|
 }
 
 #[test]
-fn log_sum_exp_of_two_is_softplus() {
-    let case = case!(|x| log_sum_exp(&[0.0, x[0]]));
-    for [x, value, slope, _] in references::SOFTPLUS {
-        let (got, gradient) = (case.value_and_grad)(&[*x]);
-        assert!((got / value - 1.0).abs() < 1e-14 && (gradient[0] / slope - 1.0).abs() < 1e-14);
+fn log_sum_exp_of_two() {
+    let case = case!(|x| log_sum_exp(x));
+    for row in references::LOG_SUM_EXP {
+        let (x, axes) = (&row[..2], [[1.0, 0.0], [0.0, 1.0]]);
+        let (value, gradient) = (case.value_and_grad)(x);
+        let hessian = axes.map(|axis| (case.hvp)(x, &axis)).concat();
+        assert_digits(x, &[vec![value], gradient, hessian].concat(), &row[2..]);
+        assert_digits(x, &axes.map(|axis| (case.jvp)(x, &axis).1), &row[3..5]);
     }
 }
 
