@@ -24,6 +24,7 @@ pub struct Saved {
     reason: &'static str,
 }
 
+#[doc(hidden)]
 pub const fn explanation(
     graph: &'static str,
     blocks: usize,
@@ -38,6 +39,7 @@ pub const fn explanation(
     }
 }
 
+#[doc(hidden)]
 pub const fn saved(
     text: &'static str,
     line: u32,

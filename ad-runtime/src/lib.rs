@@ -1,4 +1,32 @@
 //! Automatic differentiation of ordinary Rust, at compile time.
+//!
+//! Put [`#[differentiate]`](differentiate) on a function, and on those that it passes differentiated
+//! values to. Then call its gradient.
+//!
+//! ```
+//! use ad_runtime::differentiate;
+//!
+//! #[differentiate(wrt(w))]
+//! fn loss(w: &[f64], data: &[(f64, f64)]) -> f64 {
+//!     data.iter().map(|(t, y)| (w[0] + w[1] * t - y).powi(2)).sum()
+//! }
+//!
+//! assert_eq!(loss::grad(&[1.0, 1.0], &[(2.0, 0.0)]), [6.0, 12.0]);
+//! ```
+//!
+//! | to | use |
+//! | --- | --- |
+//! | differentiate a method or an expression | [`differentiable!`] |
+//! | differentiate with respect to a struct or enum | [`#[derive(Differentiable)]`](macro@Differentiable) |
+//! | step along a gradient, or hand floats to a solver | [`trait@Differentiable`], [`Flatten`], [`solvers`] |
+//! | keep a closure in constant data | [`DifferentiableFn`] |
+//! | test a gradient | [`check_gradient`] |
+//!
+//! No feature is on by default. Each is named after the crate that it supports: `nalgebra` (0.35),
+//! `nalgebra_v0_34`, `nalgebra_v0_33`, `num-traits`, `num-complex`, `libm`, `argmin`,
+//! `levenberg-marquardt` and `nuts-rs`. The manual is in the repository's `docs` folder.
+
+#![warn(missing_docs)]
 
 // Lets rules be written with the macros, whose output names this crate.
 extern crate self as ad_runtime;
@@ -7,20 +35,27 @@ extern crate self as ad_runtime;
 mod tuples;
 
 mod check;
+#[allow(missing_docs, reason = "exported only for generated code")]
 mod checkpoint;
+#[allow(missing_docs, reason = "exported only for generated code")]
 mod entry;
 mod explanation;
 #[cfg(feature = "_matrices")]
 mod kernels;
 #[cfg(feature = "nalgebra")]
 pub mod matrix;
+#[allow(missing_docs, reason = "exported only for generated code")]
 mod number;
+#[allow(missing_docs, reason = "exported only for generated code")]
 mod protocol;
+#[allow(missing_docs, reason = "exported only for generated code")]
 mod rules;
+#[allow(missing_docs, reason = "exported only for generated code")]
 mod shadow;
 pub mod solvers;
 pub mod special;
 mod tangent;
+#[allow(missing_docs, reason = "exported only for generated code")]
 mod workspace;
 
 pub use ad_macros::Differentiable;
@@ -48,22 +83,4 @@ pub mod __private {
     pub use crate::shadow::*;
     pub use crate::tangent::hidden::*;
     pub use crate::workspace::*;
-}
-
-/// Compiles and runs the code in the README and the manual.
-#[cfg(doctest)]
-mod manual {
-    macro_rules! pages {
-        ($($name:ident $path:literal,)*) => {$(
-            #[doc = include_str!(concat!("../../", $path))]
-            mod $name {}
-        )*};
-    }
-
-    pages! {
-        readme "README.md",
-        architecture "docs/architecture.md",
-        types "docs/types.md",
-
-    }
 }

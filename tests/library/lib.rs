@@ -1,5 +1,8 @@
 //! Annotated items in a crate of their own, for the tests of calls between crates.
 
+#[cfg(doctest)]
+mod manual;
+
 use ad_runtime::{Differentiable, differentiate};
 
 #[differentiate]

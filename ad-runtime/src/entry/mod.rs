@@ -11,6 +11,7 @@ mod closure;
 mod crossing;
 mod custom;
 mod driver;
+#[warn(missing_docs)]
 mod jacobian;
 mod nested;
 mod result;

@@ -100,6 +100,7 @@ fn check_length(floats: usize, slice: usize) {
     );
 }
 
+#[doc(hidden)]
 pub trait Reader: Sized {
     fn floats(&mut self, floats: &[f64]);
 
@@ -184,6 +185,7 @@ pub struct Shape {
 
 impl Shape {
     #[inline]
+    /// The shape of `value`.
     pub fn of<T: Flatten + ?Sized>(value: &T) -> Self {
         let mut shape = Self::default();
         value.__read(&mut shape);

@@ -4,6 +4,7 @@
 //! tangent, and [`Boundary`] moves derivatives between tangents and shadows. The other files
 //! implement all three, one family of types each.
 
+#[allow(missing_docs, reason = "exported only for generated code")]
 mod boundary;
 mod contiguous;
 mod deque;
@@ -90,11 +91,13 @@ pub const fn is_field<T: Differentiable + ?Sized>() -> bool {
 /// What `_into` forms and directions take by reference.
 pub type View<T> = <T as Differentiable>::__View;
 
+#[doc(hidden)]
 #[inline]
 pub fn view<T: Differentiable + ?Sized>(tangent: &T::Tangent) -> &View<T> {
     tangent.borrow()
 }
 
+#[doc(hidden)]
 #[inline]
 pub fn view_mut<T: Differentiable + ?Sized>(tangent: &mut T::Tangent) -> &mut View<T> {
     tangent.borrow_mut()

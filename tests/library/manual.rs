@@ -1,0 +1,26 @@
+//! The README and the manual, so that their code is compiled and run as doctests.
+
+macro_rules! pages {
+    ($($(#[$condition:meta])* $name:ident $path:literal,)*) => {$(
+        $(#[$condition])*
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme "README.md",
+    architecture "docs/architecture.md",
+    explain "docs/explain.md",
+    interface "docs/interface.md",
+    kinks "docs/kinks.md",
+    matrices "docs/matrices.md",
+    other_crates "docs/other-crates.md",
+    performance "docs/performance.md",
+    #[cfg(feature = "solvers")]
+    solvers "docs/solvers.md",
+    supported "docs/supported.md",
+    testing "docs/testing.md",
+    tutorial "docs/tutorial.md",
+    types "docs/types.md",
+}
