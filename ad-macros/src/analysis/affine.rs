@@ -21,7 +21,8 @@ pub fn affine(graph: &Graph, id: LoopId, index: ValueId) -> Option<Affine> {
             of,
             initial,
             offset,
-        } if *of == id => Some(Affine {
+            ranges,
+        } if *of == id && ranges.is_empty() => Some(Affine {
             base: format!("~{initial}"),
             offset: (*offset).into(),
         }),

@@ -18,6 +18,9 @@ pub struct Plan {
     pub shares_saves: bool,
     /// The instructions whose cotangents need no test for zero.
     pub unmasked: HashSet<InstructionId>,
+    /// What fused loops read from values whose memory outlasts each turn's reverse.
+    pub lasting_parts: HashSet<ValueId>,
+    pub spans: Vec<Span>,
     pub loops: Table<LoopId, LoopPlan>,
     /// Filled in last, by [`saved`](super::saved).
     pub needs: Needs,
@@ -48,12 +51,37 @@ pub struct LoopPlan {
     /// Whether the number of turns follows from the range, and need not be counted.
     pub turns_from_range: bool,
     pub windows: Vec<Window>,
-    /// Whether all the records are reserved at once.
-    pub reserved: bool,
+    pub records: Records,
     /// Whether the reverse pass takes the turns first to last.
     pub forwards: bool,
     /// Set if each turn is reversed as soon as it has run.
     pub fused: Option<Vec<Seed>>,
+    /// If there are any, a fused turn is reversed only if one of these blocks ran.
+    pub reversed_after: Vec<BlockId>,
+    /// The shadows and handles from before a fused loop whose memory outlasts each turn's reverse.
+    pub lasting: Vec<ValueId>,
+    /// Set if the reverse loop may run on wider vectors, to the values that all its turns add to.
+    pub wide: Option<Vec<ValueId>>,
+}
+
+/// How a loop's records get on the stack.
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+pub enum Records {
+    #[default]
+    Pushed,
+    /// Reserved at once. Nothing else is pushed while the loop runs.
+    OnTop,
+    /// Reserved at once, under what the turns push, and found again by a mark.
+    Marked,
+}
+
+/// Loads from one slice, whose values are kept together when the loop `nest` ends.
+pub struct Span {
+    pub nest: LoopId,
+    pub handle: ValueId,
+    /// Describes the indices. Loads with another description may lie far away.
+    pub shape: String,
+    pub loads: Vec<InstructionId>,
 }
 
 /// Neighbouring floats of a slice, of which a loop visits one more each turn.
@@ -93,6 +121,8 @@ pub struct Needs {
     pub asked: BTreeSet<BlockId>,
     /// The windows whose values are kept, by loop and position.
     pub kept: BTreeSet<(LoopId, usize)>,
+    /// The spans that are read, by position.
+    pub spans: BTreeSet<usize>,
 }
 
 impl Window {
@@ -121,6 +151,8 @@ impl Plan {
             repeated: graph.values.map(|_| false),
             shares_saves: false,
             unmasked: HashSet::new(),
+            lasting_parts: HashSet::new(),
+            spans: Vec::new(),
             loops: graph.loops.map(|_| LoopPlan::default()),
             needs: Needs::default(),
         }
@@ -178,6 +210,38 @@ impl Plan {
                     .find(|access| access.0 == instruction)
                     .map(|access| (id, position, access.1))
             })
+    }
+
+    /// The position of the span that holds the value of a load.
+    pub fn span_of(&self, load: InstructionId) -> Option<usize> {
+        self.spans
+            .iter()
+            .position(|span| span.loads.contains(&load))
+    }
+
+    /// The span that a window's values are read from, if they are not kept by themselves.
+    pub fn span_of_window(&self, id: LoopId, position: usize) -> Option<usize> {
+        self.span_of(self.loops[id].windows[position].accesses[0].0)
+    }
+
+    /// The values from before a loop that its turns add cotangents to.
+    pub fn outer_sources(&self, graph: &Graph, id: LoopId) -> Vec<ValueId> {
+        let live = graph.instructions_in(id).filter(|found| self.live[found.0]);
+        let mut values: Vec<_> = live.flat_map(|found| found.1.op.sources()).collect();
+        values.retain(|&value| graph.is_active(value) && graph.is_from_outside(id, value));
+        values.sort_unstable();
+        values.dedup();
+        values
+    }
+
+    /// The variable from before a loop that it adds to, if that is all it changes.
+    pub fn sole_sum(&self, graph: &Graph, id: LoopId) -> Option<ValueId> {
+        let live = graph.instructions_in(id).filter(|found| self.live[found.0]);
+        let mut changed = live
+            .map(|found| found.1.result)
+            .filter(|result| result.is_none_or(|result| graph.is_from_outside(id, result)));
+        let sum = changed.next()?;
+        sum.filter(|_| changed.all(|other| other == sum))
     }
 
     /// Whether the partials of a float method are computed in the reverse pass.

@@ -96,7 +96,14 @@ pub fn repetition_reads(graph: &Graph, value: ValueId) -> Vec<ValueId> {
     let start = |id: &LoopId| graph.loops[*id].range.map(|range| range.start);
     match graph.definition(value).map(|definition| &definition.op) {
         Some(Op::Counter(id)) => start(id).into_iter().collect(),
-        Some(Op::Induction { initial, .. }) => vec![*initial],
+        Some(Op::Induction {
+            initial, ranges, ..
+        }) => {
+            let ends = ranges
+                .iter()
+                .flat_map(|range| range.end.into_iter().chain([range.start]));
+            ends.chain([*initial]).collect()
+        }
         Some(Op::Merge { choices, .. }) => choices.iter().map(|choice| choice.1).collect(),
         _ => cheap_operands(graph, value).unwrap_or_default(),
     }
@@ -139,12 +146,19 @@ impl Search<'_> {
                             .definition(value)
                             .map(|definition| &definition.op),
                     ) {
-                        (&Kind::Defined(load), Some(Op::LoadElement { .. })) => {
-                            self.needs.kept.extend(
-                                self.plan
-                                    .window_of(self.graph, load)
-                                    .map(|window| (window.0, window.1)),
-                            );
+                        (&Kind::Defined(load), Some(&Op::LoadElement { index, .. })) => {
+                            match self.plan.window_of(self.graph, load) {
+                                Some((id, position, _)) => {
+                                    self.needs.kept.insert((id, position));
+                                    self.needs
+                                        .spans
+                                        .extend(self.plan.span_of_window(id, position));
+                                }
+                                None => {
+                                    self.needs.spans.extend(self.plan.span_of(load));
+                                    pending.push(Datum::Value(index));
+                                }
+                            }
                         }
                         (_, Some(Op::Merge { choices, .. })) => choices
                             .iter()

@@ -1,7 +1,7 @@
 //! The backward half of activity analysis: which active values reach the result.
 
 use crate::ir::{
-    Access, Callee, End, Graph, Input, Instruction, InstructionId, Op, Repr, Table, Ty, ValueId,
+    Access, End, Graph, Input, Instruction, InstructionId, Op, Repr, Table, Ty, ValueId,
 };
 
 /// Whether `instruction` needs reverse code, if these values are useful.
@@ -66,16 +66,12 @@ pub fn useful_values(graph: &Graph) -> Table<ValueId, bool> {
             {
                 continue;
             }
-            let pointers = match &instruction.op {
-                Op::Handle(sequence) => sequence.access.held(),
-                // A closure that a call returned has captured that call's arguments.
-                Op::Call(call) => match &call.callee {
-                    Callee::Value(_, closure) => closure.value(),
-                    _ => None,
-                },
-                op => op.element().map(|element| element.0),
-            };
-            for source in instruction.op.sources().into_iter().chain(pointers) {
+            for source in instruction
+                .op
+                .sources()
+                .into_iter()
+                .chain(instruction.op.pointer())
+            {
                 changed |= graph.values[source].repr != Repr::Constant
                     && !std::mem::replace(&mut useful[source], true);
             }

@@ -85,11 +85,16 @@ impl Account {
                 ));
             }
         }
-        for &(id, position) in &plan.needs.kept {
-            let handle = graph.definition(plan.loops[id].windows[position].handle);
-            if let Some((Op::Handle(sequence), span)) =
-                handle.map(|handle| (&handle.op, handle.span))
-            {
+        let windows = plan
+            .needs
+            .kept
+            .iter()
+            .filter(|kept| plan.span_of_window(kept.0, kept.1).is_none());
+        let windows = windows.map(|&(id, position)| (id, plan.loops[id].windows[position].handle));
+        let spans = plan.needs.spans.iter().map(|&span| &plan.spans[span]);
+        for (id, handle) in windows.chain(spans.map(|span| (span.nest, span.handle))) {
+            if let Some(sequence) = graph.sequence(handle) {
+                let span = graph.values[handle].span;
                 let reason = "the reverse loop reads it again: by pointer if it is an argument of the entry point, and else from a copy";
                 self.saved.push(item(
                     &format!("{}[..]", sequence.place),

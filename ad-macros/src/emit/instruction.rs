@@ -43,7 +43,8 @@ impl Emitter<'_> {
             }
             _ => self.shadow_operation(id, instruction),
         };
-        quote!(#code #own)
+        let covered = self.cover_load(id);
+        quote!(#code #own #covered)
     }
 
     /// An instruction that was moved before a loop, where it reads the user's variable itself.
@@ -59,6 +60,9 @@ impl Emitter<'_> {
                 },
                 Some(result),
             ) => self.constant(instruction, result, expression),
+            (Op::Induction { .. }, Some(result)) => {
+                self.constant(instruction, result, &instruction.value)
+            }
             (Op::Read { expression, .. }, Some(result)) => {
                 self.number_operation(id, instruction, result, expression)
             }
@@ -98,7 +102,7 @@ impl Emitter<'_> {
         let name = self.target(Datum::Value(result));
         let copy = match instruction.op {
             _ if self.graph.values[result].ty.peeled().is_float() => self.copy_of(result, value),
-            Op::Counter(_) => {
+            Op::Counter(_) | Op::Induction { .. } => {
                 let lane = self.lane(result);
                 quote!(#lane.tie(#value))
             }
@@ -373,7 +377,12 @@ impl Emitter<'_> {
         };
         self.target(Datum::Value(result));
         let tie = (self.graph.values[result].repr == Repr::Shadow).then(|| self.tie(result));
-        quote!(#code #tie #after)
+        let lasts = self
+            .plan
+            .lasting_parts
+            .contains(&result)
+            .then(|| quote!(#name = __rt::Shadow::with_lasting(#name, true);));
+        quote!(#code #lasts #tie #after)
     }
 
     /// An instruction without a result.

@@ -10,11 +10,13 @@
 //! | `t` a temporary of the user's | `n` a number | `s` a shadow or slot | `k` a constant's copy |
 //! | `d` an adjoint | `p` a pullback | `q` a partial | `l` a lane, which names a type |
 //! | `f` whether a block ran | `r` the block's record | `c` a loop's turns | `w`, `x` a window's adjoints, values |
+//! | `h` a span's hull | `z` its values | `e` a fused loop's cotangents | `y` a window's waiting adjoints |
 
 mod call;
 mod checkpoint;
 mod explain;
 mod forward;
+mod fused;
 mod instruction;
 mod names;
 mod reclaim;
@@ -22,6 +24,7 @@ mod record;
 mod repeat;
 mod reverse;
 mod turns;
+mod windows;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -58,8 +61,10 @@ struct Emitter<'a> {
     adjoints: BTreeMap<Option<LoopId>, Vec<ValueId>>,
     /// The values whose shadows' types a join or a variable may fall back on.
     fallbacks: BTreeSet<ValueId>,
-    /// For a fused loop, what ends each turn and what ends the loop.
-    turn_ends: HashMap<LoopId, (TokenStream, TokenStream)>,
+    /// What ends each turn of the loops that the forward pass has entered, and what ends them.
+    opened: HashMap<LoopId, windows::Opened>,
+    /// The reverse loop being emitted, and the values that it wants computed before it.
+    reversing: Option<(LoopId, Vec<ValueId>)>,
 }
 
 /// What a function has in common with its closures.
@@ -153,7 +158,8 @@ impl<'a> Emitter<'a> {
                     _ => None,
                 })
                 .collect(),
-            turn_ends: HashMap::new(),
+            opened: HashMap::new(),
+            reversing: None,
         }
     }
 

@@ -100,6 +100,20 @@ impl Emitter<'_> {
         self.local(format!("{letter}{}x{position}", id.0))
     }
 
+    pub(super) fn span_name(&self, letter: char, span: usize) -> Ident {
+        self.local(format!("{letter}{span}"))
+    }
+
+    /// Where a loop's reserved records lie.
+    pub(super) fn run(&self, id: LoopId) -> Ident {
+        self.local(format!("run{}", id.0))
+    }
+
+    /// How many turns came before the one in hand.
+    pub(super) fn turn(&self, id: LoopId) -> Ident {
+        self.local(format!("turn{}", id.0))
+    }
+
     /// A constant as generated code has it: a float as a number, and anything else as it is.
     pub(super) fn copy_of(&self, value: ValueId, tokens: &TokenStream) -> TokenStream {
         if self.graph.values[value].ty.peeled().is_float() {

@@ -8,18 +8,25 @@ use quote::quote;
 use super::Emitter;
 use crate::ir::{BlockId, LoopId, Op, Repr, Terminator, ValueId};
 
+/// What stands before a loop, and in each turn that goes round again.
+#[derive(Default)]
+pub struct Reclamation {
+    pub before: TokenStream,
+    pub start: TokenStream,
+    /// Comes before anything is recorded, so that LLVM sees when a turn cannot allocate.
+    pub grew: TokenStream,
+    pub end: TokenStream,
+}
+
 impl Emitter<'_> {
     fn reclaims(&self, id: LoopId) -> bool {
-        let (graph, plan) = (self.graph, &self.plan.loops[id]);
+        let graph = self.graph;
         // An iterator may keep shadows from one turn to the next, where nothing can update them.
         let advances_stream = graph.instructions_in(id).any(|(_, next)| {
             matches!(next.op, Op::Advance(_)) && graph.blocks[next.block].level == Some(id)
         });
-        let is_reversed_in_order = plan.fused.is_some() || !(plan.forwards || plan.reserved);
-        self.plan.loop_has_work(graph, id)
-            && !graph.is_scalar(id)
-            && !advances_stream
-            && is_reversed_in_order
+
+        self.plan.loop_has_work(graph, id) && !graph.is_scalar(id) && !advances_stream
     }
 
     /// The local through which the reverse of a loop learns of its compactions.
@@ -46,8 +53,7 @@ impl Emitter<'_> {
         carried.collect()
     }
 
-    /// What stands before a loop, and at the end of each turn that goes round again.
-    pub(super) fn reclamation(&self, id: LoopId) -> Option<(TokenStream, TokenStream)> {
+    pub(super) fn reclamation(&self, id: LoopId) -> Option<Reclamation> {
         if !self.reclaims(id) {
             return None;
         }
@@ -62,10 +68,13 @@ impl Emitter<'_> {
             Some(latest) => quote!(::core::option::Option::Some(&mut #latest)),
             None => quote!(::core::option::Option::None),
         };
-        Some((
-            quote!(let mut #reclaimer = __rt::Reclaimer::new(&#cx);),
-            quote!(#shadows = #reclaimer.end_turn(#shadows, #latest, #cx);),
-        ))
+        let [used, grew] = ["used", "allocated"].map(|name| self.local(format!("{name}{}", id.0)));
+        Some(Reclamation {
+            before: quote!(let mut #reclaimer = __rt::Reclaimer::new(&#cx);),
+            start: quote!(let #used = #cx.arena.used();),
+            grew: quote!(let #grew = #cx.arena.used() != #used;),
+            end: quote!(#shadows = #reclaimer.end_turn(#grew, #shadows, #latest, #cx);),
+        })
     }
 
     /// What stands before the reverse of a loop, and at the start of each of its turns.

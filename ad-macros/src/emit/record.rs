@@ -9,7 +9,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::Emitter;
-use crate::analysis::plan::{Datum, Plan, Visit};
+use crate::analysis::plan::{Datum, Plan, Records, Visit};
 use crate::analysis::saved::home;
 use crate::ir::{BlockId, Graph, InstructionId, Kind, LoopId};
 
@@ -86,11 +86,16 @@ impl Emitter<'_> {
         let is_counted =
             !self.plan.loops[id].turns_from_range && self.plan.loops[id].fused.is_none();
         let kept = self
-            .plan
-            .needs
-            .kept
-            .range((id, 0)..=(id, usize::MAX))
-            .map(|kept| (self.window('x', id, kept.1), quote!(__rt::Kept::EMPTY)));
+            .kept_windows(id)
+            .into_iter()
+            .filter(|&position| self.plan.span_of_window(id, position).is_none());
+        let kept = kept.map(|position| (self.window('x', id, position), quote!(__rt::Kept::EMPTY)));
+        let spans = self
+            .spans_of(id)
+            .into_iter()
+            .map(|span| (self.span_name('z', span), quote!(__rt::Span::EMPTY)));
+        let is_marked =
+            self.plan.loops[id].records == Records::Marked && !self.record(id).is_empty();
         is_counted
             .then(|| (self.turns(id), quote!(0_usize)))
             .into_iter()
@@ -99,6 +104,8 @@ impl Emitter<'_> {
                 self.latest_compaction(id)
                     .map(|name| (name, quote!(0_usize))),
             )
+            .chain(spans)
+            .chain(is_marked.then(|| (self.run(id), quote!(__rt::Mark::BOTTOM))))
             .collect()
     }
 

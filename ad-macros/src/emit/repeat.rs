@@ -11,6 +11,15 @@ use crate::analysis::plan::{Datum, Visit};
 use crate::analysis::saved::{home, repetition_reads};
 use crate::ir::{Arithmetic, BlockId, Kind, LoopId, Op, Pure, Terminator, ValueId};
 
+/// The pass that code is emitted for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Side {
+    /// Every value from before is still at hand.
+    Forward,
+    #[default]
+    Reverse,
+}
+
 /// Statements that bring data into scope, each once.
 #[derive(Default)]
 pub struct Prelude {
@@ -19,15 +28,14 @@ pub struct Prelude {
     values: HashSet<ValueId>,
     /// Set to find the values of a loop's first turn, whether or not they are saved.
     pub first_turn_of: Option<LoopId>,
-    /// Set in the forward pass, where every value from before is still at hand.
-    pub is_forward: bool,
+    pub side: Side,
 }
 
 impl Prelude {
-    pub fn first_turn(id: LoopId, is_forward: bool) -> Self {
+    pub fn first_turn(id: LoopId, side: Side) -> Self {
         Self {
             first_turn_of: Some(id),
-            is_forward,
+            side,
             ..Self::default()
         }
     }
@@ -45,7 +53,9 @@ impl Emitter<'_> {
         match datum {
             Datum::Value(value)
                 if matches!(self.graph.values[value].kind, Kind::Literal(_))
-                    && (self.plan.repeated[value] || is_in_first_turn || prelude.is_forward) =>
+                    && (self.plan.repeated[value]
+                        || is_in_first_turn
+                        || prelude.side == Side::Forward) =>
             {
                 if let (Kind::Literal(tokens), false) =
                     (&self.graph.values[value].kind, self.plan.repeated[value])
@@ -54,13 +64,35 @@ impl Emitter<'_> {
                     prelude.code.extend(quote!(let #name = #copy;));
                 }
             }
-            _ if prelude.is_forward && !is_ahead => {}
+            _ if prelude.side == Side::Forward && !is_ahead => {}
             Datum::Value(value) if self.plan.repeated[value] || is_in_first_turn => {
-                self.repeat(prelude, value);
+                match &mut self.reversing {
+                    Some((id, invariants)) if !self.graph.loops[*id].contains(block) => {
+                        invariants.push(value)
+                    }
+                    _ => self.repeat(prelude, value),
+                }
             }
             _ if prelude.blocks.insert(block) => prelude.code.extend(self.recall(block)),
             _ => {}
         }
+    }
+
+    /// Emits the body of a reverse loop. Returns first the code that computes, once, what the body
+    /// needs again from outside the loop: LLVM cannot move a load past the writes to adjoints.
+    pub(super) fn with_invariants(
+        &mut self,
+        id: LoopId,
+        body: impl FnOnce(&mut Self) -> TokenStream,
+    ) -> (TokenStream, TokenStream) {
+        let outer = self.reversing.replace((id, Vec::new()));
+        let body = body(self);
+        let wanted = std::mem::replace(&mut self.reversing, outer);
+        let mut prelude = Prelude::default();
+        for value in wanted.into_iter().flat_map(|wanted| wanted.1) {
+            self.fetch(&mut prelude, Datum::Value(value));
+        }
+        (prelude.code, body)
     }
 
     fn repeat(&mut self, prelude: &mut Prelude, value: ValueId) {
@@ -96,10 +128,13 @@ impl Emitter<'_> {
                 of,
                 initial,
                 offset,
+                ranges,
             } => {
                 let (initial, position, offset) =
                     (self.operand(*initial), position(*of), usize::from(*offset));
-                quote!(__rt::Counter::ahead(#initial, #position + #offset))
+                let lengths: Vec<_> = ranges.iter().map(|range| self.length(range)).collect();
+                let lane = self.lane(value);
+                quote!(__rt::Counter::ahead(#lane.tie(#initial), (#position + #offset) #(* #lengths)*))
             }
             Op::Pure(pure, operands) => {
                 let plain = |&operand: &ValueId| {
@@ -136,14 +171,21 @@ impl Emitter<'_> {
                 quote!(__rt::apply(__rt::rule::#rule, [#(#operands),*]))
             }
             Op::Copy(source) => self.operand(*source),
-            Op::LoadElement { .. } => {
-                let (of, window, offset) = self
-                    .plan
-                    .window_of(self.graph, id)
-                    .expect("only a window's loads are repeated");
-                let (values, position) = (self.window('x', of, window), self.position(of));
-                quote!(#values[#position + #offset])
-            }
+            &Op::LoadElement { index, .. } => match self.plan.window_of(self.graph, id) {
+                Some((of, window, offset)) => {
+                    let (values, position) = (self.window('x', of, window), self.position(of));
+                    quote!(#values[#position + #offset])
+                }
+                None => {
+                    self.fetch(prelude, Datum::Value(index));
+                    let span = self
+                        .plan
+                        .span_of(id)
+                        .expect("a repeated load is in a window or a span");
+                    let values = self.read_span(span, &self.operand(index));
+                    quote!(#values[0])
+                }
+            },
             Op::Merge { choices, .. } => {
                 let first = self.evaluated(choices[0].1);
                 choices[1..]

@@ -44,9 +44,15 @@ impl Emitter<'_> {
 
     /// The reverse of a function or of one turn of a loop.
     pub(super) fn reverse_level(&mut self, level: Option<LoopId>) -> TokenStream {
+        let (decisions, blocks) = (self.decisions(level), self.reverse_blocks(level));
+        quote!(#decisions #blocks)
+    }
+
+    /// The same, once the decisions are in scope.
+    pub(super) fn reverse_blocks(&mut self, level: Option<LoopId>) -> TokenStream {
         let graph = self.graph;
-        let mut code = self.decisions(level);
-        for &value in self.adjoints.clone().get(&level).into_iter().flatten() {
+        let mut code = TokenStream::new();
+        for &value in self.adjoints.get(&level).cloned().iter().flatten() {
             self.span = graph.values[value].span;
             code.extend(self.zero_adjoint(value));
         }
@@ -268,7 +274,7 @@ impl Emitter<'_> {
             Arithmetic::Add => vec![seed.clone(), seed.clone()],
             Arithmetic::Sub => vec![seed.clone(), quote!(-#seed)],
             Arithmetic::Mul => [1, 0]
-                .map(|other| self.scaled(seed, operands[other]))
+                .map(|other| self.scaled(instruction, seed, operands[other]))
                 .into(),
             Arithmetic::Div => {
                 let (divisor, quotient) = (
@@ -289,7 +295,12 @@ impl Emitter<'_> {
     }
 
     /// `seed * factor`, where a zero seed gives zero. A literal is finite, and needs no test.
-    fn scaled(&self, seed: &TokenStream, factor: ValueId) -> TokenStream {
+    fn scaled(
+        &self,
+        instruction: &Instruction,
+        seed: &TokenStream,
+        factor: ValueId,
+    ) -> TokenStream {
         let number = self.number(factor);
         match &self.graph.values[factor].kind {
             crate::ir::Kind::Literal(tokens)
@@ -299,7 +310,17 @@ impl Emitter<'_> {
             {
                 quote!(#seed * #number)
             }
-            _ => quote!(__rt::Number::scale(#seed, #number)),
+            _ => match self.graph.blocks[instruction.block]
+                .level
+                .and_then(|id| self.plan.loops[id].wide.as_deref())
+            {
+                Some([]) => quote!(__rt::Number::mask(#seed, #number)),
+                Some(_) => {
+                    let stretch = self.local("stretch".into());
+                    quote!(#stretch.scale(#seed, #number))
+                }
+                None => quote!(__rt::Number::scale(#seed, #number)),
+            },
         }
     }
 

@@ -5,16 +5,13 @@ use quote::{ToTokens, quote};
 use syn::Lifetime;
 
 use super::Emitter;
-use super::repeat::Prelude;
-use crate::analysis::plan::{Datum, Seed, Window};
-use crate::ir::{Arithmetic, BlockId, Direction, Header, LoopId, Op, Region, ValueId};
+use super::reclaim::Reclamation;
+use super::repeat::{Prelude, Side};
+use super::windows::Opened;
+use crate::analysis::plan::{Datum, Records};
+use crate::ir::{BlockId, Direction, Header, LoopId, Range, Region, Terminator};
 
 impl Emitter<'_> {
-    /// How many turns came before the one in hand.
-    fn turn(&self, id: LoopId) -> Ident {
-        self.local(format!("turn{}", id.0))
-    }
-
     /// How far the counter is from the start of its range.
     pub(super) fn position(&self, id: LoopId) -> TokenStream {
         if self.graph.loops[id]
@@ -31,95 +28,27 @@ impl Emitter<'_> {
         self.lane_named(format!("lt{}", id.0))
     }
 
+    /// The length of a range whose ends are in scope.
+    pub(super) fn length(&mut self, range: &Range) -> TokenStream {
+        let (start, lane) = (self.operand(range.start), self.lane(range.counter));
+        let end = self.operand(range.end.expect("only a range with an end is measured"));
+        quote!(__rt::Counter::until(#lane.tie(#start), #end))
+    }
+
     /// Brings into scope the number of turns, unless they are counted, and the length of the range.
-    fn count_turns(&mut self, id: LoopId, is_forward: bool) -> TokenStream {
-        let mut prelude = Prelude::first_turn(id, is_forward);
-        let Some(range) = self.graph.loops[id].range else {
-            return prelude.code;
-        };
-        let (turns, length) = (self.turns(id), self.local(format!("length{}", id.0)));
+    fn count_turns(&mut self, id: LoopId, side: Side) -> Option<TokenStream> {
+        let (plan, range) = (&self.plan.loops[id], self.graph.loops[id].range?);
         let counts_down = range.direction == Direction::Down
-            && (self.plan.repeated[range.counter] || !self.plan.loops[id].windows.is_empty());
-        if let Some(end) = range
-            .end
-            .filter(|_| self.plan.loops[id].turns_from_range || counts_down)
-        {
-            [range.start, end]
-                .into_iter()
-                .for_each(|value| self.fetch(&mut prelude, Datum::Value(value)));
-            let (code, start, end, lane) = (
-                std::mem::take(&mut prelude.code),
-                self.operand(range.start),
-                self.operand(end),
-                self.lane(range.counter),
-            );
-            prelude.code =
-                quote!(let #length = { #code __rt::Counter::until(#lane.tie(#start), #end) };);
-            prelude.code.extend(
-                self.plan.loops[id]
-                    .turns_from_range
-                    .then(|| quote!(let #turns = #length;)),
-            );
+            && (self.plan.repeated[range.counter] || !plan.windows.is_empty());
+        let end = range.end.filter(|_| plan.turns_from_range || counts_down)?;
+        let mut prelude = Prelude::first_turn(id, side);
+        for value in [range.start, end] {
+            self.fetch(&mut prelude, Datum::Value(value));
         }
-        prelude.code
-    }
-
-    /// The index of a window's first element, which exists if the loop has a turn.
-    fn window_start(&mut self, id: LoopId, window: &Window, is_forward: bool) -> TokenStream {
-        let mut prelude = Prelude::first_turn(id, is_forward);
-        self.fetch(&mut prelude, Datum::Value(window.first));
-        let (code, first) = (prelude.code, self.operand(window.first));
-        quote!({ #code #first })
-    }
-
-    fn windows_with_adjoints(&self, id: LoopId) -> Vec<(usize, &'_ Window)> {
-        let is_used = |window: &Window| {
-            window
-                .accesses
-                .iter()
-                .any(|access| self.plan.live[access.0])
-        };
-        self.plan.loops[id]
-            .windows
-            .iter()
-            .enumerate()
-            .filter(|found| is_used(found.1))
-            .collect()
-    }
-
-    /// Opens a loop's windows. Returns that code, what ends each turn, and what ends the loop.
-    fn open_windows(&mut self, id: LoopId, is_forward: bool) -> [TokenStream; 3] {
-        let (ws, turns, turn) = (self.ws(), self.turns(id), self.turn(id));
-        let [mut before, mut each, mut after] = std::array::from_fn(|_| TokenStream::new());
-        let windows: Vec<_> = self
-            .windows_with_adjoints(id)
-            .into_iter()
-            .map(|(position, window)| (position, window.clone()))
-            .collect();
-        for (position, window) in windows {
-            let mut prelude = Prelude::first_turn(id, is_forward);
-            self.fetch(&mut prelude, Datum::Value(window.handle));
-            let (recall, handle, start, overhang) = (
-                prelude.code,
-                self.name(window.handle),
-                self.window_start(id, &window, is_forward),
-                window.overhang(),
-            );
-            let (adjoints, carry) = (
-                self.window('w', id, position),
-                self.window('y', id, position),
-            );
-            before.extend(quote!(let #adjoints = { #recall #handle.adjoints(if #turns > 0 { #start } else { 0 }, #turns + #overhang, #ws) };));
-            if window.carried {
-                before.extend(quote!(let mut #carry = [__rt::nought::<__M>(); #overhang + 1];));
-                each.extend(quote!(#adjoints.add(#turn, __rt::shift(&mut #carry));));
-                after.extend(
-                    (0..overhang)
-                        .map(|index| quote!(#adjoints.add(#turns + #index, #carry[#index]);)),
-                );
-            }
-        }
-        [before, each, after]
+        let (turns, length) = (self.turns(id), self.local(format!("length{}", id.0)));
+        let (code, measured) = (prelude.code, self.length(&range));
+        let turns = plan.turns_from_range.then(|| quote!(let #turns = #length;));
+        Some(quote!(let #length = { #code #measured }; #turns))
     }
 
     /// The statements before a loop, and the loop.
@@ -134,45 +63,40 @@ impl Emitter<'_> {
             &self.plan.loops[id],
             self.plan.loop_has_work(self.graph, id),
         );
-        let (cx, turn, turns) = (self.cx(), self.turn(id), self.turns(id));
-        let [mut before, mut after] = std::array::from_fn(|_| TokenStream::new());
+        let mut before = self.prepare_keeping(id);
         if has_work && plan.turns_from_range {
-            before.extend(self.count_turns(id, true));
+            before.extend(self.count_turns(id, Side::Forward));
+            // Before the loop, so that its sums need not outlive a call, and can stay in registers.
+            before.extend(self.keep_windows(id));
         }
-        let mut each = TokenStream::new();
-        if let Some(seeds) = plan.fused.as_ref() {
-            let (ws, early) = (self.ws(), self.early_adjoints(id));
-            let (zeros, seeds): (Vec<_>, TokenStream) = (
-                early
-                    .iter()
-                    .map(|&value| self.zero_adjoint(value))
-                    .collect(),
-                seeds.iter().map(|seed| self.seed(id, seed)).collect(),
-            );
-            let [opened, shifted, flushed] = self.open_windows(id, true);
-            let names: Vec<_> = early.iter().map(|&value| self.adjoint(value)).collect();
-            let (total, sums) = (self.local(format!("e{}", id.0)), self.released_sums(id));
-            self.locals
-                .entry(self.graph.blocks[self.graph.loops[id].preheader].level)
-                .or_default()
-                .insert(format!("e{}", id.0));
-            let mark = self.local(format!("kept{}", id.0));
-            before.extend(quote!(let #ws = &*#cx; let #mark = #cx.store.mark(); let mut #turn = 0_usize; #(#zeros)* #seeds #opened));
-            (each, after) = (shifted, quote!(#flushed #(#sums)* #total = (#(#names,)*);));
-        } else if has_work && plan.reserved && !self.record(id).is_empty() {
-            let (run, lane) = (self.local(format!("run{}", id.0)), self.record_lane(id));
-            before.extend(quote!(let (#run, mut #turn) = (#cx.push_run(#lane, #turns), 0_usize);));
-        }
-        self.turn_ends.insert(id, (each, after.clone()));
+        let opened = match &plan.fused {
+            Some(seeds) => self.open_fused(id, seeds),
+            None => Opened {
+                before: has_work
+                    .then(|| self.reserve_records(id))
+                    .unwrap_or_default(),
+                ..Opened::default()
+            },
+        };
+        before.extend(opened.before.clone());
+        self.opened.insert(id, opened);
         let body = self.nodes(&body.nodes);
-        let repeats = self.graph.loops[id].blocks().any(|block| matches!(self.graph.blocks[block].terminator, crate::ir::Terminator::Repeat(of, _) if of == id));
+        let repeats = self.graph.loops[id].blocks().any(|block| matches!(self.graph.blocks[block].terminator, Terminator::Repeat(of, _) if of == id));
         let end = repeats.then(|| self.end_turn(id));
-        let (watch, reclaim) = self.reclamation(id).filter(|_| repeats).unzip();
+        let Reclamation {
+            before: watch,
+            start: note,
+            grew,
+            end: reclaim,
+        } = self.reclamation(id).filter(|_| repeats).unwrap_or_default();
         before.extend(watch);
         self.span = self.graph.loops[id].span;
-        let locals = self.declarations(Some(id));
+        let (start, locals) = (
+            plan.fused.is_some().then(|| self.start_fused_turn(id)),
+            self.declarations(Some(id)),
+        );
         // The label also makes an error of any `break` or `continue` that a macro hides.
-        let body = quote!({ #locals #turn_label: { #body } #end #reclaim });
+        let body = quote!({ #start #note #locals #turn_label: { #body } #grew #end #reclaim });
         match header {
             Header::Forever => (before, quote!(#label: loop #body)),
             Header::For { pattern, iterator } => {
@@ -185,33 +109,41 @@ impl Emitter<'_> {
         }
     }
 
+    fn reserve_records(&mut self, id: LoopId) -> TokenStream {
+        let records = self.plan.loops[id].records;
+        if records == Records::Pushed || self.record(id).is_empty() {
+            return TokenStream::new();
+        }
+        let (cx, turn, turns) = (self.cx(), self.turn(id), self.turns(id));
+        let (run, lane) = (self.run(id), self.record_lane(id));
+        let reserve = quote!(#cx.push_run(#lane, #turns));
+        match records {
+            Records::OnTop => quote!(let (#run, mut #turn) = (#reserve, 0_usize);),
+            _ => quote!(#run = #cx.stack.mark(); #reserve; let mut #turn = 0_usize;),
+        }
+    }
+
     /// Records or reverses the turn that has just run.
     fn end_turn(&mut self, id: LoopId) -> TokenStream {
         let plan = &self.plan.loops[id];
         if !self.plan.loop_has_work(self.graph, id) {
             return TokenStream::new();
         }
-        let (cx, turn, turns, record) = (self.cx(), self.turn(id), self.turns(id), self.record(id));
         if plan.fused.is_some() {
-            let (reverse, shifted) = (self.reverse_level(Some(id)), &self.turn_ends[&id].0);
-            let reclaim = (!self.graph.is_innermost(id) || !self.graph.is_scalar(id)).then(|| {
-                let mark = self.local(format!("kept{}", id.0));
-                quote!(#cx.store.forget_since(#mark);)
-            });
-            return quote!({ #reverse } #shifted #reclaim #turn += 1;);
+            return self.end_fused_turn(id);
         }
+        let (cx, turn, turns, record) = (self.cx(), self.turn(id), self.turns(id), self.record(id));
         let count = (!plan.turns_from_range).then(|| quote!(#turns += 1;));
-        match (record.is_empty(), plan.reserved) {
-            (true, _) => quote!(#count),
-            (false, true) => {
-                let run = self.local(format!("run{}", id.0));
-                quote!(unsafe { #cx.write_run(#run, #turn, (#(#record,)*)) }; #turn += 1;)
-            }
-            (false, false) => {
-                let lane = self.record_lane(id);
-                quote!(#cx.push(#lane, (#(#record,)*)); #count)
-            }
+        if record.is_empty() {
+            return quote!(#count);
         }
+        let (run, lane) = (self.run(id), self.record_lane(id));
+        let run = match plan.records {
+            Records::Pushed => return quote!(#cx.push(#lane, (#(#record,)*)); #count),
+            Records::OnTop => quote!(#run),
+            Records::Marked => quote!(#cx.stack.run_at(#lane, #run)),
+        };
+        quote!(unsafe { #cx.write_run(#run, #turn, (#(#record,)*)) }; #turn += 1;)
     }
 
     /// What a jump from the block `from` does on its way out of a loop.
@@ -221,140 +153,83 @@ impl Emitter<'_> {
         quote!(#end #finished)
     }
 
-    /// Keeps the windows that the reverse pass will read, now that their extent is known.
     fn finish_loop(&mut self, id: LoopId) -> TokenStream {
-        let (cx, turns) = (self.cx(), self.turns(id));
-        let mut code = self.turn_ends[&id].1.clone();
-        for &(_, position) in self.plan.needs.kept.range((id, 0)..=(id, usize::MAX)) {
-            let window = &self.plan.loops[id].windows[position];
-            let Some(Op::Handle(sequence)) = self
-                .graph
-                .definition(window.handle)
-                .map(|definition| &definition.op)
-            else {
-                continue;
-            };
-            let (values, handle, place, overhang) = (
-                self.window('x', id, position),
-                self.name(window.handle),
-                &sequence.place,
-                window.overhang(),
-            );
-            let start = self.window_start(id, window, true);
-            code.extend(quote!(if #turns > 0 { #values = #handle.keep(&#place[..], #start, #turns + #overhang, #cx); }));
-        }
-        code
+        let windows = (!self.plan.loops[id].turns_from_range).then(|| self.keep_windows(id));
+        let (spans, closed) = (self.keep_spans(id), &self.opened[&id].after);
+        quote!(#closed #windows #spans)
     }
 
-    /// Ends the live range of each sum with its loop. Otherwise it lasts through the calls of the
-    /// reverse pass, and LLVM keeps it in memory even while the loop adds to it.
-    fn released_sums(&self, id: LoopId) -> Vec<TokenStream> {
-        let release = |seed: &Seed| {
-            let mut updates = self
-                .graph
-                .instructions_in(id)
-                .filter(|found| found.1.result == Some(seed.sum));
-            updates.next().map(|(_, update)| {
-                let sum = &update.value;
-                quote!(#sum = ::core::hint::black_box(#sum);)
-            })
-        };
-        // At an exit, the name may be hidden.
-        let seeds = self.plan.loops[id].fused.iter().flatten().filter(|_| {
-            !self.graph.loops[id].has_exit
-                && self
-                    .graph
-                    .loops_around(self.graph.loops[id].preheader)
-                    .next()
-                    .is_none()
-        });
-        seeds.filter_map(release).collect()
-    }
-
-    /// The values from before a fused loop that its turns add cotangents to.
-    pub(super) fn early_adjoints(&self, id: LoopId) -> Vec<ValueId> {
-        let live = self
-            .graph
-            .instructions_in(id)
-            .filter(|found| self.plan.live[found.0]);
-        let mut values: Vec<_> = live.flat_map(|found| found.1.op.sources()).collect();
-        values.retain(|&value| {
-            self.graph.is_active(value)
-                && !self.graph.loops[id].contains(self.graph.values[value].block)
-        });
-        values.sort_unstable();
-        values.dedup();
-        values
-    }
-
-    fn seed(&mut self, id: LoopId, seed: &Seed) -> TokenStream {
-        let mut prelude = Prelude::first_turn(id, true);
-        let mut weight = quote!(__rt::constant::<__M>(&1.0_f64));
-        for &(kind, factor) in seed.factors.iter().rev() {
-            factor
-                .into_iter()
-                .for_each(|factor| self.fetch(&mut prelude, Datum::Value(factor)));
-            let factor = factor.map(|factor| self.number(factor));
-            weight = match kind {
-                Arithmetic::Mul => quote!(__rt::Number::scale(#weight, #factor)),
-                Arithmetic::Div => quote!(__rt::over(#weight, #factor)),
-                _ => quote!(-#weight),
-            };
-        }
-        let (code, adjoint) = (prelude.code, self.adjoint(seed.sum));
-        quote!(let #adjoint = { #code #weight };)
-    }
-
-    pub(super) fn reverse_loop(&mut self, id: LoopId) -> TokenStream {
-        let (plan, ws, turn, turns) = (
-            &self.plan.loops[id],
+    /// The code around a reverse loop that gets each turn's record back.
+    fn recall_records(&mut self, id: LoopId) -> Opened {
+        let (ws, turn, turns, run, record) = (
             self.ws(),
             self.turn(id),
             self.turns(id),
+            self.run(id),
+            self.record(id),
         );
-        if plan.fused.is_some() {
-            let (total, early) = (self.local(format!("e{}", id.0)), self.early_adjoints(id));
-            let add = |(index, value)| {
-                let index = syn::Index::from(index);
-                self.contribute(value, &quote!(#total.#index))
-            };
-            return early.into_iter().enumerate().map(add).collect();
+        let mut opened = Opened::default();
+        if record.is_empty() {
+            return opened;
         }
-        let (counted, [opened, shifted, flushed]) =
-            (self.count_turns(id, false), self.open_windows(id, false));
-        let kept = self
-            .plan
-            .needs
-            .kept
-            .range((id, 0)..=(id, usize::MAX))
-            .map(|&(_, position)| {
-                let (values, overhang) = (
-                    self.window('x', id, position),
-                    plan.windows[position].overhang(),
-                );
-                quote!(let #values = &unsafe { #values.read(&#ws.store) }[..#turns + #overhang];)
-            });
-        let kept: TokenStream = kept.collect();
-        let (record, run) = (self.record(id), self.local(format!("run{}", id.0)));
-        let lane = (!record.is_empty()).then(|| Self::uncaptured(&self.record_lane(id)));
-        let (taken, popped) = match lane {
-            None => (quote!(), quote!()),
-            Some(lane) if plan.reserved => (
-                quote!(let #run = #ws.stack.pop_run(#lane, #turns);),
-                quote!(let (#(#record,)*) = unsafe { #run.read(#turn) };),
-            ),
-            Some(lane) => (
-                quote!(),
-                quote!(let (#(#record,)*) = unsafe { #ws.stack.pop(#lane) };),
-            ),
+        let lane = Self::uncaptured(&self.record_lane(id));
+        let read = match self.plan.loops[id].records {
+            Records::Pushed => quote!(#ws.stack.pop(#lane)),
+            Records::OnTop => {
+                opened.before = quote!(let #run = #ws.stack.pop_run(#lane, #turns););
+                quote!(#run.read(#turn))
+            }
+            Records::Marked => {
+                opened.after = quote!(#ws.stack.forget_since(#run););
+                quote!(#ws.stack.run_at(#lane, #run).read(#turn))
+            }
         };
+        opened.each_turn = quote!(let (#(#record,)*) = unsafe { #read };);
+        opened
+    }
+
+    pub(super) fn reverse_loop(&mut self, id: LoopId) -> TokenStream {
+        let (plan, turn, turns) = (&self.plan.loops[id], self.turn(id), self.turns(id));
+        if plan.fused.is_some() {
+            return self.reverse_fused(id);
+        }
+        let (counted, windows) = (
+            self.count_turns(id, Side::Reverse),
+            self.open_windows(id, Side::Reverse),
+        );
+        let (values, records) = (self.recall_values(id), self.recall_records(id));
+        let (invariants, body) = self.with_invariants(id, |this| this.reverse_level(Some(id)));
+        let before = TokenStream::from_iter([windows.before, values, records.before, invariants]);
+        let body = TokenStream::from_iter([records.each_turn, body, windows.each_turn]);
+        let after = TokenStream::from_iter([windows.after, records.after]);
         let order = if plan.forwards {
             quote!(0..#turns)
         } else {
             quote!(::core::iter::Iterator::rev(0..#turns))
         };
         let (watch, restore) = self.restoration(id, &turn).unzip();
-        let body = self.reverse_level(Some(id));
-        quote!(#counted if #turns > 0 { #opened #kept #taken #watch for #turn in #order { #restore #popped #body #shifted } #flushed })
+        let plain = quote!(#watch for #turn in #order { #restore #body } #after);
+        let Some(totals) = &plan.wide else {
+            return quote!(#counted if #turns > 0 { #before #plain });
+        };
+        let stretch = self.local("stretch".into());
+        let totals: Vec<_> = totals.iter().map(|&value| self.adjoint(value)).collect();
+        let (all, each) = (quote!([#(#totals),*]), quote!([#(mut #totals),*]));
+        let run = if totals.is_empty() {
+            plain
+        } else {
+            quote!(#all = #stretch.sum(#turns, #all, #[inline(always)] |#turn, #each| { #body #all }); #after)
+        };
+        let windows = self
+            .windows_with_adjoints(id)
+            .into_iter()
+            .map(|position| self.window('w', id, position));
+        let mut run = quote!(#stretch.specialise(true #(&& #windows.is_active())*, #[inline(always)] || { #run }););
+        if let Some(sum) = self.plan.sole_sum(self.graph, id) {
+            // Beside the work, this test saves that of each product.
+            let seed = self.adjoint(sum);
+            run = quote!(if !__rt::Number::is_zero(#seed) { #run });
+        }
+        quote!(#counted if #turns > 0 { #all = __rt::widened::<__M, _>(#turns, #[inline(always)] move |#stretch, #turns| { #before #run #all }); })
     }
 }

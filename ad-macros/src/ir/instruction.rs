@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 
 use quote::quote;
 
-use super::{BlockId, Graph, LoopId, ValueId, VariableId};
+use super::{BlockId, Graph, LoopId, Range, ValueId, VariableId};
 
 pub struct Instruction {
     pub op: Op,
@@ -30,11 +30,13 @@ pub enum Op {
     Pure(Pure, Vec<ValueId>),
     Copy(ValueId),
     Counter(LoopId),
-    /// A variable that keeps pace with the loop's counter, and was `initial` before the loop.
+    /// A variable that keeps pace with the loop's counter, and was `initial` before the loop. Each
+    /// step is the product of the lengths of `ranges`.
     Induction {
         of: LoopId,
         initial: ValueId,
         offset: u8,
+        ranges: Vec<Range>,
     },
     /// The float that a branch gave. The source is its number, if active, and `choices` says what
     /// each path brought, if that is known for all.
@@ -228,6 +230,8 @@ pub struct Call {
     pub gated: bool,
     /// Whether it can change nothing active, so that only its result matters.
     pub reads_only: bool,
+    /// The arguments that it may own or borrow mutably, and so overwrite.
+    pub surrendered: Vec<ValueId>,
 }
 
 pub enum Callee {
@@ -331,6 +335,34 @@ impl Op {
             Self::Access(access, _) => access.held().into_iter().collect(),
             _ => self.inputs().into_iter().filter_map(Input::value).collect(),
         }
+    }
+
+    /// The value through which it finds adjoints in the arena.
+    pub fn pointer(&self) -> Option<ValueId> {
+        match self {
+            Self::Handle(sequence) => sequence.access.held(),
+            // A closure that a call returned has captured that call's arguments.
+            Self::Call(call) => match &call.callee {
+                Callee::Value(_, closure) => closure.value(),
+                _ => None,
+            },
+            op => op.element().map(|element| element.0),
+        }
+    }
+
+    /// Every shadow, slot or handle that it reads.
+    pub fn reached(&self) -> Vec<ValueId> {
+        let root = match self {
+            Self::Access(access, _)
+            | Self::Write(access, _)
+            | Self::Handle(Sequence { access, .. }) => match access.root {
+                Root::Held(input) => input.value(),
+                Root::Slot(slot) => Some(slot),
+            },
+            Self::Load(slot) | Self::Store(slot, _) => Some(*slot),
+            op => op.pointer(),
+        };
+        self.sources().into_iter().chain(root).collect()
     }
 
     /// Whether its reverse must run even if nothing reads the result: it writes to the arena, or

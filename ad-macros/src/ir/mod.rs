@@ -13,6 +13,8 @@ mod structure;
 mod types;
 mod verify;
 
+use std::collections::HashMap;
+
 use proc_macro2::{Span, TokenStream};
 
 pub use checkpoint::{Checkpoint, Kept, Lifespan};
@@ -42,6 +44,8 @@ pub struct Graph {
     pub arena_variables: Vec<VariableId>,
     /// The parameters that no other variable hides, whose names mean the same everywhere.
     pub unhidden_parameters: Vec<VariableId>,
+    /// The integer that each of these mutable variables is declared with.
+    pub initial_literals: HashMap<VariableId, ValueId>,
     /// Sets this graph's names apart from those of the closures inside it.
     pub depth: usize,
 }
@@ -191,6 +195,20 @@ impl Graph {
             Kind::Defined(instruction) => Some(&self.instructions[instruction]),
             _ => None,
         }
+    }
+
+    /// The slice that a handle belongs to.
+    pub fn sequence(&self, handle: ValueId) -> Option<&Sequence> {
+        match &self.definition(handle)?.op {
+            Op::Handle(sequence) => Some(sequence),
+            _ => None,
+        }
+    }
+
+    /// Whether a value is at hand before a loop starts.
+    pub fn is_from_outside(&self, id: LoopId, value: ValueId) -> bool {
+        matches!(self.values[value].kind, Kind::Literal(_))
+            || !self.loops[id].contains(self.values[value].block)
     }
 
     /// The loops around `block`, innermost first.

@@ -125,7 +125,7 @@ impl Lowerer<'_> {
             );
             self.errors.push(syn::Error::new(span, message));
         }
-        let can_write = |operand: &Operand| self.is_active(operand) && operand.ty.may_hold_unique();
+
         let is_direct = matches!(
             callee,
             Callee::Method {
@@ -133,17 +133,27 @@ impl Lowerer<'_> {
                 ..
             }
         );
+        let arguments: Vec<_> = operands
+            .iter()
+            .map(|operand| (operand.tokens.clone(), self.argument_input(operand)))
+            .collect();
+        let is_read_in_place = matches!(&callee, Callee::Method { name, .. }
+            if operands[0].ty.element().is_some() && vocabulary::only_reads(&name.to_string()) && name != "map" && !name.to_string().starts_with("into"));
+        let surrendered = std::iter::zip(operands, &arguments)
+            .skip(usize::from(is_read_in_place))
+            .filter(|(operand, _)| !matches!(operand.ty, Ty::Shared(_) | Ty::Float(_)))
+            .filter_map(|(_, argument)| argument.1.value())
+            .collect();
+        let can_write = |operand: &Operand| self.is_active(operand) && operand.ty.may_hold_unique();
         Op::Call(Box::new(Call {
+            surrendered,
             gated: !matches!(callee, Callee::Value(..))
                 && !is_direct
                 && !operands.iter().any(|operand| operand.surely_active),
             reads_only: !matches!(callee, Callee::Value(..))
                 && lenders.is_empty()
                 && !operands.iter().any(can_write),
-            arguments: operands
-                .iter()
-                .map(|operand| (operand.tokens.clone(), self.argument_input(operand)))
-                .collect(),
+            arguments,
             callee,
         }))
     }

@@ -119,6 +119,7 @@ impl Lowerer<'_> {
         let instruction = &mut self.builder.graph.instructions[id];
         instruction.value = name.clone();
         instruction.op = Op::Call(Box::new(Call {
+            surrendered: Vec::new(),
             callee: Callee::Checkpoint(Box::new(Checkpoint {
                 graph,
                 turns,

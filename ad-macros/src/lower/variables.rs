@@ -157,6 +157,12 @@ impl Lowerer<'_> {
         } else {
             Storage::None
         };
+        if let (Mutability::Mutable, Ty::Int, Some(value)) = (access, &initial.ty, initial.value)
+            && matches!(self.builder.graph.values[value].kind, Kind::Literal(_))
+        {
+            let variable = self.variables.next_id();
+            self.builder.graph.initial_literals.insert(variable, value);
+        }
         let is_canonical = initial.ty.peeled() != &Ty::Unknown
             && access != Mutability::Immutable
             && self.facts.deciding_borrowers(key).is_none();

@@ -1,7 +1,7 @@
 //! Reverses the turns of a loop from first to last when none depends on another, which is the
 //! order that vectorises and prefetches best.
 
-use crate::analysis::plan::Plan;
+use crate::analysis::plan::{Plan, Records};
 use crate::ir::{Direction, Graph, InstructionId, LoopId, Op, VariableId};
 
 pub fn run(graph: &mut Graph, plan: &mut Plan) {
@@ -10,7 +10,7 @@ pub fn run(graph: &mut Graph, plan: &mut Plan) {
             .range
             .is_some_and(|range| range.direction == Direction::Up);
         plan.loops[id].forwards = goes_up
-            && plan.loops[id].reserved
+            && plan.loops[id].records == Records::OnTop
             && only_sums(graph, plan, id)
             && stores_stay_apart(graph, plan, id);
     }
@@ -58,21 +58,14 @@ fn stores_stay_apart(graph: &Graph, plan: &Plan, id: LoopId) -> bool {
 pub fn variable(graph: &Graph, access: InstructionId) -> Option<VariableId> {
     let instruction = &graph.instructions[access];
     let level = graph.blocks[instruction.block].level?;
-    match &graph.definition(instruction.op.element()?.0)?.op {
-        Op::Handle(sequence) => sequence
-            .variable
-            .filter(|found| !graph.loops[level].contains(found.1))
-            .map(|found| found.0),
-        _ => None,
-    }
+    let (variable, declared) = graph.sequence(instruction.op.element()?.0)?.variable?;
+    (!graph.loops[level].contains(declared)).then_some(variable)
 }
 
 fn position(graph: &Graph, plan: &Plan, access: InstructionId) -> Option<(String, String, i64)> {
     let (id, ..) = plan.window_of(graph, access)?;
     let (handle, index) = graph.instructions[access].op.element()?;
-    let Op::Handle(sequence) = &graph.definition(handle)?.op else {
-        return None;
-    };
+    let sequence = graph.sequence(handle)?;
     let position = crate::analysis::affine::affine(graph, id, index)?;
     Some((
         format!("{} {:?}", sequence.place, sequence.indices),

@@ -7,7 +7,8 @@ use super::forward_order::only_sums;
 use crate::analysis::plan::{Plan, Seed};
 use crate::analysis::saved::cheap_operands;
 use crate::ir::{
-    Arithmetic, BlockId, Graph, Instruction, InstructionId, Kind, LoopId, Op, ValueId,
+    Arithmetic, BlockId, Callee, Graph, Instruction, InstructionId, Kind, LoopId, Op, Repr, Ty,
+    Value, ValueId,
 };
 
 /// Each exit repeats the turn's reverse code.
@@ -95,9 +96,7 @@ fn is_self_contained(graph: &Graph, plan: &Plan, id: LoopId) -> bool {
             && change.declared < looping.first
             && graph.arena_variables.contains(&change.variable)
     });
-    let later_effect = graph.instructions.iter().any(|(_, later)| {
-        later.block >= looping.end && later.op.has_effect() && !is_fused(later.block)
-    });
+    let later_effect = may_overwrite_later(graph, id, is_fused);
     let is_stream = graph.instructions_in(id).any(|(_, next)| {
         matches!(next.op, Op::Advance(_)) && graph.blocks[next.block].level == Some(id)
     });
@@ -107,6 +106,58 @@ fn is_self_contained(graph: &Graph, plan: &Plan, id: LoopId) -> bool {
         && !is_stream
         && exits.count() <= MOST_EXITS
         && only_sums(graph, plan, id)
+}
+
+/// Whether code after the loop may overwrite memory from before its end, as a callee that is given
+/// a `Vec` can. Its reverse would then take away the cotangents that the loop added early.
+fn may_overwrite_later(graph: &Graph, id: LoopId, is_fused: impl Fn(BlockId) -> bool) -> bool {
+    let end = graph.loops[id].end;
+    let can_own = |value: &Value| {
+        value.repr != Repr::Constant
+            && value.repr != Repr::Number
+            && !matches!(value.ty, Ty::Shared(_) | Ty::Float(_))
+    };
+    let mut is_old = graph
+        .values
+        .map(|value| value.block < end && can_own(value));
+    for (_, later) in graph
+        .instructions
+        .iter()
+        .filter(|found| found.1.block >= end)
+    {
+        let reached = match &later.op {
+            Op::Call(call) => call
+                .surrendered
+                .iter()
+                .copied()
+                .chain(later.op.pointer())
+                .collect(),
+            op => op.reached(),
+        };
+        // What a closure captures it may also consume.
+        let captures = match &later.op {
+            Op::Closure(closure) => closure.captures_active,
+            Op::Call(call) => matches!(call.callee, Callee::Checkpoint(_)),
+            _ => false,
+        };
+        if !captures && !reached.into_iter().any(|value| is_old[value]) {
+            continue;
+        }
+        if later.op.has_effect() && !is_fused(later.block) {
+            return true;
+        }
+        match later.result {
+            // A variable could take it to an earlier line of a loop.
+            Some(result)
+                if graph.definition(result).is_none() && can_own(&graph.values[result]) =>
+            {
+                return true;
+            }
+            Some(result) => is_old[result] = can_own(&graph.values[result]),
+            None => {}
+        }
+    }
+    false
 }
 
 /// Follows a sum from the end of the loop to the result.

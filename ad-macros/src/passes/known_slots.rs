@@ -59,10 +59,7 @@ pub fn run(graph: &mut Graph, plan: &mut Plan) {
 
 fn is_invariant(graph: &Graph, id: LoopId, instruction: &Instruction) -> bool {
     let looping = &graph.loops[id];
-    let is_outside = |value: ValueId| {
-        matches!(graph.values[value].kind, Kind::Literal(_))
-            || !looping.contains(graph.values[value].block)
-    };
+    let is_outside = |value| graph.is_from_outside(id, value);
     let is_steady = |variable| {
         graph
             .changes_in(id, variable)

@@ -5,17 +5,21 @@ mod counted_loops;
 mod entry_block;
 mod forward_order;
 mod fusion;
+mod idle_turns;
 mod induction;
 mod inline_literals;
 mod known_slots;
+mod lasting_inputs;
 mod no_pullback;
 mod recompute_branches;
 mod replay;
 mod single_predecessor;
 mod single_use;
 mod sole_exit;
+mod spans;
 mod unique_successors;
 mod unmasked;
+mod wide_loops;
 mod windows;
 
 use crate::analysis::plan::Plan;
@@ -25,7 +29,7 @@ use crate::ir::{Graph, verify};
 type Pass = fn(&mut Graph, &mut Plan);
 
 /// In order. `fusion` is valid only in a joint entry.
-pub const PASSES: [(&str, Pass); 17] = [
+pub const PASSES: &[(&str, Pass)] = &[
     ("no_pullback", no_pullback::run),
     ("known_slots", known_slots::run),
     ("entry_block", entry_block::run),
@@ -36,6 +40,7 @@ pub const PASSES: [(&str, Pass); 17] = [
     ("fusion", fusion::run),
     ("counted_loops", counted_loops::run),
     ("windows", windows::run),
+    ("spans", spans::run),
     ("replay", replay::run),
     ("recompute_branches", recompute_branches::run),
     ("unique_successors", unique_successors::run),
@@ -43,13 +48,16 @@ pub const PASSES: [(&str, Pass); 17] = [
     ("forward_order", forward_order::run),
     ("carried_adjoints", carried_adjoints::run),
     ("unmasked", unmasked::run),
+    ("idle_turns", idle_turns::run),
+    ("lasting_inputs", lasting_inputs::run),
+    ("wide_loops", wide_loops::run),
 ];
 
 /// Runs the passes that `enabled` names, and checks the graph after each.
 pub fn optimise(graph: &mut Graph, enabled: &dyn Fn(&str) -> bool) -> Result<Plan, String> {
     verify(graph)?;
     let mut plan = Plan::plain(graph);
-    for (name, pass) in PASSES.into_iter().filter(|pass| enabled(pass.0)) {
+    for (name, pass) in PASSES.iter().filter(|pass| enabled(pass.0)) {
         let moved = plan.hoisted.len();
         pass(graph, &mut plan);
         if plan.hoisted.len() != moved {

@@ -5,7 +5,7 @@
 
 use crate::analysis::plan::Plan;
 use crate::analysis::saved::cheap_operands;
-use crate::ir::{Graph, Op, ValueId};
+use crate::ir::{Graph, LoopId, Op, Repr, Sequence, Ty, ValueId, Width};
 
 pub fn run(graph: &mut Graph, plan: &mut Plan) {
     for id in graph
@@ -15,16 +15,7 @@ pub fn run(graph: &mut Graph, plan: &mut Plan) {
         .collect::<Vec<_>>()
     {
         for window in plan.loops[id].windows.clone() {
-            let Some(Op::Handle(sequence)) = graph
-                .definition(window.handle)
-                .map(|definition| &definition.op)
-            else {
-                continue;
-            };
-            if sequence
-                .variable
-                .is_some_and(|(variable, _)| graph.changes_in(id, variable).next().is_none())
-            {
+            if can_keep(graph, id, window.handle) {
                 let loads = window
                     .accesses
                     .iter()
@@ -35,6 +26,21 @@ pub fn run(graph: &mut Graph, plan: &mut Plan) {
     }
     spread(graph, plan, |_| true);
     plan.shares_saves = true;
+}
+
+fn can_keep(graph: &Graph, id: LoopId, handle: ValueId) -> bool {
+    let Some(Sequence {
+        variable: Some((variable, _)),
+        indices,
+        ..
+    }) = graph.sequence(handle)
+    else {
+        return false;
+    };
+    // A loop that can be left borrows the slice until then, and its way out may move an owner.
+    let can_borrow = matches!(graph.values[handle].ty, Ty::Shared(_) | Ty::Unique(_))
+        && indices.as_ref().is_some_and(Vec::is_empty);
+    graph.changes_in(id, *variable).next().is_none() && (can_borrow || !graph.loops[id].has_exit)
 }
 
 /// Marks as repeated each cheap value in a loop whose operands are repeated, or come from outside.
@@ -53,9 +59,13 @@ pub fn spread(graph: &Graph, plan: &mut Plan, is_candidate: impl Fn(ValueId) -> 
                     && choices.iter().all(|&(block, choice)| {
                         is_free(choice)
                             && graph.values[choice].ty.is_primitive()
+                            && graph.values[choice].repr != Repr::Shadow
                             && graph.blocks[block].level == Some(id)
                     })
-                    && !graph.values[value].ty.is_float()
+                    && graph.values[value]
+                        .ty
+                        .width()
+                        .is_none_or(|width| width == Width::Double)
             }
             _ => cheap_operands(graph, value)
                 .is_some_and(|operands| operands.into_iter().all(is_free)),

@@ -2,16 +2,20 @@
 //!
 //! Values produced once a call need no pass: they are locals, which the pullback captures.
 
-use crate::analysis::plan::Plan;
+use crate::analysis::plan::{Plan, Records};
 use crate::ir::Graph;
 
 pub fn run(graph: &mut Graph, plan: &mut Plan) {
     for id in graph.loops.ids() {
-        // Nothing else may push while the run is being written.
         let looping = &mut plan.loops[id];
-        looping.reserved = looping.turns_from_range
-            && looping.fused.is_none()
-            && graph.is_innermost(id)
-            && graph.is_scalar(id);
+        if !looping.turns_from_range || looping.fused.is_some() {
+            continue;
+        }
+        if graph.is_innermost(id) && graph.is_scalar(id) {
+            looping.records = Records::OnTop;
+        } else if graph.blocks[graph.loops[id].preheader].level.is_none() {
+            // Inside another loop, saving the mark would cost what the checks did.
+            looping.records = Records::Marked;
+        }
     }
 }

@@ -50,6 +50,12 @@ pub trait Number:
     /// `self * partial`, except that a zero stays zero even if the partial is not finite.
     fn scale(self, partial: Self) -> Self;
 
+    /// [`scale`](Self::scale) without a branch, for a loop that vectorises.
+    #[inline]
+    fn mask(self, partial: Self) -> Self {
+        self.scale(partial)
+    }
+
     /// The result of rule `R`, whose plain `value` is already known.
     fn lift<R: Rule<K>, const K: usize>(value: f64, operands: [Self; K]) -> Self;
 
@@ -140,6 +146,31 @@ impl Number for f64 {
 
     #[inline]
     fn scale(self, partial: f64) -> f64 {
+        // One test, which is predicted, and which nothing has to wait for.
+        let product = self * partial;
+        if product.is_nan() {
+            std::hint::cold_path();
+            return if self == 0.0 { 0.0 } else { product };
+        }
+        product
+    }
+
+    #[inline]
+    fn select(self, partial: f64) -> f64 {
+        let product = self * partial;
+        if product.is_nan() {
+            std::hint::cold_path();
+            return if self == 0.0 || partial == 0.0 {
+                0.0
+            } else {
+                product
+            };
+        }
+        product
+    }
+
+    #[inline]
+    fn mask(self, partial: f64) -> f64 {
         if self == 0.0 { 0.0 } else { self * partial }
     }
 

@@ -15,7 +15,7 @@ use super::call::{AcceptAll, Call, Expects, Finish, Passing};
 use super::closure::Closure;
 use super::convert::Read;
 use super::pullback::{Pullback, Recorded, Same, Then};
-use crate::number::{Cotangent, First, Mode, Number, Second, Tangential};
+use crate::number::{Cotangent, First, Mode, Second, Tangential};
 use crate::rules::float::Float;
 use crate::shadow::{Answer, At, Cot, Mut, Opaque, Real, Shadow, ShadowOf, Shadowed};
 use crate::workspace::{Cx, Workspace};
@@ -90,7 +90,7 @@ type Exchange<A, R> =
 
 /// `value`, if it is a `B`. The optimiser knows which.
 #[inline(always)]
-fn cast<A: 'static, B: 'static>(value: A) -> Result<B, A> {
+pub(super) fn cast<A: 'static, B: 'static>(value: A) -> Result<B, A> {
     let mut slot = Some(value);
     match (&mut slot as &mut dyn Any).downcast_mut::<Option<B>>() {
         Some(found) => Ok(found.take().expect("the slot was just filled")),
@@ -101,7 +101,7 @@ fn cast<A: 'static, B: 'static>(value: A) -> Result<B, A> {
 impl<F: 'static, T: 'static, S: 'static> ByMode<F, T, S> {
     #[inline(always)]
     #[track_caller]
-    fn of<X: 'static>(value: X) -> Self {
+    pub(super) fn of<X: 'static>(value: X) -> Self {
         let found = (cast(value).map(Self::First))
             .or_else(|value| cast(value).map(Self::Tangential))
             .or_else(|value| cast(value).map(Self::Second));
@@ -186,21 +186,19 @@ impl<A: Modal, R: Modal> Virtual<A, R> {
     /// `answer` must not keep the letter.
     #[inline(always)]
     #[track_caller]
-    pub unsafe fn ask<T: ?Sized, Y, When: Timing<R>>(
+    pub unsafe fn ask<T: ?Sized, Y>(
         self,
         name: &'static str,
         answer: impl FnOnce(Letter) -> Y,
-    ) -> Replied<Y, A, R, When> {
+    ) -> Replied<Y, A, R> {
         macro_rules! ask {
             ($($mode:ident)*) => {
                 match self.question {$(
                     ByMode::$mode(Call { cx, shadows }) => {
-                        let mut stage = StageOf::<$mode, A, R>::Asked(cx, shadows, When::seed::<$mode>());
-                        let value = answer(Letter(TypeId::of::<StageOf<$mode, A, R>>(), NonNull::from(&mut stage).cast()));
-                        if matches!(stage, Stage::Asked(..)) && !self.is_constant {
-                            unanswered(std::any::type_name::<T>(), name);
-                        }
-                        Replied(value, ByMode::$mode(stage), PhantomData)
+                        let mut stage = StageOf::<$mode, A, R>::Asked(cx, shadows, None);
+                        // SAFETY: by the caller's promise.
+                        let value = unsafe { stage.send::<T, Y>(self.is_constant, name, answer) };
+                        Replied(value, ByMode::$mode(stage))
                     }
                 )*}
             };
@@ -245,6 +243,29 @@ impl Letter {
 }
 
 impl<M: Mode, A: Shadow, R: Shadow> Stage<M, A, R> {
+    /// Has `answer`, the method `name` of the type `T`, reply. Only constants may go unanswered.
+    ///
+    /// # Safety
+    ///
+    /// `answer` must not keep the letter.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) unsafe fn send<T: ?Sized, Y>(
+        &mut self,
+        is_constant: bool,
+        name: &'static str,
+        answer: impl FnOnce(Letter) -> Y,
+    ) -> Y {
+        let value = answer(Letter(
+            TypeId::of::<Self>(),
+            NonNull::from(&mut *self).cast(),
+        ));
+        if matches!(self, Self::Asked(..)) && !is_constant {
+            unanswered(std::any::type_name::<T>(), name);
+        }
+        value
+    }
+
     #[inline(always)]
     fn question(&self) -> (Cx<M>, A, Option<R::Cot>) {
         match *self {
@@ -364,55 +385,14 @@ macro_rules! tuple_arguments {
                 (self.0.pull(ws, seed.0), $(seed.$index,)*)
             }
         }
-
-        impl<N: Number, $first: Partial<N>, $($part: Partial<N>),*> Pullback for Slopes<N, ($first, $($part,)*)> {
-            type Seed = N;
-            type Inputs = ($first, $($part,)*);
-
-            #[inline]
-            fn pull(self, _: &Workspace, seed: N) -> Self::Inputs {
-                (self.0.0.times(seed), $(self.0.$index.times(seed),)*)
-            }
-        }
     };
 }
 for_each_tuple!(tuple_arguments);
 
-/// What the twin of a trait's method returns. `When` says when its pullback runs.
-pub struct Replied<Y, A: Modal, R: Modal, When>(Y, Exchange<A, R>, PhantomData<When>);
+/// What the twin of a trait's method returns.
+pub struct Replied<Y, A: Modal, R: Modal>(Y, Exchange<A, R>);
 
-/// When the pullback of a method with the result `R` runs.
-pub trait Timing<R> {
-    /// The seed to run it with at once.
-    #[inline]
-    fn seed<M: Mode>() -> Option<Cot<ShadowOf<R, M>>>
-    where
-        R: Shadowed<M>,
-    {
-        None
-    }
-}
-
-/// In the reverse pass, as usual.
-pub struct Later;
-
-/// At once, which saves the reverse pass an indirect call. This is for a method that returns a float
-/// and takes nothing differentiated but floats.
-pub struct Already;
-
-impl<R> Timing<R> for Later {}
-
-impl Timing<f64> for Already {
-    #[inline]
-    fn seed<M: Mode>() -> Option<Cot<ShadowOf<f64, M>>>
-    where
-        f64: Shadowed<M>,
-    {
-        cast(M::Number::constant(1.0)).ok().filter(|_| M::RECORDS)
-    }
-}
-
-impl<Site: Expects<Y>, M: Mode, Y, A, R> Finish<Site, M> for Replied<Y, A, R, Later>
+impl<Site: Expects<Y>, M: Mode, Y, A, R> Finish<Site, M> for Replied<Y, A, R>
 where
     A: Modal + Shadowed<M>,
     R: Modal + Shadowed<M>,
@@ -428,48 +408,6 @@ where
             _ => (self.0, Shadow::CONSTANT, cx.record(|_, _| Cotangent::ZERO)),
         }
     }
-}
-
-impl<Site: Expects<Y>, M: Mode, Y, A> Finish<Site, M> for Replied<Y, A, f64, Already>
-where
-    A: Modal + Shadowed<M>,
-    Slopes<M::Number, Cot<ShadowOf<A, M>>>: Pullback<Seed = M::Number>,
-{
-    type Value = Y;
-    type Shadow = Real<M>;
-    type Pullback = Slopes<M::Number, Cot<ShadowOf<A, M>>>;
-
-    #[inline]
-    fn finish(self, _: Cx<M>) -> (Y, Real<M>, Self::Pullback) {
-        let (shadow, partials) = match self.1.take::<StageOf<M, A, f64>>() {
-            Stage::Pulled(shadow, partials) => (shadow, partials),
-            Stage::Recorded(shadow, _) => (shadow, Cotangent::ZERO),
-            Stage::Asked(..) => (Shadow::CONSTANT, Cotangent::ZERO),
-        };
-        (self.0, shadow, Slopes(partials, PhantomData))
-    }
-}
-
-/// The pullback of a float, from a tuple with a [`Partial`] for each argument.
-#[derive(Clone, Copy)]
-pub struct Slopes<N, P>(pub P, pub PhantomData<N>);
-
-/// A number, or `()` for a constant.
-pub trait Partial<N>: Cotangent {
-    #[must_use]
-    fn times(self, seed: N) -> Self;
-}
-
-impl<N: Number> Partial<N> for N {
-    #[inline]
-    fn times(self, seed: N) -> N {
-        seed.select(self)
-    }
-}
-
-impl<N: Number> Partial<N> for () {
-    #[inline]
-    fn times(self, _: N) {}
 }
 
 /// Which parameters of a method are differentiated, one bit each.

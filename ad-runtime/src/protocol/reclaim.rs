@@ -51,12 +51,13 @@ impl Reclaimer {
     #[inline]
     pub fn end_turn<S: Shadow, M: Mode>(
         &mut self,
+        has_allocated: bool,
         shadows: S,
         latest: Option<&mut usize>,
         cx: Cx<M>,
     ) -> S {
         self.turns += 1;
-        if cx.arena.used() < self.due {
+        if !has_allocated || cx.arena.used() < self.due {
             return shadows;
         }
         let previous = latest.map(|latest| std::mem::replace(latest, self.turns));

@@ -88,10 +88,10 @@ pub fn resolve(range: &impl RangeBounds<usize>, len: usize) -> Range<usize> {
     start.min(len)..end.min(len)
 }
 
-/// Out of bounds is null, until the user's own expression panics.
+/// Out of bounds is null, until the user's own expression panics. Till then only a slot with data is read.
 #[inline]
 fn element<E: Shadow>(seq: Seq<E>, index: usize) -> At<E> {
-    if index < seq.slots() {
+    if !E::HAS_DATA || index < seq.slots() {
         seq.at(index)
     } else {
         At::CONSTANT

@@ -124,7 +124,8 @@ impl<M: Mode> Seq<Real<M>> {
         Adjoints(words.flatten(), PhantomData)
     }
 
-    /// Keeps `len` of the user's `values` from `start`, for the reverse pass.
+    /// Keeps `len` of the user's `values` from `start`, for the reverse pass. Out of bounds there are
+    /// none: the user's code is about to panic.
     #[inline]
     pub fn keep<T: Scalar>(
         self,
@@ -133,17 +134,16 @@ impl<M: Mode> Seq<Real<M>> {
         len: usize,
         cx: Cx<M>,
     ) -> Kept<M::Number> {
-        if !M::RECORDS {
+        let values = values.get(start..).and_then(|rest| rest.get(..len));
+        let (Some(values), true) = (values, M::RECORDS) else {
             return Kept::EMPTY;
-        }
-        let values = &values[start..][..len];
-        match T::as_wide(values)
-            .and_then(M::Number::from_plain)
-            .filter(|_| self.is_lasting())
-        {
+        };
+        match T::as_wide(values).and_then(M::Number::from_plain) {
             // SAFETY: a lasting sequence stays alive and unchanged until the reverse pass ends.
-            Some(numbers) => unsafe { Kept::borrow(numbers) },
-            None => cx.store.keep(len, |index| {
+            Some(numbers) if self.is_lasting() => unsafe { Kept::borrow(numbers) },
+            // Calling `memcpy` takes longer than copying a few.
+            Some(numbers) if len > 16 => cx.store.copy(numbers),
+            _ => cx.store.keep(len, |index| {
                 self.load_element(start + index, &values[index], &cx)
             }),
         }
@@ -175,6 +175,11 @@ impl<M: Mode> Adjoint<'_, M> {
 pub struct Adjoints<'w, M>(Option<&'w [Cell<f64>]>, PhantomData<M>);
 
 impl<M: Mode> Adjoints<'_, M> {
+    #[inline]
+    pub fn is_active(self) -> bool {
+        self.0.is_some()
+    }
+
     #[inline]
     pub fn add(self, index: usize, term: M::Number) {
         if let Some(words) = self.0 {

@@ -112,6 +112,16 @@ impl<M> Deref for Cx<M> {
     }
 }
 
+impl<M> Cx<M> {
+    /// # Safety
+    ///
+    /// Twins may run only in the mode that the workspace was made for.
+    #[inline]
+    pub unsafe fn in_mode<N>(self) -> Cx<N> {
+        Cx(self.0, PhantomData)
+    }
+}
+
 impl<M: Mode> Cx<M> {
     /// Saves `value` for the reverse pass, if there will be one.
     #[inline]

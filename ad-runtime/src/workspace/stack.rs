@@ -30,6 +30,10 @@ impl<T> Copy for Lane<T> {}
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mark(usize);
 
+impl Mark {
+    pub const BOTTOM: Self = Self(0);
+}
+
 pub struct Stack {
     buffer: Buffer,
     /// In words.
@@ -38,6 +42,12 @@ pub struct Stack {
 
 const fn words<T>() -> usize {
     size_of::<T>().div_ceil(size_of::<f64>())
+}
+
+const fn run_words<T>(count: usize) -> usize {
+    size_of::<T>()
+        .saturating_mul(count)
+        .div_ceil(size_of::<f64>())
 }
 
 impl Stack {
@@ -52,10 +62,6 @@ impl Stack {
     #[inline]
     pub fn mark(&self) -> Mark {
         Mark(self.height.get())
-    }
-
-    pub(super) fn forget_since(&self, mark: Mark) {
-        self.height.set(mark.0.min(self.height.get()));
     }
 
     /// How many words are on the stack.
@@ -101,13 +107,25 @@ impl Stack {
     /// Makes room for the records of a whole counted loop at once.
     #[inline]
     pub fn push_run<T: Copy>(&self, lane: Lane<T>, count: usize) -> Run<T> {
-        Run(self.raise(words::<T>().saturating_mul(count)), lane)
+        Run(self.raise(run_words::<T>(count)), lane)
     }
 
     /// Takes back a run, which stays readable until the next push.
     #[inline]
     pub fn pop_run<T: Copy>(&self, lane: Lane<T>, count: usize) -> Run<T> {
-        Run(self.lower(words::<T>() * count), lane)
+        Run(self.lower(run_words::<T>(count)), lane)
+    }
+
+    /// The run that was pushed at `mark`, wherever later pushes have moved it to.
+    #[inline]
+    pub fn run_at<T: Copy>(&self, lane: Lane<T>, mark: Mark) -> Run<T> {
+        Run(self.buffer.start().wrapping_add(mark.0), lane)
+    }
+
+    /// Drops everything that was pushed since `mark`.
+    #[inline]
+    pub fn forget_since(&self, mark: Mark) {
+        self.height.set(mark.0.min(self.height.get()));
     }
 }
 
@@ -118,7 +136,7 @@ pub struct Run<T>(*mut f64, Lane<T>);
 impl<T: Copy> Run<T> {
     #[inline]
     fn slot(self, index: usize) -> *mut T {
-        self.0.wrapping_add(index * words::<T>()).cast()
+        self.0.cast::<T>().wrapping_add(index)
     }
 
     /// # Safety

@@ -40,7 +40,7 @@ impl<N> Kept<N> {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct StoreMark(*mut f64, usize);
 
 pub struct Store {
@@ -106,20 +106,35 @@ impl Store {
     /// Reuses the room of everything kept since `mark`, which must not be read again.
     #[inline]
     pub fn forget_since(&self, mark: StoreMark) {
-        let len = if mark.0 == self.buffer.start() {
+        self.recent.set([None; _]);
+        self.len.set(if mark.0 == self.buffer.start() {
             mark.1
         } else {
             0
-        };
-        if len != self.len.get() {
-            self.recent.set([None; _]);
-            self.len.set(len);
-        }
+        });
     }
 
     /// Keeps `number(0), .., number(count - 1)`.
     #[inline]
     pub fn keep<N: Number>(&self, count: usize, mut number: impl FnMut(usize) -> N) -> Kept<N> {
+        let start = self.room::<N>(count);
+        for index in 0..count {
+            // SAFETY: there is room for `count` numbers.
+            unsafe { start.add(index).write(number(index)) };
+        }
+        Kept(NonNull::slice_from_raw_parts(start, count))
+    }
+
+    #[inline]
+    pub fn copy<N: Number>(&self, numbers: &[N]) -> Kept<N> {
+        let start = self.room::<N>(numbers.len());
+        // SAFETY: there is room for them, and nothing else uses it.
+        unsafe { start.copy_from_nonoverlapping(NonNull::from(numbers).cast(), numbers.len()) };
+        Kept(NonNull::slice_from_raw_parts(start, numbers.len()))
+    }
+
+    #[inline]
+    fn room<N: Number>(&self, count: usize) -> NonNull<N> {
         const { assert!(align_of::<N>() <= align_of::<f64>()) };
         let words = count.saturating_mul(size_of::<N>().div_ceil(size_of::<f64>()));
         if words > self.buffer.capacity() - self.len.get() {
@@ -128,11 +143,6 @@ impl Store {
         }
         let start = self.len.replace(self.len.get() + words);
         // SAFETY: the buffer has room for `count` numbers from `start`, which nothing else uses.
-        let start = unsafe { NonNull::new_unchecked(self.buffer.start().add(start)).cast::<N>() };
-        for index in 0..count {
-            // SAFETY: as above.
-            unsafe { start.add(index).write(number(index)) };
-        }
-        Kept(NonNull::slice_from_raw_parts(start, count))
+        unsafe { NonNull::new_unchecked(self.buffer.start().add(start)).cast() }
     }
 }

@@ -13,14 +13,35 @@ use super::lse::log_sum_exp;
 use super::{flatten, require, rows, unknown};
 use crate::runs::{Error, Outcome, Runs};
 
+const BLOCK: usize = 256;
+
 struct Data {
     d: usize,
-    points: Vec<f64>,
+    n: usize,
+    /// The points, in blocks that fit the cache: all their first coordinates, then all their second.
+    blocks: Vec<Vec<f64>>,
     m: f64,
     gamma: f64,
 }
 
 impl Data {
+    fn new(points: &[f64], d: usize, m: f64, gamma: f64) -> Self {
+        let transpose = |block: &[f64]| {
+            (0..d)
+                .flat_map(|j| block.iter().skip(j).step_by(d))
+                .copied()
+                .collect()
+        };
+        let blocks = points.chunks(BLOCK * d).map(transpose).collect();
+        Self {
+            d,
+            n: points.len() / d,
+            blocks,
+            m,
+            gamma,
+        }
+    }
+
     /// The terms that no parameter affects.
     fn normaliser(&self, components: usize) -> f64 {
         let d = self.d as f64;
@@ -28,7 +49,7 @@ impl Data {
         let gammas = (0..self.d).map(|j| libm::lgamma((freedom - j as f64) / 2.0));
         let multigamma = d * (d - 1.0) / 4.0 * PI.ln() + gammas.sum::<f64>();
         let prior = freedom * d * (self.gamma / SQRT_2).ln() - multigamma;
-        components as f64 * prior - self.points.len() as f64 / 2.0 * TAU.ln()
+        components as f64 * prior - (self.n * self.d) as f64 / 2.0 * TAU.ln()
     }
 }
 
@@ -37,56 +58,60 @@ fn sum_of_squares(values: &[f64]) -> f64 {
     values.iter().map(|v| v * v).sum()
 }
 
-/// Writes `Q v` to `product`.
-#[differentiate]
-fn multiply(product: &mut [f64], diagonal: &[f64], below: &[f64], v: &[f64]) {
-    let d = v.len();
-    for i in 0..d {
-        product[i] = diagonal[i] * v[i];
-    }
-    let mut start = 0;
+/// The squared length of `Q (point - mean)` for each point. Coordinates lie one after another, so
+/// that every inner loop runs over all the points.
+#[differentiate(wrt(mean, diagonal, below))]
+fn distances(mean: &[f64], diagonal: &[f64], below: &[f64], coordinates: &[f64]) -> Vec<f64> {
+    let d = mean.len();
+    let n = coordinates.len() / d;
+    let mut centred = vec![0.0; d * n];
     for j in 0..d {
-        let height = d - j - 1;
-        let column = &below[start..start + height];
-        let rest = &mut product[j + 1..d];
-        let factor = v[j];
-        for i in 0..height {
-            rest[i] += column[i] * factor;
+        let shift = mean[j];
+        for p in 0..n {
+            centred[j * n + p] = coordinates[j * n + p] - shift;
         }
-        start += height;
     }
+    let (mut whitened, mut squares) = (vec![0.0; n], vec![0.0; n]);
+    for i in 0..d {
+        whitened.fill(0.0);
+        for j in 0..i + 1 {
+            let entry = if j == i {
+                diagonal[i]
+            } else {
+                below[j * d - j * (j + 1) / 2 + i - j - 1]
+            };
+            for p in 0..n {
+                whitened[p] += entry * centred[j * n + p];
+            }
+        }
+        for p in 0..n {
+            squares[p] += whitened[p] * whitened[p];
+        }
+    }
+    squares
 }
 
 #[differentiate(wrt(alpha, mu, q, l))]
 fn log_posterior(alpha: &[f64], mu: &[f64], q: &[f64], l: &[f64], data: &Data) -> f64 {
     let (d, k) = (data.d, alpha.len());
-    let (n, triangle) = (data.points.len() / d, d * (d - 1) / 2);
+    let (n, triangle) = (data.n, d * (d - 1) / 2);
     let diagonals: Vec<f64> = q.iter().map(|q| q.exp()).collect();
-    let mut log_determinants = vec![0.0; k];
-    for c in 0..k {
-        log_determinants[c] = q[c * d..(c + 1) * d].iter().sum();
-    }
-
-    let mut centred = vec![0.0; d];
-    let mut whitened = vec![0.0; d];
-    let mut scores = vec![0.0; k];
     let mut likelihood = -(n as f64) * log_sum_exp(alpha);
-    for point in data.points.chunks_exact(d) {
+    for block in &data.blocks {
+        let count = block.len() / d;
+        let mut scores = vec![0.0; count * k];
         for c in 0..k {
-            let mean = &mu[c * d..(c + 1) * d];
-            for j in 0..d {
-                centred[j] = point[j] - mean[j];
-            }
+            let own = c * d..(c + 1) * d;
+            let offset = alpha[c] + q[own.clone()].iter().sum::<f64>();
             let below = &l[c * triangle..(c + 1) * triangle];
-            multiply(
-                &mut whitened,
-                &diagonals[c * d..(c + 1) * d],
-                below,
-                &centred,
-            );
-            scores[c] = alpha[c] + log_determinants[c] - 0.5 * sum_of_squares(&whitened);
+            let squares: Vec<f64> = distances(&mu[own.clone()], &diagonals[own], below, block);
+            for p in 0..count {
+                scores[p * k + c] = offset - 0.5 * squares[p];
+            }
         }
-        likelihood += log_sum_exp(&scores);
+        for of_point in scores.chunks_exact(k) {
+            likelihood += log_sum_exp(of_point);
+        }
     }
 
     let frobenius = sum_of_squares(&diagonals) + sum_of_squares(l);
@@ -127,12 +152,7 @@ pub fn evaluate(function: &str, input: &Value) -> Result<Outcome, Error> {
     let q = flatten("q", &input.q, k, d)?;
     let l = flatten("l", &input.l, k, d * (d - 1) / 2)?;
     let points = flatten("x", &input.x, input.n, d)?;
-    let data = Data {
-        d,
-        points,
-        m,
-        gamma,
-    };
+    let data = Data::new(&points, d, m, gamma);
     match function {
         "objective" => Ok(runs.measure(|| log_posterior(&alpha, &mu, &q, &l, &data))),
         "jacobian" => Ok(runs.measure_then(

@@ -1,5 +1,6 @@
 //! Each elimination, seen through `explain()` and through the bytes that are really stored.
 
+mod loops;
 mod workloads;
 
 use ad_runtime::matrix::LowerTriangular;
@@ -197,18 +198,21 @@ fn kron() {
     assert_close(&d_dense, &want.1, 1e-12);
     assert_close(&off::grad(&diagonal, &dense, &weights).1, &want.1, 1e-12);
 
-    let explanation = on::explain();
+    let explanation = workloads::kron_into::explain();
     assert_eq!(explanation.block_stack_pushes(), 0, "{explanation}");
-    // The innermost loop saves nothing. Each run of it saves `a`, `m` and where it read `dense`.
-    let saved_at = |depth| {
-        explanation
-            .saved()
-            .iter()
-            .filter(|s| s.loop_depth() == depth)
-            .count()
-    };
-    assert_eq!([1, 2, 4].map(saved_at), [0; 3], "{explanation}");
-    assert!(saved_at(0) <= 3 && saved_at(3) <= 3, "{explanation}");
+    let saved: Vec<_> = explanation
+        .saved()
+        .iter()
+        .map(|s| (s.text(), s.loop_depth()))
+        .collect();
+    assert_eq!(
+        saved,
+        [("diagonal.len()", 0), ("diagonal[..]", 0), ("dense[..]", 0)]
+    );
+
+    // Beside the product and its adjoint, 8,000 runs of the inner loop leave nothing.
+    let first = heap::first_call(|| on::grad(&diagonal, &dense, &weights));
+    assert!(first.bytes < 2 * 8 * 160_000 + 24_000, "{first:?}");
 }
 
 #[test]

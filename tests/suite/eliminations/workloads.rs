@@ -159,6 +159,23 @@ on_and_off! {
     }
 }
 
+/// The product alone.
+#[differentiate(wrt(diagonal, dense), out(product))]
+pub fn kron_into(product: &mut [f64], diagonal: &[f64], dense: &[f64]) {
+    let (n, mut m) = (diagonal.len(), 0);
+    for j in 0..n {
+        for l in 0..n {
+            for i in 0..n {
+                let a = if i == j { diagonal[i] } else { 0.0 };
+                for k in 0..n {
+                    product[m] = a * dense[l * n + k];
+                    m += 1;
+                }
+            }
+        }
+    }
+}
+
 #[derive(Clone, Copy, Differentiable)]
 pub enum Unit {
     Metres,

@@ -162,14 +162,21 @@ impl Owner<'_> {
         let is_scalar = matches!(signature.result, Shape::Real)
             && !signature.inputs.is_empty()
             && signature.inputs.iter().all(|input| is_scalar(&input.shape));
-        let when = if is_scalar {
-            quote!(Already)
+        let output = twin::value_type(&signature.written);
+        let (virtual_call, reply) = if is_scalar {
+            (
+                quote!(#runtime::Prompt<#arguments>),
+                quote!(#runtime::Sloped<#output, #arguments>),
+            )
         } else {
-            quote!(Later)
+            (
+                quote!(#runtime::Virtual<#arguments, #result>),
+                quote!(#runtime::Replied<#output, #arguments, #result>),
+            )
         };
 
         let mut declared = self.declare(signature, "ad");
-        let virtual_call = quote!(#runtime::Virtual<#arguments, #result>);
+
         if signature.generic_arguments().is_empty() {
             declared.inputs.push(parse_quote!(#call: #virtual_call));
         } else {
@@ -178,9 +185,7 @@ impl Owner<'_> {
                 parse_quote!((#call, _): (#virtual_call, ::core::marker::PhantomData<#mode>)),
             );
         }
-        let output = twin::value_type(&signature.written);
-        declared.output =
-            parse_quote!(-> #runtime::Replied<#output, #arguments, #result, #runtime::#when>);
+        declared.output = parse_quote!(-> #reply);
         let answer = forward(
             this,
             &hidden_name("answer", signature.name()),
@@ -190,7 +195,7 @@ impl Owner<'_> {
         let name = signature.name().unraw().to_string();
         quote! {
             #declared {
-                unsafe { #call.ask::<Self, _, _>(#name, #[inline(always)] move |#letter| #answer) }
+                unsafe { #call.ask::<Self, _>(#name, #[inline(always)] move |#letter| #answer) }
             }
         }
     }

@@ -35,8 +35,23 @@ impl<N: Number> Pullback for Factors<N> {
     }
 }
 
+/// The divisor and the quotient. The reverse pass, which has no other use for the divider, inverts.
+#[derive(Clone, Copy)]
+pub struct Quotient<N>(N, N);
+
+impl<N: Number> Pullback for Quotient<N> {
+    type Seed = N;
+    type Inputs = (N, N);
+
+    #[inline]
+    fn pull(self, _: &Workspace, seed: N) -> (N, N) {
+        let share = seed.select(N::constant(1.0) / self.0);
+        (share, -share.select(self.1))
+    }
+}
+
 macro_rules! arithmetic {
-    ($($name:ident $assign:ident $rule:ident $pullback:ty, |$operands:ident, $partials:pat_param| $back:expr;)*) => {$(
+    ($($name:ident $assign:ident $rule:ident $pullback:ty, |$operands:ident, $result:pat_param, $partials:pat_param| $back:expr;)*) => {$(
         impl<A: Scalar, B: Scalar, Y: Scalar, M: Mode> Operator<op::$name, B, Y, M> for A
         where
             op::$name: Evaluate<A, B, Output = Y>,
@@ -50,6 +65,7 @@ macro_rules! arithmetic {
                 let $operands = [call.shadows.0.number(&self), call.shadows.1.number(&right)];
                 let value = op::$name::evaluate(self, right);
                 let (value, shadow, $partials) = linearise::<rule::$rule, _, M, 2>(value, $operands);
+                let $result = shadow.number(&value);
                 (value, shadow, $back)
             }
         }
@@ -63,7 +79,8 @@ macro_rules! arithmetic {
             fn __operate(self, right: B, call: Call<M, Self::Takes>) -> ((), Real<M>, $pullback) {
                 let $operands = [call.shadows.0.number(&self), call.shadows.1.number(&right)];
                 op::$assign::evaluate(&mut *self, right);
-                let (_, shadow, $partials) = linearise::<rule::$rule, _, M, 2>(self, $operands);
+                let (value, shadow, $partials) = linearise::<rule::$rule, _, M, 2>(self, $operands);
+                let $result = shadow.number(&value);
                 ((), shadow, $back)
             }
         }
@@ -71,11 +88,11 @@ macro_rules! arithmetic {
 }
 
 arithmetic! {
-    Add AddAssign add Signs<M::Number, false>, |operands, _| Signs(PhantomData);
-    Sub SubAssign sub Signs<M::Number, true>, |operands, _| Signs(PhantomData);
-    Mul MulAssign mul Factors<M::Number>, |operands, _| Factors(operands[0], operands[1]);
-    Div DivAssign div Partials<M::Number, 2>, |operands, partials| partials;
-    Rem RemAssign rem Partials<M::Number, 2>, |operands, partials| partials;
+    Add AddAssign add Signs<M::Number, false>, |operands, _, _| Signs(PhantomData);
+    Sub SubAssign sub Signs<M::Number, true>, |operands, _, _| Signs(PhantomData);
+    Mul MulAssign mul Factors<M::Number>, |operands, _, _| Factors(operands[0], operands[1]);
+    Div DivAssign div Quotient<M::Number>, |operands, quotient, _| Quotient(operands[1], quotient);
+    Rem RemAssign rem Partials<M::Number, 2>, |operands, _, partials| partials;
 }
 
 #[derive(Clone, Copy)]

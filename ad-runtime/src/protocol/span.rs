@@ -1,0 +1,52 @@
+//! The part of a slice that a whole nest of loops reads, kept once when the nest has ended.
+
+use crate::number::Mode;
+use crate::shadow::{Real, Scalar, Seq};
+use crate::workspace::{Cx, Kept, Store};
+
+/// The lowest index read so far, and one past the highest.
+#[derive(Clone, Copy)]
+pub struct Hull(usize, usize);
+
+impl Hull {
+    pub const EMPTY: Self = Self(usize::MAX, 0);
+
+    #[inline]
+    pub fn cover(&mut self, start: usize, len: usize) {
+        *self = Self(self.0.min(start), self.1.max(start.saturating_add(len)));
+    }
+
+    #[inline]
+    pub fn is_some(self) -> bool {
+        self.0 < self.1
+    }
+
+    #[inline]
+    pub fn keep<M: Mode, T: Scalar>(
+        self,
+        handle: Seq<Real<M>>,
+        values: &[T],
+        cx: Cx<M>,
+    ) -> Span<M::Number> {
+        Span(self.0, handle.keep(values, self.0, self.1 - self.0, cx))
+    }
+}
+
+/// The index of the first number that was kept, and the numbers.
+#[derive(Clone, Copy)]
+pub struct Span<N>(usize, Kept<N>);
+
+impl<N> Span<N> {
+    pub const EMPTY: Self = Self(0, Kept::EMPTY);
+
+    /// The numbers from the slice's index `start` on.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Kept::read`].
+    #[inline]
+    pub unsafe fn read(self, start: usize, store: &Store) -> &[N] {
+        // SAFETY: by the caller's promise.
+        unsafe { &self.1.read(store)[start - self.0..] }
+    }
+}

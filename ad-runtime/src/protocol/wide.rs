@@ -1,0 +1,105 @@
+//! Reverse loops whose turns are independent, on the widest vectors that the processor has.
+//!
+//! The instructions round alike at any width, so a gradient has the same bits on every machine.
+
+use crate::number::{Cotangent, Mode, Number};
+
+/// How many partial sums a long loop keeps of each total. One would make every turn wait for the
+/// last, since the compiler may not reorder additions of floats.
+const PARTIAL_SUMS: usize = 64;
+
+/// Whether a loop has enough turns to repay a call, and adding up partial sums.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stretch {
+    Short,
+    Long,
+}
+
+/// Runs a loop of this many turns, which adds to the totals that it returns.
+#[inline(always)]
+pub fn widened<M: Mode, const K: usize>(
+    turns: usize,
+    run: impl FnOnce(Stretch, usize) -> [M::Number; K],
+) -> [M::Number; K] {
+    if turns < if K == 0 { 32 } else { PARTIAL_SUMS } {
+        return run(Stretch::Short, turns);
+    }
+    // The bound, which any loop that has run keeps to, shows that an index plus an offset cannot wrap.
+    long(
+        #[inline(always)]
+        move |stretch| run(stretch, turns.min(usize::MAX / 2)),
+    )
+}
+
+#[inline(never)]
+fn long<T>(run: impl FnOnce(Stretch) -> T) -> T {
+    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn on_avx2<T>(run: impl FnOnce(Stretch) -> T) -> T {
+            run(Stretch::Long)
+        }
+        // SAFETY: the processor has the instructions.
+        return unsafe { on_avx2(run) };
+    }
+    run(Stretch::Long)
+}
+
+impl Stretch {
+    /// `seed * factor`, where a zero seed gives zero, for a loop that vectorises only if it is long.
+    #[inline(always)]
+    pub fn scale<N: Number>(self, seed: N, factor: N) -> N {
+        match self {
+            Self::Short => seed.scale(factor),
+            Self::Long => seed.mask(factor),
+        }
+    }
+
+    /// Gives the usual case, where no window is a constant's, a loop of its own without null tests.
+    /// LLVM does that only for small loops.
+    #[inline(always)]
+    pub fn specialise<T>(self, is_all_active: bool, mut run: impl FnMut() -> T) -> T {
+        if self == Self::Long && is_all_active {
+            return run();
+        }
+        run()
+    }
+
+    /// Has each turn add its terms to `totals`.
+    #[inline(always)]
+    pub fn sum<N: Cotangent, const K: usize>(
+        self,
+        turns: usize,
+        mut totals: [N; K],
+        mut turn: impl FnMut(usize, [N; K]) -> [N; K],
+    ) -> [N; K] {
+        if self == Self::Short {
+            for index in 0..turns {
+                totals = turn(index, totals);
+            }
+            return totals;
+        }
+        let mut partial = [[N::ZERO; K]; PARTIAL_SUMS];
+        let mut first = 0;
+        while first < turns {
+            let count = PARTIAL_SUMS.min(turns - first);
+            for (offset, sums) in partial[..count].iter_mut().enumerate() {
+                // SAFETY: `offset` is below `turns - first`. A bounds check left in the loop would
+                // make the last few turns of each block scalar.
+                unsafe { std::hint::assert_unchecked(first + offset < turns) };
+                *sums = turn(first + offset, *sums);
+            }
+            first += count;
+        }
+        let mut half = PARTIAL_SUMS / 2;
+        while half > 0 {
+            for index in 0..half {
+                let other = partial[half + index];
+                partial[index].accumulate(other);
+            }
+            half /= 2;
+        }
+        totals.accumulate(partial[0]);
+        totals
+    }
+}

@@ -1,0 +1,236 @@
+//! The loop passes, on loops long enough to reach the code that only long ones run.
+
+#![allow(
+    clippy::needless_range_loop,
+    reason = "index loops are what the passes work on"
+)]
+
+use ad_runtime::differentiate;
+
+use crate::support::{assert_close, finite_differences, heap, wave};
+
+/// Checks the gradient and the Hessian's first column, on each side of every threshold.
+macro_rules! check {
+    ($function:ident) => {
+        for n in [3, 31, 34, 65, 66, 131] {
+            let x = wave(n);
+            let want = finite_differences($function, &x);
+            assert_close(&$function::grad(&x), &want, 1e-8);
+            assert_close(&$function::vjp(&x).1(1.0), &want, 1e-8);
+
+            let mut first = vec![0.0; n];
+            first[0] = 1.0;
+            let want = finite_differences(|x| $function::grad(x)[0], &x);
+            assert_close(&$function::hvp(&x, &first), &want, 1e-7);
+        }
+    };
+}
+
+#[differentiate]
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+#[test]
+fn wide_loops_keep_totals_and_stencils_right() {
+    #[differentiate]
+    fn diffused(x: &[f64]) -> f64 {
+        let (rate, source) = (x[0], x[1] * x[2]);
+        let mut next = vec![0.0; x.len()];
+        for i in 1..x.len() - 1 {
+            next[i] = x[i] + rate * (x[i - 1] * x[i + 1] - x[i]) + source;
+        }
+        let weights = vec![0.5; x.len()];
+        (dot(&next, x) + dot(&weights, &next)).sin()
+    }
+    check!(diffused);
+}
+
+#[test]
+fn a_wide_loop_passes_nothing_through_an_unused_infinity() {
+    #[differentiate(wrt(x))]
+    fn first_only(x: &[f64], factors: &[f64]) -> f64 {
+        let (scale, mut products) = (x[0], vec![0.0; x.len()]);
+        for i in 0..x.len() {
+            products[i] = scale * x[i] * factors[i];
+        }
+        products[0] + dot(x, factors).min(0.0)
+    }
+    for n in [4, 100] {
+        let (mut factors, mut want) = (vec![f64::INFINITY; n], vec![0.0; n]);
+        (factors[0], want[0]) = (3.0, 12.0);
+        assert_eq!(first_only::grad(&vec![2.0; n], &factors), want);
+    }
+}
+
+#[test]
+fn a_nest_keeps_each_slice_once() {
+    #[differentiate]
+    fn layer(x: &[f64]) -> f64 {
+        let (n, mut total) = (x.len(), 0.0);
+        let input: Vec<f64> = x.iter().map(|v| v.sin()).collect();
+        for i in 0..n {
+            let mut z = if i % 2 == 0 { input[i] } else { 0.25 };
+            for j in 0..i {
+                z += x[j] * input[j] * z.cos() / 8.0;
+            }
+            total += z * z;
+        }
+        total.ln()
+    }
+    check!(layer);
+
+    let explanation = layer::explain();
+    let mut slices = explanation
+        .saved()
+        .iter()
+        .filter(|s| s.text() == "input[..]");
+    assert!(
+        slices.clone().count() > 0 && slices.all(|s| s.loop_depth() == 0),
+        "{explanation}"
+    );
+}
+
+#[test]
+fn a_column_of_a_large_matrix_is_not_kept_with_all_its_rows() {
+    #[differentiate(wrt(a))]
+    fn corner(a: &[f64], width: usize) -> f64 {
+        let mut total = 0.0;
+        for i in 0..8 {
+            for j in 0..2 {
+                total += a[i * width + j] * a[i * width + j];
+            }
+        }
+        total
+    }
+    let a = wave(80_000);
+    // The adjoints and the gradient. `vjp` may not borrow `a`, so a span would be a third copy.
+    let first = heap::first_call(|| corner::vjp(&a, 10_000).1(1.0));
+    assert!(first.bytes < 2 * 8 * a.len() + 24_000, "{first:?}");
+}
+
+#[test]
+fn a_counter_is_followed_through_a_nest() {
+    #[differentiate]
+    fn packed(x: &[f64]) -> f64 {
+        let (n, mut out) = (x.len(), vec![0.0; 6 * x.len() + 2]);
+        let mut m = 1;
+        for i in 1..n {
+            out[m] += x[i - 1];
+            for j in 0..2 {
+                for k in 0..3 {
+                    m += 1;
+                    out[m] += x[i] * x[j] * x[k] * m as f64 / 64.0;
+                }
+            }
+            out[m] *= x[0];
+        }
+        dot(&out, &out)
+    }
+    check!(packed);
+}
+
+#[test]
+fn an_idle_turn_leaves_nothing_behind() {
+    #[differentiate]
+    fn power(x: f64, n: usize) -> f64 {
+        if n == 0 { 1.0 } else { x * power(x, n - 1) }
+    }
+
+    #[differentiate]
+    fn within_cutoff(x: &[f64]) -> f64 {
+        let (scale, mut total) = (power(x[0], 2), 0.0);
+        for i in 0..x.len() {
+            let r = power(x[i], 3);
+            if r > 0.1 {
+                continue;
+            }
+            total += scale * r;
+        }
+        total
+    }
+    check!(within_cutoff);
+}
+
+#[test]
+fn a_fused_sum_borrows_what_was_computed_before_it() {
+    #[differentiate(wrt(x))]
+    fn projections(x: &[f64], rows: &[Vec<f64>]) -> f64 {
+        let weights: Vec<f64> = x.iter().map(|v| v.exp()).collect();
+        let mut total = 0.0;
+        for row in rows {
+            total += dot(&weights, &weights) * row[0];
+        }
+        total + dot(&weights, x)
+    }
+    let (x, rows) = (wave(50), vec![vec![0.5]; 20_000]);
+    let want: Vec<_> = x
+        .iter()
+        .map(|v| 2e4 * (2.0 * v).exp() + v.exp() * (1.0 + v))
+        .collect();
+    assert_close(&projections::grad(&x, &rows), &want, 1e-11);
+    let first = heap::first_call(|| projections::grad(&x, &rows));
+    assert!(first.bytes < 16_000, "{first:?}");
+}
+
+#[test]
+fn a_sum_is_not_fused_before_a_callee_overwrites_what_it_read() {
+    #[differentiate]
+    fn overwrite(mut values: Vec<f64>) -> f64 {
+        values[0] = values[1];
+        dot(&values, &values)
+    }
+
+    #[differentiate]
+    fn consumed(x: &[f64]) -> f64 {
+        let (values, mut total) = (x.to_vec(), 0.0);
+        for i in 0..values.len() {
+            total += values[i] * values[i];
+        }
+        let moved = (values, 1);
+        total + overwrite(moved.0)
+    }
+    check!(consumed);
+
+    #[differentiate]
+    fn captured(x: &[f64]) -> f64 {
+        let (mut values, mut total) = (x.to_vec(), 0.0);
+        values.swap(0, 1);
+        for i in 0..x.len() {
+            total += values[i] * values[i];
+        }
+        let finish = || overwrite(values);
+        total + finish()
+    }
+    check!(captured);
+}
+
+#[test]
+fn a_name_hidden_at_an_exit_is_not_taken_for_the_slice() {
+    #[differentiate]
+    fn hidden(x: &[f64]) -> f64 {
+        let (other, mut total) = (vec![9.0; x.len()], 0.0);
+        for i in 0..x.len() {
+            total += x[i] * x[i];
+            let x = &other;
+            if i + 2 == x.len() {
+                break;
+            }
+        }
+        total.sqrt()
+    }
+    check!(hidden);
+
+    #[differentiate]
+    fn moved(x: &[f64]) -> f64 {
+        let (values, mut total) = (x.to_vec(), 0.0);
+        for i in 0..x.len() {
+            total += values[i] * values[i];
+            if i == 2 {
+                return total * values.into_iter().sum::<f64>();
+            }
+        }
+        total
+    }
+    check!(moved);
+}
