@@ -19,6 +19,11 @@ pub fn twin(name: &Ident) -> Ident {
     format_ident!("__ad_{}", name.unraw(), span = name.span())
 }
 
+/// Whether `path::name(..)` is taken for an entry point of a companion, which has a twin.
+pub fn is_nested_entry_point(name: &Ident) -> bool {
+    name == "grad" || name == "value_and_grad" || name == "jvp"
+}
+
 /// The method that says how a twin takes its receiver.
 pub fn how(name: &Ident) -> Ident {
     format_ident!("__how_{}", name.unraw(), span = name.span())

@@ -300,6 +300,7 @@ fn output() -> Output {
     let payload: Type = parse_quote!(__Y);
     Output {
         envelope: quote!(__E),
+        is_bare: false,
         wrap: Box::new(move |contents| quote!(#runtime::Within<__E, #contents>)),
         quantified: Quantified {
             binder: Vec::new(),

@@ -221,8 +221,11 @@ fn products(signature: &Signature, options: &Options) -> TokenStream {
             })
         },
     );
+    let rules = options.vjp.iter().chain(&options.jvp).map(spelling);
     let second = missing(format!(
-        "`{name}` has no second derivative, since `vjp` and `jvp` rules are not differentiated again; a `derivative` rule is"
+        "`{name}` has no second derivative, since `vjp` and `jvp` rules (here `{}`) are not \
+         differentiated again; a `derivative` rule is",
+        rules.collect::<Vec<_>>().join("` and `")
     ));
     let (mut output, result) = (signature.output.clone(), signature.result.shadow(&mode));
     lifetimes::rename(&mut output, |_| syn::parse_quote!('_));

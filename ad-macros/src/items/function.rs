@@ -24,7 +24,9 @@ pub fn expand(
     }
     let mut signature =
         super::signature_or_default(&function.sig, options, &Scope::default(), errors)?;
-    let aliases = signature.hoist();
+    // A call of `module::grad` looks like one of an entry point, so it needs a twin beside it.
+    let has_sibling = names::is_nested_entry_point(&function.sig.ident);
+    let aliases = (!has_sibling).then(|| signature.hoist());
     let twin = Twin::new(signature, &function.block, options, errors);
 
     let (name, visibility) = (&function.sig.ident, &function.vis);
@@ -51,7 +53,13 @@ pub fn expand(
     let (allow, inherited) = (twin::allow_lints(), twin::inherited(&function.attrs));
     let summary = format!("The derivatives of [`{name}()`].");
     let explanation = &twin.compiled.explanation;
+    let sibling = has_sibling.then(|| {
+        let sibling = twin.define(&names::twin(name));
+        quote!(#[doc(hidden)] #inherited #allow #visibility #sibling)
+    });
     let companion = quote! {
+        #sibling
+
         #[doc = #summary]
         #inherited
         #[allow(dead_code, non_camel_case_types, missing_debug_implementations, missing_copy_implementations)]

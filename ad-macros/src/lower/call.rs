@@ -70,7 +70,7 @@ impl Lowerer<'_> {
             );
         }
         // A companion is a type, though it is spelled like a module.
-        let is_entry_point = name == "grad" || name == "value_and_grad";
+        let is_entry_point = crate::names::is_nested_entry_point(name);
         let is_associated = path.qself.is_some()
             || path.path.segments.iter().nth_back(1).is_some_and(|of| {
                 (is_capitalised(&of.ident) && of.ident != "NumCast")

@@ -20,10 +20,17 @@ pub trait Argument<M, S: Shadow> {
 }
 
 /// What is left to do for an argument after the reverse pass.
-pub trait Exit<S: Shadow> {
+pub trait Exit<S: Shadow>: Sized {
     type Gradient;
 
-    fn leave(self, cot: S::Cot, ws: &Workspace) -> Self::Gradient;
+    fn gather(&mut self, cot: S::Cot, ws: &Workspace);
+    fn finish(self) -> Self::Gradient;
+
+    #[inline]
+    fn leave(mut self, cot: S::Cot, ws: &Workspace) -> Self::Gradient {
+        self.gather(cot, ws);
+        self.finish()
+    }
 }
 
 /// A constant passed by value or by `&mut`.
@@ -51,7 +58,10 @@ impl<S: Shadow> Exit<S> for NoGradient {
     type Gradient = ();
 
     #[inline]
-    fn leave(self, _: S::Cot, _: &Workspace) {}
+    fn gather(&mut self, _: S::Cot, _: &Workspace) {}
+
+    #[inline]
+    fn finish(self) {}
 }
 
 macro_rules! without_gradient {
@@ -111,11 +121,16 @@ impl<K: Differentiable + ?Sized, M: Mode, S: Shadow, G: Drain<K>> Exit<S>
     type Gradient = G::Output;
 
     #[inline]
-    fn leave(self, cot: S::Cot, ws: &Workspace) -> G::Output {
+    fn gather(&mut self, cot: S::Cot, ws: &Workspace) {
         // The gradient itself at first order, and its derivative along the direction at second.
         let word = M::Number::WORDS / 2;
         self.into
-            .fill(|into| (self.way_back.gather)(self.entered, cot, word, into, ws))
+            .fill(|into| (self.way_back.gather)(self.entered, cot, word, into, ws));
+    }
+
+    #[inline]
+    fn finish(self) -> G::Output {
+        self.into.finish()
     }
 }
 
@@ -137,8 +152,13 @@ macro_rules! tuple_arguments {
             type Gradient = ($($part::Gradient,)*);
 
             #[inline]
-            fn leave(self, cot: ($($shadow::Cot,)*), ws: &Workspace) -> Self::Gradient {
-                ($(self.$index.leave(cot.$index, ws),)*)
+            fn gather(&mut self, cot: ($($shadow::Cot,)*), ws: &Workspace) {
+                $(self.$index.gather(cot.$index, ws);)*
+            }
+
+            #[inline]
+            fn finish(self) -> Self::Gradient {
+                ($(self.$index.finish(),)*)
             }
         }
     };

@@ -104,6 +104,20 @@ pub trait Source<K: Differentiable + ?Sized> {
     fn lend<'a>(&'a self, made: Option<&'a K::Tangent>) -> Option<&'a View<K>> {
         made.map(view::<K>)
     }
+
+    /// Readies the workspace of a run that this seeds.
+    #[inline]
+    fn watch(&self, _: &Workspace) {}
+
+    /// Whether [`advance`](Self::advance) may give further seeds.
+    #[inline]
+    fn has_more(&self) -> bool {
+        false
+    }
+
+    /// Turns the tangent that it made into the next seed.
+    #[inline]
+    fn advance(&self, _: &mut K::Tangent) {}
 }
 
 impl<K: Differentiable + ?Sized> Source<K> for Nowhere {}
@@ -130,8 +144,12 @@ pub trait Sink<K: Differentiable + ?Sized> {
 pub trait Drain<K: Differentiable + ?Sized> {
     type Output;
 
-    fn fill(self, write: impl FnOnce(&mut View<K>)) -> Self::Output;
+    fn fill(&mut self, write: impl FnOnce(&mut View<K>));
+    fn finish(self) -> Self::Output;
 }
+
+/// What an entry point gets back from the sink `G`.
+pub type Drained<K, G> = <<G as Sink<K>>::Open as Drain<K>>::Output;
 
 impl<K: Differentiable + ?Sized> Sink<K> for Nowhere {
     type Open = Self;
@@ -146,7 +164,10 @@ impl<K: Differentiable + ?Sized> Drain<K> for Nowhere {
     type Output = ();
 
     #[inline]
-    fn fill(self, _: impl FnOnce(&mut View<K>)) {}
+    fn fill(&mut self, _: impl FnOnce(&mut View<K>)) {}
+
+    #[inline]
+    fn finish(self) {}
 }
 
 pub struct Owned<G>(pub(super) G);
@@ -167,8 +188,12 @@ impl<K: Differentiable<Tangent = G> + ?Sized, G> Drain<K> for Owned<G> {
     type Output = G;
 
     #[inline]
-    fn fill(mut self, write: impl FnOnce(&mut View<K>)) -> G {
+    fn fill(&mut self, write: impl FnOnce(&mut View<K>)) {
         write(view_mut::<K>(&mut self.0));
+    }
+
+    #[inline]
+    fn finish(self) -> G {
         self.0
     }
 }
@@ -190,7 +215,10 @@ impl<K: Differentiable + ?Sized> Drain<K> for &mut View<K> {
     type Output = ();
 
     #[inline]
-    fn fill(self, write: impl FnOnce(&mut View<K>)) {
+    fn fill(&mut self, write: impl FnOnce(&mut View<K>)) {
         write(self);
     }
+
+    #[inline]
+    fn finish(self) {}
 }

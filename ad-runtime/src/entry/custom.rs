@@ -1,5 +1,6 @@
 //! The twins of functions that have a rule of the user's in place of a differentiated body.
 
+use std::borrow::Borrow;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -226,7 +227,10 @@ pub struct Regroup<U, G>(pub fn(U) -> G);
 
 const GRADIENT: &str = "the gradient from a `vjp` rule";
 
-impl<A: Shadow, G: Flatten + Clone + 'static, M: Mode> RuleInputs<A, G, G, M> {
+impl<A: Shadow, G, V: ?Sized, M: Mode> RuleInputs<A, G, V, M>
+where
+    G: Flatten + Borrow<V> + Clone + 'static,
+{
     /// The result of a twin, from that of a rule whose pullback borrows nothing that may die.
     pub fn keep<E, Y: Boundary<M>, S: Shadow, U: 'static>(
         self,
@@ -237,9 +241,9 @@ impl<A: Shadow, G: Flatten + Clone + 'static, M: Mode> RuleInputs<A, G, G, M> {
         E: Opens<<E as Envelope>::With<Y>, S, Shadow = Y::Shadow>,
     {
         let result = E::unwrap(result);
-        self.finish::<E, Y, S>(
-            result.map(|(value, pullback)| (value, move |seed| regroup(pullback(seed)))),
-        )
+        let result = result.map(|(value, pullback)| (value, move |seed| regroup(pullback(seed))));
+        // SAFETY: the pullback borrows nothing.
+        unsafe { self.finish::<E, Y, S>(result) }
     }
 
     /// The same for a pullback that cannot be kept: it runs now, once for each float of the result.
@@ -264,12 +268,16 @@ impl<A: Shadow, G: Flatten + Clone + 'static, M: Mode> RuleInputs<A, G, G, M> {
             let rows = (0..value.float_count()).map(row).collect();
             (value, combination(rows, zero))
         });
-        self.finish::<E, Y, S>(result)
+        // SAFETY: the pullback borrows nothing.
+        unsafe { self.finish::<E, Y, S>(result) }
     }
 
-    pub(super) fn finish<E, Y: Boundary<M>, S: Shadow>(
+    /// # Safety
+    ///
+    /// The pullback must be safe to call and to drop for as long as the workspace lives.
+    pub(super) unsafe fn finish<E, Y: Boundary<M>, S: Shadow>(
         self,
-        result: Result<(Y, impl Fn(Y::Tangent) -> G + 'static), E::Failure>,
+        result: Result<(Y, impl Fn(Y::Tangent) -> G), E::Failure>,
     ) -> Ruled<E::With<Y>, S, A>
     where
         E: Opens<<E as Envelope>::With<Y>, S, Shadow = Y::Shadow>,
@@ -292,10 +300,9 @@ impl<A: Shadow, G: Flatten + Clone + 'static, M: Mode> RuleInputs<A, G, G, M> {
             }
         };
         let (shadow, entered) = enter::<Y, M>(&value, None, Life::Nothing, &cx);
-        let (shape, kept) = (
-            Shape::of(&zero),
-            cx.owned.keep((pullback, value.zero_tangent())),
-        );
+        let shape = Shape::of(&zero);
+        // SAFETY: by the caller's promise.
+        let kept = unsafe { cx.owned.keep_borrowing((pullback, value.zero_tangent())) };
         let pullback = cx.record(move |ws, cot| {
             // SAFETY: a pullback runs on the workspace that it was made in.
             let (pullback, zero) = unsafe { kept.as_ref() };
@@ -307,7 +314,7 @@ impl<A: Shadow, G: Flatten + Clone + 'static, M: Mode> RuleInputs<A, G, G, M> {
             } else {
                 let gradient = pullback(tangent);
                 shape.check(&gradient, GRADIENT);
-                seed(shadows, &gradient, ws)
+                seed(shadows, gradient.borrow(), ws)
             };
             copying.run(ws);
             cotangents
@@ -348,7 +355,7 @@ impl<T: ToOwned + ?Sized + 'static> Borrowed<'_, T> {
         unsafe {
             Lasts::__hold(self, shadow, ws).or_else(|| {
                 let copy = ws.owned.keep(self.0.to_owned());
-                Some(std::borrow::Borrow::borrow(copy.as_ref()))
+                Some(Borrow::borrow(copy.as_ref()))
             })
         }
     }

@@ -7,14 +7,14 @@
 #![allow(clippy::missing_safety_doc, clippy::type_complexity)]
 
 use super::argument::{Argument, Exit};
-use super::crossing::{Crosses, Drain, Sink, Source, WayBack};
+use super::crossing::{Crosses, Drain, Drained, Sink, Source, WayBack};
 use super::result::{Objective, Opens, Reading};
-use crate::number::{First, Mode, Tangential};
+use crate::number::{First, Mode};
 use crate::protocol::{Call, Pullback};
 use crate::shadow::{Cot, Shadow};
 use crate::tangent::Differentiable;
 use crate::tangent::hidden::{Life, Shape, View, view};
-use crate::workspace::Workspace;
+use crate::workspace::{Recording, Workspace};
 
 type Gradient<A, M, S> = <<A as Argument<M, S>>::Exit as Exit<S>>::Gradient;
 
@@ -29,7 +29,8 @@ unsafe fn run<M: Mode, A: Argument<M, S>, S: Shadow, T>(
     ws: &Workspace,
 ) -> (T, A::Exit) {
     let (values, shadows, exit) = arguments.enter(life, ws);
-    // SAFETY: the context dies with this call, and each driver runs the pullback at most once.
+    // SAFETY: the context dies with this call, and each run of the pullback finds the workspace as
+    // the twin left it.
     let cx = unsafe { ws.context() };
     (twin(values, Call { cx, shadows }), exit)
 }
@@ -53,51 +54,49 @@ where
     Ok((value, exit.leave(cotangents, &ws)))
 }
 
-/// The value, and its derivative along the arguments' directions.
+/// The value. In forward mode, its derivative along the arguments' directions goes to `slope`. In
+/// reverse, the pullback of each seed goes to the arguments' sinks.
 #[inline]
 #[track_caller]
-pub unsafe fn forward<E, K, A: Argument<Tangential, S>, S: Shadow, R, RS: Shadow, P, G: Sink<K>>(
+pub unsafe fn product<E, K, M: Mode, A: Argument<M, S>, S: Shadow, R, RS: Shadow, P, G: Sink<K>>(
     arguments: A,
-    twin: impl FnOnce(A::Value, Call<Tangential, S>) -> (R, RS, P),
+    twin: impl FnOnce(A::Value, Call<M, S>) -> (R, RS, P),
+    seeds: impl Source<K>,
     slope: G,
-) -> Result<(E::Value, <G::Open as Drain<K>>::Output), E::Failure>
+) -> Result<(E::Value, Drained<K, G>), E::Failure>
 where
     E: Reading<R, RS>,
-    K: Crosses<E::Target, Tangential, E::Shadow> + ?Sized,
-{
-    let ws = Workspace::new::<Tangential>();
-    // SAFETY: by the caller's promise, and the arguments outlive this function.
-    let ((result, shadow, _), _) = unsafe { run(arguments, twin, Life::Borrows, &ws) };
-    E::read(result, shadow, |target, shadow| {
-        let slope = slope.open::<_, Tangential, E::Shadow>(target);
-        slope.fill(|into| K::slope(target, shadow, into, &ws))
-    })
-}
-
-/// The value. The pullback of `seed` goes to the arguments' sinks.
-#[inline]
-#[track_caller]
-pub unsafe fn reverse<E, K, A: Argument<First, S>, S: Shadow, R, RS: Shadow, P>(
-    arguments: A,
-    twin: impl FnOnce(A::Value, Call<First, S>) -> (R, RS, P),
-    seed: impl Source<K>,
-) -> Result<E::Value, E::Failure>
-where
-    E: Reading<R, RS>,
-    K: Crosses<E::Target, First, E::Shadow> + ?Sized,
+    K: Crosses<E::Target, M, E::Shadow> + ?Sized,
     P: Pullback<Seed = RS::Cot, Inputs = S::Cot>,
 {
-    let ws = Workspace::new::<First>();
+    let ws = Workspace::new::<M>();
+    seeds.watch(&ws);
     // SAFETY: by the caller's promise, and the arguments outlive this function.
-    let ((result, shadow, pullback), exit) = unsafe { run(arguments, twin, Life::Borrows, &ws) };
-    let (value, (shape, shadow, made)) = E::read(result, shadow, |target, shadow| {
-        (K::shape(target), shadow, seed.make(|| K::zero(target)))
+    let ((result, shadow, pullback), mut exit) = unsafe { run(arguments, twin, Life::Borrows, &ws) };
+    let (value, (slope, seeded)) = E::read(result, shadow, |target, shadow| {
+        let mut slope = slope.open::<_, M, E::Shadow>(target);
+        if M::RECORDS {
+            let made = seeds.make(|| K::zero(target));
+            return (slope, Some((K::shape(target), shadow, made)));
+        }
+        slope.fill(|into| K::slope(target, shadow, into, &ws));
+        (slope, None)
     })?;
-    let seed = seed.lend(made.as_ref()).expect("a reverse pass has a seed");
-    shape.check(seed, SEED);
-    let seed = E::seed((K::WAY_BACK.seed)(shadow, seed, &ws));
-    exit.leave(pullback.pull(&ws, seed), &ws);
-    Ok(value)
+    if M::RECORDS && let Some((shape, shadow, mut made)) = seeded {
+        let recording = seeds.has_more().then(|| Recording::of(&ws));
+        loop {
+            let seed = seeds.lend(made.as_ref()).expect("a reverse pass has a seed");
+            shape.check(seed, SEED);
+            let seed = E::seed((K::WAY_BACK.seed)(shadow, seed, &ws));
+            exit.gather(pullback.pull(&ws, seed), &ws);
+            let (Some(recording), Some(made), true) = (&recording, &mut made, seeds.has_more()) else {
+                break;
+            };
+            recording.restore(&ws);
+            seeds.advance(made);
+        }
+    }
+    Ok((value, slope.finish()))
 }
 
 /// A forward pass that waits for its seed. Its type mentions no lifetime of the arguments.
@@ -160,4 +159,9 @@ where
 #[inline]
 pub fn value_only<Y, G>((value, _): (Y, G)) -> Y {
     value
+}
+
+#[inline]
+pub fn derivative_only<Y, G>((_, derivative): (Y, G)) -> G {
+    derivative
 }

@@ -14,6 +14,11 @@ pub trait Envelope {
 
     fn unwrap<T>(whole: Self::With<T>) -> Result<T, Self::Failure>;
     fn wrap<T>(contents: Result<T, Self::Failure>) -> Self::With<T>;
+
+    #[inline]
+    fn map<T, U>(whole: Self::With<T>, change: impl FnOnce(T) -> U) -> Self::With<U> {
+        Self::wrap(Self::unwrap(whole).map(change))
+    }
 }
 
 pub type Within<E, T> = <E as Envelope>::With<T>;

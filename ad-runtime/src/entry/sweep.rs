@@ -1,4 +1,4 @@
-//! Jacobians and Hessians: one run of the function for each column or row.
+//! Jacobians and Hessians: one run of the function for each column, or one for all the rows.
 
 use std::cell::{Cell, RefCell};
 
@@ -11,17 +11,16 @@ use crate::tangent::hidden::View;
 use crate::tangent::{Differentiable, Flatten};
 use crate::workspace::Workspace;
 
-/// How many forward runs cost as much as one run forwards and back.
-const REVERSE_COST: usize = 2;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Way {
     Forward,
     Reverse,
 }
 
-struct Progress {
+struct Progress<'a> {
     way: Way,
+    /// The floats of the directions, unless they are a unit vector.
+    given: Option<&'a [f64]>,
     /// Which float of the directions, or of the seed, is one.
     axis: Cell<usize>,
     /// How many floats of them this run has asked for.
@@ -31,32 +30,48 @@ struct Progress {
     missing: MissingRule,
 }
 
-/// The source of one run's unit vector, and the sink of its derivatives.
+/// The source of one run's directions or seeds, and the sink of its derivatives.
 #[derive(Clone, Copy)]
-pub struct Sweep<'a>(&'a Progress);
+pub struct Sweep<'a>(&'a Progress<'a>);
 
 impl Sweep<'_> {
     pub fn is_forward(self) -> bool {
         self.0.way == Way::Forward
     }
 
-    /// Lets the run in `ws` go on past a missing custom rule, since the other way may not need it.
-    pub fn watch(self, ws: &Workspace) {
-        ws.owned.keep(self.0.missing.clone());
+    /// Fills `tangent` with the floats from `first` on.
+    fn write(self, first: usize, tangent: &mut impl Flatten) {
+        let floats = first..first + tangent.float_count();
+        match self.0.given {
+            Some(given) => tangent.copy_from_floats(&given[floats]),
+            None => {
+                let unit = floats.map(|index| f64::from(index == self.0.axis.get()));
+                tangent.copy_from_floats(&unit.collect::<Vec<_>>());
+            }
+        }
     }
 }
 
 impl<K: Differentiable + ?Sized> Source<K> for Sweep<'_> {
     fn make(&self, zero: impl FnOnce() -> K::Tangent) -> Option<K::Tangent> {
-        let mut tangent = zero();
-        let count = tangent.float_count();
-        let first = self.0.asked.replace(self.0.asked.get() + count);
-        if (first..first + count).contains(&self.0.axis.get()) {
-            let mut floats = vec![0.0; count];
-            floats[self.0.axis.get() - first] = 1.0;
-            tangent.copy_from_floats(&floats);
-        }
+        let (mut tangent, first) = (zero(), self.0.asked.get());
+        self.0.asked.set(first + tangent.float_count());
+        self.write(first, &mut tangent);
         Some(tangent)
+    }
+
+    /// Lets the run go on past a missing custom rule, since the other way may not need it.
+    fn watch(&self, ws: &Workspace) {
+        ws.owned.keep(self.0.missing.clone());
+    }
+
+    fn has_more(&self) -> bool {
+        self.0.axis.get() + 1 < self.0.asked.get() && self.0.missing.0.get().is_none()
+    }
+
+    fn advance(&self, seed: &mut K::Tangent) {
+        self.0.axis.update(|axis| axis + 1);
+        self.write(0, seed);
     }
 }
 
@@ -74,10 +89,13 @@ impl<'a, K: Differentiable + ?Sized> Sink<K> for Sweep<'a> {
 impl<K: Differentiable<Tangent = G> + ?Sized, G: Flatten> Drain<K> for (Owned<G>, Sweep<'_>) {
     type Output = ();
 
-    fn fill(self, write: impl FnOnce(&mut View<K>)) {
+    fn fill(&mut self, write: impl FnOnce(&mut View<K>)) {
         let (tangent, Sweep(progress)) = self;
-        Drain::<K>::fill(tangent, write).__read(&mut *progress.found.borrow_mut());
+        Drain::<K>::fill(tangent, write);
+        tangent.0.__read(&mut *progress.found.borrow_mut());
     }
+
+    fn finish(self) {}
 }
 
 /// One run of the function. It returns false if the function gave `None` or an error.
@@ -86,10 +104,11 @@ type Run<'a> = &'a mut dyn FnMut(Sweep) -> bool;
 const UNSTEADY: &str = "a Jacobian or a Hessian differentiates its function several times, \
                         but the runs gave results of different kinds or sizes";
 
-impl Progress {
+impl Progress<'_> {
     fn new(way: Way) -> Self {
         Self {
             way,
+            given: None,
             axis: Cell::new(0),
             asked: Cell::new(0),
             found: RefCell::default(),
@@ -129,15 +148,17 @@ pub fn jacobian(run: Run) -> Option<Jacobian> {
     if inputs == 0 || outputs == 0 {
         return Some(Jacobian::from_columns(outputs, inputs, Vec::new()));
     }
-    if lacks_jvp || inputs - 1 > REVERSE_COST * outputs {
+    // Each further column costs about as much as a row, or as recording for the rows.
+    if lacks_jvp || inputs - 1 > outputs + 1 {
         let reverse = Progress::new(Way::Reverse);
-        assert!(
-            reverse.step(0, run) == Some((outputs, inputs)),
-            "{UNSTEADY}"
-        );
-        if lacks_jvp || reverse.missing.0.get().is_none() {
-            let rows = reverse.finish((outputs, inputs), run);
-            return Some(Jacobian::from_rows(outputs, inputs, &rows));
+        let lengths = reverse.step(0, run);
+        match reverse.missing.0.get() {
+            Some(message) => assert!(!lacks_jvp, "{message}"),
+            None => {
+                assert!(lengths == Some((outputs, outputs * inputs)), "{UNSTEADY}");
+                let rows = reverse.found.into_inner();
+                return Some(Jacobian::from_rows(outputs, inputs, &rows));
+            }
         }
     }
     Some(Jacobian::from_columns(
@@ -156,6 +177,16 @@ pub fn hessian(run: Run) -> Option<Jacobian> {
         inputs,
         columns.finish((inputs, inputs), run),
     ))
+}
+
+/// The floats of the derivative that `run` finds along `direction`.
+pub(super) fn along(direction: &[f64], run: &mut dyn FnMut(Sweep)) -> Vec<f64> {
+    let progress = Progress {
+        given: Some(direction),
+        ..Progress::new(Way::Forward)
+    };
+    run(Sweep(&progress));
+    progress.found.take()
 }
 
 /// The matrix of a function that has just succeeded.

@@ -8,6 +8,7 @@ mod arena;
 mod buffer;
 mod compaction;
 mod owned;
+mod recording;
 mod stack;
 mod store;
 
@@ -19,6 +20,7 @@ pub use arena::{Address, Arena, Slot};
 pub use buffer::release_workspace;
 pub use compaction::Move;
 pub use owned::Belongings;
+pub(crate) use recording::Recording;
 pub use stack::{Lane, Mark, Run, Stack};
 pub use store::{Kept, Store, StoreMark};
 

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use super::buffer::{Buffer, Use};
 
@@ -62,6 +63,18 @@ impl Stack {
     #[inline]
     pub fn mark(&self) -> Mark {
         Mark(self.height.get())
+    }
+
+    pub(super) fn to_words(&self) -> Vec<MaybeUninit<f64>> {
+        // SAFETY: the buffer has this many words, and nothing writes to it meanwhile.
+        unsafe { std::slice::from_raw_parts(self.buffer.start().cast(), self.used()) }.to_vec()
+    }
+
+    pub(super) fn overwrite(&self, words: &[MaybeUninit<f64>]) {
+        self.height.set(0);
+        let room = self.raise(words.len()).cast::<MaybeUninit<f64>>();
+        // SAFETY: `raise` made room for them.
+        unsafe { room.copy_from_nonoverlapping(words.as_ptr(), words.len()) };
     }
 
     /// How many words are on the stack.

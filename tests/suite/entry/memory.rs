@@ -98,3 +98,26 @@ fn what_outlives_a_turn_keeps_its_derivative() {
     check_every_mode!(escaping(X));
     check_every_mode!(hiding(X));
 }
+
+#[differentiate(wrt(x))]
+fn observed(x: &[f64], runs: &std::cell::Cell<usize>) -> Vec<f64> {
+    runs.set(runs.get() + 1);
+    let mut u = x.to_vec();
+    for _ in ad_runtime::checkpointed(0..9) {
+        u = rotated(&u).iter().map(|u| (u + x[0]).sin()).collect();
+    }
+    vec![escaping(&u[..3]), hiding(&u[3..]), u[1] * u[7], x[2]]
+}
+
+#[test]
+fn one_recording_gives_every_row_of_a_wide_jacobian() {
+    let (x, runs) = (crate::support::wave(8), std::cell::Cell::new(0));
+    let jacobian = observed::jacobian(&x, &runs);
+    // For the shape, the rows and the value.
+    assert_eq!(runs.get(), 3);
+    for row in 0..4 {
+        let seed = (0..4).map(|index| f64::from(index == row)).collect();
+        let found: Vec<_> = (0..8).map(|column| jacobian[(row, column)]).collect();
+        assert_eq!(found, observed::vjp(&x, &runs).1(seed));
+    }
+}

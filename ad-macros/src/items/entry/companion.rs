@@ -220,6 +220,7 @@ fn output(result: Type, signature: &Signature) -> Output {
     };
     Output {
         envelope: envelope(&result),
+        is_bare: std::ptr::eq(payload(&result), &result),
         payload: payload(&result).clone(),
         quantified: quantify(payload(&signature.output)),
         shape,

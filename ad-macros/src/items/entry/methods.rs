@@ -4,7 +4,8 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::Visibility;
 
-use super::writer::{Sink, Source, Writer, derived_name};
+use super::cores::{Core, Sink, Source};
+use super::writer::{Writer, derived_name, one_or_tuple};
 use super::{Form, Mode, Output, Subject};
 use crate::items::signature::{Purpose, Signature};
 use crate::items::types;
@@ -12,9 +13,9 @@ use crate::names::{self, local};
 
 pub fn all(subject: &Subject) -> TokenStream {
     let writer = Writer::new(subject);
-    let mut methods = vec![writer.vjp(), writer.jvp(), writer.jacobian()];
+    let mut methods = vec![writer.cores(Core::Vector), writer.vjp(), writer.jvp(), writer.jacobian()];
     if writer.with_purpose(Purpose::Out).next().is_none() {
-        methods.extend([writer.gradient(), writer.hvp(), writer.hessian()]);
+        methods.extend([writer.cores(Core::Scalar), writer.gradient(), writer.hvp(), writer.hessian()]);
     }
     quote!(#(#methods)*)
 }
@@ -52,94 +53,100 @@ pub fn unavailable(
     quote!(#(#methods)*)
 }
 
+/// One half of a pair.
+#[derive(Clone, Copy)]
+enum Half {
+    Value,
+    Derivative,
+}
+
 impl Writer<'_> {
-    fn gradient(&self) -> TokenStream {
-        let (runtime, payload, gradient) = (
-            &self.runtime,
-            &self.subject.output.payload,
-            self.gradient_type(),
-        );
-        let bounds = [
-            self.input_bounds(Mode::First),
-            Vec::from_iter(self.scalar_bound(Mode::First)),
-        ]
-        .concat();
-        let run = |sink| {
-            let operands = self.operands(Form::Joint(Mode::First), Source::Nowhere, sink);
-            let envelope = &self.subject.output.envelope;
-            quote!(unsafe { #runtime::gradient::<#envelope, #runtime::First, _, _, _, _, _>(#operands) })
+    /// A half of the value and the `derivative` that `call` returns.
+    fn half(&self, half: Half, call: &TokenStream, derivative: &TokenStream) -> TokenStream {
+        let (runtime, Output { envelope, payload, is_bare, .. }) = (&self.runtime, &self.subject.output);
+        let (index, function) = match half {
+            Half::Value => (quote!(0), quote!(value_only)),
+            Half::Derivative => (quote!(1), quote!(derivative_only)),
         };
-        let (returned, written, pick) = (run(Sink::Returned), run(Sink::Parameters), self.pick());
-        let [value, all] = ["value", "all"].map(local);
+        if *is_bare {
+            return quote!(#call.#index);
+        }
+        quote!(<#envelope as #runtime::Envelope>::map::<(#payload, #derivative), _>(#call, #runtime::#function))
+    }
+
+    /// Whether `call`, which returns the value and `derivative`, has succeeded.
+    fn succeeds(&self, call: &TokenStream, derivative: &TokenStream) -> TokenStream {
+        let (runtime, Output { envelope, payload, is_bare, .. }) = (&self.runtime, &self.subject.output);
+        if *is_bare {
+            return quote!({ #call; true });
+        }
+        quote!(<#envelope as #runtime::Envelope>::unwrap::<(#payload, #derivative)>(#call).is_ok())
+    }
+
+    /// What stands for the gradient when that has gone to the sinks.
+    fn no_gradient(&self) -> TokenStream {
+        one_or_tuple(self.with_purpose(Purpose::Wrt).map(|_| quote!(())))
+    }
+
+    fn names(&self) -> Vec<TokenStream> {
+        let parameters = self.subject.parameters.iter();
+        parameters.map(|input| input.name.to_token_stream()).collect()
+    }
+
+    fn gradient(&self) -> TokenStream {
+        let (payload, gradient) = (&self.subject.output.payload, self.gradient_type());
+        let bounds = self.scalar_bounds(Mode::First);
+        let run = |sink| self.scalar(Mode::First, self.names(), Source::Nowhere, sink);
         let methods = [
             self.method(
                 "grad",
                 "The gradient.",
                 (quote!(), gradient.clone()),
                 &bounds,
-                &quote!(#returned.map(|(_, #all)| #pick)),
+                &self.half(Half::Derivative, &run(Sink::Returned), &gradient),
             ),
             self.method(
                 "value_and_grad",
                 "The value and the gradient.",
                 (quote!(), quote!((#payload, #gradient))),
                 &bounds,
-                &quote!(#returned.map(|(#value, #all)| (#value, #pick))),
+                &run(Sink::Returned),
             ),
             self.method(
                 "value_and_grad_into",
                 "Returns the value, and overwrites the trailing arguments with the gradient.",
                 (self.destinations(), quote!(#payload)),
                 &bounds,
-                &quote!(#written.map(#runtime::value_only)),
+                &self.half(Half::Value, &run(Sink::Parameters), &self.no_gradient()),
             ),
         ];
         quote!(#(#methods)*)
     }
 
     fn hvp(&self) -> TokenStream {
-        let (runtime, payload) = (&self.runtime, &self.subject.output.payload);
-        let bounds = [
-            self.input_bounds(Mode::Second),
-            Vec::from_iter(self.scalar_bound(Mode::Second)),
-        ]
-        .concat();
-        let run = |sink| {
-            let operands = self.operands(Form::Joint(Mode::Second), Source::Parameters, sink);
-            let envelope = &self.subject.output.envelope;
-            quote!(unsafe { #runtime::gradient::<#envelope, #runtime::Second, _, _, _, _, _>(#operands) })
-        };
-        let (returned, written) = (run(Sink::Returned), run(Sink::Parameters));
-        let (all, pick, directions, destinations) = (
-            local("all"),
-            self.pick(),
-            self.directions(),
-            self.destinations(),
-        );
+        let (payload, gradient) = (&self.subject.output.payload, self.gradient_type());
+        let bounds = self.scalar_bounds(Mode::Second);
+        let run = |sink| self.scalar(Mode::Second, self.names(), Source::Parameters, sink);
+        let (directions, destinations) = (self.directions(), self.destinations());
         let owned = self.method(
             "hvp",
             "The product of the Hessian with a direction.",
-            (directions.clone(), self.gradient_type()),
+            (directions.clone(), gradient.clone()),
             &bounds,
-            &quote!(#returned.map(|(_, #all)| #pick)),
+            &self.half(Half::Derivative, &run(Sink::Returned), &gradient),
         );
         let into = self.method(
             "hvp_into",
             "Returns the value, and overwrites the trailing arguments with the Hessian-vector product.",
             (quote!(#directions #destinations), quote!(#payload)),
             &bounds,
-            &quote!(#written.map(#runtime::value_only)),
+            &self.half(Half::Value, &run(Sink::Parameters), &self.no_gradient()),
         );
         quote!(#owned #into)
     }
 
     fn vjp(&self) -> TokenStream {
-        let (
-            runtime,
-            Subject {
-                output, captures, ..
-            },
-        ) = (&self.runtime, self.subject);
+        let (runtime, Subject { output, captures, .. }) = (&self.runtime, self.subject);
         let (payload, key, reading) = (&output.payload, &self.target.key, self.reading());
         let [value, tape, seed, all] = ["value", "tape", "seed", "all"].map(local);
         let (gradient, pick, destinations) =
@@ -153,49 +160,36 @@ impl Writer<'_> {
             "The value, and its pullback: a function from a tangent of the result to the gradient.",
             (quote!(), quote!((#payload, #pullback))),
             &bounds,
-            &quote! {
+            &self.wrap(&quote! {
                 unsafe { #runtime::record::<#reading, #key, _, _, _, _, _>(#operands) }.map(|(#value, #tape)| {
                     (#value, move |#seed| { let #all = #tape.pull(&#seed); #pick })
                 })
-            },
+            }),
         );
-        let operands = self.operands(Form::Twin(Mode::First), Source::Nowhere, Sink::Parameters);
+        let ends = quote!(#seed, #runtime::Nowhere);
+        let run = self.vector(Mode::First, self.names(), (Source::Nowhere, Sink::Parameters), &ends);
         let into = self.method(
             "vjp_into",
             "Returns the value, and overwrites the trailing arguments with the pullback of `seed`.",
             (quote!(#seed: &#runtime::View<#key>, #destinations), quote!(#payload)),
             &bounds,
-            &quote!(unsafe { #runtime::reverse::<#reading, #key, _, _, _, _, _>(#operands, #seed) }),
+            &self.half(Half::Value, &run, &quote!(())),
         );
         quote!(#owned #into)
     }
 
     fn jvp(&self) -> TokenStream {
-        let (runtime, payload, key) = (
-            &self.runtime,
-            &self.subject.output.payload,
-            &self.target.key,
-        );
-        let (bounds, directions, slope) = (
-            self.vector_bounds(Mode::Tangential),
-            self.directions(),
-            local("slope"),
-        );
-        let operands = self.operands(
-            Form::Twin(Mode::Tangential),
-            Source::Parameters,
-            Sink::Nowhere,
-        );
-        let reading = self.reading();
-        let run = |sink| quote!(unsafe { #runtime::forward::<#reading, #key, _, _, _, _, _, _>(#operands, #sink) });
-        let written = run(quote!(#slope));
+        let (runtime, payload, key) = (&self.runtime, &self.subject.output.payload, &self.target.key);
+        let (bounds, directions, slope) =
+            (self.vector_bounds(Mode::Tangential), self.directions(), local("slope"));
+        let run = |slope| {
+            let (roles, ends) = ((Source::Parameters, Sink::Nowhere), quote!(#runtime::Nowhere, #slope));
+            self.vector(Mode::Tangential, self.names(), roles, &ends)
+        };
         let owned = self.method(
             "jvp",
             "The value, and its derivative along a direction.",
-            (
-                directions.clone(),
-                quote!((#payload, #runtime::Tangent<#key>)),
-            ),
+            (directions.clone(), quote!((#payload, #runtime::Tangent<#key>))),
             &bounds,
             &run(quote!(#runtime::Returned)),
         );
@@ -204,27 +198,21 @@ impl Writer<'_> {
             "Returns the value, and overwrites the last argument with its derivative along a direction.",
             (quote!(#directions #slope: &mut #runtime::View<#key>), quote!(#payload)),
             &bounds,
-            &quote!(#written.map(#runtime::value_only)),
+            &self.half(Half::Value, &run(quote!(#slope)), &quote!(())),
         );
         quote!(#owned #into)
     }
 
     fn jacobian(&self) -> TokenStream {
-        let (runtime, payload, key) = (
-            &self.runtime,
-            &self.subject.output.payload,
-            &self.target.key,
-        );
-        let (sweep, reading) = (local("sweep"), self.reading());
-        let column = self.operands(Form::Twin(Mode::Tangential), Source::Sweep, Sink::Nowhere);
-        let row = self.operands(Form::Twin(Mode::First), Source::Nowhere, Sink::Sweep);
-        let swept = self.sweeps(&quote!(jacobian), &quote! {
-            if #sweep.is_forward() {
-                unsafe { #runtime::forward::<#reading, #key, _, _, _, _, _, _>(#column, #sweep) }.is_ok()
-            } else {
-                unsafe { #runtime::reverse::<#reading, #key, _, _, _, _, _>(#row, #sweep) }.is_ok()
-            }
-        });
+        let (runtime, payload) = (&self.runtime, &self.subject.output.payload);
+        let (sweep, matrix) = (local("sweep"), quote!(::ad_runtime::Jacobian));
+        let run = |mode, roles, slope| {
+            let call = self.vector(mode, self.copies(), roles, &quote!(#sweep, #slope));
+            self.succeeds(&call, &quote!(()))
+        };
+        let column = run(Mode::Tangential, (Source::Sweep, Sink::Nowhere), quote!(#sweep));
+        let rows = run(Mode::First, (Source::Nowhere, Sink::Sweep), quote!(#runtime::Nowhere));
+        let step = quote!(if #sweep.is_forward() { #column } else { #rows });
         let bounds = [
             self.vector_bounds(Mode::Tangential),
             self.vector_bounds(Mode::First),
@@ -234,84 +222,68 @@ impl Writer<'_> {
         let both = self.method(
             "value_and_jacobian",
             "The value, and the derivative of each of its floats by each of the inputs'. Runs the function several times.",
-            (quote!(), quote!((#payload, ::ad_runtime::Jacobian))),
+            (quote!(), quote!((#payload, #matrix))),
             &bounds,
-            &swept,
+            &self.sweeps(&quote!(jacobian), &step),
         );
-
-        let (envelope, matrix) = (&self.subject.output.envelope, local("matrix"));
-        let names = self
-            .subject
-            .parameters
-            .iter()
-            .map(|parameter| &parameter.name);
-        let this = (!self.subject.receiver.is_empty()).then(|| quote!(self,));
-        let generics = crate::items::signature::generic_arguments(&self.subject.generics);
+        let call = self.call_own(&quote!(value_and_jacobian), &[], &self.names());
         let alone = self.method(
             "jacobian",
             "The derivative of each float of the result by each of the inputs'. Runs the function several times.",
-            (quote!(), quote!(::ad_runtime::Jacobian)),
+            (quote!(), matrix.clone()),
             &bounds,
-            &quote! {
-                <#envelope as #runtime::Envelope>::unwrap::<(#payload, ::ad_runtime::Jacobian)>(
-                    Self::value_and_jacobian::<#(#generics),*>(#this #(#names),*)
-                ).map(|(_, #matrix)| #matrix)
-            },
+            &self.half(Half::Derivative, &call, &matrix),
         );
         quote!(#both #alone)
     }
 
     fn hessian(&self) -> TokenStream {
-        let (runtime, envelope, matrix) = (
-            &self.runtime,
-            &self.subject.output.envelope,
-            local("matrix"),
-        );
-        let operands = self.operands(Form::Joint(Mode::Second), Source::Sweep, Sink::Sweep);
-        let swept = self.sweeps(&quote!(hessian), &quote! {
-            unsafe { #runtime::gradient::<#envelope, #runtime::Second, _, _, _, _, _>(#operands) }.is_ok()
-        });
+        let matrix = quote!(::ad_runtime::Jacobian);
+        let step = self.succeeds(&self.swept_hvp(self.copies()), &self.no_gradient());
         self.method(
             "hessian",
             "The second derivatives by each pair of the inputs' floats. Runs the function several times.",
-            (quote!(), quote!(::ad_runtime::Jacobian)),
-            &[self.input_bounds(Mode::Second), Vec::from_iter(self.scalar_bound(Mode::Second)), self.repeat_bounds()].concat(),
-            &quote!({ #swept }.map(|(_, #matrix)| #matrix)),
+            (quote!(), matrix.clone()),
+            &[self.scalar_bounds(Mode::Second), self.repeat_bounds()].concat(),
+            &self.half(Half::Derivative, &self.sweeps(&quote!(hessian), &step), &matrix),
         )
+    }
+
+    /// A run at second order, from and to the local `sweep`.
+    pub fn swept_hvp(&self, arguments: Vec<TokenStream>) -> TokenStream {
+        self.scalar(Mode::Second, arguments, Source::Sweep, Sink::Sweep)
+    }
+
+    /// The arguments for one of several calls.
+    pub fn copies(&self) -> Vec<TokenStream> {
+        let parameters = self.subject.parameters.iter();
+        parameters.map(|input| self.again(input)).collect()
     }
 
     /// Runs `step` on the arguments' values on entry as often as `driver` asks, and then the
     /// function itself, for its value or its error.
     fn sweeps(&self, driver: &TokenStream, step: &TokenStream) -> TokenStream {
-        let (
-            runtime,
-            Output {
-                envelope, payload, ..
-            },
-        ) = (&self.runtime, &self.subject.output);
+        let (runtime, Output { envelope, payload, is_bare, .. }) = (&self.runtime, &self.subject.output);
         let [sweep, matrix, value] = ["sweep", "matrix", "value"].map(local);
-        let (mut save, mut restore, mut again) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut save, mut restore) = (Vec::new(), Vec::new());
         for parameter in &self.subject.parameters {
             let (name, saved) = (&parameter.name, derived_name("saved", parameter));
             if types::is_unique_reference(&parameter.ty) {
                 save.push(quote!(let #saved = #runtime::Restore::save(&*#name);));
                 restore.push(quote!(#runtime::Restore::restore(&mut *#name, &#saved);));
-                again.push(quote!(let #name = &mut *#name;));
-            } else if !types::is_shared_reference(&parameter.ty) {
-                again.push(quote!(let #name = #runtime::Repeat::again(&#name);));
             }
         }
-        let names = self
-            .subject
-            .parameters
-            .iter()
-            .map(|parameter| parameter.name.to_token_stream());
-        let plain = (self.subject.call)(Form::Plain, &names.collect::<Vec<_>>());
-        quote! {
+        let plain = (self.subject.call)(Form::Plain, &self.names());
+        let both = if *is_bare {
+            quote!((#plain, #runtime::swept(#matrix)))
+        } else {
+            quote!(<#envelope as #runtime::Envelope>::map::<#payload, _>(#plain, |#value| (#value, #runtime::swept(#matrix))))
+        };
+        quote!(({
             #(#save)*
-            let #matrix = #runtime::#driver(&mut |#sweep| { #(#restore)* #(#again)* #step });
+            let #matrix = #runtime::#driver(&mut |#sweep| { #(#restore)* #step });
             #(#restore)*
-            <#envelope as #runtime::Envelope>::unwrap::<#payload>(#plain).map(|#value| (#value, #runtime::swept(#matrix)))
-        }
+            #both
+        }))
     }
 }

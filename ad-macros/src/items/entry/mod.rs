@@ -1,9 +1,11 @@
-//! The entry points: `grad`, `vjp` and the rest, as thin methods over the runtime's drivers.
+//! The entry points: `grad`, `vjp` and the rest, as thin methods over a few that call the
+//! runtime's drivers.
 //!
 //! Whether one applies (`grad` needs a scalar result) is a `where for<'a>` bound, which rustc
 //! checks only when the method is called.
 
 mod companion;
+mod cores;
 mod methods;
 mod nested;
 pub mod solvers;
@@ -25,6 +27,8 @@ pub enum Mode {
     First,
     Tangential,
     Second,
+    /// The generic parameter of a method that serves several modes.
+    Any,
 }
 
 impl Mode {
@@ -35,12 +39,13 @@ impl Mode {
             Self::First => quote!(First),
             Self::Tangential => quote!(Tangential),
             Self::Second => quote!(Second),
+            Self::Any => super::twin::mode(),
         }
     }
 
     pub fn path(self) -> TokenStream {
         let (runtime, name) = (names::runtime(Span::call_site()), self.name());
-        quote!(#runtime::#name)
+        if self == Self::Any { name } else { quote!(#runtime::#name) }
     }
 }
 
@@ -103,6 +108,8 @@ pub struct Parameter {
 pub struct Output {
     /// The runtime's `Envelope` that takes off an outer `Result` or `Option`.
     pub envelope: TokenStream,
+    /// Whether there is known to be none.
+    pub is_bare: bool,
     /// Puts a type back in it.
     pub wrap: Box<dyn Fn(TokenStream) -> TokenStream>,
     /// What it holds.

@@ -1,32 +1,15 @@
-//! The pieces that entry points are put together from: parameters, bounds and calls of drivers.
+//! The pieces that entry points are put together from: parameters and bounds.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Ident, Index, WherePredicate, parse_quote};
+use syn::{GenericParam, Ident, Index, WherePredicate, parse_quote};
 
-use super::{Form, Mode, Output, Parameter, Quantified, Subject};
+use super::{Mode, Output, Parameter, Quantified, Subject};
 use crate::items::shape::Shape;
 use crate::items::signature::Purpose;
 use crate::items::types;
 use crate::names::{self, local};
-
-/// Where the direction of each input, or the seed of the result, comes from.
-#[derive(Clone, Copy)]
-pub enum Source {
-    Nowhere,
-    Parameters,
-    Sweep,
-}
-
-/// Where each derivative goes.
-#[derive(Clone, Copy)]
-pub enum Sink {
-    Nowhere,
-    Returned,
-    Parameters,
-    Sweep,
-}
 
 pub struct Writer<'a> {
     pub subject: &'a Subject<'a>,
@@ -36,7 +19,7 @@ pub struct Writer<'a> {
     target_shape: Shape,
 }
 
-fn one_or_tuple(parts: impl Iterator<Item = TokenStream>) -> TokenStream {
+pub fn one_or_tuple(parts: impl Iterator<Item = TokenStream>) -> TokenStream {
     match &parts.collect::<Vec<_>>()[..] {
         [only] => only.clone(),
         parts => quote!((#(#parts),*)),
@@ -73,8 +56,8 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// A method that takes the function's parameters and some more. `body` gives a `Result` of
-    /// `contents`, which becomes the function's own kind of result.
+    /// A method that takes the function's parameters and some more, and returns `contents` in the
+    /// function's own kind of result.
     pub fn method(
         &self,
         name: &str,
@@ -83,106 +66,42 @@ impl<'a> Writer<'a> {
         bounds: &[WherePredicate],
         body: &TokenStream,
     ) -> TokenStream {
-        let (
-            runtime,
-            Subject {
-                visibility,
-                receiver,
-                output,
-                ..
-            },
-        ) = (&self.runtime, self.subject);
-        let mut generics = self.subject.generics.clone();
-        generics
-            .make_where_clause()
-            .predicates
-            .extend(bounds.iter().cloned());
-        let (generics, _, bounds) = generics.split_for_impl();
-        let parameters = self
-            .subject
-            .parameters
-            .iter()
-            .map(|Parameter { name, ty, .. }| quote!(#name: #ty));
-        let (name, result, envelope) = (
-            format_ident!("{name}"),
-            (output.wrap)(contents),
-            &output.envelope,
-        );
-        quote! {
-            #[doc = #summary]
-            #[inline]
-            #[track_caller]
-            #visibility fn #name #generics(#receiver #(#parameters,)* #more) -> #result #bounds {
-                <#envelope as #runtime::Envelope>::wrap({ #body })
-            }
-        }
+        let (name, visibility) = (format_ident!("{name}"), &self.subject.visibility);
+        let signature = self.signature(&[], (more, contents), bounds);
+        quote!(#[doc = #summary] #[inline] #[track_caller] #visibility fn #name #signature { #body })
     }
 
-    /// The first two operands of a driver: the arguments in their roles, and a call of the twin.
-    pub fn operands(&self, form: Form, source: Source, sink: Sink) -> TokenStream {
-        let (runtime, parameters) = (&self.runtime, &self.subject.parameters);
-        let [call, sweep, result, shadows] = ["call", "sweep", "result", "shadows"].map(local);
-        let roles = parameters.iter().map(|parameter| {
-            let (name, key) = (&parameter.name, &parameter.quantified.key);
-            let source = match source {
-                Source::Nowhere => quote!(#runtime::Nowhere),
-                Source::Parameters => derived_name("direction", parameter).into_token_stream(),
-                Source::Sweep => quote!(#sweep),
-            };
-            let sink = match sink {
-                Sink::Nowhere => quote!(#runtime::Nowhere),
-                Sink::Returned => quote!(#runtime::Returned),
-                Sink::Parameters => derived_name("into", parameter).into_token_stream(),
-                Sink::Sweep => quote!(#sweep),
-            };
-            match parameter.purpose {
-                Purpose::Wrt => quote!(#runtime::Wrt::<#key, _, _, _>::new(#name, #source, #sink)),
-                Purpose::Scratch | Purpose::Out => quote!(#runtime::Scratch(#name)),
-                Purpose::Constant if types::is_shared_reference(&parameter.ty) => {
-                    quote!(#runtime::Lent(#name))
-                }
-                Purpose::Constant => quote!(#runtime::Given(#name)),
-            }
-        });
-        let names: Vec<_> = parameters.iter().map(|parameter| &parameter.name).collect();
-        let values = parameters
-            .iter()
-            .map(|Parameter { name, purpose, .. }| match purpose {
-                Purpose::Out => quote!(&mut *#name),
-                _ => quote!(#name),
-            });
-        let values: Vec<_> = values.chain([quote!(#call)]).collect();
-        let mut body = (self.subject.call)(form, &values);
-        if matches!(
-            (source, sink),
-            (Source::Sweep, Sink::Nowhere) | (Source::Nowhere, Sink::Sweep)
-        ) {
-            body = quote!({ #sweep.watch(&#call.cx); #body });
-        }
+    /// What follows the name of such a method, which may have generic parameters of its own.
+    pub fn signature(
+        &self,
+        own: &[GenericParam],
+        (more, contents): (TokenStream, TokenStream),
+        bounds: &[WherePredicate],
+    ) -> TokenStream {
+        let Subject { receiver, output, parameters, .. } = self.subject;
+        let mut generics = self.subject.generics.clone();
+        generics.params.extend(own.iter().cloned());
+        (generics.make_where_clause().predicates).extend(bounds.iter().cloned());
+        let (generics, _, bounds) = generics.split_for_impl();
+        let parameters = (parameters.iter()).map(|Parameter { name, ty, .. }| quote!(#name: #ty));
+        let result = (output.wrap)(contents);
+        quote!(#generics(#receiver #(#parameters,)* #more) -> #result #bounds)
+    }
 
-        let buffers = || self.positions(Purpose::Out);
-        if buffers().next().is_some() {
-            let slots = one_or_tuple(buffers().map(|(index, _)| quote!(#call.shadows.#index)));
-            let buffers = one_or_tuple(buffers().map(|(_, Parameter { name, .. })| quote!(#name)));
-            let (Form::Twin(mode) | Form::Joint(mode)) = form else {
-                unreachable!("drivers call twins")
-            };
-            let mode = mode.path();
-            let all = Shape::Tuple(
-                parameters
-                    .iter()
-                    .map(|parameter| parameter.shape.clone())
-                    .collect(),
-            )
-            .shadow(&mode);
-            body = quote!({
-                let #call: #runtime::Call<#mode, #all> = #call;
-                let #shadows = #slots;
-                let #result = #body;
-                ((#result.0, #buffers, #shadows), #result.1, #result.2)
-            });
+    /// Makes the function's own kind of result out of a `Result`.
+    pub fn wrap(&self, result: &TokenStream) -> TokenStream {
+        let (runtime, envelope) = (&self.runtime, &self.subject.output.envelope);
+        quote!(<#envelope as #runtime::Envelope>::wrap(#result))
+    }
+
+    /// The argument for one of several calls.
+    pub fn again(&self, Parameter { name, ty, .. }: &Parameter) -> TokenStream {
+        let runtime = &self.runtime;
+        match types::reference(ty) {
+            Some(to) if to.mutability.is_some() => quote!(&mut *#name),
+            None if !types::is_primitive(ty) => quote!(#runtime::Repeat::again(&#name)),
+            _ => quote!(#name),
         }
-        quote!((#(#roles,)*), |(#(#names,)*), #call| #body)
     }
 
     /// The runtime's `Reading` that finds the target of `vjp` and `jvp`.
@@ -273,15 +192,17 @@ impl<'a> Writer<'a> {
         crossings.chain((self.subject.bounds)(mode)).collect()
     }
 
-    pub fn input_bounds(&self, mode: Mode) -> Vec<WherePredicate> {
-        self.crossing_bounds(None, mode)
+    pub fn scalar_bounds(&self, mode: Mode) -> Vec<WherePredicate> {
+        let mut bounds = self.crossing_bounds(None, mode);
+        bounds.extend(self.objective_bound(mode));
+        bounds
     }
 
     pub fn vector_bounds(&self, mode: Mode) -> Vec<WherePredicate> {
         self.crossing_bounds(Some((&self.target, &self.target_shape)), mode)
     }
 
-    pub fn scalar_bound(&self, mode: Mode) -> Option<WherePredicate> {
+    fn objective_bound(&self, mode: Mode) -> Option<WherePredicate> {
         let (
             runtime,
             Output {
