@@ -232,11 +232,14 @@ fn ht_matches_differences() {
 }
 
 #[test]
-fn nested_derivatives_agree_in_both_outer_modes() {
+fn nested_derivatives_agree_in_all_modes() {
     let control = |function| output("particle", function, &json!({"w": 0.2}));
-    assert_close(&control("fr"), &control("rr"));
-    assert_ne!(control("rr"), [0.2]);
-    for function in ["rr", "fr"] {
+    let want = control("rr");
+    assert_ne!(want, [0.2]);
+    for function in ["fr", "rf", "ff"] {
+        assert_close(&control(function), &want);
+    }
+    for function in ["rr", "fr", "rf", "ff"] {
         let point = output("saddle", function, &json!({"start": [0.5, -2.0]}));
         assert!(
             point.len() == 4 && point.iter().all(|v| v.abs() < 1e-4),

@@ -72,7 +72,8 @@ where
     let ws = Workspace::new::<M>();
     seeds.watch(&ws);
     // SAFETY: by the caller's promise, and the arguments outlive this function.
-    let ((result, shadow, pullback), mut exit) = unsafe { run(arguments, twin, Life::Borrows, &ws) };
+    let ((result, shadow, pullback), mut exit) =
+        unsafe { run(arguments, twin, Life::Borrows, &ws) };
     let (value, (slope, seeded)) = E::read(result, shadow, |target, shadow| {
         let mut slope = slope.open::<_, M, E::Shadow>(target);
         if M::RECORDS {
@@ -82,14 +83,19 @@ where
         slope.fill(|into| K::slope(target, shadow, into, &ws));
         (slope, None)
     })?;
-    if M::RECORDS && let Some((shape, shadow, mut made)) = seeded {
+    if M::RECORDS
+        && let Some((shape, shadow, mut made)) = seeded
+    {
         let recording = seeds.has_more().then(|| Recording::of(&ws));
         loop {
-            let seed = seeds.lend(made.as_ref()).expect("a reverse pass has a seed");
+            let seed = seeds
+                .lend(made.as_ref())
+                .expect("a reverse pass has a seed");
             shape.check(seed, SEED);
             let seed = E::seed((K::WAY_BACK.seed)(shadow, seed, &ws));
             exit.gather(pullback.pull(&ws, seed), &ws);
-            let (Some(recording), Some(made), true) = (&recording, &mut made, seeds.has_more()) else {
+            let (Some(recording), Some(made), true) = (&recording, &mut made, seeds.has_more())
+            else {
                 break;
             };
             recording.restore(&ws);

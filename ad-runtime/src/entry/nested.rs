@@ -11,8 +11,8 @@ use super::sweep::{Sweep, along};
 use crate::number::{Cotangent, Mode, Number};
 use crate::protocol::{Pullback, Recorded};
 use crate::shadow::{Real, Shadow};
-use crate::tangent::hidden::Boundary;
 use crate::tangent::Flatten;
+use crate::tangent::hidden::Boundary;
 use crate::workspace::{Cx, Workspace};
 
 /// What the twin of an inner derivative returns: the value and the derivative `D`, their shadows,
@@ -125,7 +125,14 @@ where
         ];
         if needs::<M>() == Needs::Vjp {
             // SAFETY: it borrows nothing.
-            return unsafe { reverse(self, outer, (result, like), combination(rows, self.zero_tangent())) };
+            return unsafe {
+                reverse(
+                    self,
+                    outer,
+                    (result, like),
+                    combination(rows, self.zero_tangent()),
+                )
+            };
         }
         forward(self, outer, (result, like), |direction| {
             rows.iter().map(|row| dot(direction, row)).collect()

@@ -17,7 +17,25 @@ use serde_json::Value;
 
 use crate::runs::{Error, Outcome};
 
-const INNER_FORWARD: &str = "the inner of two nested derivatives must be in reverse mode";
+/// The mode of one of two nested derivatives.
+#[derive(Clone, Copy)]
+enum Mode {
+    Forward,
+    Reverse,
+}
+
+/// The outer and the inner mode, for which the two letters of a function's name stand.
+fn nested_modes(function: &str) -> Option<(Mode, Mode)> {
+    let mode = |letter| match letter {
+        b'f' => Some(Mode::Forward),
+        b'r' => Some(Mode::Reverse),
+        _ => None,
+    };
+    match *function.as_bytes() {
+        [outer, inner] => mode(outer).zip(mode(inner)),
+        _ => None,
+    }
+}
 
 /// Takes a function's name and its input.
 pub type Eval = fn(&str, &Value) -> Result<Outcome, Error>;

@@ -5,7 +5,7 @@ use ad_runtime::differentiate;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{INNER_FORWARD, require, unknown};
+use super::{Mode, nested_modes, require, unknown};
 use crate::descent::argmin;
 use crate::runs::{Error, Outcome, Runs};
 
@@ -16,15 +16,29 @@ fn potential(x: f64, y: f64, w: f64) -> f64 {
     1.0 / (x - 10.0).hypot(y - (10.0 - w)) + 1.0 / (x - 10.0).hypot(y)
 }
 
+#[differentiate(wrt(x, y, w))]
+fn slope(x: f64, y: f64, w: f64, mode: Mode) -> (f64, f64) {
+    match mode {
+        Mode::Forward => (
+            potential::jvp(x, y, w, &1.0, &0.0, &0.0).1,
+            potential::jvp(x, y, w, &0.0, &1.0, &0.0).1,
+        ),
+        Mode::Reverse => {
+            let (by_x, by_y, _) = potential::grad(x, y, w);
+            (by_x, by_y)
+        }
+    }
+}
+
 /// The squared distance from the origin at which the particle crosses the x axis.
-#[differentiate]
-fn miss(w: f64) -> f64 {
+#[differentiate(wrt(w))]
+fn miss(w: f64, inner: Mode) -> f64 {
     let (mut x, mut y, mut vx, mut vy): (f64, f64, f64, f64) = (0.0, 8.0, 0.75, 0.0);
     for _ in 0..1_000_000 {
         if y + TIME_STEP * vy <= 0.0 {
             return (x - y / vy * vx).powi(2);
         }
-        let (slope_x, slope_y, _) = potential::grad(x, y, w);
+        let (slope_x, slope_y) = slope(x, y, w, inner);
         x += TIME_STEP * vx;
         y += TIME_STEP * vy;
         vx -= TIME_STEP * slope_x;
@@ -42,15 +56,16 @@ struct Input {
 
 pub fn evaluate(function: &str, input: &Value) -> Result<Outcome, Error> {
     let Input { w, runs } = Input::deserialize(input)?;
-    let slope: fn(f64) -> f64 = match function {
-        "rr" => |w| miss::grad(w),
-        "fr" => |w| miss::jvp(w, &1.0).1,
-        "rf" | "ff" => return Err(INNER_FORWARD.into()),
-        _ => return unknown(function),
+    let Some((outer, inner)) = nested_modes(function) else {
+        return unknown(function);
+    };
+    let gradient = |[w]: [f64; 1]| match outer {
+        Mode::Forward => [miss::jvp(w, inner, &1.0).1],
+        Mode::Reverse => [miss::grad(w, inner)],
     };
     require(
-        miss(w).is_finite(),
+        miss(w, inner).is_finite(),
         "with this `w` the particle never lands",
     )?;
-    Ok(runs.measure(|| argmin(|[w]| miss(w), |[w]| [slope(w)], [w])[0]))
+    Ok(runs.measure(|| argmin(|[w]| miss(w, inner), gradient, [w])[0]))
 }

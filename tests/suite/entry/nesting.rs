@@ -66,7 +66,11 @@ fn along_a_moving_direction(x: &[f64]) -> f64 {
 fn an_inner_jvp_is_differentiable_in_its_point_and_its_direction() {
     let x = [0.9, -0.6, 1.3];
     let gradient = along_a_moving_direction::grad(&x);
-    assert_close(&gradient, &finite_differences(along_a_moving_direction, &x), 1e-8);
+    assert_close(
+        &gradient,
+        &finite_differences(along_a_moving_direction, &x),
+        1e-8,
+    );
     let (_, slope) = along_a_moving_direction::jvp(&x, &[0.0, 1.0, 0.0]);
     assert_close(&[slope], &gradient[1..2], 1e-12);
 }
@@ -94,7 +98,11 @@ fn an_inner_gradient_costs_one_more_run_whatever_its_size() {
     assert_eq!(runs.take(), 2);
     steepness::jvp(&q, &runs, &q);
     assert_eq!(runs.take(), 2);
-    assert_close(&gradient, &finite_differences(steepness_on_a_local, &q), 1e-8);
+    assert_close(
+        &gradient,
+        &finite_differences(steepness_on_a_local, &q),
+        1e-8,
+    );
     // A constant that is gone by the reverse pass leaves only the whole Hessian.
     assert_close(&steepness_on_a_local::grad(&q), &gradient, 1e-12);
 }

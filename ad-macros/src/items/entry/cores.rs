@@ -85,16 +85,25 @@ impl Writer<'_> {
                     unsafe { #runtime::gradient::<#envelope, #path, _, _, _, _, _>(#operands) }
                         .map(|(#value, #all)| (#value, #pick))
                 };
-                (one_or_tuple(gradients.into_iter()), self.scalar_bounds(mode), run)
+                (
+                    one_or_tuple(gradients.into_iter()),
+                    self.scalar_bounds(mode),
+                    run,
+                )
             }
             Core::Vector => {
-                let (operands, key, reading) = (operands(Form::Twin(mode)), &self.target.key, self.reading());
+                let (operands, key, reading) =
+                    (operands(Form::Twin(mode)), &self.target.key, self.reading());
                 own.push(parse_quote!(__S: #runtime::Sink<#key>));
                 more.extend(quote!(#seeds: impl #runtime::Source<#key>, #slope: __S));
                 let run = quote! {
                     unsafe { #runtime::product::<#reading, #key, #path, _, _, _, _, _, _>(#operands, #seeds, #slope) }
                 };
-                (quote!(#runtime::Drained<#key, __S>), self.vector_bounds(mode), run)
+                (
+                    quote!(#runtime::Drained<#key, __S>),
+                    self.vector_bounds(mode),
+                    run,
+                )
             }
         };
         let signature = self.signature(&own, (more, quote!((#payload, #derivative))), &bounds);
@@ -103,7 +112,13 @@ impl Writer<'_> {
     }
 
     /// A call that gives the value and the gradient, or in the second-order mode its derivative.
-    pub fn scalar(&self, mode: Mode, arguments: Vec<TokenStream>, source: Source, sink: Sink) -> TokenStream {
+    pub fn scalar(
+        &self,
+        mode: Mode,
+        arguments: Vec<TokenStream>,
+        source: Source,
+        sink: Sink,
+    ) -> TokenStream {
         self.call_core((Core::Scalar, mode), arguments, (source, sink), None)
     }
 
@@ -136,7 +151,12 @@ impl Writer<'_> {
     }
 
     /// A call of another method, with these generic arguments after the function's.
-    pub fn call_own(&self, name: &TokenStream, own: &[TokenStream], arguments: &[TokenStream]) -> TokenStream {
+    pub fn call_own(
+        &self,
+        name: &TokenStream,
+        own: &[TokenStream],
+        arguments: &[TokenStream],
+    ) -> TokenStream {
         let this = self.is_closure().then(|| quote!(self,));
         let generics = signature::generic_arguments(&self.subject.generics);
         quote!(Self::#name::<#(#generics,)* #(#own),*>(#this #(#arguments),*))

@@ -13,9 +13,19 @@ use crate::names::{self, local};
 
 pub fn all(subject: &Subject) -> TokenStream {
     let writer = Writer::new(subject);
-    let mut methods = vec![writer.cores(Core::Vector), writer.vjp(), writer.jvp(), writer.jacobian()];
+    let mut methods = vec![
+        writer.cores(Core::Vector),
+        writer.vjp(),
+        writer.jvp(),
+        writer.jacobian(),
+    ];
     if writer.with_purpose(Purpose::Out).next().is_none() {
-        methods.extend([writer.cores(Core::Scalar), writer.gradient(), writer.hvp(), writer.hessian()]);
+        methods.extend([
+            writer.cores(Core::Scalar),
+            writer.gradient(),
+            writer.hvp(),
+            writer.hessian(),
+        ]);
     }
     quote!(#(#methods)*)
 }
@@ -63,7 +73,15 @@ enum Half {
 impl Writer<'_> {
     /// A half of the value and the `derivative` that `call` returns.
     fn half(&self, half: Half, call: &TokenStream, derivative: &TokenStream) -> TokenStream {
-        let (runtime, Output { envelope, payload, is_bare, .. }) = (&self.runtime, &self.subject.output);
+        let (
+            runtime,
+            Output {
+                envelope,
+                payload,
+                is_bare,
+                ..
+            },
+        ) = (&self.runtime, &self.subject.output);
         let (index, function) = match half {
             Half::Value => (quote!(0), quote!(value_only)),
             Half::Derivative => (quote!(1), quote!(derivative_only)),
@@ -76,7 +94,15 @@ impl Writer<'_> {
 
     /// Whether `call`, which returns the value and `derivative`, has succeeded.
     fn succeeds(&self, call: &TokenStream, derivative: &TokenStream) -> TokenStream {
-        let (runtime, Output { envelope, payload, is_bare, .. }) = (&self.runtime, &self.subject.output);
+        let (
+            runtime,
+            Output {
+                envelope,
+                payload,
+                is_bare,
+                ..
+            },
+        ) = (&self.runtime, &self.subject.output);
         if *is_bare {
             return quote!({ #call; true });
         }
@@ -90,7 +116,9 @@ impl Writer<'_> {
 
     fn names(&self) -> Vec<TokenStream> {
         let parameters = self.subject.parameters.iter();
-        parameters.map(|input| input.name.to_token_stream()).collect()
+        parameters
+            .map(|input| input.name.to_token_stream())
+            .collect()
     }
 
     fn gradient(&self) -> TokenStream {
@@ -146,7 +174,12 @@ impl Writer<'_> {
     }
 
     fn vjp(&self) -> TokenStream {
-        let (runtime, Subject { output, captures, .. }) = (&self.runtime, self.subject);
+        let (
+            runtime,
+            Subject {
+                output, captures, ..
+            },
+        ) = (&self.runtime, self.subject);
         let (payload, key, reading) = (&output.payload, &self.target.key, self.reading());
         let [value, tape, seed, all] = ["value", "tape", "seed", "all"].map(local);
         let (gradient, pick, destinations) =
@@ -167,11 +200,19 @@ impl Writer<'_> {
             }),
         );
         let ends = quote!(#seed, #runtime::Nowhere);
-        let run = self.vector(Mode::First, self.names(), (Source::Nowhere, Sink::Parameters), &ends);
+        let run = self.vector(
+            Mode::First,
+            self.names(),
+            (Source::Nowhere, Sink::Parameters),
+            &ends,
+        );
         let into = self.method(
             "vjp_into",
             "Returns the value, and overwrites the trailing arguments with the pullback of `seed`.",
-            (quote!(#seed: &#runtime::View<#key>, #destinations), quote!(#payload)),
+            (
+                quote!(#seed: &#runtime::View<#key>, #destinations),
+                quote!(#payload),
+            ),
             &bounds,
             &self.half(Half::Value, &run, &quote!(())),
         );
@@ -179,17 +220,30 @@ impl Writer<'_> {
     }
 
     fn jvp(&self) -> TokenStream {
-        let (runtime, payload, key) = (&self.runtime, &self.subject.output.payload, &self.target.key);
-        let (bounds, directions, slope) =
-            (self.vector_bounds(Mode::Tangential), self.directions(), local("slope"));
+        let (runtime, payload, key) = (
+            &self.runtime,
+            &self.subject.output.payload,
+            &self.target.key,
+        );
+        let (bounds, directions, slope) = (
+            self.vector_bounds(Mode::Tangential),
+            self.directions(),
+            local("slope"),
+        );
         let run = |slope| {
-            let (roles, ends) = ((Source::Parameters, Sink::Nowhere), quote!(#runtime::Nowhere, #slope));
+            let (roles, ends) = (
+                (Source::Parameters, Sink::Nowhere),
+                quote!(#runtime::Nowhere, #slope),
+            );
             self.vector(Mode::Tangential, self.names(), roles, &ends)
         };
         let owned = self.method(
             "jvp",
             "The value, and its derivative along a direction.",
-            (directions.clone(), quote!((#payload, #runtime::Tangent<#key>))),
+            (
+                directions.clone(),
+                quote!((#payload, #runtime::Tangent<#key>)),
+            ),
             &bounds,
             &run(quote!(#runtime::Returned)),
         );
@@ -210,8 +264,16 @@ impl Writer<'_> {
             let call = self.vector(mode, self.copies(), roles, &quote!(#sweep, #slope));
             self.succeeds(&call, &quote!(()))
         };
-        let column = run(Mode::Tangential, (Source::Sweep, Sink::Nowhere), quote!(#sweep));
-        let rows = run(Mode::First, (Source::Nowhere, Sink::Sweep), quote!(#runtime::Nowhere));
+        let column = run(
+            Mode::Tangential,
+            (Source::Sweep, Sink::Nowhere),
+            quote!(#sweep),
+        );
+        let rows = run(
+            Mode::First,
+            (Source::Nowhere, Sink::Sweep),
+            quote!(#runtime::Nowhere),
+        );
         let step = quote!(if #sweep.is_forward() { #column } else { #rows });
         let bounds = [
             self.vector_bounds(Mode::Tangential),
@@ -263,7 +325,15 @@ impl Writer<'_> {
     /// Runs `step` on the arguments' values on entry as often as `driver` asks, and then the
     /// function itself, for its value or its error.
     fn sweeps(&self, driver: &TokenStream, step: &TokenStream) -> TokenStream {
-        let (runtime, Output { envelope, payload, is_bare, .. }) = (&self.runtime, &self.subject.output);
+        let (
+            runtime,
+            Output {
+                envelope,
+                payload,
+                is_bare,
+                ..
+            },
+        ) = (&self.runtime, &self.subject.output);
         let [sweep, matrix, value] = ["sweep", "matrix", "value"].map(local);
         let (mut save, mut restore) = (Vec::new(), Vec::new());
         for parameter in &self.subject.parameters {

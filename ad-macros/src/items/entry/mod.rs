@@ -45,7 +45,11 @@ impl Mode {
 
     pub fn path(self) -> TokenStream {
         let (runtime, name) = (names::runtime(Span::call_site()), self.name());
-        if self == Self::Any { name } else { quote!(#runtime::#name) }
+        if self == Self::Any {
+            name
+        } else {
+            quote!(#runtime::#name)
+        }
     }
 }
 

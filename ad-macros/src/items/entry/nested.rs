@@ -63,11 +63,18 @@ impl Nested<'_> {
             shadow: one_or_tuple(shadows.map(|input| input.shape.shadow(&mode))),
         };
         let frame = self.frame(&[], &[Mode::First, Mode::Second]);
-        let (generics, again) = (signature::generic_arguments(&subject.generics), writer.copies());
+        let (generics, again) = (
+            signature::generic_arguments(&subject.generics),
+            writer.copies(),
+        );
         let names: Vec<_> = subject.parameters.iter().map(|input| &input.name).collect();
         let held = (0..).map(Index::from).zip(&subject.parameters);
         let held = held.map(|(index, Parameter { name, ty, .. })| {
-            let kind = if can_be_copied(ty) { quote!(Copyable) } else { quote!(Uncopyable) };
+            let kind = if can_be_copied(ty) {
+                quote!(Copyable)
+            } else {
+                quote!(Uncopyable)
+            };
             match types::reference(ty) {
                 Some(_) => quote!(#runtime::#kind(#name, #call.shadows.#index)),
                 None => quote!(#runtime::#kind(&#name, #runtime::INERT)),
@@ -81,8 +88,20 @@ impl Nested<'_> {
         });
         let [sweep, value] = ["sweep", "value"].map(local);
         let second = writer.swept_hvp(again_by_reference.collect());
-        let (Frame { nests, operands, cotangents, .. }, Derivative { ty, shadow, .. }) = (&frame, &derivative);
-        let both = self.declare(&quote!(__ad_value_and_grad), &frame, &self.both(&derivative, &frame));
+        let (
+            Frame {
+                nests,
+                operands,
+                cotangents,
+                ..
+            },
+            Derivative { ty, shadow, .. },
+        ) = (&frame, &derivative);
+        let both = self.declare(
+            &quote!(__ad_value_and_grad),
+            &frame,
+            &self.both(&derivative, &frame),
+        );
         let alone = quote!((#ty, #shadow, #runtime::Recorded<#runtime::Cot<#shadow>, #cotangents>));
         let alone = self.declare(&quote!(__ad_grad), &frame, &alone);
         quote! {
@@ -117,9 +136,14 @@ impl Nested<'_> {
         };
         let frame = self.frame(&directions, &Mode::ALL);
         let declared = self.declare(&quote!(__ad_jvp), &frame, &self.both(&derivative, &frame));
-        let (generics, again) = (signature::generic_arguments(&writer.subject.generics), writer.copies());
+        let (generics, again) = (
+            signature::generic_arguments(&writer.subject.generics),
+            writer.copies(),
+        );
         let directions: Vec<_> = directions.iter().map(|input| &input.name).collect();
-        let Frame { nests, operands, .. } = frame;
+        let Frame {
+            nests, operands, ..
+        } = frame;
         quote! {
             #declared {
                 #nests::slope(
@@ -139,10 +163,12 @@ impl Nested<'_> {
         let [call, cotangents] = ["call", "cotangents"].map(local);
         let all: Vec<_> = subject.parameters.iter().chain(directions).collect();
         let numbered = (0..).map(Index::from).zip(&all);
-        let (positions, varying): (Vec<_>, Vec<&Parameter>) =
-            numbered.filter(|found| found.1.purpose == Purpose::Wrt).unzip();
+        let (positions, varying): (Vec<_>, Vec<&Parameter>) = numbered
+            .filter(|found| found.1.purpose == Purpose::Wrt)
+            .unzip();
         let shadows = one_or_tuple(varying.iter().map(|input| input.shape.shadow(&mode)));
-        let all_shadows = Shape::Tuple(all.iter().map(|input| input.shape.clone()).collect()).shadow(&mode);
+        let all_shadows =
+            Shape::Tuple(all.iter().map(|input| input.shape.clone()).collect()).shadow(&mode);
         let nests = quote!(#runtime::Nests::<#mode, #shadows>);
 
         let mut generics = subject.generics.clone();
@@ -156,13 +182,17 @@ impl Nested<'_> {
         }
         bounds.extend(writer.repeat_bounds());
         bounds.extend(self.signature.bounds(&mode));
-        let Quantified { binder, ty: inputs, .. } = match varying[..] {
+        let Quantified {
+            binder, ty: inputs, ..
+        } = match varying[..] {
             [only] => only.quantified.clone(),
             _ => Quantified::tuple(varying.iter().map(|input| &input.quantified)),
         };
         bounds.push(parse_quote!(for<#(#binder),*> #inputs: #nests));
 
-        let declared = all.iter().map(|Parameter { name, ty, .. }| quote!(#name: #ty));
+        let declared = all
+            .iter()
+            .map(|Parameter { name, ty, .. }| quote!(#name: #ty));
         let mut ranks = (0..).map(Index::from);
         let spread = all.iter().map(|input| match input.purpose {
             Purpose::Wrt if varying.len() == 1 => Some(quote!(#cotangents)),
@@ -170,7 +200,11 @@ impl Nested<'_> {
             _ => Some(quote!(())),
         });
         // A direction has the shape of its input, which is all that the runtime looks at.
-        let shaped = writer.with_purpose(Purpose::Wrt).collect::<Vec<_>>().into_iter().cycle();
+        let shaped = writer
+            .with_purpose(Purpose::Wrt)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .cycle();
         let values = one_or_tuple(shaped.take(varying.len()).map(|input| writer.again(input)));
         let chosen = one_or_tuple(positions.iter().map(|index| quote!(#call.shadows.#index)));
         Frame {

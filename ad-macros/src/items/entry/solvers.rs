@@ -35,7 +35,9 @@ pub fn impls(
     );
 
     let plain = (subject.call)(Form::Plain, &[quote!(#at)]);
-    let scalar = [Mode::First, Mode::Second].into_iter().flat_map(|mode| writer.scalar_bounds(mode));
+    let scalar = [Mode::First, Mode::Second]
+        .into_iter()
+        .flat_map(|mode| writer.scalar_bounds(mode));
     let vector = [Mode::First, Mode::Tangential]
         .into_iter()
         .flat_map(|mode| writer.vector_bounds(mode));

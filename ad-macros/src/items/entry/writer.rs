@@ -78,7 +78,12 @@ impl<'a> Writer<'a> {
         (more, contents): (TokenStream, TokenStream),
         bounds: &[WherePredicate],
     ) -> TokenStream {
-        let Subject { receiver, output, parameters, .. } = self.subject;
+        let Subject {
+            receiver,
+            output,
+            parameters,
+            ..
+        } = self.subject;
         let mut generics = self.subject.generics.clone();
         generics.params.extend(own.iter().cloned());
         (generics.make_where_clause().predicates).extend(bounds.iter().cloned());
