@@ -38,6 +38,15 @@ pub fn compile(source: &Source) -> syn::Result<Compiled> {
             "there is no pass of this name",
         ));
     }
+    if source.find_nan {
+        // Without the other passes, each step of the source has reverse code of its own.
+        let plain = optimise(lower(source)?, &|pass| pass == "no_pullback")?;
+        return Ok(Compiled {
+            body: emit::twin_finding_nan(&plain),
+            joint: None,
+            explanation: emit::explanation(&plain),
+        });
+    }
     let enabled = |pass: &str| {
         source
             .without

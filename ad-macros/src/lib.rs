@@ -29,6 +29,8 @@ use proc_macro::TokenStream;
 /// | `out(dy)` | `&mut` buffers that are the result |
 /// | `skip` | leaves one function of an annotated block plain |
 /// | `derivative = f`, `vjp = f`, `jvp = f` | a rule to use in place of the body |
+/// | `checkpoint` | the reverse pass runs the function again, and saves only its arguments |
+/// | `find_nan` | the gradient panics at the step that makes it NaN or infinite |
 #[proc_macro_attribute]
 pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
     items::differentiate(options.into(), item.into()).into()

@@ -20,6 +20,7 @@ pub struct Source<'a> {
     pub without: Vec<Ident>,
     /// The option `checkpoint`, if it is given.
     pub checkpoint: Option<Span>,
+    pub find_nan: bool,
 }
 
 #[derive(Clone)]

@@ -11,7 +11,9 @@ macro_rules! pages {
 pages! {
     readme "README.md",
     architecture "docs/architecture.md",
+    custom_rules "docs/custom-rules.md",
     explain "docs/explain.md",
+    higher_order "docs/higher-order.md",
     interface "docs/interface.md",
     kinks "docs/kinks.md",
     matrices "docs/matrices.md",

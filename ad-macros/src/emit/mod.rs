@@ -15,6 +15,7 @@
 mod call;
 mod checkpoint;
 mod explain;
+mod find_nan;
 mod forward;
 mod fused;
 mod instruction;
@@ -74,11 +75,24 @@ struct Shared {
     items: BTreeMap<String, TokenStream>,
     /// The code of each closure, by its placeholder.
     closures: HashMap<String, TokenStream>,
+    finds_nan: bool,
 }
 
 /// The body of a twin.
 pub fn twin(function: &Optimised) -> TokenStream {
-    let mut shared = Shared::default();
+    twin_with(function, Shared::default())
+}
+
+/// The same, with the checks of the option `find_nan`.
+pub fn twin_finding_nan(function: &Optimised) -> TokenStream {
+    let shared = Shared {
+        finds_nan: true,
+        ..Shared::default()
+    };
+    twin_with(function, shared)
+}
+
+fn twin_with(function: &Optimised, mut shared: Shared) -> TokenStream {
     let mut emitter = Emitter::new(function, &mut shared);
     let (cx, call, shadows) = (
         emitter.cx(),

@@ -25,7 +25,8 @@ impl Emitter<'_> {
             _ => quote!(__rt::Cotangent::ZERO),
         };
         let cotangents = self.graph.parameters.iter().map(cotangent);
-        quote!(__rt::backward(move |#ws, #seed| { #body (#(#cotangents,)*) }))
+        let body = self.searched(quote!({ #body (#(#cotangents,)*) }));
+        quote!(__rt::backward(move |#ws, #seed| #body))
     }
 
     /// Whether a value's adjoint is a sum. If it has one use, next to its definition, it is that use's term.
@@ -102,7 +103,8 @@ impl Emitter<'_> {
                     self.fetch(&mut prelude, datum);
                 }
             }
-            code.extend(self.reverse_instruction(id, &graph.instructions[id]));
+            let reverse = self.reverse_instruction(id, &graph.instructions[id]);
+            code.extend(self.watched(&graph.instructions[id], reverse));
         }
         let prelude = prelude.code;
         quote!({ #inner } #prelude #code)

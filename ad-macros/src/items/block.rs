@@ -89,6 +89,7 @@ pub fn options_within(
     }
     let mut options = own.unwrap_or_default();
     options.without.extend(outer.without.iter().cloned());
+    options.find_nan |= outer.find_nan;
     (!options.skip).then_some(options)
 }
 

@@ -147,6 +147,7 @@ fn arms(
         shadow_of: &shadow_of,
         without: options.without.clone(),
         checkpoint: options.checkpoint,
+        find_nan: options.find_nan,
     })?;
     let ([call, form, shadow], body) = (["call", "form", "shadow"].map(local), compiled.body);
     let arms = Mode::ALL.map(|each| {

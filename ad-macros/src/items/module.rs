@@ -14,8 +14,9 @@ pub fn expand(module: &mut ItemMod, options: &Options) -> Result<()> {
         return Err(Error::new(Span::call_site(), message));
     };
     let without = &options.without;
+    let find_nan = options.find_nan.then(|| quote::quote!(find_nan));
     let attribute: Attribute =
-        parse_quote!(#[::ad_runtime::differentiate(__without(#(#without),*))]);
+        parse_quote!(#[::ad_runtime::differentiate(__without(#(#without),*), #find_nan)]);
     let wanted: Vec<_> = items.iter().map(|item| is_wanted(item, items)).collect();
     for (item, _) in items
         .iter_mut()

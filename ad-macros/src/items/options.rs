@@ -15,6 +15,7 @@ pub struct Options {
     pub out: Vec<Ident>,
     pub skip: bool,
     pub checkpoint: Option<Span>,
+    pub find_nan: bool,
     pub derivative: Option<Path>,
     pub vjp: Option<Path>,
     pub jvp: Option<Path>,
@@ -90,6 +91,7 @@ impl Options {
         match name {
             "skip" => self.skip = true,
             "checkpoint" => self.checkpoint = Some(option.path.span()),
+            "find_nan" => self.find_nan = true,
             "__without" => self.without.extend(names(option, name)?),
             "wrt" => self
                 .wrt
@@ -103,11 +105,11 @@ impl Options {
             _ => {
                 return Err(option.error(
                     "`#[differentiate]` has no such option; it takes `wrt(..)`, `scratch(..)`, \
-                     `out(..)`, `skip`, `checkpoint`, `derivative = ..`, `vjp = ..` and `jvp = ..`",
+                     `out(..)`, `skip`, `checkpoint`, `find_nan`, `derivative = ..`, `vjp = ..` and `jvp = ..`",
                 ));
             }
         }
-        if !matches!(name, "skip" | "__without") {
+        if !matches!(name, "skip" | "find_nan" | "__without") {
             self.of_function.get_or_insert(option.path.span());
         }
         Ok(())

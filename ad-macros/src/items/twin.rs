@@ -275,6 +275,7 @@ fn compile_body(signature: &Signature, body: &Block, options: &Options) -> Resul
         shadow_of: &shadow_of,
         without: options.without.clone(),
         checkpoint: options.checkpoint,
+        find_nan: options.find_nan,
     })
 }
 

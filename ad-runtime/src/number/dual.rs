@@ -73,6 +73,10 @@ impl<N: Number> Cotangent for Dual<N> {
     fn accumulate(&mut self, other: Self) {
         *self = *self + other;
     }
+
+    fn all_finite(self) -> bool {
+        self.base.all_finite() && self.slope.all_finite()
+    }
 }
 
 impl<N: Number> Number for Dual<N> {

@@ -17,6 +17,7 @@ pub trait Cotangent: Copy + 'static {
     const ZERO: Self;
 
     fn accumulate(&mut self, other: Self);
+    fn all_finite(self) -> bool;
 
     /// Returns the cotangent and leaves zero: the reverse of overwriting a variable.
     #[inline]
@@ -109,6 +110,10 @@ impl Cotangent for f64 {
     fn accumulate(&mut self, other: f64) {
         *self += other;
     }
+
+    fn all_finite(self) -> bool {
+        self.is_finite()
+    }
 }
 
 impl Number for f64 {
@@ -188,6 +193,10 @@ impl Number for f64 {
 impl<C: Cotangent, const N: usize> Cotangent for [C; N] {
     const ZERO: Self = [C::ZERO; N];
 
+    fn all_finite(self) -> bool {
+        self.into_iter().all(C::all_finite)
+    }
+
     #[inline]
     fn accumulate(&mut self, other: Self) {
         for (sum, term) in self.iter_mut().zip(other) {
@@ -200,6 +209,10 @@ macro_rules! tuple_cotangent {
     ($($part:ident $other:ident $index:tt)*) => {
         impl<$($part: Cotangent),*> Cotangent for ($($part,)*) {
             const ZERO: Self = ($($part::ZERO,)*);
+
+            fn all_finite(self) -> bool {
+                true $(&& self.$index.all_finite())*
+            }
 
             #[inline]
             fn accumulate(&mut self, _other: Self) {

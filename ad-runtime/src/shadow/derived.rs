@@ -53,6 +53,10 @@ macro_rules! __derived_shadow {
             fn accumulate(&mut self, other: Self) {
                 $crate::__private::Cotangent::accumulate(&mut self.0, other.0);
             }
+
+            fn all_finite(self) -> bool {
+                $crate::__private::Cotangent::all_finite(self.0)
+            }
         }
 
         impl<$($parameters)*> $crate::__private::Shadow for $shadow {

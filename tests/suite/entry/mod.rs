@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod custom_rules;
+mod find_nan;
 mod first_order;
 mod matrices;
 mod memory;
