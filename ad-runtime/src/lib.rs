@@ -24,7 +24,8 @@
 //!
 //! No feature is on by default. Each is named after the crate that it supports: `nalgebra` (0.35),
 //! `nalgebra_v0_34`, `nalgebra_v0_33`, `num-traits`, `num-complex`, `libm`, `argmin`,
-//! `levenberg-marquardt` and `nuts-rs`. The manual is in the repository's `docs` folder.
+//! `levenberg-marquardt` and `nuts-rs`; `rayon` threads large matrix products. The manual is in
+//! the repository's `docs` folder.
 
 #![warn(missing_docs)]
 
@@ -77,7 +78,7 @@ pub mod __private {
     pub use crate::number::*;
     pub use crate::protocol::*;
     pub use crate::rules::array::repeat_array;
-    pub use crate::rules::float::{Float, on_numbers, rule};
+    pub use crate::rules::float::{Float, KnownReal, on_numbers, rule};
     pub use crate::rules::iter::{Stream, Streaming, advance, gathering, into_stream};
     pub use crate::rules::prelude as rules;
     pub use crate::shadow::*;

@@ -102,3 +102,15 @@ impl<'a> Kind<'a> {
         kind
     }
 }
+
+/// Whether `ComplexField` is among the bounds, and no other that brings the methods of real numbers.
+pub fn is_complex_field<'a>(bounds: impl Iterator<Item = &'a TypeParamBound>) -> bool {
+    let names: Vec<_> = bounds
+        .filter_map(|bound| match bound {
+            TypeParamBound::Trait(bound) => Some(&bound.path.segments.last()?.ident),
+            _ => None,
+        })
+        .collect();
+    let has = |wanted| names.iter().any(|name| types::is_any(name, wanted));
+    has(&["ComplexField"]) && !has(&["Float", "FloatCore", "Real", "RealField"])
+}

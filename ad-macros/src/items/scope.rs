@@ -7,7 +7,7 @@ use syn::{
     Expr, Generics, Ident, ImplItem, ItemImpl, ReturnType, Type, WherePredicate, parse_quote,
 };
 
-use super::bounds::Kind;
+use super::bounds::{self, Kind};
 use super::lifetimes;
 use super::shape::Shape;
 use super::standard::Standard;
@@ -101,7 +101,24 @@ impl Scope {
         matches!(self.kind(parameter), Some(Kind::Object))
     }
 
+    /// Whether this generic float may be complex, as far as its bounds say.
+    pub fn is_complex_field(&self, parameter: &Ident) -> bool {
+        self.bounds_of(parameter)
+            .is_some_and(bounds::is_complex_field)
+    }
+
+    /// Whether this is `T::RealField`, for a generic float `T`.
+    fn is_real_part(&self, ty: &Type) -> bool {
+        let Type::Path(path) = ty else { return false };
+        let names: Vec<_> = path.path.segments.iter().map(|part| &part.ident).collect();
+        matches!(names[..], [float, part] if part == "RealField" && self.is_float(float))
+    }
+
     fn kind(&self, name: &Ident) -> Option<Kind<'_>> {
+        self.bounds_of(name).map(Kind::of)
+    }
+
+    fn bounds_of(&self, name: &Ident) -> Option<impl Iterator<Item = &syn::TypeParamBound>> {
         let parameter = self
             .generics
             .type_params()
@@ -112,12 +129,14 @@ impl Scope {
             .iter()
             .flat_map(|clause| &clause.predicates);
         let more = predicates.filter_map(|predicate| match predicate {
-            WherePredicate::Type(bound) if types::name(&bound.bounded_ty) == Some(name) => {
+            WherePredicate::Type(bound)
+                if types::name(&bound.bounded_ty) == Some(&parameter.ident) =>
+            {
                 Some(&bound.bounds)
             }
             _ => None,
         });
-        Some(Kind::of(parameter.bounds.iter().chain(more.flatten())))
+        Some(parameter.bounds.iter().chain(more.flatten()))
     }
 
     /// Spells out `Self::Output` and the like, for code that moves out of its `impl` block.
@@ -161,7 +180,7 @@ impl Scope {
             Type::TraitObject(object) => self.unnamed(&Kind::of(&object.bounds), needs),
             Type::ImplTrait(hidden) => self.unnamed(&Kind::of(&hidden.bounds), needs),
             Type::FnPtr(_) | Type::Ptr(_) | Type::Never(_) => Shape::Inert,
-            ty if types::is_float(ty) => Shape::Real,
+            ty if types::is_float(ty) || self.is_real_part(ty) => Shape::Real,
             ty if types::is_primitive(ty) => Shape::Of(Box::new(ty.clone())),
             ty => match types::name(ty).and_then(|name| self.kind(name)) {
                 Some(Kind::Float) => Shape::Real,

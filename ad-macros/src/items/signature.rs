@@ -161,7 +161,10 @@ impl Signature {
         let floats = self
             .scalars
             .iter()
-            .map(|ty| parse_quote!(#ty: #runtime::ModalFloat));
+            .map(|ty| match self.scope.is_complex_field(ty) {
+                true => parse_quote!(#ty: #runtime::ModalFloat + #runtime::KnownReal),
+                false => parse_quote!(#ty: #runtime::ModalFloat),
+            });
         let others = self
             .needs
             .iter()

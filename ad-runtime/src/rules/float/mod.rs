@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod discrete;
+mod known_real;
 mod methods;
 #[cfg(feature = "num-traits")]
 mod num_traits;
@@ -9,6 +10,7 @@ mod num_traits;
 #[cfg(feature = "num-complex")]
 pub use discrete::{Decided, decided};
 pub use discrete::{DoubleBits, FloatQuestions, SingleBits};
+pub use known_real::KnownReal;
 pub(crate) use methods::scalar_rules;
 pub use methods::{FloatRules, FloatSpecialCases, on_numbers, rule};
 #[cfg(feature = "num-traits")]
