@@ -28,7 +28,9 @@ fn anomaly(orbit: [f64; 2]) -> f64 {
 fn anomaly_vjp(orbit: [f64; 2]) -> (f64, impl Fn(f64) -> [f64; 2]) {
     let e = anomaly(orbit);
     let (by_e, by_orbit) = kepler::grad(e, orbit);
-    (e, move |seed| by_orbit.map(|partial| -seed * partial / by_e))
+    (e, move |seed| {
+        by_orbit.map(|partial| -seed * partial / by_e)
+    })
 }
 
 fn anomaly_jvp(orbit: [f64; 2], direction: &[f64; 2]) -> (f64, f64) {

@@ -38,7 +38,10 @@ fn misfit(rates: [f64; 2], observed: &[f64]) -> f64 {
 fn recover(observed: &[f64]) -> [f64; 2] {
     let mut rates = [1.5, 1.0];
     for _ in 0..6 {
-        let ([g0, g1], h) = (misfit::grad(rates, observed), misfit::hessian(rates, observed));
+        let ([g0, g1], h) = (
+            misfit::grad(rates, observed),
+            misfit::hessian(rates, observed),
+        );
         let determinant = h[(0, 0)] * h[(1, 1)] - h[(0, 1)] * h[(1, 0)];
         rates[0] -= (h[(1, 1)] * g0 - h[(0, 1)] * g1) / determinant;
         rates[1] -= (h[(0, 0)] * g1 - h[(1, 0)] * g0) / determinant;

@@ -13,11 +13,23 @@ impl Emitter<'_> {
             return code;
         }
         let has_adjoint = |&value: &ValueId| self.graph.is_active(value) && self.plan.useful[value];
-        let sources: Vec<_> = instruction.op.sources().into_iter().filter(has_adjoint).collect();
+        let sources: Vec<_> = instruction
+            .op
+            .sources()
+            .into_iter()
+            .filter(has_adjoint)
+            .collect();
         let sums = sources.iter().filter(|&&value| self.has_accumulator(value));
-        let before = instruction.result.iter().filter(|value| has_adjoint(value)).chain(sums);
+        let before = instruction
+            .result
+            .iter()
+            .filter(|value| has_adjoint(value))
+            .chain(sums);
         let arena = instruction.op.has_pullback();
-        let (before, after) = (self.are_finite(before, arena), self.are_finite(sources.iter(), arena));
+        let (before, after) = (
+            self.are_finite(before, arena),
+            self.are_finite(sources.iter(), arena),
+        );
         let (span, was_finite) = (instruction.span.unwrap(), self.local("was_finite".into()));
         let step = format!(
             "`{}` at {}:{}:{}",
@@ -30,7 +42,11 @@ impl Emitter<'_> {
     }
 
     /// Whether the adjoints of `values` are finite, and if asked, all those in the arena.
-    fn are_finite<'v>(&self, values: impl Iterator<Item = &'v ValueId>, arena: bool) -> TokenStream {
+    fn are_finite<'v>(
+        &self,
+        values: impl Iterator<Item = &'v ValueId>,
+        arena: bool,
+    ) -> TokenStream {
         let (adjoints, ws) = (values.map(|&value| self.adjoint(value)), self.ws());
         let arena = arena.then(|| quote!(&& __rt::spoilt_words(#ws) == 0));
         quote!(true #(&& __rt::Cotangent::all_finite(#adjoints))* #arena)

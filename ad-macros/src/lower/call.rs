@@ -44,6 +44,18 @@ impl Lowerer<'_> {
         if let Some(operation) = spellings::as_operator(&of, name, &arguments) {
             return self.made_up(operation, expect);
         }
+        // nalgebra's largest constructors take more arguments than a twin can.
+        if name == "new"
+            && of.starts_with("Matrix")
+            && arguments.len() > MOST_ARGUMENTS
+            && self.mentions_active(expr)
+        {
+            let mut by_rows = path.clone();
+            if let Some(last) = by_rows.path.segments.last_mut() {
+                last.ident = syn::Ident::new("from_row_slice", name.span());
+            }
+            return self.made_up(quote!(#by_rows(&[#(#arguments),*])), expect);
+        }
         if let Some((receiver, rest)) = arguments.split_first()
             && vocabulary::is_method_by_path(&of, &name.to_string())
         {

@@ -11,8 +11,7 @@ use pulp::{Arch, Simd, WithSimd};
 use super::panels::load;
 use super::{Strided, View, ViewMut};
 
-/// A tile is this many vectors tall, and `COLUMNS` wide: twelve sums, in sixteen registers.
-const VECTORS: usize = 2;
+/// A tile is this wide, and as many `VECTORS` tall as leave a quarter of the registers free.
 const COLUMNS: usize = 6;
 /// The length of a sliver, so that one of each operand fits the first-level cache.
 const DEPTH: usize = 256;
@@ -72,7 +71,10 @@ fn pack(view: View, height: usize, slivers: &mut [f64]) {
             let (start, present) = (source.pointer(0, col), source.layout().rows_of(col));
             // SAFETY: it is only given rows that are present, of a column within the shape.
             let entry = |row: usize| unsafe { *start.add(row * step) };
-            if present.len() == height {
+            if present.len() == height && step == 1 {
+                // SAFETY: the column is all there, with no gaps.
+                packed.copy_from_slice(unsafe { std::slice::from_raw_parts(start, height) });
+            } else if present.len() == height {
                 (0..height).for_each(|row| packed[row] = entry(row));
             } else {
                 packed.fill(0.0);
@@ -84,7 +86,13 @@ fn pack(view: View, height: usize, slivers: &mut [f64]) {
 
 /// Adds the product of two slivers to a tile.
 #[inline(always)]
-fn add_tile<S: Simd>(simd: S, tile: ViewMut, factor: f64, a: &[f64], b: &[f64]) {
+fn add_tile<S: Simd, const VECTORS: usize>(
+    simd: S,
+    tile: ViewMut,
+    factor: f64,
+    a: &[f64],
+    b: &[f64],
+) {
     let height = VECTORS * S::F64_LANES;
     let mut sums = [[simd.splat_f64s(0.0); VECTORS]; COLUMNS];
     for (a, b) in a.chunks_exact(height).zip(b.chunks_exact(COLUMNS)) {
@@ -113,7 +121,13 @@ fn add_tile<S: Simd>(simd: S, tile: ViewMut, factor: f64, a: &[f64], b: &[f64]) 
         // A copy, so that taking its address does not force the sums out of the registers.
         let spilled = sums;
         let sums: &[f64] = pulp::bytemuck::cast_slice(spilled.as_flattened());
-        layout.for_each(|row, col| tile.add(row, col, factor * sums[col * height + row]));
+        for col in 0..tile.cols() {
+            let rows = layout.rows_of(col);
+            for (row, sum) in rows.clone().zip(&sums[col * height..][rows]) {
+                // SAFETY: the entry is within the shape.
+                unsafe { *tile.pointer(row, col) += factor * sum };
+            }
+        }
     }
 }
 
@@ -122,6 +136,17 @@ impl WithSimd for Product<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
+        if const { S::REGISTER_COUNT >= 32 } && self.a.rows() >= HEIGHT {
+            self.run::<S, 4>(simd);
+        } else {
+            self.run::<S, 2>(simd);
+        }
+    }
+}
+
+impl Product<'_> {
+    #[inline(always)]
+    fn run<S: Simd, const VECTORS: usize>(self, simd: S) {
         let Self {
             dest,
             factor,
@@ -149,7 +174,7 @@ impl WithSimd for Product<'_> {
                     let a = a.row_range(rows.clone()).column_range(inner.clone());
                     pack(a, height, left);
                     let dest = dest.row_range(rows).column_range(cols.clone());
-                    add_tiles(simd, dest, factor, (a, left), (b, right));
+                    add_tiles::<S, VECTORS>(simd, dest, factor, (a, left), (b, right));
                 }
             }
         }
@@ -158,7 +183,7 @@ impl WithSimd for Product<'_> {
 
 /// Each operand comes with its slivers, and `b` is transposed.
 #[inline(always)]
-fn add_tiles<S: Simd>(
+fn add_tiles<S: Simd, const VECTORS: usize>(
     simd: S,
     dest: ViewMut,
     factor: f64,
@@ -177,7 +202,7 @@ fn add_tiles<S: Simd>(
             if first < last && rows.start < wanted.end && wanted.start < rows.end {
                 let tile = dest.block((rows.start, cols.start), (rows.len(), cols.len()));
                 let left = &left[first * height..last * height];
-                add_tile(
+                add_tile::<S, VECTORS>(
                     simd,
                     tile,
                     factor,

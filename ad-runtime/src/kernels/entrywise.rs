@@ -22,21 +22,15 @@ fn zip<T: Copy + Default>(
             mismatch(dest.shape(), shape);
         }
     }
-    let dest = dest.within(a.layout().band().and(b.layout().band()));
-    // A short column, such as a vector of three, is done before the set-up below would be.
-    if dest.cols() == 1 && dest.rows() < 8 {
-        for row in dest.layout().rows_of(0) {
-            // SAFETY: the entry is within the shape, which the three views share.
-            unsafe {
-                *dest.pointer(row, 0) = update(
-                    *dest.pointer(row, 0),
-                    *a.pointer(row, 0),
-                    *b.pointer(row, 0),
-                )
-            };
+    if dest.layout().is_packed() && a.layout().is_packed() && b.layout().is_packed() {
+        let (to, a, b) = (dest.pointer(0, 0), a.pointer(0, 0), b.pointer(0, 0));
+        for index in 0..dest.count() {
+            // SAFETY: each view has this many entries, with no gaps.
+            unsafe { *to.add(index) = update(*to.add(index), *a.add(index), *b.add(index)) };
         }
         return;
     }
+    let dest = dest.within(a.layout().band().and(b.layout().band()));
     let (down, across) = dest.layout().strides();
     let (dest, a, b) = if dest.rows() == 1 || (across == 1 && down > 1 && dest.cols() > 1) {
         (dest.transposed(), a.transposed(), b.transposed())

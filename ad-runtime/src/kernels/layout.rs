@@ -83,6 +83,14 @@ impl Layout {
         }
     }
 
+    #[inline]
+    pub fn with_strides(shape: (usize, usize), strides: [u32; 2]) -> Self {
+        Self {
+            strides,
+            ..Self::packed(shape)
+        }
+    }
+
     /// Column after column, with no gaps.
     #[inline]
     pub fn packed(shape: (usize, usize)) -> Self {
@@ -121,14 +129,17 @@ impl Layout {
     /// The same matrix, where each entry takes `width` places.
     #[inline]
     pub fn widened(self, width: usize) -> Self {
-        let strides = self.strides.map(|stride| narrow(stride as usize * width));
+        let strides = [
+            narrow(self.strides().0 * width),
+            narrow(self.strides().1 * width),
+        ];
         Self { strides, ..self }
     }
 
     /// Whether the band leaves nothing out.
     #[inline]
     pub fn is_whole(self) -> bool {
-        let [rows, cols] = self.shape.map(|count| count as i32);
+        let (rows, cols) = (self.shape[0] as i32, self.shape[1] as i32);
         self.band.lowest <= 1 - cols && self.band.highest >= rows - 1
     }
 
@@ -137,15 +148,6 @@ impl Layout {
     pub fn is_packed(self) -> bool {
         let ([rows, cols], [down, across]) = (self.shape, self.strides);
         (rows <= 1 || down == 1) && (cols <= 1 || across == rows) && self.is_whole()
-    }
-
-    /// The distance from each entry to the next, column after column, if it is always the same.
-    #[inline]
-    pub fn step(self) -> Option<u32> {
-        let ([rows, cols], [down, across]) = (self.shape, self.strides);
-        let is_even =
-            rows == 1 || cols == 1 || u64::from(across) == u64::from(down) * u64::from(rows);
-        (is_even && self.is_whole()).then_some(if rows == 1 { across } else { down })
     }
 
     /// The rows of column `col` that are in the band.
@@ -222,6 +224,25 @@ pub trait Strided: Copy {
         unsafe { self.relaid(|old| (0, flip(old))) }
     }
 
+    /// The same entries, of a matrix with no band, for a call that is seldom made. Passing the
+    /// original would keep it in memory, where its shape is no longer a constant to the optimiser.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn detached(self) -> Self {
+        // SAFETY: the shape and strides are the same.
+        unsafe {
+            self.relaid(|old| {
+                (
+                    0,
+                    Layout {
+                        shape: [old.shape[0], old.shape[1]],
+                        strides: [old.strides[0], old.strides[1]],
+                        band: Band::WHOLE,
+                    },
+                )
+            })
+        }
+    }
+
     #[inline]
     fn within(self, band: Band) -> Self {
         // SAFETY: the shape and strides are the same.
@@ -242,13 +263,13 @@ pub trait Strided: Copy {
     fn block(self, corner: (usize, usize), shape: (usize, usize)) -> Self {
         let cut = |old: Layout| {
             let (rows, cols) = old.shape();
-            assert!(
-                corner.0 <= rows
-                    && shape.0 <= rows - corner.0
-                    && corner.1 <= cols
-                    && shape.1 <= cols - corner.1,
-                "a block of shape {shape:?} at {corner:?} does not fit in a {rows} x {cols} matrix"
-            );
+            if corner.0 > rows
+                || shape.0 > rows - corner.0
+                || corner.1 > cols
+                || shape.1 > cols - corner.1
+            {
+                misfit(corner, shape, (rows, cols));
+            }
             let (shape, band) = ([shape.0 as u32, shape.1 as u32], old.band.seen_from(corner));
             (
                 old.offset(corner.0, corner.1),
@@ -339,15 +360,6 @@ pub trait Strided: Copy {
         unsafe { self.relaid(stretch) }
     }
 
-    /// The entries as one column, if they are evenly spaced.
-    #[inline]
-    fn unrolled(self) -> Option<Self> {
-        let column = |old: Layout| Some(Layout::new((self.count(), 1), (old.step()? as usize, 0)));
-        column(self.layout())?;
-        // SAFETY: both layouts take the same number of equal steps.
-        Some(unsafe { self.relaid(|old| (0, column(old).expect("every part is spaced alike"))) })
-    }
-
     /// The entries of a packed matrix or of a column, read column by column into another shape.
     #[inline]
     fn reshaped(self, shape: (usize, usize)) -> Self {
@@ -363,6 +375,11 @@ pub trait Strided: Copy {
         // SAFETY: both layouts take the same number of equal steps.
         unsafe { self.relaid(refold) }
     }
+}
+
+#[cold]
+fn misfit(corner: (usize, usize), shape: (usize, usize), (rows, cols): (usize, usize)) -> ! {
+    panic!("a block of shape {shape:?} at {corner:?} does not fit in a {rows} x {cols} matrix")
 }
 
 #[cold]

@@ -9,12 +9,15 @@ mod layout;
 mod lu;
 mod panels;
 mod product;
+mod small;
 mod solve;
+mod threads;
 mod view;
 
 pub use entrywise::{add_entrywise, add_scaled, assign, fill, is_finite, strong_product};
 pub use layout::{Band, Layout, Strided};
 pub use lu::factor_lu;
-pub use product::{add_product, add_strong_product, is_small_product};
+pub use product::{SMALL_PRODUCT, add_product, add_strong_product, is_small_product};
+pub use small::add_small_product;
 pub use solve::{Pivots, solve_triangular};
 pub use view::{View, ViewMut};

@@ -1,15 +1,20 @@
 //! The matrix product, sent to the kernel that suits its shape.
 
 use super::layout::mismatch;
-use super::{Strided, View, ViewMut, blocked, panels, strong_product};
+use super::threads::in_shares;
+use super::{Layout, Strided, View, ViewMut, add_small_product, blocked, panels, strong_product};
+
+/// Up to this many multiplications, a product is small.
+pub const SMALL_PRODUCT: usize = 1024;
 
 /// Whether plain loops finish the product before a vector kernel has started.
 #[inline]
 pub fn is_small_product(a: View, b: View) -> bool {
-    a.count() * b.cols() <= 256
+    a.count() * b.cols() <= SMALL_PRODUCT
 }
 
-fn check_shapes(dest: ViewMut, a: View, b: View) {
+#[inline]
+pub(super) fn check_shapes(dest: ViewMut, a: View, b: View) {
     if a.cols() != b.rows() {
         mismatch(a.shape(), b.shape());
     }
@@ -22,7 +27,7 @@ fn check_shapes(dest: ViewMut, a: View, b: View) {
 pub fn add_product(dest: ViewMut, factor: f64, a: View, b: View) {
     check_shapes(dest, a, b);
     if is_small_product(a, b) {
-        by_loops(dest, factor, a, b, |a, b| a * b);
+        add_strong_product(dest, factor, a, b);
     } else if dest.rows() == 1 || (dest.cols() > 1 && dest.layout().strides().1 == 1) {
         by_columns(dest.transposed(), factor, b.transposed(), a.transposed());
     } else {
@@ -32,6 +37,35 @@ pub fn add_product(dest: ViewMut, factor: f64, a: View, b: View) {
 
 /// [`add_product`] with [strong](strong_product) zeros, which is slow on large matrices.
 pub fn add_strong_product(dest: ViewMut, factor: f64, a: View, b: View) {
+    if !(dest.layout().is_whole() && a.layout().is_whole() && b.layout().is_whole()) {
+        return add_banded_product(dest, factor, a, b);
+    }
+    if dest.layout().strides().0 != 1 || a.layout().strides().0 != 1 {
+        return add_small_product(dest, factor, a, b);
+    }
+    // Steps that are known let the loops vectorise.
+    let by_ones = |old: Layout| {
+        (
+            0,
+            Layout::with_strides(old.shape(), [1, old.strides().1 as u32]),
+        )
+    };
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        // SAFETY: the layouts are as they were.
+        move || unsafe {
+            add_small_product(
+                dest.relaid(by_ones),
+                factor,
+                a.relaid(by_ones),
+                b.detached(),
+            )
+        },
+    );
+}
+
+/// The same, one term at a time.
+pub(super) fn add_banded_product(dest: ViewMut, factor: f64, a: View, b: View) {
     check_shapes(dest, a, b);
     by_loops(dest, factor, a, b, strong_product);
 }
@@ -39,7 +73,7 @@ pub fn add_strong_product(dest: ViewMut, factor: f64, a: View, b: View) {
 fn by_columns(dest: ViewMut, factor: f64, a: View, b: View) {
     // Packing an operand pays once each entry is used a few times.
     if dest.cols() > 2 && a.cols() > 2 {
-        return blocked::add_product(dest, factor, a, b);
+        return in_shares(dest, factor, a, b, blocked::add_product);
     }
     let step = |view: View| view.layout().strides().0;
     for col in 0..dest.cols() {
@@ -48,9 +82,11 @@ fn by_columns(dest: ViewMut, factor: f64, a: View, b: View) {
         let x = b.column(col).row_range(inner.clone());
         let a = a.row_range(rows).column_range(inner);
         if step(a) == 1 && step(y.view()) == 1 {
-            panels::add_columns(y, factor, a, x);
+            in_shares(y, factor, a, x, panels::add_columns);
         } else if step(a.transposed()) == 1 && step(x) == 1 {
-            panels::add_dots(y, factor, a.transposed(), x);
+            in_shares(y, factor, a, x, |y, factor, a, x| {
+                panels::add_dots(y, factor, a.transposed(), x)
+            });
         } else {
             by_loops(y, factor, a, x, |a, b| a * b);
         }

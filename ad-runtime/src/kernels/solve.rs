@@ -12,6 +12,8 @@ pub enum Pivots {
 }
 
 const LEAF: usize = 8;
+/// Up to this many multiplications, twice over, plain loops are quickest.
+const BY_COLUMNS: usize = 256;
 
 /// Replaces `x` by `inverse(a) * x`. The band of `a` says which triangle it is.
 pub fn solve_triangular(a: View, pivots: Pivots, x: ViewMut) {
@@ -21,8 +23,14 @@ pub fn solve_triangular(a: View, pivots: Pivots, x: ViewMut) {
     let (size, band) = (a.rows(), a.layout().band());
     let is_lower = band.and(Band::LOWER) == band;
     assert!(is_lower || band.and(Band::UPPER) == band);
+    if size * size * x.cols() <= BY_COLUMNS {
+        return substitute_by_columns(a, pivots, is_lower, x);
+    }
     if size <= LEAF {
-        return substitute(a, pivots, is_lower, x);
+        return pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || substitute(a, pivots, is_lower, x),
+        );
     }
     let middle = (size / 2).next_multiple_of(LEAF);
     let (first, second) = if is_lower {
@@ -49,8 +57,35 @@ pub fn solve_triangular(a: View, pivots: Pivots, x: ViewMut) {
     );
 }
 
+fn substitute_by_columns(a: View, pivots: Pivots, is_lower: bool, x: ViewMut) {
+    assert!(x.layout().is_whole());
+    let size = a.rows();
+    for col in 0..x.cols() {
+        for step in 0..size {
+            let (row, later) = if is_lower {
+                (step, step + 1..size)
+            } else {
+                (size - 1 - step, 0..size - 1 - step)
+            };
+            // SAFETY: the rows and columns are within the shapes.
+            unsafe {
+                let solved = x.pointer(row, col);
+                if *solved == 0.0 {
+                    continue;
+                }
+                if pivots == Pivots::Stored {
+                    *solved /= *a.pointer(row, row);
+                }
+                let solved = *solved;
+                later.for_each(|later| *x.pointer(later, col) -= solved * *a.pointer(later, row));
+            }
+        }
+    }
+}
+
 /// Solves at most `LEAF` rows, `LEAF` columns at a time. The local arrays are ordered as for a lower
 /// triangle, and hold `x` by rows, so that each step works on a whole row at once.
+#[inline(always)]
 fn substitute(a: View, pivots: Pivots, is_lower: bool, x: ViewMut) {
     assert!(x.layout().is_whole());
     let size = a.rows();
@@ -70,13 +105,14 @@ fn substitute(a: View, pivots: Pivots, is_lower: bool, x: ViewMut) {
             (0..width).for_each(|col| row[col] = unsafe { *entry(step, col) });
         }
         for (step, column) in columns.iter().enumerate().take(size) {
-            let solved = rows[step].map(|rest| {
-                if rest == 0.0 {
+            let mut solved = rows[step];
+            for entry in &mut solved {
+                *entry = if *entry == 0.0 {
                     0.0
                 } else {
-                    rest / column[step]
-                }
-            });
+                    *entry / column[step]
+                };
+            }
             // SAFETY: as above.
             (0..width).for_each(|col| unsafe { *entry(step, col) = solved[col] });
             for later in step + 1..size {

@@ -38,7 +38,7 @@ impl<'a, T: Copy + Default> View<'a, T> {
     }
 
     #[inline]
-    pub(super) fn pointer(self, row: usize, col: usize) -> *const T {
+    pub fn pointer(self, row: usize, col: usize) -> *const T {
         self.start
             .as_ptr()
             .wrapping_add(self.layout.offset(row, col))

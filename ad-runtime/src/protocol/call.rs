@@ -197,6 +197,7 @@ pub trait Makes<T: ?Sized, How> {}
 impl<T> Makes<T, ()> for T {}
 impl<T> Makes<T, Option<()>> for Option<T> {}
 impl<T, E> Makes<T, Result<(), ()>> for Result<T, E> {}
+impl<T, U> Makes<T, ((), ())> for (T, U) {}
 
 /// Stands in for the companion of a free function that has none.
 pub struct Plain<const NAME: u64>;

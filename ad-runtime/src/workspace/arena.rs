@@ -91,15 +91,21 @@ impl Arena {
 
     #[inline]
     pub fn allocate(&self, words: usize) -> Address {
+        let start = self.reserve(words);
+        // SAFETY: the buffer has room for these words.
+        unsafe { self.buffer.start().add(start.0).write_bytes(0, words) };
+        start
+    }
+
+    /// Allocates words that hold whatever an earlier call left there.
+    #[inline]
+    pub fn reserve(&self, words: usize) -> Address {
         let start = self.len.get();
         if words >= self.limit.get() - start {
             self.grow(words);
         }
         // SAFETY: the buffer has room for `words` more, and for the block's start.
-        unsafe {
-            self.buffer.start().add(start).write_bytes(0, words);
-            self.begin_block(start);
-        }
+        unsafe { self.begin_block(start) };
         self.len.set(start + words);
         Address(start)
     }

@@ -72,9 +72,14 @@ impl Buffer {
         }
         if current.len() < needed {
             let words = needed.max(2 * current.len()).max(SMALLEST);
-            current.reserve_exact(words - current.len());
-            // SAFETY: the room was just reserved, and `MaybeUninit` needs no initialisation.
-            unsafe { current.set_len(words) };
+            if matches!(self.purpose, Use::Arena) {
+                // It copies its own contents, and may read words that it has only reserved.
+                *current = Box::new_zeroed_slice(words).into_vec();
+            } else {
+                current.reserve_exact(words - current.len());
+                // SAFETY: the room was just reserved, and `MaybeUninit` needs no initialisation.
+                unsafe { current.set_len(words) };
+            }
         }
         self.start.set(
             NonNull::new(current.as_mut_ptr())

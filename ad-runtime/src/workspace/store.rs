@@ -117,7 +117,7 @@ impl Store {
     /// Keeps `number(0), .., number(count - 1)`.
     #[inline]
     pub fn keep<N: Number>(&self, count: usize, mut number: impl FnMut(usize) -> N) -> Kept<N> {
-        let start = self.room::<N>(count);
+        let start = self.reserve::<N>(count);
         for index in 0..count {
             // SAFETY: there is room for `count` numbers.
             unsafe { start.add(index).write(number(index)) };
@@ -127,14 +127,15 @@ impl Store {
 
     #[inline]
     pub fn copy<N: Number>(&self, numbers: &[N]) -> Kept<N> {
-        let start = self.room::<N>(numbers.len());
+        let start = self.reserve::<N>(numbers.len());
         // SAFETY: there is room for them, and nothing else uses it.
         unsafe { start.copy_from_nonoverlapping(NonNull::from(numbers).cast(), numbers.len()) };
         Kept(NonNull::slice_from_raw_parts(start, numbers.len()))
     }
 
+    /// Room for `count` numbers, which holds nothing yet.
     #[inline]
-    fn room<N: Number>(&self, count: usize) -> NonNull<N> {
+    pub fn reserve<N: Number>(&self, count: usize) -> NonNull<N> {
         const { assert!(align_of::<N>() <= align_of::<f64>()) };
         let words = count.saturating_mul(size_of::<N>().div_ceil(size_of::<f64>()));
         if words > self.buffer.capacity() - self.len.get() {

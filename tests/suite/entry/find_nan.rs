@@ -48,7 +48,10 @@ mod watched {
 #[test]
 fn names_the_call_of_a_function_without_the_option() {
     let found = report(|| watched::total::grad(&[1.0, 0.0]));
-    assert!(found.contains("of `roots` at") && !found.contains("then"), "{found}");
+    assert!(
+        found.contains("of `roots` at") && !found.contains("then"),
+        "{found}"
+    );
 }
 
 #[test]

@@ -60,6 +60,20 @@ cases! { |a, b, s|
         let (owned, fixed): (DMatrix<f64>, Vector3<f64>) = (a.rows(1, 2).into(), b.fixed_view::<3, 1>(1, 1).into());
         weigh(owned.as_slice()) * (fixed.transpose() * fixed).into_scalar() + weigh(DVector::from(vec![s, a[0]]).as_slice())
     };
+    removals_by_list: ROOMY => {
+        let kept = a.remove_rows_at(&[3, 0]).remove_columns_at(&[1]).remove_fixed_rows::<1>(1).insert_fixed_columns::<2>(1, s);
+        weigh(kept.as_slice())
+    };
+    convolutions: &[((6, 1), (3, 1))] => {
+        let (signal, kernel) = (a.column(0), b.column(0));
+        weigh(signal.convolve_full(kernel).as_slice()) + weigh(signal.convolve_valid(kernel).as_slice())
+    };
+    a_long_list_of_entries: TRIPLES => {
+        let m = nalgebra::Matrix5::new(
+            s, a[0], 0.0, 0.0, 0.0, 0.0, a[1], 0.0, 0.0, b[0], 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, s, 2.0, 0.0, b[2], 0.0, 0.0, 0.0, s,
+        );
+        weigh(m.as_slice()) + m.map_diagonal(|x| x * x).sum()
+    };
     triangles: SAME => weigh((a.lower_triangle() + b.upper_triangle()).transpose().as_slice());
     squares: ANY_SYSTEMS => weigh(a.diagonal().as_slice()) * a.trace() + weigh(a.symmetric_part().as_slice());
     selections: ROOMY => weigh(a.select_rows(&[3, 0, 3]).select_columns(&[1, 1, 2]).as_slice());

@@ -40,6 +40,18 @@ cases! { |a, b, s|
         lu.solve_mut(&mut b);
         weigh((lu.try_inverse().unwrap() * x + b).as_slice()) + lu.determinant().abs().ln() + weigh((lu.u() * lu.l()).as_slice())
     };
+    pivoted_columns: SYSTEMS => {
+        a.swap_columns(0, b.nrows() - 1);
+        a.swap_columns(0, b.nrows() / 2);
+        let (lu, qr) = (a.clone().full_piv_lu(), a.col_piv_qr());
+        let x = lu.solve(&b).unwrap() + qr.solve(&b).unwrap() * s;
+        weigh(x.as_slice()) + lu.determinant().abs().ln() + 0.1 * weigh((qr.r() * qr.q()).as_slice())
+    };
+    polar_factors: OBLONG => {
+        let largest = a.clone().try_svd(false, false, 1e-15, 0).unwrap().singular_values[0];
+        let (stretch, rotation) = a.polar();
+        weigh(stretch.as_slice()) + weigh(rotation.as_slice()) * largest
+    };
     qr_solves: SYSTEMS => weigh(a.qr().solve(&b).unwrap().as_slice());
     qr_factors: OBLONG => {
         let qr = a.qr();

@@ -73,45 +73,6 @@ fn kinks_follow_the_conventions() {
     assert_eq!(norm_and_max::grad(&dvector![0.0, 0.0]), dvector![0.5, 0.5]);
 }
 
-#[differentiate]
-fn spectral_energy(a: &DMatrix<f64>) -> f64 {
-    a.symmetric_eigenvalues().norm_squared() + a.singular_values().norm_squared()
-}
-
-#[differentiate(wrt(a))]
-fn least_squares(a: &DMatrix<f64>, b: &DVector<f64>) -> f64 {
-    a.clone().svd(true, true).solve(b, 1e-12).unwrap()[0]
-}
-
-#[test]
-fn equal_values_give_the_gradient_of_a_smooth_loss() {
-    let identity = DMatrix::identity(3, 3);
-    assert!((spectral_energy::grad(&identity) - &identity * 4.0).amax() < 1e-14);
-    let b = dvector![1.0, 2.0, 3.0];
-    assert!(
-        (least_squares::grad(&identity, &b) + identity.column(0) * b.transpose()).amax() < 1e-14
-    );
-}
-
-#[test]
-#[should_panic(expected = "second derivative through equal eigenvalues")]
-fn equal_values_refuse_a_second_derivative() {
-    let _ = spectral_energy::hvp(&DMatrix::identity(2, 2), &sample((2, 2), 0.0));
-}
-
-#[differentiate]
-fn sum_of_root(a: &DMatrix<f64>) -> f64 {
-    let eigen = a.clone().symmetric_eigen();
-    let roots = DMatrix::from_diagonal(&eigen.eigenvalues.map(f64::sqrt));
-    (&eigen.eigenvectors * roots * eigen.eigenvectors.transpose()).sum()
-}
-
-#[test]
-#[should_panic(expected = "rebuilt from equal eigenvalues")]
-fn a_matrix_rebuilt_from_equal_values_is_refused() {
-    let _ = sum_of_root::grad(&DMatrix::identity(2, 2));
-}
-
 #[differentiate(wrt(omega))]
 fn turned(omega: Vector3<f64>, v: &Vector3<f64>) -> f64 {
     (UnitQuaternion::from_scaled_axis(omega) * v).x
@@ -142,6 +103,23 @@ fn generic_code_differentiates_at_both_widths() {
     assert_eq!(
         energy::grad(&m.cast::<f32>(), &v.cast::<f32>()),
         (expected.0.cast(), expected.1.cast())
+    );
+}
+
+#[differentiate]
+fn residual<T: nalgebra::ComplexField>(a: &DMatrix<T>, x: &DVector<T>) -> T::RealField {
+    let mut y = x.clone();
+    y.gemv_ad(T::one(), a, x, -T::one());
+    y.norm_squared() + x.dotc(x).real()
+}
+
+#[test]
+fn a_complex_field_is_enough_of_a_bound() {
+    let (a, x) = (dmatrix![1.0, 2.0; 0.0, 3.0], dvector![1.0, -2.0]);
+    let y = a.tr_mul(&x) - &x;
+    assert_eq!(
+        residual::grad(&a, &x),
+        (&x * y.transpose() * 2.0, (&a * &y - &y + &x) * 2.0)
     );
 }
 

@@ -8,7 +8,7 @@ use nalgebra::{
 use super::harness::*;
 
 #[ad_runtime::differentiate]
-fn triple(m: &nalgebra::DMatrix<f64>) -> Vector3<f64> {
+pub fn triple(m: &nalgebra::DMatrix<f64>) -> Vector3<f64> {
     Vector3::new(m[0], m[1], m[2])
 }
 

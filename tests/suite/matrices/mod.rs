@@ -9,9 +9,13 @@ mod arithmetic;
 mod building;
 mod decompositions;
 mod edges;
+mod fixed_sizes;
 mod geometry;
 mod harness;
 mod in_place;
+mod large_arguments;
 #[cfg(feature = "older-nalgebra")]
 mod older;
 mod structured;
+mod ties;
+mod transforms;

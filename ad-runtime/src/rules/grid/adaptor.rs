@@ -5,6 +5,7 @@
 
 use std::marker::PhantomData;
 
+use super::direct::Extent;
 use super::{Dense, Grid, Keeping, Operand, Place, Sink, Values};
 use crate::kernels::{Layout, Strided};
 use crate::number::{Cotangent, Mode};
@@ -71,7 +72,7 @@ impl<M: Mode> Target<M> {
             Keeping::Borrowed => Grid::CONSTANT,
             _ => Grid::fresh(ws, value),
         };
-        self.0.open_or(ws, blank).place(value.__values().shape())
+        self.0.open_or(ws, blank).place(value.__extent().get())
     }
 
     /// The same slots as a sequence, column after column, for a value that has no gaps.
@@ -219,6 +220,23 @@ impl<I> Replay<I> {
         let place = Place::fresh(ws, value.__values().shape());
         define(Sink::new(ws, place));
         let grid = Grid::new(place, value.__keeping());
+        (value, grid, self)
+    }
+
+    /// Ends a rule whose result is a new matrix that `make` computes as an intermediate.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn made<'a, Y: Dense, M: Mode>(
+        self,
+        ws: &'a Workspace,
+        value: Y,
+        varies: bool,
+        make: impl FnOnce(&'a Workspace) -> Operand<'a, M>,
+    ) -> (Y, Grid<M>, Self) {
+        let grid = if varies {
+            Grid::new(make(ws).place, value.__keeping())
+        } else {
+            Grid::CONSTANT
+        };
         (value, grid, self)
     }
 

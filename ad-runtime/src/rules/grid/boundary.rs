@@ -1,6 +1,6 @@
 //! Matrices at an entry point. Tangents are slices of floats, column after column.
 
-use super::{Dense, Grid, Place};
+use super::{Dense, Grid, Keeping, Place, dormant};
 use crate::kernels::{Layout, Strided};
 use crate::number::{Mode, Number};
 use crate::rules::float::Float;
@@ -10,14 +10,28 @@ use crate::workspace::Workspace;
 
 impl<M: Mode> Grid<M> {
     /// [`Boundary::__enter`] for a matrix.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn enter<T: Float>(
         value: &impl Dense,
         direction: Option<&[T]>,
         life: Life,
         ws: &Workspace,
     ) -> Self {
-        let shape = value.__values().shape();
+        let (shape, keeping) = (value.__values().shape(), value.__keeping());
+        let lasting = match keeping {
+            Keeping::Borrowed => life != Life::Nothing,
+            _ => life == Life::Whole,
+        };
+        let extra = dormant::extra_words::<M>(shape);
+        // What outlives its call is moved, and takes the workspace with it.
+        if extra > 0 && lasting {
+            return dormant::reserve(ws, shape, keeping).with_lasting(true);
+        }
         let seq = Seq::<Real<M>>::fresh(shape.0 * shape.1, ws);
+        if extra > 0 {
+            ws.arena.set_count(seq.start.back(1), 0);
+            ws.arena.allocate(extra);
+        }
         for (index, slope) in direction.unwrap_or_default().iter().enumerate() {
             seq.at(index).set(
                 Boundary::<M>::__enter(&0.0_f64, Some(&slope.wide()), life, ws),
@@ -25,17 +39,19 @@ impl<M: Mode> Grid<M> {
             );
         }
         let place = Place::of_seq(seq, seq.slots()).reshaped(shape);
-        let lasting = match value.__keeping() {
-            super::Keeping::Borrowed => life != Life::Nothing,
-            _ => life == Life::Whole,
-        };
-        Self::new(place, value.__keeping()).with_lasting(lasting)
+        Self::new(place, keeping).with_lasting(lasting)
     }
 
     /// [`Boundary::__gather`] for a matrix. It leaves `into` alone outside the band of `layout`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn gather<T: Float>(layout: Layout, into: &mut [T], from: &mut Gather<'_>) {
         let (width, (rows, cols)) = (Real::<M>::WORDS, layout.shape());
         let start = from.seq::<Real<M>>(into.len()).start;
+        let extra = dormant::extra_words::<M>((rows, cols));
+        if extra > 0 {
+            from.skip(extra);
+            return dormant::gather(from.ws, start, layout, into);
+        }
         let words = from
             .ws
             .arena
@@ -43,6 +59,13 @@ impl<M: Mode> Grid<M> {
             .unwrap_or_default();
         // A literal offset lets the first-order loop become a copy.
         let offset = if width == 1 { 0 } else { from.word };
+        if layout.is_whole() {
+            let slots = words.chunks_exact(width);
+            return into
+                .iter_mut()
+                .zip(slots)
+                .for_each(|(into, slot)| *into = T::__narrow(slot[offset].get()));
+        }
         for col in 0..cols {
             let kept = layout.rows_of(col);
             let slots = words[(col * rows + kept.start) * width..].chunks_exact(width);

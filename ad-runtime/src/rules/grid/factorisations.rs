@@ -104,19 +104,26 @@ impl Inverse for CholeskyRule {
     }
 }
 
-/// `l * u` is `a` with its rows reordered: row `i` is row `order[i]` of `a`. Both factors are held
-/// in one matrix, without the ones on the diagonal of `l`.
+/// A permutation of rows: row `i` is the old row `self[i]`.
 #[derive(Clone, Copy)]
-pub struct LuRule {
-    pub order: Saved<f64>,
-}
+pub struct Order(Saved<f64>);
 
-impl LuRule {
+impl Order {
+    pub fn new(ws: &Workspace, sources: &[usize]) -> Self {
+        let order = PlanesMut::zeros(ws, (sources.len(), 1));
+        order.set_each(|row, _| sources[row] as f64);
+        Self(order.saved())
+    }
+
+    fn source(self, ws: &Workspace, row: usize) -> usize {
+        self.0.read(ws).get(row, 0) as usize
+    }
+
     fn reorder(self, ws: &Workspace, x: ViewMut, copy: impl Fn(View, usize, usize, usize)) {
-        let (old, order) = (scratch(ws, x.shape(), 1), self.order.read(ws));
+        let old = scratch(ws, x.shape(), 1);
         kernels::assign(old, x.view());
         x.layout()
-            .for_each(|row, col| copy(old.view(), row, order.get(row, 0) as usize, col));
+            .for_each(|row, col| copy(old.view(), row, self.source(ws, row), col));
     }
 
     fn permute(self, ws: &Workspace, x: ViewMut) {
@@ -132,9 +139,30 @@ impl LuRule {
     }
 }
 
+/// The inverse of a matrix whose columns were reordered before it was factored.
+#[derive(Clone, Copy)]
+pub struct Pivoted<I>(pub I, pub Order);
+
+impl<I: Inverse> Inverse for Pivoted<I> {
+    fn solve(self, ws: &Workspace, factors: View, x: ViewMut) {
+        self.0.solve(ws, factors, x);
+        self.1.unpermute(ws, x);
+    }
+
+    fn solve_transposed(self, ws: &Workspace, factors: View, x: ViewMut) {
+        self.1.permute(ws, x);
+        self.0.solve_transposed(ws, factors, x);
+    }
+}
+
+/// `l * u` is `a` with its rows reordered. Both factors are held in one matrix, without the ones on
+/// the diagonal of `l`.
+#[derive(Clone, Copy)]
+pub struct LuRule(pub Order);
+
 impl Inverse for LuRule {
     fn solve(self, ws: &Workspace, factors: View, x: ViewMut) {
-        self.permute(ws, x);
+        self.0.permute(ws, x);
         kernels::solve_triangular(factors.within(Band::LOWER), Pivots::Unit, x);
         kernels::solve_triangular(factors.within(Band::UPPER), Pivots::Stored, x);
     }
@@ -142,7 +170,7 @@ impl Inverse for LuRule {
     fn solve_transposed(self, ws: &Workspace, factors: View, x: ViewMut) {
         kernels::solve_triangular(factors.within(Band::UPPER).transposed(), Pivots::Stored, x);
         kernels::solve_triangular(factors.within(Band::LOWER).transposed(), Pivots::Unit, x);
-        self.unpermute(ws, x);
+        self.0.unpermute(ws, x);
     }
 }
 
@@ -160,7 +188,7 @@ impl Factorisation<1> for LuRule {
         );
         (0..N::WORDS)
             .filter_map(|word| inner.plane(word))
-            .for_each(|plane| self.permute(ws, plane));
+            .for_each(|plane| self.0.permute(ws, plane));
         inner.solve_triangular(ws, l, Pivots::Unit);
         divide_on_the_right(ws, inner, u, Pivots::Stored);
         let below = inner.read().within(Band::below(1));
@@ -192,7 +220,7 @@ impl Factorisation<1> for LuRule {
         divide_on_the_right(ws, inner, u.transposed(), Pivots::Stored);
         (0..N::WORDS)
             .filter_map(|word| inner.plane(word))
-            .for_each(|plane| self.unpermute(ws, plane));
+            .for_each(|plane| self.0.unpermute(ws, plane));
         inner
     }
 }

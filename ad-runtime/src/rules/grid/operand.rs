@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 
+use super::direct::Extent;
 use super::planes::copy;
 use super::{Place, Planes, Saved, Sink};
 use crate::kernels::{Layout, Strided, View};
@@ -25,7 +26,9 @@ pub enum Keeping {
 )]
 pub trait Dense {
     const IS_REFERENCE: bool = false;
+    type Extent: Extent;
 
+    fn __extent(&self) -> Self::Extent;
     fn __values(&self) -> Values<'_>;
     fn __keeping(&self) -> Keeping;
 }
@@ -34,6 +37,12 @@ macro_rules! through_pointer {
     ($($pointer:ty, $is_reference:expr;)*) => {$(
         impl<D: Dense + ?Sized> Dense for $pointer {
             const IS_REFERENCE: bool = $is_reference;
+            type Extent = D::Extent;
+
+            #[inline]
+            fn __extent(&self) -> D::Extent {
+                D::__extent(self)
+            }
 
             #[inline]
             fn __values(&self) -> Values<'_> {
@@ -154,6 +163,7 @@ impl<'a, M: Mode> Operand<'a, M> {
     }
 
     /// An intermediate result, whose value the statements in `define` compute too.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn computed(
         ws: &'a Workspace,
         shape: (usize, usize),

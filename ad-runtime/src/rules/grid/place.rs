@@ -76,6 +76,25 @@ impl<M: Mode> Place<M> {
         At::new(self.start.offset(self.layout.offset(row, col) * Self::SLOT))
     }
 
+    /// The slots of a view that the matrix crate has found to fit: it starts at `corner`, and leaves
+    /// out `skips` rows and columns after each one it takes.
+    #[inline]
+    pub fn viewed(
+        self,
+        corner: (usize, usize),
+        shape: (usize, usize),
+        skips: (usize, usize),
+    ) -> Self {
+        if shape.0 == 0 || shape.1 == 0 {
+            return Self::new(self.start, Layout::packed(shape));
+        }
+        let strides = (
+            self.layout.offset(skips.0 + 1, 0),
+            self.layout.offset(0, skips.1 + 1),
+        );
+        Self::new(self.at(corner.0, corner.1).0, Layout::new(shape, strides))
+    }
+
     /// The slot at `position`, counting column after column. Beyond the last it is null.
     #[inline]
     pub fn nth(self, position: usize) -> At<Real<M>> {

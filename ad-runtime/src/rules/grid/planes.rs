@@ -309,7 +309,7 @@ pub(super) fn add_guarded_product(ws: &Workspace, dest: ViewMut, factor: f64, a:
     kernels::add_strong_product(dest, factor, a, b);
 }
 
-impl<N: Number> Strided for Planes<'_, N> {
+impl<'a, N: Number> Strided for Planes<'a, N> {
     #[inline]
     fn layout(self) -> Layout {
         self.value
@@ -321,8 +321,8 @@ impl<N: Number> Strided for Planes<'_, N> {
     #[inline]
     unsafe fn relaid(self, change: impl Fn(Layout) -> (usize, Layout)) -> Self {
         // SAFETY: by the caller's promise.
-        let [value, rest] =
-            [self.value, self.rest].map(|view| view.map(|view| unsafe { view.relaid(&change) }));
+        let relaid = |view: Option<View<'a>>| Some(unsafe { view?.relaid(&change) });
+        let (value, rest) = (relaid(self.value), relaid(self.rest));
         Self {
             value,
             rest,

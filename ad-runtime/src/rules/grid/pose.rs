@@ -1,8 +1,12 @@
-//! Rigid motions, of which points, directions, rotations and translations are special cases.
+//! Similarities, of which rigid motions, points, directions, rotations and translations are special cases.
+//!
+//! All of it is inlined into each rule, where the forms and shapes are constants and fold away.
 
+use super::algebra::multiple_of;
 use super::{Operand, rotations as r};
 use crate::kernels::Strided;
 use crate::number::Mode;
+use crate::rules::float::rule;
 use crate::workspace::Workspace;
 
 /// How a rotation is held.
@@ -18,6 +22,7 @@ pub struct Turn<'a, M>(pub Form, pub Operand<'a, M>);
 
 impl<'a, M: Mode> Turn<'a, M> {
     /// The same rotation's entries in another form.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn as_form(self, ws: &'a Workspace, form: Form) -> Operand<'a, M> {
         match (self.0, form) {
             (Form::Quaternion, Form::Matrix) => r::matrix_of_quaternion(ws, self.1),
@@ -28,6 +33,7 @@ impl<'a, M: Mode> Turn<'a, M> {
         }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn turning(self, ws: &'a Workspace, vectors: Operand<M>) -> Operand<'a, M> {
         match self.0 {
             Form::Matrix => Operand::computed(ws, vectors.shape(), |out| {
@@ -39,6 +45,7 @@ impl<'a, M: Mode> Turn<'a, M> {
     }
 
     /// Where the forms differ, the result takes the one that is not a matrix.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn after(self, ws: &'a Workspace, first: Self) -> Self {
         let form = if self.0 == Form::Matrix {
             first.0
@@ -52,6 +59,7 @@ impl<'a, M: Mode> Turn<'a, M> {
         }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn inverse(self, ws: &'a Workspace) -> Self {
         Self(
             self.0,
@@ -76,39 +84,51 @@ pub enum Shift<'a, M> {
     Direction(Operand<'a, M>),
 }
 
-/// A rotation and then a shift.
+/// A scaling, a rotation and then a shift.
 #[derive(Clone, Copy)]
 pub struct Pose<'a, M> {
+    pub scale: Option<Operand<'a, M>>,
     pub turn: Option<Turn<'a, M>>,
     pub shift: Shift<'a, M>,
 }
 
 impl<'a, M: Mode> From<Turn<'a, M>> for Pose<'a, M> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn from(turn: Turn<'a, M>) -> Self {
         Self {
             turn: Some(turn),
-            shift: Shift::None,
+            ..Self::IDENTITY
         }
     }
 }
 
 impl<'a, M: Mode> From<Operand<'a, M>> for Pose<'a, M> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn from(entries: Operand<'a, M>) -> Self {
         Self {
-            turn: None,
             shift: Shift::To(entries),
+            ..Self::IDENTITY
         }
     }
 }
 
 impl<'a, M: Mode> Pose<'a, M> {
+    pub const IDENTITY: Self = Self {
+        scale: None,
+        turn: None,
+        shift: Shift::None,
+    };
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(turn: Turn<'a, M>, shift: Operand<'a, M>) -> Self {
         Self {
+            scale: None,
             turn: Some(turn),
             shift: Shift::To(shift),
         }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn translation(self) -> Option<Operand<'a, M>> {
         match self.shift {
             Shift::None => None,
@@ -117,55 +137,97 @@ impl<'a, M: Mode> Pose<'a, M> {
     }
 
     /// The entries of a pose that has only one part.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn entries(self) -> Operand<'a, M> {
         self.translation()
             .or(self.turn.map(|turn| turn.1))
             .expect("a pose has a part")
     }
 
-    /// `self * first`.
-    pub fn after(self, ws: &'a Workspace, first: Self) -> Self {
-        let turned = |entries| self.turn.map_or(entries, |turn| turn.turning(ws, entries));
-        let shift = match (self.translation(), first.shift) {
-            (_, Shift::None) => self.shift,
-            (_, Shift::Direction(vectors)) => Shift::Direction(turned(vectors)),
-            (None, Shift::To(point)) => Shift::To(turned(point)),
-            (Some(offset), Shift::To(point)) => {
-                let point = turned(point);
-                let add = |out: super::Sink<M>| {
-                    [offset, point]
-                        .into_iter()
-                        .for_each(|term| out.add_operand(1.0, term))
-                };
-                Shift::To(Operand::computed(ws, point.shape(), add))
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn turning(self, ws: &'a Workspace, vectors: Operand<'a, M>) -> Operand<'a, M> {
+        let vectors = self.scaling(ws, vectors);
+        match self.turn {
+            Some(turn) => turn.turning(ws, vectors),
+            None => vectors,
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn scaling(self, ws: &'a Workspace, entries: Operand<'a, M>) -> Operand<'a, M> {
+        match self.scale {
+            Some(scale) => multiple_of(ws, scale, entries),
+            None => entries,
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn moving(self, ws: &'a Workspace, point: Operand<'a, M>) -> Operand<'a, M> {
+        match (self.turn, self.translation()) {
+            (_, None) => self.turning(ws, point),
+            (Some(Turn(Form::Quaternion, q)), Some(offset)) => {
+                r::quaternion_moving(ws, q, self.scaling(ws, point), offset)
             }
+            (_, Some(offset)) => {
+                let point = self.turning(ws, point);
+                Operand::computed(ws, point.shape(), |out| {
+                    out.add_operand(1.0, offset);
+                    out.add_operand(1.0, point);
+                })
+            }
+        }
+    }
+
+    /// `self * first`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn after(self, ws: &'a Workspace, first: Self) -> Self {
+        let shift = match first.shift {
+            Shift::None => self.shift,
+            Shift::Direction(vectors) => Shift::Direction(self.turning(ws, vectors)),
+            Shift::To(point) => Shift::To(self.moving(ws, point)),
         };
         let turn = match (self.turn, first.turn) {
             (Some(second), Some(first)) => Some(second.after(ws, first)),
             (second, first) => second.or(first),
         };
-        Self { turn, shift }
+        let scale = match first.scale {
+            Some(scale) => Some(self.scaling(ws, scale)),
+            None => self.scale,
+        };
+        Self { scale, turn, shift }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn inverse(self, ws: &'a Workspace) -> Self {
-        let turn = self.turn.map(|turn| turn.inverse(ws));
-        let shift = self.translation().map_or(Shift::None, |offset| {
-            let back = Operand::computed(ws, offset.shape(), |out| out.add_operand(-1.0, offset));
-            Shift::To(turn.map_or(back, |turn| turn.turning(ws, back)))
-        });
-        Self { turn, shift }
+        let mut back = Self::IDENTITY;
+        if let Some(scale) = self.scale {
+            back.scale = Some(Operand::computed(ws, (1, 1), |out| {
+                out.add_mapped::<rule::recip, 1>([scale])
+            }));
+        }
+        if let Some(turn) = self.turn {
+            back.turn = Some(turn.inverse(ws));
+        }
+        if let Some(offset) = self.translation() {
+            let opposite =
+                Operand::computed(ws, offset.shape(), |out| out.add_operand(-1.0, offset));
+            back.shift = Shift::To(back.turning(ws, opposite));
+        }
+        back
     }
 
     /// The homogeneous matrix, in `size` dimensions. Only its derivative is filled in.
     pub fn homogeneous(self, ws: &'a Workspace, size: usize) -> Operand<'a, M> {
-        let matrix = self.turn.map(|turn| turn.as_form(ws, Form::Matrix));
+        let matrix = self
+            .turn
+            .map(|turn| self.scaling(ws, turn.as_form(ws, Form::Matrix)));
         Operand::computed(ws, (size + 1, size + 1), |out| {
-            matrix
-                .into_iter()
-                .for_each(|matrix| out.block((0, 0), (size, size)).add_operand(1.0, matrix));
-            self.translation()
-                .into_iter()
-                .for_each(|offset| out.block((0, size), (size, 1)).add_operand(1.0, offset));
+            if let Some(matrix) = matrix {
+                out.block((0, 0), (size, size)).add_operand(1.0, matrix);
+            }
+            if let Some(offset) = self.translation() {
+                out.block((0, size), (size, 1)).add_operand(1.0, offset);
+            }
         })
     }
 }

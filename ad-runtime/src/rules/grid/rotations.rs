@@ -6,12 +6,13 @@
 use super::Operand;
 use super::formula::formulas;
 use crate::number::{Mode, Number};
-use crate::rules::float::on_numbers::{abs, acos, asin, atan2, cos, hypot, sin, sqrt};
+use crate::rules::float::on_numbers::{abs, acos, asin, atan2, cos, exp, hypot, ln, sin, sqrt};
 use crate::workspace::Workspace;
 
 /// Below this square of an angle, four terms of a series are exact to rounding.
 const SMALL: f64 = 1e-4;
 
+#[inline]
 fn series<N: Number>(x: N, coefficients: [f64; 4]) -> N {
     coefficients
         .into_iter()
@@ -19,15 +20,18 @@ fn series<N: Number>(x: N, coefficients: [f64; 4]) -> N {
         .fold(N::constant(0.0), |sum, term| sum * x + N::constant(term))
 }
 
+#[inline]
 fn twice<N: Number>(x: N) -> N {
     x + x
 }
 
+#[inline]
 fn half_angle<N: Number>(angle: N) -> (N, N) {
     let half = angle * N::constant(0.5);
     (sin(half), cos(half))
 }
 
+#[inline]
 fn cross<N: Number>(a: [N; 3], b: [N; 3]) -> [N; 3] {
     [
         a[1] * b[2] - a[2] * b[1],
@@ -36,39 +40,134 @@ fn cross<N: Number>(a: [N; 3], b: [N; 3]) -> [N; 3] {
     ]
 }
 
-formulas! {
-    fn quaternion_product(a, b) -> [4; 4] = |ai, aj, ak, aw, bi, bj, bk, bw| [
+#[inline]
+fn dot<N: Number>(a: [N; 3], b: [N; 3]) -> N {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+#[inline]
+fn hamilton<N: Number>([ai, aj, ak, aw]: [N; 4], [bi, bj, bk, bw]: [N; 4]) -> [N; 4] {
+    [
         aw * bi + ai * bw + aj * bk - ak * bj,
         aw * bj - ai * bk + aj * bw + ak * bi,
         aw * bk + ai * bj - aj * bi + ak * bw,
         aw * bw - ai * bi - aj * bj - ak * bk,
-    ];
+    ]
+}
 
-    fn quaternion_conjugate(q) -> [4; 4] = |i, j, k, w| [-i, -j, -k, w];
+/// `vector`, turned by the quaternion with these parts.
+#[inline]
+fn turned<N: Number>(axis: [N; 3], w: N, vector: [N; 3]) -> [N; 3] {
+    let first = cross(axis, vector);
+    let second = cross(axis, first);
+    let entry = |row: usize| twice(first[row] * w + second[row]) + vector[row];
+    [entry(0), entry(1), entry(2)]
+}
 
-    fn quaternion_turning(q, vector) -> [3; 3] = |i, j, k, w, x, y, z| {
-        let first = cross([i, j, k], [x, y, z]).map(twice);
-        let second = cross([i, j, k], first);
-        [0, 1, 2].map(|axis| first[axis] * w + second[axis] + [x, y, z][axis])
+/// The cotangents of [`turned`]'s arguments.
+#[inline]
+fn turned_back<N: Number>(axis: [N; 3], w: N, vector: [N; 3], seed: [N; 3]) -> [N; 7] {
+    let (first, across) = (cross(axis, vector), cross(seed, axis));
+    let by_first = |row: usize| seed[row] * w + across[row];
+    let by_first = [by_first(0), by_first(1), by_first(2)];
+    let (direct, indirect, turning) = (
+        cross(first, seed),
+        cross(vector, by_first),
+        cross(by_first, axis),
+    );
+    let by_axis = |row: usize| twice(direct[row] + indirect[row]);
+    let by_vector = |row: usize| seed[row] + twice(turning[row]);
+    [
+        by_axis(0),
+        by_axis(1),
+        by_axis(2),
+        twice(dot(seed, first)),
+        by_vector(0),
+        by_vector(1),
+        by_vector(2),
+    ]
+}
+
+/// For the `square` of an angle: the sine of half the angle over the angle, and the cosine of half.
+#[inline]
+fn half_turn<N: Number>(square: N) -> (N, N) {
+    if square.value() < SMALL {
+        (
+            series(square, [0.5, -1.0 / 48.0, 1.0 / 3840.0, -1.0 / 645_120.0]),
+            series(square, [1.0, -1.0 / 8.0, 1.0 / 384.0, -1.0 / 46080.0]),
+        )
+    } else {
+        let (sine, cosine) = half_angle(sqrt(square));
+        (sine / sqrt(square), cosine)
+    }
+}
+
+formulas! {
+    fn cross_product(a, b) -> [3; 3] = |ax, ay, az, bx, by, bz| cross([ax, ay, az], [bx, by, bz]),
+    pull |seed| {
+        let (a, b) = (cross([bx, by, bz], seed), cross(seed, [ax, ay, az]));
+        [a[0], a[1], a[2], b[0], b[1], b[2]]
+    };
+
+    fn quaternion_product(a, b) -> [4; 4] = |ai, aj, ak, aw, bi, bj, bk, bw| hamilton([ai, aj, ak, aw], [bi, bj, bk, bw]),
+    pull |seed| {
+        let (a, b) = (hamilton(seed, [-bi, -bj, -bk, bw]), hamilton([-ai, -aj, -ak, aw], seed));
+        [a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]]
+    };
+
+    fn quaternion_conjugate(q) -> [4; 4] = |i, j, k, w| [-i, -j, -k, w],
+    pull |seed| [-seed[0], -seed[1], -seed[2], seed[3]];
+
+    fn quaternion_turning(q, vector) -> [3; 3] = |i, j, k, w, x, y, z| turned([i, j, k], w, [x, y, z]),
+    pull |seed| turned_back([i, j, k], w, [x, y, z], seed);
+
+    /// A turn and then a shift.
+    fn quaternion_moving(q, point, offset) -> [3; 3] = |i, j, k, w, x, y, z, dx, dy, dz| {
+        let [x, y, z] = turned([i, j, k], w, [x, y, z]);
+        [x + dx, y + dy, z + dz]
+    },
+    pull |seed| {
+        let [i, j, k, w, x, y, z] = turned_back([i, j, k], w, [x, y, z], seed);
+        [i, j, k, w, x, y, z, seed[0], seed[1], seed[2]]
     };
 
     fn quaternion_about(axis, angle) -> [4; 4] = |x, y, z, angle| {
         let (sine, cosine) = half_angle(angle);
         [x * sine, y * sine, z * sine, cosine]
+    },
+    pull |[i, j, k, w]| {
+        let (sine, cosine) = half_angle(angle);
+        [i * sine, j * sine, k * sine, (dot([i, j, k], [x, y, z]) * cosine - w * sine) * N::constant(0.5)]
     };
 
     fn quaternion_of_scaled_axis(vector) -> [4; 4] = |x, y, z| {
-        let square = x * x + y * y + z * z;
-        let (scale, w) = if square.value() < SMALL {
-            (
-                series(square, [0.5, -1.0 / 48.0, 1.0 / 3840.0, -1.0 / 645_120.0]),
-                series(square, [1.0, -1.0 / 8.0, 1.0 / 384.0, -1.0 / 46080.0]),
-            )
-        } else {
-            let (sine, cosine) = half_angle(sqrt(square));
-            (sine / sqrt(square), cosine)
-        };
+        let (scale, w) = half_turn(x * x + y * y + z * z);
         [x * scale, y * scale, z * scale, w]
+    },
+    pull |[i, j, k, w]| {
+        let square = x * x + y * y + z * z;
+        let (scale, cosine) = half_turn(square);
+        // Twice the slope of the scale along the square.
+        let slope = if square.value() < SMALL {
+            series(square, [-1.0 / 24.0, 1.0 / 960.0, -1.0 / 107_520.0, 1.0 / 23_224_320.0])
+        } else {
+            (cosine * N::constant(0.5) - scale) / square
+        };
+        let outward = slope * dot([i, j, k], [x, y, z]) - w * scale * N::constant(0.5);
+        [i * scale + x * outward, j * scale + y * outward, k * scale + z * outward]
+    };
+
+    fn quaternion_inverse(q) -> [4; 4] = |i, j, k, w| [-i, -j, -k, w].map(|entry| entry / (i * i + j * j + k * k + w * w));
+
+    fn quaternion_exponential(q) -> [4; 4] = |i, j, k, w| {
+        let (scale, cosine) = half_turn(N::constant(4.0) * (i * i + j * j + k * k));
+        [twice(i * scale), twice(j * scale), twice(k * scale), cosine].map(|entry| entry * exp(w))
+    };
+
+    fn quaternion_logarithm(q) -> [4; 4] = |i, j, k, w| {
+        let length = hypot(hypot(i, j), k);
+        let scale = atan2(length, w) / length;
+        [i * scale, j * scale, k * scale, ln(hypot(length, w))]
     };
 
     fn quaternion_of_euler_angles(roll, pitch, yaw) -> [4; 4] = |roll, pitch, yaw| {
@@ -97,7 +196,13 @@ formulas! {
         scaled.map(|entry| entry / scale)
     };
 
-    fn quaternion_angle(q) -> [1; 1] = |i, j, k, w| [twice(atan2(hypot(hypot(i, j), k), abs(w)))];
+    fn quaternion_angle(q) -> [1; 1] = |i, j, k, w| [twice(atan2(hypot(hypot(i, j), k), abs(w)))],
+    pull |[seed]| {
+        let (square, size) = (i * i + j * j + k * k, abs(w));
+        let (length, share) = (sqrt(square), twice(seed) / (square + w * w));
+        let outward = share * size / length;
+        [i * outward, j * outward, k * outward, -share * length * w / size]
+    };
 
     fn quaternion_scaled_axis(q) -> [3; 3] = |i, j, k, w| {
         let square = i * i + j * j + k * k;
@@ -161,7 +266,8 @@ formulas! {
         }
     };
 
-    fn complex_product(a, b) -> [2; 2] = |a, b, c, d| [a * c - b * d, a * d + b * c];
+    fn complex_product(a, b) -> [2; 2] = |a, b, c, d| [a * c - b * d, a * d + b * c],
+    pull |[re, im]| [re * c + im * d, im * c - re * d, re * a + im * b, im * a - re * b];
     fn complex_conjugate(z) -> [2; 2] = |re, im| [re, -im];
     fn complex_of_angle(angle) -> [2; 2] = |angle| [cos(angle), sin(angle)];
     fn complex_angle(z) -> [1; 1] = |re, im| [atan2(im, re)];

@@ -1,7 +1,10 @@
 //! The shadow of a matrix or a view.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 
+use super::direct::Extent;
 use super::{Dense, Keeping, Operand, Place, Sink};
 use crate::kernels::{Layout, Strided};
 use crate::number::Mode;
@@ -20,8 +23,17 @@ pub struct Grid<M> {
     strides: [u32; 2],
     holders: Holders,
     lasting: bool,
+    /// Whether these are eigenvalues whose [ties](super::ties) follow them in the arena.
+    has_ties: bool,
+    /// The workspace of a block that may still be [dormant](super::dormant).
+    dormant_in: Option<NonNull<Workspace>>,
     mode: PhantomData<M>,
 }
+
+// The flags of a handle in the arena.
+const LASTING: u32 = 1;
+const HAS_TIES: u32 = 2;
+const DORMANT: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Holders {
@@ -37,7 +49,7 @@ enum Holders {
 
 impl<M: Mode> Grid<M> {
     /// The shadow of a value that keeps its entries so, and whose slots are `place`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(place: Place<M>, keeping: Keeping) -> Self {
         let ((rows, cols), (down, across)) = (place.shape(), place.layout.strides());
         Self {
@@ -68,11 +80,14 @@ impl<M: Mode> Grid<M> {
     }
 
     /// The slots of a value of this shape.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn place(self, shape: (usize, usize)) -> Place<M> {
+        if let Some(ws) = self.dormant_in {
+            // SAFETY: only a workspace that stays where it is has dormant blocks.
+            super::dormant::wake(unsafe { ws.as_ref() }, self.start, self.block_shape());
+        }
         if self.varies() {
-            let [down, across] = self.strides.map(|stride| stride as usize);
-            Place::new(self.start, Layout::new(shape, (down, across)))
+            Place::new(self.start, Layout::with_strides(shape, self.strides))
         } else {
             Place::constant(shape)
         }
@@ -81,11 +96,53 @@ impl<M: Mode> Grid<M> {
     /// The slots of the whole block.
     #[inline]
     pub(super) fn block(self) -> Place<M> {
-        self.place((self.shape[0] as usize, self.shape[1] as usize))
+        self.place(self.block_shape())
+    }
+
+    #[inline]
+    fn block_shape(self) -> (usize, usize) {
+        (self.shape[0] as usize, self.shape[1] as usize)
+    }
+
+    /// The same handle, to a block that is dormant. `ws` must not move while the handle is in use.
+    pub(super) fn dormant(self, ws: &Workspace) -> Self {
+        Self {
+            dormant_in: Some(NonNull::from(ws)),
+            ..self
+        }
+    }
+
+    /// Where the block starts, if it may be dormant.
+    #[inline]
+    pub(super) fn dormant_start(self) -> Option<Address> {
+        self.dormant_in.map(|_| self.start)
+    }
+
+    /// The shadow of a constant that lasts as this value does.
+    #[inline]
+    pub(super) fn as_constant(self) -> Self {
+        Self::CONSTANT.with_lasting(self.lasting)
+    }
+
+    /// The shadow of the first column of `place`, whose other columns, if any, are its ties.
+    pub fn of_spectrum(place: Place<M>, keeping: Keeping) -> Self {
+        Self {
+            has_ties: place.cols() > 1,
+            ..Self::new(place.column(0), keeping)
+        }
+    }
+
+    /// The slots of the ties that follow these values.
+    #[inline]
+    pub fn ties(self) -> Option<Place<M>> {
+        let size = self.shape[0] as usize;
+        self.has_ties.then(|| {
+            Place::new(self.start, Layout::packed((size, size + 1))).column_range(1..size + 1)
+        })
     }
 
     /// Joins the shadow with its value. Pass a reference to a reference, for a borrowed one.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn with<D: Dense>(self, value: &D) -> Operand<'_, M> {
         let values = value.__values();
         Operand {
@@ -96,7 +153,7 @@ impl<M: Mode> Grid<M> {
     }
 
     /// A fixed-size matrix never lasts: it may be a copy, which took the flag with it.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn lasts_for<D: Dense>(self, value: &D) -> bool {
         self.lasting
             && match value.__keeping() {
@@ -114,24 +171,27 @@ impl<M: Mode> Grid<M> {
 
     /// A handle to a copy of an owned block, laid out alike.
     fn copied(self, ws: &Workspace) -> Self {
-        let copy = Place::<M>::fresh(ws, (self.block().layout.span(), 1));
+        let len = self.block().layout.span() + self.ties().map_or(0, Strided::count);
+        let copy = Place::<M>::fresh(ws, (len, 1));
         Sink::new(ws, copy).add(1.0, Place::new(self.start, copy.layout));
         Self {
             start: copy.start,
             lasting: false,
+            dormant_in: None,
             ..self
         }
     }
 
-    /// The handle through which `value` may be written.
-    #[inline]
+    /// The slots for what replaces `value`: its own, where no other value shares them.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
-    pub fn opened(self, ws: &Workspace, value: &impl Dense) -> Self {
-        match (self.varies(), self.holders) {
-            (false, _) if value.__keeping() == Keeping::Borrowed => written_into_constant(),
-            (false, _) => Self::fresh(ws, value),
-            (true, Holders::Many) => self.copied(ws),
-            (true, _) => self.with_lasting(false),
+    pub fn successor(self, ws: &Workspace, value: &impl Dense) -> Place<M> {
+        let shape = value.__extent().get();
+        match value.__keeping() {
+            Keeping::Borrowed if !self.varies() => written_into_constant(),
+            Keeping::Borrowed => self.place(shape),
+            Keeping::Heap if self.varies() && self.holders == Holders::Owner => self.place(shape),
+            _ => Place::fresh(ws, shape),
         }
     }
 }
@@ -140,22 +200,27 @@ impl<M: Mode> At<Grid<M>> {
     /// The handle, for a caller that will not keep it.
     #[inline]
     pub fn peek(self, ws: &Workspace) -> Grid<M> {
-        let halves = |word: usize| {
-            let bits = ws.arena.get(self.0.offset(word)).to_bits();
+        let Some([_, shape, strides, flags]) = ws.arena.slot(self.0, 4) else {
+            return Grid::CONSTANT;
+        };
+        let halves = |word: &Cell<f64>| {
+            let bits = word.get().to_bits();
             [bits as u32, (bits >> 32) as u32]
         };
-        let [holders, lasting] = halves(3);
+        let [holders, flags] = halves(flags);
         Grid {
             start: ws.arena.get_address(self.0),
-            shape: halves(1),
-            strides: halves(2),
-            holders: [
-                Holders::Many,
-                Holders::Slot,
-                Holders::Owner,
-                Holders::Viewer,
-            ][holders as usize & 3],
-            lasting: lasting != 0,
+            shape: halves(shape),
+            strides: halves(strides),
+            holders: match holders & 3 {
+                0 => Holders::Many,
+                1 => Holders::Slot,
+                2 => Holders::Owner,
+                _ => Holders::Viewer,
+            },
+            lasting: flags & LASTING != 0,
+            has_ties: flags & HAS_TIES != 0,
+            dormant_in: (flags & DORMANT != 0).then(|| NonNull::from(ws)),
             mode: PhantomData,
         }
     }
@@ -163,7 +228,11 @@ impl<M: Mode> At<Grid<M>> {
     /// The handle, ready to be written. `blank` makes one for a constant.
     #[inline]
     pub(super) fn open_or(self, ws: &Workspace, blank: impl FnOnce() -> Grid<M>) -> Grid<M> {
-        let old = self.peek(ws);
+        let mut old = self.peek(ws);
+        if old.has_ties {
+            old.has_ties = false;
+            old.store(ws, self.0);
+        }
         if self.0.is_null() || (old.varies() && old.holders != Holders::Many) {
             return old.with_lasting(false);
         }
@@ -192,6 +261,8 @@ impl<M: Mode> Shadow for Grid<M> {
         strides: [0; 2],
         holders: Holders::Many,
         lasting: false,
+        has_ties: false,
+        dormant_in: None,
         mode: PhantomData,
     };
     const WORDS: usize = 4;
@@ -209,14 +280,18 @@ impl<M: Mode> Shadow for Grid<M> {
 
     #[inline]
     fn store(self, ws: &Workspace, at: Address) {
-        let flags = [self.holders as u32, self.lasting.into()];
+        let Some([_, shape, strides, flags]) = ws.arena.slot(at, 4) else {
+            return;
+        };
+        let word = |[low, high]: [u32; 2]| f64::from_bits(u64::from(low) | u64::from(high) << 32);
+        let flag = |is_set: bool, flag: u32| if is_set { flag } else { 0 };
+        let set = flag(self.lasting, LASTING)
+            | flag(self.has_ties, HAS_TIES)
+            | flag(self.dormant_in.is_some(), DORMANT);
         ws.arena.set_address(at, self.start);
-        for (word, [low, high]) in [(1, self.shape), (2, self.strides), (3, flags)] {
-            ws.arena.set(
-                at.offset(word),
-                f64::from_bits(u64::from(low) | u64::from(high) << 32),
-            );
-        }
+        shape.set(word(self.shape));
+        strides.set(word(self.strides));
+        flags.set(word([self.holders as u32, set]));
     }
 
     #[inline]

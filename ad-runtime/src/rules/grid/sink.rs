@@ -1,9 +1,32 @@
 //! The statements that matrix rules are written in.
 
+use super::direct::{
+    Extent, Fixed, Numbers, defer_copy, defer_small_product, defer_weighted, numbers_at,
+};
 use super::{Operand, Place, Planes, PlanesMut, Values};
 use crate::kernels::{self, Layout, Strided, ViewMut};
 use crate::number::{Mode, Number, Rule};
+use crate::shadow::{At, Real, Shadow};
 use crate::workspace::Workspace;
+
+/// Up to this many entries, plain loops are done before a kernel has been set up.
+const SMALL: usize = 64;
+
+/// Runs `$body` with an extent for `$shape`, which is fixed for a scalar and the commonest vectors.
+macro_rules! with_extent {
+    ($shape:expr, |$extent:ident| $body:expr) => {
+        match $shape {
+            (1, 1) => with_extent!(@ Fixed::<1, 1>, $extent, $body),
+            (2, 1) => with_extent!(@ Fixed::<2, 1>, $extent, $body),
+            (3, 1) => with_extent!(@ Fixed::<3, 1>, $extent, $body),
+            $extent => $body,
+        }
+    };
+    (@ $fixed:expr, $extent:ident, $body:expr) => {{
+        let $extent = $fixed;
+        $body
+    }};
+}
 
 /// A matrix that statements add to. Each defers its reverse, so a [`Replay`](super::Replay) must
 /// be open. A statement's sources must not overlap its sink.
@@ -25,6 +48,7 @@ impl<'a, M: Mode> Sink<'a, M> {
         }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn with_values(ws: &'a Workspace, shape: (usize, usize)) -> Self {
         let values = PlanesMut::<f64>::zeros(ws, shape).plane(0);
         Self {
@@ -34,6 +58,7 @@ impl<'a, M: Mode> Sink<'a, M> {
         }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn into_operand(self) -> Operand<'a, M> {
         let values = Values::Double(self.values.expect("an intermediate has values").view());
         Operand {
@@ -96,33 +121,34 @@ impl<'a, M: Mode> Sink<'a, M> {
         self.defer_sum(factor, source.place);
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn defer_sum(self, factor: f64, source: Place<M>) {
         let place = self.place;
         if !M::RECORDS || !source.varies() {
             return;
         }
-        let is_flat = place.shape() == source.shape()
-            && place.layout.is_packed()
-            && source.layout.is_packed();
-        if M::Number::WORDS == 1 && is_flat && factor.is_finite() && factor != 0.0 {
-            // The commonest statement, with a third of the record and none of the set-up.
-            let (from, to, len) = (place.start, source.start, place.count());
-            return self.ws.defer(move |ws| {
-                if let (Some(from), Some(to)) =
-                    (ws.arena.window(from, len), ws.arena.window(to, len))
-                {
-                    to.iter()
-                        .zip(from)
-                        .for_each(|(to, from)| to.set(to.get() + factor * from.get()));
-                }
-            });
+        if self.is_small_beside(source) && factor.is_finite() && factor != 0.0 {
+            return with_extent!(place.shape(), |extent| defer_copy(
+                self.ws,
+                extent,
+                place.handle(),
+                source.handle(),
+                factor
+            ));
         }
         self.ws.defer(move |ws| {
             if let (Some(adjoints), Some(seed)) = (source.adjoints(ws), place.adjoints(ws)) {
                 adjoints.add_scaled(factor, seed.read());
             }
         });
+    }
+
+    #[inline]
+    fn is_small_beside(self, other: impl Strided) -> bool {
+        self.count() <= SMALL
+            && self.shape() == other.shape()
+            && self.layout().is_whole()
+            && other.layout().is_whole()
     }
 
     /// `self += factor * a * b`, entry by entry.
@@ -136,13 +162,32 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// Defers `source += factor * self * other` on the adjoints, entry by entry.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn defer_entrywise(self, factor: f64, source: Place<M>, other: Operand<M>) {
-        if !self.defer_small_weights(source, other, |entry| factor * entry) {
-            self.reverse_into(source, other, move |_, adjoints, seed, other| {
+        if !M::RECORDS || !source.varies() {
+            return;
+        }
+        if !self.is_small_beside(source) || !self.is_small_beside(other) {
+            return self.reverse_into(source, other, move |_, adjoints, seed, other| {
                 adjoints.add_entrywise(factor, seed, other)
             });
         }
+        let factor = M::Number::constant(factor);
+        with_extent!(self.shape(), |extent| {
+            let entry = other.reader(self.ws, extent);
+            let weights =
+                Numbers::computed(self.ws, extent, |row, col| entry.get(row, col) * factor);
+            // SAFETY: the extent is the same.
+            unsafe {
+                defer_weighted(
+                    self.ws,
+                    extent,
+                    self.place.handle(),
+                    source.handle(),
+                    weights,
+                )
+            };
+        });
     }
 
     /// `self += factor * a * a`, entry by entry.
@@ -166,10 +211,23 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// `self += factor * a * b`.
-    #[inline]
     pub fn add_product(self, factor: f64, a: Operand<M>, b: Operand<M>) {
         if let Some(dest) = self.forward() {
             dest.add_product(self.ws, factor, a.numbers(self.ws), b.numbers(self.ws));
+        }
+        let is_small = a.count() * b.cols() <= kernels::SMALL_PRODUCT
+            && (a.cols(), self.shape()) == (b.rows(), (a.rows(), b.cols()))
+            && self.layout().is_whole()
+            && a.layout().is_whole()
+            && b.layout().is_whole();
+        if const { M::Number::WORDS == 1 } && is_small {
+            return defer_small_product(
+                self.ws,
+                (self.place, self.shape()),
+                factor,
+                (a, a.shape()),
+                (b, b.shape()),
+            );
         }
         self.defer_product(factor, a.place, b);
         self.transposed()
@@ -179,11 +237,9 @@ impl<'a, M: Mode> Sink<'a, M> {
     /// Defers `left += factor * self * transpose(right)` on the adjoints.
     #[inline]
     fn defer_product(self, factor: f64, left: Place<M>, right: Operand<M>) {
-        if !self.defer_small_product(factor, left, right) {
-            self.reverse_into(left, right, move |ws, adjoints, seed, right| {
-                adjoints.add_product(ws, factor, seed, right.transposed());
-            });
-        }
+        self.reverse_into(left, right, move |ws, adjoints, seed, right| {
+            adjoints.add_product(ws, factor, seed, right.transposed());
+        });
     }
 
     /// `self += scalar * a * b`.
@@ -202,38 +258,54 @@ impl<'a, M: Mode> Sink<'a, M> {
         }
     }
 
-    /// `self += R(operands)`, entry by entry.
+    /// `self += R(operands)`, entry by entry. None may have a band.
+    #[inline]
     pub fn add_mapped<R: Rule<K>, const K: usize>(self, operands: [Operand<M>; K]) {
-        let (place, layout) = (self.place, self.layout());
+        with_extent!(self.shape(), |extent| self
+            .add_mapped_over::<R, K>(extent, &operands));
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn add_mapped_over<R: Rule<K>, const K: usize>(
+        self,
+        extent: impl Extent,
+        operands: &[Operand<M>; K],
+    ) {
+        let (ws, result) = (self.ws, self.place.handle());
+        let mut readers = [operands[0].reader(ws, extent); K];
+        for (reader, operand) in readers.iter_mut().zip(operands).skip(1) {
+            *reader = operand.reader(ws, extent);
+        }
         if let Some(dest) = self.forward() {
-            let numbers = operands.map(|operand| operand.numbers(self.ws));
-            layout.for_each(|row, col| {
+            extent.for_each(|row, col| {
                 dest.add(
                     row,
                     col,
-                    M::Number::apply::<R, K>(numbers.map(|plane| plane.get(row, col))),
-                );
+                    M::Number::apply::<R, K>(numbers_at(&readers, row, col)),
+                )
             });
         }
-        let sources = operands.map(|operand| operand.place);
-        if !M::RECORDS || !sources.iter().any(|source| source.varies()) {
-            return;
+        for (index, operand) in operands.iter().enumerate() {
+            if M::RECORDS && operand.varies() {
+                let partials = Numbers::computed(ws, extent, |row, col| {
+                    let numbers = numbers_at(&readers, row, col);
+                    R::partial(index, numbers, M::Number::apply::<R, K>(numbers))
+                });
+                // SAFETY: the extent is the same.
+                unsafe { defer_weighted(ws, extent, result, operand.place.handle(), partials) };
+            }
         }
-        let saved = operands.map(|operand| operand.save(self.ws));
+    }
+
+    /// Fills a new column with copies of these slots.
+    #[inline]
+    pub fn set_entries<const K: usize>(self, sources: [At<Real<M>>; K]) {
+        assert!(self.values.is_none() && self.layout().is_packed() && self.count() == K);
+        let first = self.place.start;
+        let result = move |index: usize| At::<Real<M>>::new(first.offset(index * Real::<M>::WORDS));
+        (0..K).for_each(|index| result(index).set(sources[index].get(self.ws), self.ws));
         self.ws.defer(move |ws| {
-            let Some(seeds) = place.adjoints(ws) else {
-                return;
-            };
-            let adjoints = sources.map(|source| source.adjoints(ws));
-            layout.for_each(|row, col| {
-                let numbers = saved.map(|saved| saved.read(ws).get(row, col));
-                let (seed, result) = (seeds.get(row, col), M::Number::apply::<R, K>(numbers));
-                for (index, adjoints) in adjoints.iter().enumerate() {
-                    if let Some(adjoints) = adjoints {
-                        adjoints.add(row, col, seed.select(R::partial(index, numbers, result)));
-                    }
-                }
-            });
+            (0..K).for_each(|index| sources[index].deposit(result(index).withdraw(ws), ws))
         });
     }
 

@@ -1,19 +1,12 @@
 //! Products by name, and the BLAS forms that update a matrix in place.
 
-use na::{DimMul, DimProd, SquareMatrix, U2, U3};
+use na::{DimAdd, DimDiff, DimMul, DimProd, DimSub, DimSum, SquareMatrix, U2, U3};
 
 use super::common::*;
+use crate::rules::grid::rotations::cross_product;
 
 reading_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>] ProductRules for Matrix<T, R, C, S> {
-        fn dot[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix) -> scalar T
-        where [ShapeConstraint: DimEq<R, R2> + DimEq<C, C2>] {
-            |out| out.summing(a).add_entrywise(1.0, a, b)
-        }
-        fn dotc[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix) -> scalar T
-        where [ShapeConstraint: DimEq<R, R2> + DimEq<C, C2>] {
-            |out| out.summing(a).add_entrywise(1.0, a, b)
-        }
         fn tr_dot[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix) -> scalar T
         where [ShapeConstraint: DimEq<C, R2> + DimEq<R, C2>] {
             |out| out.summing(a).add_entrywise(1.0, a, b.transposed())
@@ -32,11 +25,11 @@ reading_rules! {
             |out| add_kronecker(out, a, b)
         }
         fn cross[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix)
-        -> matrix MatrixSum<T, R, C, R2, C2> where [
+        -> made MatrixSum<T, R, C, R2, C2> where [
             DefaultAllocator: SameShapeAllocator<R, C, R2, C2>,
             ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2>
         ] {
-            |out| add_cross(out, a, b)
+            |ws| if a.rows() == 1 { cross_product(ws, a, b).transposed() } else { cross_product(ws, a, b) }
         }
     }
 }
@@ -61,6 +54,34 @@ reading_rules! {
             }
         }
     }
+}
+
+/// Each takes the entries of the full convolution from the one given.
+macro_rules! convolutions {
+    ($($name:ident -> $len:ty where [$($bounds:tt)*] = |$taps:pat_param| $first:expr;)*) => {
+        #[rules(Convolutions)]
+        impl<T: Entry, D: Dim, S: Storage<T, D>> Vector<T, D, S> {$(
+            fn $name<K, M: Mode>(
+                &self,
+                kernel: Vector<T, K, impl Storage<T, K>>,
+                call: Call<M, (Grid<M>, Grid<M>)>,
+            ) -> (OVector<T, $len>, Grid<M>, Replay<((), ())>)
+            where
+                K: Dim,
+                DefaultAllocator: Allocator<$len>,
+                $($bounds)*
+            {
+                let (a, taps) = (call.shadows.0.with(self), call.shadows.1.with(&kernel).kept(&call.cx));
+                let $taps = taps.rows();
+                Replay::begin(&call.cx).matrix(&call.cx, self.$name(kernel), a.varies() || taps.varies(), |out| add_convolution(out, a, taps, $first))
+            }
+        )*}
+    };
+}
+
+convolutions! {
+    convolve_full -> DimDiff<DimSum<D, K>, U1> where [D: DimAdd<K>, K: DimAdd<D, Output = DimSum<D, K>>, DimSum<D, K>: DimSub<U1>] = |_| 0;
+    convolve_valid -> DimDiff<DimSum<D, U1>, K> where [D: DimAdd<U1>, DimSum<D, U1>: DimSub<K>] = |taps| taps - 1;
 }
 
 /// Declares methods that write a function of `self` and another matrix into a third.
@@ -95,6 +116,8 @@ into_rules! {
         |out, a, b| out.add_product(1.0, a, b);
     tr_mul_to [SameNumberOfRows<R, R2> + DimEq<C, R3> + DimEq<C2, C3>]
         |out, a, b| out.add_product(1.0, a.transposed(), b);
+    ad_mul_to [SameNumberOfRows<R, R2> + DimEq<C, R3> + DimEq<C2, C3>]
+        |out, a, b| out.add_product(1.0, a.transposed(), b);
     add_to [SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2> + SameNumberOfRows<R, R3> + SameNumberOfColumns<C, C3>]
         |out, a, b| [a, b].into_iter().for_each(|term| out.add(1.0, term.place));
     sub_to [SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2> + SameNumberOfRows<R, R3> + SameNumberOfColumns<C, C3>]
@@ -123,7 +146,7 @@ updating_rules! {
         ) where [ShapeConstraint: DimEq<D, R2> + AreMultipliable<R2, C2, D3, U1>] {
             |out, old| gemm(out, old, [alpha, a, x, beta])
         }
-        fn gemv_tr[R2: Dim, C2: Dim, D3: Dim](
+        fn gemv_tr | gemv_ad[R2: Dim, C2: Dim, D3: Dim](
             alpha: T as scalar,
             a: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix,
             x: &Vector<T, D3, impl Storage<T, D3>> as matrix,
@@ -131,7 +154,7 @@ updating_rules! {
         ) where [ShapeConstraint: DimEq<D, C2> + AreMultipliable<C2, R2, D3, U1>] {
             |out, old| gemm(out, old, [alpha, a.transposed(), x, beta])
         }
-        fn sygemv[D2: Dim, D3: Dim](
+        fn sygemv | hegemv[D2: Dim, D3: Dim](
             alpha: T as scalar,
             a: &SquareMatrix<T, D2, impl Storage<T, D2, D2>> as matrix,
             x: &Vector<T, D3, impl Storage<T, D3>> as matrix,
@@ -147,7 +170,7 @@ updating_rules! {
 
 updating_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: StorageMut<T, R, C>] BlasRules for Matrix<T, R, C, S> {
-        fn ger[D2: Dim, D3: Dim](
+        fn ger | gerc[D2: Dim, D3: Dim](
             alpha: T as scalar,
             x: &Vector<T, D2, impl Storage<T, D2>> as matrix,
             y: &Vector<T, D3, impl Storage<T, D3>> as matrix,
@@ -155,7 +178,7 @@ updating_rules! {
         ) where [ShapeConstraint: DimEq<R, D2> + DimEq<C, D3>] {
             |out, old| gemm(out, old, [alpha, x, y.transposed(), beta])
         }
-        fn syger[D2: Dim, D3: Dim](
+        fn syger | hegerc[D2: Dim, D3: Dim](
             alpha: T as scalar,
             x: &Vector<T, D2, impl Storage<T, D2>> as matrix,
             y: &Vector<T, D3, impl Storage<T, D3>> as matrix,
@@ -171,7 +194,7 @@ updating_rules! {
         ) where [ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C3> + AreMultipliable<R2, C2, R3, C3>] {
             |out, old| gemm(out, old, [alpha, a, b, beta])
         }
-        fn gemm_tr[R2: Dim, C2: Dim, R3: Dim, C3: Dim](
+        fn gemm_tr | gemm_ad[R2: Dim, C2: Dim, R3: Dim, C3: Dim](
             alpha: T as scalar,
             a: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix,
             b: &Matrix<T, R3, C3, impl Storage<T, R3, C3>> as matrix,

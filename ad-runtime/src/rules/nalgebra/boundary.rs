@@ -85,6 +85,7 @@ where
     type Tangent = OMatrix<T, R, C>;
     crate::__viewed_whole!();
 
+    #[inline]
     fn zero_tangent(&self) -> Self::Tangent {
         let (rows, cols) = self.shape_generic();
         OMatrix::from_element_generic(rows, cols, T::__narrow(0.0))
@@ -96,6 +97,7 @@ where
         }
     }
 
+    #[inline]
     fn __reshape(&self, tangent: &mut Self::Tangent) {
         if tangent.shape() != self.shape() {
             *tangent = self.zero_tangent();
@@ -108,10 +110,12 @@ impl<T: Float + na::Scalar, R: Dim, C: Dim, S: RawStorage<T, R, C>, M: Mode> Bou
 where
     DefaultAllocator: Allocator<R, C>,
 {
+    #[inline]
     fn __enter(&self, direction: Option<&Self::Tangent>, life: Life, ws: &Workspace) -> Grid<M> {
         Grid::enter(self, direction.map(Matrix::as_slice), life, ws)
     }
 
+    #[inline]
     fn __gather((): (), into: &mut Self::Tangent, from: &mut Gather<'_>) {
         Grid::<M>::gather(into.__values().layout(), into.as_mut_slice(), from);
     }

@@ -186,26 +186,30 @@ where
             call.shadows.0.place(diagonal.shape()),
         );
         Replay::begin(&call.cx).matrix(&call.cx, value, source.varies(), |out| {
-            out.diagonal().add(1.0, source)
+            out.diagonal().add(1.0, source);
+            if let Some(ties) = call.shadows.0.ties() {
+                out.add(1.0, ties);
+            }
         })
     }
 }
 
-/// Gives `value` slots, and puts each float's shadow at `position(index)`. The reverse withdraws them.
-#[inline]
-pub(super) fn scattered<M: Mode, const K: usize>(
+/// Makes the slots of a fixed-size value, and puts each float's shadow at `position(index)`, counting column after
+/// column. The reverse withdraws them.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn scattered<M: Mode, const K: usize, P: Fn(usize) -> usize + Copy>(
     ws: &Workspace,
-    value: &impl Dense,
+    shape: (usize, usize),
     shadows: [Real<M>; K],
-    position: impl Fn(usize) -> (usize, usize),
-) -> (Grid<M>, [At<Real<M>>; K]) {
-    let place = Place::fresh(ws, value.__values().shape());
-    let slots = std::array::from_fn(|index| {
-        let (row, col) = position(index);
-        place.at(row, col).set(shadows[index], ws);
-        place.at(row, col)
-    });
-    (Grid::new(place, value.__keeping()), slots)
+    position: P,
+) -> (Grid<M>, impl Fn(usize) -> At<Real<M>> + Copy + use<M, K, P>) {
+    let place = Place::<M>::fresh(ws, shape);
+    let first = place.at(0, 0).0;
+    let slot = move |index| At::new(first.offset(position(index) * Real::<M>::WORDS));
+    for (index, shadow) in shadows.into_iter().enumerate() {
+        slot(index).set(shadow, ws);
+    }
+    (Grid::new(place, Keeping::Inline), slot)
 }
 
 /// `new` takes the entries row by row.
@@ -221,8 +225,8 @@ macro_rules! from_entries {
             ) -> (Self, Grid<M>, Recorded<(), ($(each!($entry M::Number),)*)>) {
                 let entries = [$($entry),*];
                 let value = Self::from_fn(|row, col| entries[row * C + col]);
-                let (grid, slots) = scattered(&call.cx, &value, [$(call.shadows.$index),*], |k| (k / C, k % C));
-                (value, grid, call.cx.record(move |ws, ()| ($(slots[$index].withdraw(ws),)*)))
+                let (grid, slot) = scattered(&call.cx, (R, C), [$(call.shadows.$index),*], |k| k / C + k % C * R);
+                (value, grid, call.cx.record(move |ws, ()| ($(slot($index).withdraw(ws),)*)))
             }
         }
     };

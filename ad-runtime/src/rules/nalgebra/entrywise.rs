@@ -4,12 +4,6 @@ use super::common::*;
 
 reading_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>] EntrywiseRules for Matrix<T, R, C, S> {
-        fn scale(a, factor: T as scalar) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
-            |out| out.add_multiple(factor, a)
-        }
-        fn unscale(a, divisor: T as scalar) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
-            |out| add_quotient(out, a, divisor)
-        }
         fn add_scalar(a, term: T as scalar) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
             |out| {
                 out.add(1.0, a.place);

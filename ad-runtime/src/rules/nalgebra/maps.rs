@@ -3,6 +3,7 @@
 use super::common::*;
 use crate::number::Cotangent;
 use crate::protocol::{Closure, Pullback};
+use crate::rules::grid::Mapping;
 use crate::shadow::{Cot, Mut};
 use crate::workspace::Cx;
 
@@ -38,10 +39,8 @@ impl<T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
         DefaultAllocator: Allocator<R, C>,
     {
         let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
-        let (source, place) = (
-            call.shadows.0.place(self.shape()),
-            Place::fresh(&cx, self.shape()),
-        );
+        let mapping = Mapping::begin(&cx, call.shadows.0, self.shape());
+        let (source, place) = (mapping.source, mapping.result);
         let value = self.map_with_location(|row, col, entry| {
             let from = source.at(row, col);
             let give_back = move |ws: &Workspace, (cot,)| from.deposit(cot, ws);
@@ -53,7 +52,7 @@ impl<T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
                 || function(entry),
             )
         });
-        let grid = Grid::new(place, value.__keeping());
+        let grid = mapping.end(&cx, value.__keeping());
         (value, grid, replay)
     }
 
@@ -139,6 +138,30 @@ impl<T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
     }
 }
 
+#[rules(DiagonalMap)]
+impl<T: Entry, D: Dim, S: RawStorage<T, D, D>> Matrix<T, D, D, S> {
+    fn map_diagonal<U: Entry, F: FnMut(T) -> U, M: Mode>(
+        &self,
+        function: F,
+        call: Call<M, (Grid<M>, Closure<(Real<M>,), Real<M>, M>)>,
+    ) -> (OVector<U, D>, Grid<M>, Replay<((), ())>)
+    where
+        DefaultAllocator: Allocator<D>,
+    {
+        let diagonal = Grid::new(
+            call.shadows.0.place(self.shape()).diagonal(),
+            Keeping::Borrowed,
+        );
+        self.diagonal().__ad_map(
+            function,
+            Call {
+                cx: call.cx,
+                shadows: (diagonal, call.shadows.1),
+            },
+        )
+    }
+}
+
 #[rules(MapUpdates)]
 impl<T: Entry, R: Dim, C: Dim, S: RawStorageMut<T, R, C>> Matrix<T, R, C, S> {
     fn apply<F: FnMut(&mut T), M: Mode>(
@@ -147,7 +170,12 @@ impl<T: Entry, R: Dim, C: Dim, S: RawStorageMut<T, R, C>> Matrix<T, R, C, S> {
         call: Call<M, (Target<M>, Closure<(Mut<Real<M>>,), (), M>)>,
     ) -> ((), (), Replay<((), ())>) {
         let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
-        let (place, mut next) = (call.shadows.0.open(&cx, self), positions(self.shape()));
+        let (Target(slot), mut next) = (call.shadows.0, positions(self.shape()));
+        let tied = slot
+            .peek(&cx)
+            .ties()
+            .map(|_| Mapping::begin(&cx, slot.peek(&cx), self.shape()));
+        let place = tied.map_or_else(|| Target(slot).open(&cx, self), |mapping| mapping.result);
         self.apply(|entry| {
             let (row, col) = next();
             let ((), (), pullback) =
@@ -156,6 +184,9 @@ impl<T: Entry, R: Dim, C: Dim, S: RawStorageMut<T, R, C>> Matrix<T, R, C, S> {
                     .call((place.at(row, col).borrow(),), cx, || function(entry));
             cx.defer(move |ws| _ = pullback.pull(ws, Cotangent::ZERO));
         });
+        if let Some(mapping) = tied {
+            slot.set(mapping.end(&cx, self.__keeping()), &cx);
+        }
         ((), (), replay)
     }
 

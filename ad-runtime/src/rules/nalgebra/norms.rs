@@ -4,18 +4,7 @@ use super::common::*;
 
 reading_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>] NormRules for Matrix<T, R, C, S> {
-        fn norm_squared(a) -> scalar T { |out| out.summing(a).add_squares(1.0, a) }
-        fn magnitude_squared(a) -> scalar T { |out| out.summing(a).add_squares(1.0, a) }
-        fn norm(a) -> scalar T { |out, y| add_norm(out, a, y.wide()) }
-        fn magnitude(a) -> scalar T { |out, y| add_norm(out, a, y.wide()) }
         fn lp_norm(a, p: i32 as plain) -> scalar T { |out, y| add_lp_norm(out, a, p, y.wide()) }
-        fn metric_distance[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix) -> scalar T
-        where [ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2>] {
-            |out, y| add_norm(out, difference(out.ws, a, b), y.wide())
-        }
-        fn normalize(a) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
-            |out| add_direction(out, a)
-        }
         fn cap_magnitude(a, max: T as scalar) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
             |out| if norm(out.ws, a).scalar() > max.scalar() { add_with_length(out, a, max) } else { out.add(1.0, a.place) }
         }

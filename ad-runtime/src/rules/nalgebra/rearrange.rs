@@ -18,18 +18,6 @@ pub mod prelude {
 
 reading_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>] CopyRules for Matrix<T, R, C, S> {
-        fn transpose(a) -> matrix OMatrix<T, C, R> where [DefaultAllocator: Allocator<C, R>] {
-            |out| out.add(1.0, a.place.transposed())
-        }
-        fn adjoint(a) -> matrix OMatrix<T, C, R> where [DefaultAllocator: Allocator<C, R>] {
-            |out| out.add(1.0, a.place.transposed())
-        }
-        fn clone_owned(a) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
-            |out| out.add(1.0, a.place)
-        }
-        fn conjugate(a) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
-            |out| out.add(1.0, a.place)
-        }
         fn lower_triangle(a) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
             |out| out.add(1.0, a.place.within(Band::LOWER))
         }
@@ -53,6 +41,9 @@ reading_rules! {
             |out| out.add(1.0, a.place.diagonal())
         }
         fn trace(a) -> scalar T { |out| out.summing(a.diagonal()).add(1.0, a.place.diagonal()) }
+        fn hermitian_part(a) -> matrix OMatrix<T, D, D> where [DefaultAllocator: Allocator<D, D>] {
+            |out| [a.place, a.place.transposed()].into_iter().for_each(|half| out.add(0.5, half))
+        }
         fn symmetric_part(a) -> matrix OMatrix<T, D, D> where [DefaultAllocator: Allocator<D, D>] {
             |out| [a.place, a.place.transposed()].into_iter().for_each(|half| out.add(0.5, half))
         }
@@ -85,6 +76,7 @@ reading_rules! {
 
 reading_rules! {
     impl[T: Entry, S: Storage<T, U1, U1>] ScalarRules for Matrix<T, U1, U1, S> {
+        fn as_scalar(a) -> scalar &T { |out| out.add(1.0, a.place) }
         fn to_scalar(a) -> scalar T { |out| out.add(1.0, a.place) }
     }
 }
@@ -119,11 +111,6 @@ from_views! {
     [const R: usize] Const<R>, Dyn => na::VecStorage<T, Const<R>, Dyn>;
 }
 
-/// The rows that a swizzle's name lists.
-pub(super) fn swizzled(name: &str) -> impl Iterator<Item = usize> {
-    name.bytes().map(|letter| usize::from(letter - b'x'))
-}
-
 /// Calls `$rules!` with the names of the swizzles of two and of three coordinates.
 macro_rules! with_swizzles {
     ($rules:ident) => {
@@ -135,16 +122,19 @@ macro_rules! with_swizzles {
 }
 pub(super) use with_swizzles;
 
-/// The rule of a swizzle, for anything whose entries are `source`.
+/// The rule of a swizzle, for anything whose entries are `source`. Its `name` lists the rows.
+#[inline]
 pub(super) fn swizzle<T: Entry, Y: Dense + From<na::SVector<T, N>>, M: Mode, const N: usize>(
     ws: &Workspace,
     source: Operand<M>,
     name: &str,
 ) -> (Y, Grid<M>, Replay<((),)>) {
-    let entries = swizzled(name).map(|row| T::__narrow(source.values.get(row, 0)));
-    let value = na::SVector::<T, N>::from_iterator(entries).into();
+    let row = |index: usize| usize::from(name.as_bytes()[index] - b'x');
+    let value =
+        na::SVector::<T, N>::from_fn(|index, _| T::__narrow(source.values.get(row(index), 0)))
+            .into();
     Replay::begin(ws).matrix(ws, value, source.varies(), |out| {
-        add_rows(out, source.place, swizzled(name))
+        out.set_entries::<N>(std::array::from_fn(|index| source.place.at(row(index), 0)));
     })
 }
 
@@ -233,6 +223,44 @@ where
 
 #[rules(OwningRules)]
 impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {
+    fn remove_rows_at<M: Mode>(
+        self,
+        rows: &[usize],
+        call: Call<M, (Grid<M>, Ignored)>,
+    ) -> (OMatrix<T, Dyn, C>, Grid<M>, Replay<((), ())>)
+    where
+        R: DimSub<Dyn, Output = Dyn>,
+        DefaultAllocator: Reallocator<T, R, C, Dyn, C>,
+    {
+        let source = call.shadows.0.place(self.shape());
+        Replay::begin(&call.cx).matrix(
+            &call.cx,
+            self.remove_rows_at(rows),
+            source.varies(),
+            |out| add_other_rows(out, source, rows),
+        )
+    }
+
+    fn remove_columns_at<M: Mode>(
+        self,
+        cols: &[usize],
+        call: Call<M, (Grid<M>, Ignored)>,
+    ) -> (OMatrix<T, R, Dyn>, Grid<M>, Replay<((), ())>)
+    where
+        C: DimSub<Dyn, Output = Dyn>,
+        DefaultAllocator: Reallocator<T, R, C, R, Dyn>,
+    {
+        let source = call.shadows.0.place(self.shape());
+        Replay::begin(&call.cx).matrix(
+            &call.cx,
+            self.remove_columns_at(cols),
+            source.varies(),
+            |out| {
+                add_other_rows(out.transposed(), source.transposed(), cols);
+            },
+        )
+    }
+
     fn into_owned<M: Mode>(
         self,
         call: Call<M, (Grid<M>,)>,
@@ -317,6 +345,14 @@ moving_rules! {
         |out, a| add_spliced(out.transposed(), a.transposed(), j, Some(x))
     }
     insert_columns(j, n; x) -> R, Dyn where [C: DimAdd<Dyn, Output = Dyn>] {
+        |out, a| add_spliced(out.transposed(), a.transposed(), j, Some(x))
+    }
+    remove_fixed_rows[const N: usize](i) -> DimDiff<R, Const<N>>, C where [R: DimSub<Const<N>>] { |out, a| add_spliced(out, a, i, None) }
+    remove_fixed_columns[const N: usize](j) -> R, DimDiff<C, Const<N>> where [C: DimSub<Const<N>>] {
+        |out, a| add_spliced(out.transposed(), a.transposed(), j, None)
+    }
+    insert_fixed_rows[const N: usize](i; x) -> DimSum<R, Const<N>>, C where [R: DimAdd<Const<N>>] { |out, a| add_spliced(out, a, i, Some(x)) }
+    insert_fixed_columns[const N: usize](j; x) -> R, DimSum<C, Const<N>> where [C: DimAdd<Const<N>>] {
         |out, a| add_spliced(out.transposed(), a.transposed(), j, Some(x))
     }
     resize(rows, cols; x) -> Dyn, Dyn { |out, a| add_resized(out, a, x) }

@@ -75,12 +75,12 @@ where
         Outcome<Grid<M>>,
         Replay<((),), ((), ())>,
     ) {
-        let matrix = call.shadows.0.place(self.shape());
+        let (matrix, extent) = (call.shadows.0.place(self.shape()), self.__extent());
         Replay::optional(
             &call.cx,
             self.try_inverse(),
             matrix.varies(),
-            |out, inverse| add_inverse(out, matrix, inverse),
+            |out, inverse| add_inverse(out, (matrix, extent), inverse),
         )
     }
 
@@ -97,7 +97,9 @@ where
         call.shadows
             .0
             .update(&call.cx, self, false, |out, inverse| match is_inverted {
-                true => out.replace(|new| add_inverse(new, out.place, inverse.values)),
+                true => {
+                    out.replace(|new| add_inverse(new, (out.place, out.shape()), inverse.values))
+                }
                 false if is_untouched => {}
                 false => out.clear(),
             });

@@ -2,8 +2,9 @@
 
 use na::{DimDiff, DimMin, DimMinimum, DimSub, SVD, SymmetricEigen};
 
+use super::bases::{Spectrum, overwrite, picks_vectors, widened};
 use super::common::*;
-use crate::rules::grid::{EigenRule, Parts, SvdRule, Tolerance, factored, named_parts, scratch};
+use crate::rules::grid::{EigenRule, Groups, Parts, SvdRule, factored, named_parts, scratch};
 use crate::shadow::{Cot, Shadowed};
 
 pub mod prelude {
@@ -20,9 +21,8 @@ named_parts!(SvdFields {
     v_t: 2
 });
 
-/// The last part of each is the ties, which no field names.
-type Eigen<M> = Parts<EigenFields, (Grid<M>, Grid<M>, Grid<M>)>;
-type Svd<M> = Parts<SvdFields, (Outcome<Grid<M>>, Grid<M>, Outcome<Grid<M>>, Grid<M>)>;
+type Eigen<M> = Parts<EigenFields, (Grid<M>, Grid<M>)>;
+type Svd<M> = Parts<SvdFields, (Outcome<Grid<M>>, Grid<M>, Outcome<Grid<M>>)>;
 
 impl<T: Entry, D: Dim, M: Mode> Shadowed<M> for SymmetricEigen<T, D>
 where
@@ -31,39 +31,75 @@ where
     type Shadow = Eigen<M>;
 }
 
-fn tolerance<T: Entry, D: Dim>(values: &Vector<T, D, impl Storage<T, D>>) -> Tolerance {
-    Tolerance::new(values.amax().wide(), T::default_epsilon().wide())
+/// Whether the caller gets any vectors, which must then be picked with care at a tie.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Vectors {
+    Wanted,
+    Dropped,
 }
 
-fn no_ties(ws: &Workspace, size: usize) -> Values<'_> {
-    Values::Double(scratch(ws, (size, size), 1).view())
+impl Vectors {
+    fn are_picked<M: Mode>(self, ws: &Workspace, matrix: Place<M>, groups: Groups) -> bool {
+        self == Self::Wanted
+            && picks_vectors::<M>()
+            && matrix.varies()
+            && groups.each(ws).next().is_some()
+    }
+}
+
+/// The values as a factor, with room for their ties if the reverse pass follows those.
+fn with_room<'a>(ws: &'a Workspace, values: Values<'a>, has_ties: bool) -> Values<'a> {
+    if !has_ties {
+        return values;
+    }
+    let block = scratch(ws, (values.rows(), values.rows() + 1), 1);
+    crate::kernels::assign(block.column(0), values.wide(ws));
+    Values::Double(block.view())
 }
 
 fn eigen_shadow<T: Entry, D: Dim, M: Mode>(
     ws: &Workspace,
     matrix: Grid<M>,
-    eigen: &SymmetricEigen<T, D>,
+    eigen: &mut SymmetricEigen<T, D>,
+    wanted: Vectors,
 ) -> Eigen<M>
 where
     DefaultAllocator: Allocator<D, D> + Allocator<D>,
 {
-    let (vectors, values) = (&eigen.eigenvectors, &eigen.eigenvalues);
+    let SymmetricEigen {
+        eigenvectors: vectors,
+        eigenvalues: values,
+    } = eigen;
+    let matrix = matrix.place(vectors.shape());
+    let groups = Groups::new(
+        ws,
+        values.__values(),
+        &[vectors.__values()],
+        T::default_epsilon().wide(),
+    );
+    let is_picked = wanted.are_picked(ws, matrix, groups);
+    if is_picked {
+        let mut spectrum = Spectrum {
+            left: None,
+            values: widened(values.__values()),
+            right: widened(vectors.__values()),
+        };
+        spectrum.settle(ws, matrix, groups);
+        overwrite(values, &spectrum.values);
+        overwrite(vectors, &spectrum.right);
+    }
+    let has_ties = is_picked && M::RECORDS;
     let factors = [
         vectors.__values(),
-        values.__values(),
-        no_ties(ws, values.len()),
+        with_room(ws, values.__values(), has_ties),
     ];
-    let [v, lambda, ties] = factored(
-        ws,
-        matrix.place(vectors.shape()),
-        EigenRule(tolerance(values)),
-        factors,
-    );
-    let keeping = values.__keeping();
+    let [v, lambda] = factored(ws, matrix, EigenRule(groups), factors);
+    if has_ties {
+        v.place.watch(ws);
+    }
     Parts::new((
-        Grid::new(v.place, keeping),
-        Grid::new(lambda.place, keeping),
-        Grid::new(ties.place, keeping),
+        Grid::new(v.place, vectors.__keeping()),
+        Grid::of_spectrum(lambda.place, values.__keeping()),
     ))
 }
 
@@ -76,8 +112,8 @@ where
         self,
         call: Call<M, (Grid<M>,)>,
     ) -> (SymmetricEigen<T, D>, Eigen<M>, Replay<((),), Cot<Eigen<M>>>) {
-        let (replay, eigen) = (Replay::begin(&call.cx), self.symmetric_eigen());
-        let shadow = eigen_shadow(&call.cx, call.shadows.0, &eigen);
+        let (replay, mut eigen) = (Replay::begin(&call.cx), self.symmetric_eigen());
+        let shadow = eigen_shadow(&call.cx, call.shadows.0, &mut eigen, Vectors::Wanted);
         (eigen, shadow, replay)
     }
 
@@ -91,12 +127,12 @@ where
         Outcome<Eigen<M>>,
         Replay<((), (), ()), Cot<Outcome<Eigen<M>>>>,
     ) {
-        let (replay, eigen) = (
+        let (replay, mut eigen) = (
             Replay::begin(&call.cx),
             self.try_symmetric_eigen(eps, iterations),
         );
-        let shadow = eigen.as_ref().map_or(Eigen::CONSTANT, |eigen| {
-            eigen_shadow(&call.cx, call.shadows.0, eigen)
+        let shadow = eigen.as_mut().map_or(Eigen::CONSTANT, |eigen| {
+            eigen_shadow(&call.cx, call.shadows.0, eigen, Vectors::Wanted)
         });
         (eigen, Outcome::success(shadow), replay)
     }
@@ -105,26 +141,13 @@ where
         &self,
         call: Call<M, (Grid<M>,)>,
     ) -> (OVector<T, D>, Grid<M>, Replay<((),)>) {
-        let (replay, eigen) = (
+        let (replay, mut eigen) = (
             Replay::begin(&call.cx),
             self.clone_owned().symmetric_eigen(),
         );
-        let (_, values, _) = eigen_shadow(&call.cx, call.shadows.0, &eigen).0;
+        let (_, values) = eigen_shadow(&call.cx, call.shadows.0, &mut eigen, Vectors::Dropped).0;
         (eigen.eigenvalues, values, replay)
     }
-}
-
-/// `out += left * (diagonal(values) + ties) * right`.
-fn add_recomposed<M: Mode>(out: Sink<M>, [left, values, right]: [Operand<M>; 3], ties: Grid<M>) {
-    let (ws, size) = (out.ws, values.rows());
-    let core = Operand::computed(ws, (size, size), |core| {
-        core.diagonal().add_operand(1.0, values);
-        core.add_operand(
-            1.0,
-            Operand::new(ties.place(core.shape()), no_ties(ws, size)),
-        );
-    });
-    out.add_product(1.0, product_of(ws, left, core), right);
 }
 
 #[rules(EigenRules)]
@@ -143,7 +166,8 @@ where
         &self,
         call: Call<M, (Eigen<M>,)>,
     ) -> (OMatrix<T, D, D>, Grid<M>, Replay<(Cot<Eigen<M>>,)>) {
-        let (vectors, values, ties) = call.shadows.0.0;
+        let (vectors, values) = call.shadows.0.0;
+        let ties = values.ties();
         let (v, values) = (
             vectors.with(&self.eigenvectors),
             values.with(&self.eigenvalues),
@@ -157,40 +181,6 @@ where
             },
         )
     }
-}
-
-/// The inverse of `diagonal(values) + ties` among the values above `least`, and zero elsewhere.
-fn inverse_core<'a, M: Mode>(
-    ws: &'a Workspace,
-    values: Operand<M>,
-    ties: Grid<M>,
-    least: f64,
-) -> Operand<'a, M> {
-    let (size, is_kept) = (values.rows(), |index: usize| {
-        values.values.get(index, 0) > least
-    });
-    let weights = scratch(ws, (size, size), 1);
-    weights.layout().for_each(|i, j| {
-        if is_kept(i) && is_kept(j) {
-            weights.set(
-                i,
-                j,
-                (values.values.get(i, 0) * values.values.get(j, 0)).recip(),
-            );
-        }
-    });
-    Operand::computed(ws, (size, size), |core| {
-        for index in (0..size).filter(|&index| is_kept(index)) {
-            core.entry(index, index)
-                .add_mapped::<rule::recip, 1>([values.row(index)]);
-        }
-        let ties = Operand::new(ties.place(core.shape()), no_ties(ws, size));
-        core.add_entrywise(
-            -1.0,
-            ties,
-            Operand::constant(Values::Double(weights.view())),
-        );
-    })
 }
 
 type Fallible<Y> = Result<Y, &'static str>;
@@ -223,16 +213,30 @@ with_svd_bounds! {
         mut svd: SVD<T, R, C>,
         wanted: (bool, bool),
     ) -> (SVD<T, R, C>, Svd<M>)] {
-        let (u, v_t) = svd.u.take().zip(svd.v_t.take()).expect("both sets of vectors were asked for");
-        let values = &svd.singular_values;
-        let factors = [u.__values(), values.__values(), v_t.__values(), no_ties(ws, values.len())];
-        let places = factored(ws, matrix.place((u.nrows(), v_t.ncols())), SvdRule(tolerance(values)), factors);
-        let grid = |index: usize, keeping| Grid::new(places[index].place, keeping);
+        let (mut u, mut v_t) = svd.u.take().zip(svd.v_t.take()).expect("both sets of vectors were asked for");
+        let (values, matrix) = (&mut svd.singular_values, matrix.place((u.nrows(), v_t.ncols())));
+        let groups = Groups::new(ws, values.__values(), &[u.__values(), v_t.__values()], T::default_epsilon().wide());
+        let vectors = if wanted.0 || wanted.1 { Vectors::Wanted } else { Vectors::Dropped };
+        let is_picked = vectors.are_picked(ws, matrix, groups);
+        if is_picked {
+            let (left, right) = (Some(widened(u.__values())), widened(v_t.__values().transposed()));
+            let mut spectrum = Spectrum { left, values: widened(values.__values()), right };
+            spectrum.settle(ws, matrix, groups);
+            spectrum.left.iter().for_each(|left| overwrite(&mut u, left));
+            overwrite(values, &spectrum.values);
+            overwrite(&mut v_t, &spectrum.right.transpose());
+        }
+        let has_ties = is_picked && M::RECORDS;
+        let factors = [u.__values(), with_room(ws, values.__values(), has_ties), v_t.__values()];
+        let [left, sigma, right] = factored(ws, matrix, SvdRule(groups), factors);
+        if has_ties {
+            left.place.watch(ws);
+            right.place.watch(ws);
+        }
         let shadow = Parts::new((
-            Outcome::success(grid(0, u.__keeping())),
-            grid(1, values.__keeping()),
-            Outcome::success(grid(2, v_t.__keeping())),
-            grid(3, values.__keeping()),
+            Outcome::success(Grid::new(left.place, u.__keeping())),
+            Grid::of_spectrum(sigma.place, values.__keeping()),
+            Outcome::success(Grid::new(right.place, v_t.__keeping())),
         ));
         (svd.u, svd.v_t) = (wanted.0.then_some(u), wanted.1.then_some(v_t));
         (svd, shadow)
@@ -243,12 +247,12 @@ with_svd_bounds! {
         ws: &Workspace,
         (svd, shadow): (&SVD<T, R, C>, Svd<M>),
         value: Fallible<Y>,
-        define: impl FnOnce(Sink<M>, [Operand<M>; 3], Grid<M>),
+        define: impl FnOnce(Sink<M>, [Operand<M>; 3], Option<Place<M>>),
     ) -> Attempt<Y, I, M>] {
-        let ((u_shadow, values, v_t_shadow, ties), error) = (shadow.0, value.as_ref().err().copied());
+        let ((u_shadow, values, v_t_shadow), error) = (shadow.0, value.as_ref().err().copied());
         let (value, shadow, replay) = Replay::optional(ws, value.ok(), true, |out, _| {
             if let (Some(u), Some(v_t)) = (&svd.u, &svd.v_t) {
-                define(out, [u_shadow.0.with(u), values.with(&svd.singular_values), v_t_shadow.0.with(v_t)], ties);
+                define(out, [u_shadow.0.with(u), values.with(&svd.singular_values), v_t_shadow.0.with(v_t)], values.ties());
             }
         });
         (value.ok_or(error.unwrap_or_default()), shadow, replay)
@@ -332,6 +336,36 @@ macro_rules! svd_of {
                         (svd.singular_values, shadow.0.1, replay)
                     }
                 )*
+
+                fn try_svd<M: Mode>(
+                    self,
+                    wants_u: bool,
+                    wants_v: bool,
+                    eps: T,
+                    iterations: usize,
+                    call: Call<M, (Grid<M>, Ignored, Ignored, Ignored, Ignored)>,
+                ) -> (Option<SVD<T, R, C>>, Outcome<Svd<M>>, Replay<((), (), (), (), ()), Cot<Outcome<Svd<M>>>>) {
+                    let (replay, svd) = (Replay::begin(&call.cx), self.try_svd(true, true, eps, iterations));
+                    let (svd, shadow) = svd.map(|svd| svd_shadow(&call.cx, call.shadows.0, svd, (wants_u, wants_v))).unzip();
+                    (svd, Outcome::success(shadow.unwrap_or(Svd::CONSTANT)), replay)
+                }
+
+                fn polar<M: Mode>(
+                    self,
+                    call: Call<M, (Grid<M>,)>,
+                ) -> ((OMatrix<T, R, R>, OMatrix<T, R, C>), (Grid<M>, Grid<M>), Replay<((),), ((), ())>)
+                where
+                    DefaultAllocator: Allocator<DimMinimum<R, C>, R> + Allocator<R, R> + Allocator<DimMinimum<R, C>, DimMinimum<R, C>>,
+                {
+                    let (ws, replay) = (&*call.cx, Replay::begin(&call.cx));
+                    let (svd, shadow) = svd_shadow(ws, call.shadows.0, self.svd_unordered(true, true), (true, true));
+                    let (factors, (u, v_t)) = svd.to_polar().zip(svd.u.as_ref().zip(svd.v_t.as_ref())).expect("both sets of vectors were asked for");
+                    let (u, values, v_t) = (shadow.0.0.0.with(u), shadow.0.1.with(&svd.singular_values), shadow.0.2.0.with(v_t));
+                    let stretch = Place::fresh(ws, factors.0.shape());
+                    add_recomposed(Sink::new(ws, stretch), [u, values, u.transposed()], shadow.0.1.ties());
+                    let grids = (Grid::new(stretch, factors.0.__keeping()), Grid::new(product_of(ws, u, v_t).place, factors.1.__keeping()));
+                    (factors, grids, replay)
+                }
 
                 fn rank<M: Mode>(&self, eps: T, _: Call<M, (Ignored, Ignored)>) -> (usize, Inert, Nothing<(), ((), ())>) {
                     (self.rank(eps), Inert::CONSTANT, Nothing::NEW)

@@ -3,7 +3,7 @@
 use na::{DMatrix, DVector};
 
 use super::rules::common::*;
-use super::rules::operators::{by_value_and_reference, operated, operator_rules};
+use super::rules::operators::{by_value_and_reference, multiplied, operated, operator_rules};
 use super::rules::triangular::system_of_lu;
 use crate::matrix::{Diagonal, LowerTriangular, Symmetric, UpperTriangular};
 use crate::protocol::{Evaluate, Operator, op};
@@ -128,6 +128,12 @@ impl Structure {
 macro_rules! structured {
     ($($name:ident($stored:ty) = $structure:expr, $rules:ident $shape:ident $solve:ident;)*) => {$(
         impl<T: Entry> Dense for $name<T> {
+            type Extent = (usize, usize);
+
+            fn __extent(&self) -> (usize, usize) {
+                self.__values().shape()
+            }
+
             fn __values(&self) -> Values<'_> {
                 self.0.__values()
             }
@@ -182,12 +188,15 @@ macro_rules! structured {
         by_value_and_reference! {
             [T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>] $name<T>, Mul, Matrix<T, R, C, S>, (Grid<M>, Grid<M>),
             |operands, call| {
-                let shape = |a: Operand<M>, b: Operand<M>| (a.rows(), b.cols());
-                operated::<O, _, _, _, _, M>(operands, call, shape, |out, a, b| {
+                let define = |out: Sink<M>, a: Operand<M>, b: Operand<M>| {
                     if a.rows() == b.rows() {
                         $structure.add_product(out, a, b);
                     }
-                })
+                };
+                match $structure {
+                    Structure::Triangle(_) => multiplied::<O, _, _, M>(operands, call, define),
+                    _ => operated::<O, _, _, _, _, M>(operands, call, |a, b| (a.rows(), b.cols()), define),
+                }
             };
             [T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>] Matrix<T, R, C, S>, Mul, $name<T>, (Grid<M>, Grid<M>),
             |operands, call| {

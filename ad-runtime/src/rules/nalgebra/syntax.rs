@@ -8,7 +8,8 @@
 //!
 //! This calls the original for the value. In the body, the receiver (here `a`) and each parameter
 //! that is a `matrix`, a `scalar` or a `slice` is an `Operand`; a `plain` one is itself. The result is
-//! a `matrix` or a `scalar`. Generic parameters and bounds go in square brackets. A receiver written
+//! a `matrix` or a `scalar`, or is `made`: the body is then given the workspace, and gives an `Operand`.
+//! Generic parameters and bounds go in square brackets. A receiver written
 //! `a = name` is also there as itself, under that name.
 
 macro_rules! taken {
@@ -37,12 +38,20 @@ macro_rules! each {
     };
 }
 
+macro_rules! first_of {
+    ($first:ty $(, $rest:ty)*) => {
+        $first
+    };
+}
+
 macro_rules! shadow_of {
+    (made) => { Grid<M> };
     (matrix) => { Grid<M> };
     (scalar) => { Real<M> };
 }
 
 macro_rules! pullback_of {
+    (made $inputs:ty) => { Replay<$inputs> };
     (matrix $inputs:ty) => { Replay<$inputs> };
     (scalar $inputs:ty) => { ReplayFrom<Real<M>, $inputs> };
 }
@@ -75,20 +84,30 @@ macro_rules! reading_rules {
                 $(let $value = value;)?
                 $(let $original = self;)?
                 bind!(varies, ($this, $($argument,)*) = call.shadows, (self, $($argument,)*));
-                Replay::begin(&call.cx).$result(&call.cx, value, varies, |$out: Sink<M>| $body)
+                Replay::begin(&call.cx).$result(&call.cx, value, varies, |$out| $body)
             }
         )*}
     };
 }
 
 /// Rules for methods that change `&mut self` and return nothing. The body runs first. It is given
-/// the receiver as a `Sink`, and its old contents as an `Operand`.
+/// the receiver as a `Sink`, and its old contents as an `Operand`. `fn name | other` serves two
+/// methods that differ only on complex numbers.
 macro_rules! updating_rules {
-    (impl[$($generics:tt)*] $trait:ident for $receiver:ty $(where [$($bounds:tt)*])? {$(
-        fn $name:ident $([$($own:tt)*])? ($($argument:ident: $type:ty as $kind:ident),*)
+    (impl $generics:tt $trait:ident for $receiver:ty $(where $bounds:tt)? { $($rules:tt)* }) => {
+        updating_rules!(@ [impl $generics $trait for $receiver $(where $bounds)?] [] $($rules)*);
+    };
+    (@ $head:tt [$($done:tt)*] fn $name:ident $(| $other:ident)? $([$($own:tt)*])? ($($arguments:tt)*) $(where $bounds:tt)? { $($body:tt)* } $($rest:tt)*) => {
+        updating_rules!(@ $head [$($done)*] [$name $($other)?] { $([$($own)*])? ($($arguments)*) $(where $bounds)? { $($body)* } } $($rest)*);
+    };
+    (@ $head:tt [$($done:tt)*] [$($name:ident)*] $rule:tt $($rest:tt)*) => {
+        updating_rules!(@ $head [$($done)* $($name $rule)*] $($rest)*);
+    };
+    (@ [impl[$($generics:tt)*] $trait:ident for $receiver:ty $(where [$($bounds:tt)*])?] [$($name:ident {
+        $([$($own:tt)*])? ($($argument:ident: $type:ty as $kind:ident),*)
         $(where [$($own_bounds:tt)*])?
         { |$out:ident, $old:pat_param| $body:expr }
-    )*}) => {
+    })*]) => {
         #[rules($trait)]
         impl<$($generics)*> $receiver $(where $($bounds)*)? {$(
             fn $name<$($($own)*,)? M: Mode>(

@@ -1,28 +1,35 @@
-//! Cholesky, LU and QR.
+//! Cholesky, LU and QR, with and without pivoting of columns.
 //!
 //! The shadow of each is that of the matrix it was made from, so an operand has the factors as its
 //! values and the matrix's slots as its place. Only a call that asks for a factor pays for its
 //! derivative.
 
-use na::{Cholesky, DimMin, DimMinimum, LU, QR};
+use na::{Cholesky, ColPivQR, DimMin, DimMinimum, FullPivLU, LU, PermutationSequence, QR};
 
 use super::common::*;
 use super::rearrange::owned;
 use crate::kernels;
-use crate::rules::grid::{CholeskyRule, LuRule, PlanesMut, QrRule, System, factored, scratch};
+use crate::rules::grid::{LuRule, Order, Pivoted, QrRule, System, factored, scratch};
 use crate::shadow::Shadowed;
 
 pub mod prelude {
     pub use super::{
-        CholeskyOf as _, CholeskyParts as _, CholeskyRules as _, FactorsOf as _, LuInPlace as _,
-        LuQueries as _, LuRules as _, LuSolves as _, QrInPlace as _, QrParts as _, QrQueries as _,
-        QrRules as _, QrSolves as _,
+        FactorsOf as _, FullLuInPlace as _, FullLuQueries as _, FullLuRules as _,
+        FullLuSolves as _, LuInPlace as _, LuQueries as _, LuRules as _, LuSolves as _,
+        PivotedQrInPlace as _, PivotedQrQueries as _, PivotedQrRules as _, PivotedQrSolves as _,
+        QrInPlace as _, QrParts as _, QrQueries as _, QrRules as _, QrSolves as _,
     };
 }
 
 macro_rules! holds_factors {
     ($([$($generics:tt)*] $type:ty where [$($bounds:tt)*] = $factors:ident;)*) => {$(
         impl<T: Entry, $($generics)*> Dense for $type where $($bounds)* {
+            type Extent = (usize, usize);
+
+            fn __extent(&self) -> (usize, usize) {
+                self.__values().shape()
+            }
+
             fn __values(&self) -> Values<'_> {
                 self.$factors().__values()
             }
@@ -43,157 +50,49 @@ holds_factors! {
     [R: DimMin<C>, C: Dim] LU<T, R, C> where [DefaultAllocator: Allocator<R, C> + Allocator<DimMinimum<R, C>>] = lu_internal;
     [R: DimMin<C>, C: Dim] QR<T, R, C>
         where [DefaultAllocator: Allocator<R, C> + Allocator<R> + Allocator<DimMinimum<R, C>>] = qr_internal;
+    [R: DimMin<C>, C: Dim] FullPivLU<T, R, C> where [DefaultAllocator: Allocator<R, C> + Allocator<DimMinimum<R, C>>] = lu_internal;
+    [R: DimMin<C>, C: Dim] ColPivQR<T, R, C>
+        where [DefaultAllocator: Allocator<R, C> + Allocator<R> + Allocator<DimMinimum<R, C>>] = col_piv_qr_internal;
 }
 
-type Optional<M> = Outcome<Grid<M>>;
-
-#[rules(CholeskyOf)]
-impl<T: Entry, D: Dim, S: Storage<T, D, D>> Matrix<T, D, D, S>
-where
-    DefaultAllocator: Allocator<D, D>,
-{
-    fn cholesky<M: Mode>(
-        self,
-        call: Call<M, (Grid<M>,)>,
-    ) -> (Option<Cholesky<T, D>>, Optional<M>, Replay<((),), ((), ())>) {
-        let replay = Replay::begin(&call.cx);
-        let (matrix, grid) = owned(&call.cx, call.shadows.0, self);
-        (matrix.cholesky(), Outcome::success(grid), replay)
-    }
-}
-
-#[rules(FactorsOf)]
-impl<T: Entry, R: DimMin<C>, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S>
-where
-    DefaultAllocator: Allocator<R, C> + Allocator<DimMinimum<R, C>>,
-{
-    fn lu<M: Mode>(self, call: Call<M, (Grid<M>,)>) -> (LU<T, R, C>, Grid<M>, Replay<((),)>) {
-        let replay = Replay::begin(&call.cx);
-        let (matrix, grid) = owned(&call.cx, call.shadows.0, self);
-        (matrix.lu(), grid, replay)
-    }
-
-    fn qr<M: Mode>(self, call: Call<M, (Grid<M>,)>) -> (QR<T, R, C>, Grid<M>, Replay<((),)>)
-    where
-        DefaultAllocator: Allocator<R>,
-    {
-        let replay = Replay::begin(&call.cx);
-        let (matrix, grid) = owned(&call.cx, call.shadows.0, self);
-        (matrix.qr(), grid, replay)
-    }
-}
-
-fn cholesky_system<M: Mode>(ws: &Workspace, a: Operand<M>) -> System<M, CholeskyRule> {
-    System::symmetric(ws, a.place, a.within(Band::LOWER), CholeskyRule)
-}
-
-fn add_lower_factor<M: Mode>(out: Sink<M>, a: Operand<M>) {
-    let [l] = factored(
-        out.ws,
-        a.place,
-        CholeskyRule,
-        [a.values.within(Band::LOWER)],
-    );
-    out.add(1.0, l.place.within(Band::LOWER));
-}
-
-/// The factor, with the matrix's own entries left above the diagonal.
-fn add_dirty_factor<M: Mode>(out: Sink<M>, a: Operand<M>) {
-    add_lower_factor(out, a);
-    out.add(1.0, a.place.within(Band::above(1)));
-}
-
-reading_rules! {
-    impl[T: Entry, D: Dim] CholeskyRules for Cholesky<T, D> where [DefaultAllocator: Allocator<D, D>] {
-        fn l(a) -> matrix OMatrix<T, D, D> { |out| add_lower_factor(out, a) }
-        fn l_dirty(a) -> matrix &OMatrix<T, D, D> { |out| add_dirty_factor(out, a) }
-        fn inverse(a) -> matrix OMatrix<T, D, D> { |out| cholesky_system(out.ws, a).add_inverse(out, None) }
-        fn ln_determinant(a) -> scalar T { |out| cholesky_system(out.ws, a).add_ln_determinant(out) }
-        fn determinant(a) -> scalar T {
-            |out, y| {
-                let logarithm = Operand::computed(out.ws, (1, 1), |ln| cholesky_system(out.ws, a).add_ln_determinant(ln));
-                out.add_operand(y.wide(), Operand::computed(out.ws, (1, 1), |ratio| ratio.add_mapped::<rule::exp, 1>([logarithm])));
+macro_rules! factors_of {
+    ($($name:ident $type:ident $(+ $bound:path)?),*) => {
+        #[rules(FactorsOf)]
+        impl<T: Entry, R: DimMin<C>, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S>
+        where
+            DefaultAllocator: Allocator<R, C> + Allocator<DimMinimum<R, C>>,
+        {$(
+            fn $name<M: Mode>(self, call: Call<M, (Grid<M>,)>) -> ($type<T, R, C>, Grid<M>, Replay<((),)>)
+            where
+                $(DefaultAllocator: $bound,)?
+            {
+                let replay = Replay::begin(&call.cx);
+                let (matrix, grid) = owned(&call.cx, call.shadows.0, self);
+                (matrix.$name(), grid, replay)
             }
-        }
-        fn solve[R: Dim, C: Dim](a, b: &Matrix<T, R, C, impl Storage<T, R, C>> as matrix) -> matrix OMatrix<T, R, C>
-        where [DefaultAllocator: Allocator<R, C>, ShapeConstraint: SameNumberOfRows<R, D>] {
-            |out| cholesky_system(out.ws, a).add_solution(out, b, None)
-        }
-    }
+        )*}
+    };
 }
+factors_of!(lu LU, full_piv_lu FullPivLU, qr QR + Allocator<R>, col_piv_qr ColPivQR + Allocator<R>);
 
-#[rules(CholeskyParts)]
-impl<T: Entry, D: Dim> Cholesky<T, D>
+fn order_of<D: Dim, N: Dim>(ws: &Workspace, swaps: &PermutationSequence<D>, size: N) -> Order
 where
-    DefaultAllocator: Allocator<D, D>,
+    DefaultAllocator: Allocator<D> + Allocator<N>,
 {
-    fn new<M: Mode>(
-        matrix: OMatrix<T, D, D>,
-        call: Call<M, (Grid<M>,)>,
-    ) -> (Option<Self>, Optional<M>, Nothing<((), ()), ((),)>) {
-        (
-            Self::new(matrix),
-            Outcome::success(call.shadows.0.with_lasting(false)),
-            Nothing::NEW,
-        )
-    }
-
-    fn new_unchecked<M: Mode>(
-        matrix: OMatrix<T, D, D>,
-        call: Call<M, (Grid<M>,)>,
-    ) -> (Self, Grid<M>, Nothing<(), ((),)>) {
-        (
-            Self::new_unchecked(matrix),
-            call.shadows.0.with_lasting(false),
-            Nothing::NEW,
-        )
-    }
-
-    fn unpack<M: Mode>(
-        self,
-        call: Call<M, (Grid<M>,)>,
-    ) -> (OMatrix<T, D, D>, Grid<M>, Replay<((),)>) {
-        self.__ad_l(call)
-    }
-
-    fn solve_mut<R: Dim, C: Dim, M: Mode>(
-        &self,
-        b: &mut Matrix<T, R, C, impl StorageMut<T, R, C>>,
-        call: Call<M, (Grid<M>, Target<M>)>,
-    ) -> ((), (), Replay<((), ())>)
-    where
-        ShapeConstraint: SameNumberOfRows<R, D>,
-    {
-        let (ws, replay, a) = (
-            &*call.cx,
-            Replay::begin(&call.cx),
-            call.shadows.0.with(&self),
-        );
-        solve_in_place(
-            ws,
-            (call.shadows.1, b),
-            (a.varies(), || cholesky_system(ws, a)),
-            |b| {
-                self.solve_mut(b);
-                true
-            },
-        );
-        ((), (), replay)
-    }
+    let mut rows = OVector::<usize, N>::from_fn_generic(size, U1::name(), |row, _| row);
+    swaps.permute_rows(&mut rows);
+    Order::new(ws, rows.as_slice())
 }
 
 fn rule_of_lu<T: Entry, D: DimMin<D, Output = D>>(ws: &Workspace, lu: &LU<T, D, D>) -> LuRule
 where
     DefaultAllocator: Allocator<D, D> + Allocator<D>,
 {
-    let size = lu.lu_internal().shape_generic().0;
-    let mut rows = OVector::<usize, D>::from_fn_generic(size, U1::name(), |row, _| row);
-    lu.p().permute_rows(&mut rows);
-    let order = PlanesMut::zeros(ws, rows.shape());
-    order.set_each(|row, _| rows[row] as f64);
-    LuRule {
-        order: order.saved(),
-    }
+    LuRule(order_of::<D, D>(
+        ws,
+        lu.p(),
+        lu.lu_internal().shape_generic().0,
+    ))
 }
 
 pub fn system_of_lu<T: Entry, D: DimMin<D, Output = D>, M: Mode>(
@@ -226,6 +125,39 @@ reading_rules! {
     }
 }
 
+fn system_of_full_lu<T: Entry, D: DimMin<D, Output = D>, M: Mode>(
+    ws: &Workspace,
+    a: Operand<M>,
+    lu: &FullPivLU<T, D, D>,
+) -> System<M, Pivoted<LuRule>>
+where
+    DefaultAllocator: Allocator<D, D> + Allocator<D>,
+{
+    let [rows, cols] = [lu.p(), lu.q()]
+        .map(|swaps| order_of::<D, D>(ws, swaps, lu.lu_internal().shape_generic().0));
+    System::new(ws, a.place, a, Pivoted(LuRule(rows), cols))
+}
+
+reading_rules! {
+    impl[T: Entry, D: DimMin<D, Output = D>] FullLuRules for FullPivLU<T, D, D> where [DefaultAllocator: Allocator<D, D> + Allocator<D>] {
+        fn determinant(a = lu) -> scalar T {
+            |out| {
+                let mut matrix = lu.l() * lu.u();
+                lu.p().inv_permute_rows(&mut matrix);
+                lu.q().inv_permute_columns(&mut matrix);
+                add_determinant(out, Operand::new(a.place, matrix.__values()));
+            }
+        }
+    }
+}
+
+fn side_by_side<'a, M: Mode>(ws: &'a Workspace, q: Values, r: Values) -> Operand<'a, M> {
+    let (size, factors) = (q.rows(), scratch(ws, (q.rows(), 2 * q.rows()), 1));
+    kernels::assign(factors.column_range(0..size), q.wide(ws));
+    kernels::assign(factors.column_range(size..2 * size), r.wide(ws));
+    Operand::constant(Values::Double(factors.view()))
+}
+
 fn system_of_qr<T: Entry, D: DimMin<D, Output = D>, M: Mode>(
     ws: &Workspace,
     a: Operand<M>,
@@ -234,31 +166,43 @@ fn system_of_qr<T: Entry, D: DimMin<D, Output = D>, M: Mode>(
 where
     DefaultAllocator: Allocator<D, D> + Allocator<D>,
 {
-    let (size, factors) = (a.rows(), scratch(ws, (a.rows(), 2 * a.rows()), 1));
-    kernels::assign(factors.column_range(0..size), qr.q().__values().wide(ws));
-    kernels::assign(
-        factors.column_range(size..2 * size),
-        qr.r().__values().wide(ws),
-    );
     System::new(
         ws,
         a.place,
-        Operand::constant(Values::Double(factors.view())),
+        side_by_side(ws, qr.q().__values(), qr.r().__values()),
         QrRule,
+    )
+}
+
+fn system_of_pivoted_qr<T: Entry, D: DimMin<D, Output = D>, M: Mode>(
+    ws: &Workspace,
+    a: Operand<M>,
+    qr: &ColPivQR<T, D, D>,
+) -> System<M, Pivoted<QrRule>>
+where
+    DefaultAllocator: Allocator<D, D> + Allocator<D>,
+{
+    let (q, r) = (qr.q(), qr.r());
+    let rule = Pivoted(QrRule, order_of::<D, D>(ws, qr.p(), q.shape_generic().0));
+    System::new(
+        ws,
+        a.place,
+        side_by_side(ws, q.__values(), r.__values()),
+        rule,
     )
 }
 
 /// The rules that the square forms of LU and QR share.
 macro_rules! solvers {
-    ($($type:ident $system:ident $solves:ident $in_place:ident $queries:ident;)*) => {$(
+    ($($type:ident $storage:ident $system:ident $solves:ident $in_place:ident $queries:ident;)*) => {$(
         optional_rules! {
             impl[T: Entry, D: DimMin<D, Output = D>] $solves for $type<T, D, D>
             where [DefaultAllocator: Allocator<D, D> + Allocator<D>] {
-                fn solve[R: Dim, C: Dim](&self as a = factors, b: &Matrix<T, R, C, impl Storage<T, R, C>> as matrix)
+                fn solve[R: Dim, C: Dim](&self as a = factors, b: &Matrix<T, R, C, impl $storage<T, R, C>> as matrix)
                 -> OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>, ShapeConstraint: SameNumberOfRows<R, D>] {
                     |out, x| $system(out.ws, a, factors).add_solution(out, b, Some(x))
                 }
-                fn try_inverse(&self as a) -> OMatrix<T, D, D> { |out, x| add_inverse(out, a.place, x) }
+                fn try_inverse(&self as a) -> OMatrix<T, D, D> { |out, x| add_inverse(out, (a.place, a.shape()), x) }
             }
         }
 
@@ -301,8 +245,10 @@ macro_rules! solvers {
 }
 
 solvers! {
-    LU system_of_lu LuSolves LuInPlace LuQueries;
-    QR system_of_qr QrSolves QrInPlace QrQueries;
+    FullPivLU Storage system_of_full_lu FullLuSolves FullLuInPlace FullLuQueries;
+    LU Storage system_of_lu LuSolves LuInPlace LuQueries;
+    ColPivQR StorageMut system_of_pivoted_qr PivotedQrSolves PivotedQrInPlace PivotedQrQueries;
+    QR Storage system_of_qr QrSolves QrInPlace QrQueries;
 }
 
 /// The places of `q` and `r`. The columns of a wide matrix beyond the square only turn with `q`.
@@ -340,6 +286,39 @@ reading_rules! {
         fn r(a = qr) -> matrix OMatrix<T, DimMinimum<R, C>, C> {
             |out| out.add(1.0, qr_factors(out.ws, a.place, qr.q().__values(), qr.r().__values())[1])
         }
+    }
+}
+
+fn pivoted_factors<T: Entry, R: DimMin<C>, C: Dim, M: Mode>(
+    ws: &Workspace,
+    matrix: Place<M>,
+    qr: &ColPivQR<T, R, C>,
+) -> [Place<M>; 2]
+where
+    DefaultAllocator: Allocator<R, C>
+        + Allocator<R>
+        + Allocator<DimMinimum<R, C>>
+        + Allocator<R, DimMinimum<R, C>>
+        + Allocator<DimMinimum<R, C>, C>,
+{
+    let mut sources = na::DVector::from_fn(matrix.cols(), |col, _| col);
+    qr.p().permute_rows(&mut sources);
+    let reordered = Place::fresh(ws, matrix.shape());
+    add_rows(
+        Sink::new(ws, reordered.transposed()),
+        matrix.transposed(),
+        sources.iter().copied(),
+    );
+    qr_factors(ws, reordered, qr.q().__values(), qr.r().__values())
+}
+
+reading_rules! {
+    impl[T: Entry, R: DimMin<C>, C: Dim] PivotedQrRules for ColPivQR<T, R, C> where [
+        DefaultAllocator: Allocator<R, C> + Allocator<R> + Allocator<DimMinimum<R, C>>
+            + Allocator<R, DimMinimum<R, C>> + Allocator<DimMinimum<R, C>, C>
+    ] {
+        fn q(a = qr) -> matrix OMatrix<T, R, DimMinimum<R, C>> { |out| out.add(1.0, pivoted_factors(out.ws, a.place, qr)[0]) }
+        fn r(a = qr) -> matrix OMatrix<T, DimMinimum<R, C>, C> { |out| out.add(1.0, pivoted_factors(out.ws, a.place, qr)[1]) }
     }
 }
 

@@ -1,8 +1,11 @@
 //! The rules for one version of nalgebra, which the parent module names `na`.
 
+mod bases;
 mod blas;
 mod boundary;
+mod cholesky;
 mod construction;
+mod direct;
 mod entrywise;
 mod geometry;
 mod maps;
@@ -21,12 +24,14 @@ pub(crate) use super::na;
 /// The extension traits that carry the rules of methods.
 pub mod prelude {
     pub use super::blas::{
-        BlasRules as _, IntoRules as _, PlaneRules as _, ProductRules as _, SpaceRules as _,
-        SquareBlasRules as _, VectorBlasRules as _,
+        BlasRules as _, Convolutions as _, IntoRules as _, PlaneRules as _, ProductRules as _,
+        SpaceRules as _, SquareBlasRules as _, VectorBlasRules as _,
     };
+    pub use super::cholesky::{CholeskyOf as _, CholeskyParts as _, CholeskyRules as _};
+    pub use super::direct::DirectRules as _;
     pub use super::entrywise::{EntrywiseRules as _, EntrywiseUpdates as _};
     pub use super::geometry::prelude::*;
-    pub use super::maps::{MapRules as _, MapUpdates as _};
+    pub use super::maps::{DiagonalMap as _, MapRules as _, MapUpdates as _};
     pub use super::norms::{NormRules as _, NormSpecialCases as _, NormUpdates as _};
     pub use super::rearrange::prelude::*;
     pub use super::reductions::{
@@ -44,7 +49,6 @@ pub mod prelude {
 pub mod common {
     pub(crate) use ad_macros::rules;
 
-    pub(crate) use super::Entry;
     pub(crate) use super::na::allocator::{Allocator, SameShapeAllocator};
     pub(crate) use super::na::constraint::{
         AreMultipliable, DimEq, SameNumberOfColumns, SameNumberOfRows, ShapeConstraint,
@@ -53,6 +57,7 @@ pub mod common {
         self, Const, DefaultAllocator, Dim, DimName, Dyn, Matrix, MatrixSum, OMatrix, OVector,
         RawStorage, RawStorageMut, Storage, StorageMut, U1, Vector,
     };
+    pub(crate) use super::{Dims, Entry};
     pub(crate) use crate::kernels::{Band, Strided};
     pub(crate) use crate::number::Mode;
     pub(crate) use crate::protocol::{Call, Ignored, Nothing};
@@ -69,13 +74,35 @@ pub mod common {
 use common::{Dense, Dim, Float, Keeping, Matrix, RawStorage, Values};
 
 use crate::kernels::Layout;
+use crate::rules::grid::direct::Extent;
 
 /// `f64` or `f32`, as nalgebra knows it.
 pub trait Entry: Float + na::RealField {}
 
 impl<T: Float + na::RealField> Entry for T {}
 
+/// The extent of a matrix. A dimension that is a constant takes no room.
+#[derive(Clone, Copy)]
+pub struct Dims<R, C>(R, C);
+
+impl<R: Dim, C: Dim> Extent for Dims<R, C> {
+    const IS_FIXED: bool = size_of::<Self>() == 0;
+
+    #[inline]
+    fn get(self) -> (usize, usize) {
+        (self.0.value(), self.1.value())
+    }
+}
+
 impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>> Dense for Matrix<T, R, C, S> {
+    type Extent = Dims<R, C>;
+
+    #[inline]
+    fn __extent(&self) -> Dims<R, C> {
+        let (rows, cols) = self.shape_generic();
+        Dims(rows, cols)
+    }
+
     #[inline]
     fn __values(&self) -> Values<'_> {
         // SAFETY: a storage promises an entry at each index, and `self` keeps them borrowed.

@@ -8,7 +8,7 @@ use crate::kernels::Layout;
 use crate::shadow::Mut;
 
 /// The shadow of `view`, which starts at `corner` of `parent` and skips `steps` rows and columns.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn part<M: Mode>(
     parent: Place<M>,
     view: &impl Dense,
@@ -16,7 +16,7 @@ fn part<M: Mode>(
     steps: (usize, usize),
 ) -> Grid<M> {
     Grid::new(
-        parent.stepped(corner, view.__values().shape(), steps),
+        parent.viewed(corner, view.__values().shape(), steps),
         Keeping::Borrowed,
     )
 }

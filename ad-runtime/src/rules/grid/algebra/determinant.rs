@@ -3,11 +3,35 @@
 use crate::kernels::{self, Strided, factor_lu};
 use crate::number::{Mode, Number};
 use crate::rules::float::on_numbers;
+use crate::rules::grid::formula::formulas;
 use crate::rules::grid::{Operand, Planes, PlanesMut, Sink, perturbation_by, scratch};
 use crate::workspace::Workspace;
 
 /// `out += determinant(a)`, less its value.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn add_determinant<M: Mode>(out: Sink<M>, a: Operand<M>) {
+    match a.rows() {
+        0 => {}
+        1 => out.add(1.0, a.place),
+        2 => out.add(1.0, area(out.ws, a).place),
+        3 => out.add(1.0, volume(out.ws, a).place),
+        _ => add_large_determinant(out, a),
+    }
+}
+
+formulas! {
+    fn area(matrix) -> [1; 1] = |a, b, c, d| [a * d - b * c],
+    pull |[seed]| [seed * d, -seed * c, -seed * b, seed * a];
+
+    fn volume(matrix) -> [1; 1] = |a, b, c, d, e, f, g, h, i| [a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g)],
+    pull |[seed]| [
+        seed * (e * i - f * h), seed * (f * g - d * i), seed * (d * h - e * g),
+        seed * (h * c - i * b), seed * (i * a - g * c), seed * (g * b - h * a),
+        seed * (b * f - c * e), seed * (c * d - a * f), seed * (a * e - b * d),
+    ];
+}
+
+fn add_large_determinant<M: Mode>(out: Sink<M>, a: Operand<M>) {
     let cofactors = PlanesMut::zeros(out.ws, a.shape());
     let order = M::Number::WORDS.ilog2() + u32::from(M::RECORDS);
     add_cofactors(out.ws, cofactors, 1.0, a.numbers(out.ws), order);
@@ -31,11 +55,6 @@ fn add_cofactors<N: Number>(
     repairs: u32,
 ) {
     let size = a.rows();
-    if size <= 3 {
-        return a.layout().for_each(|row, col| {
-            dest.add(row, col, small_cofactor(a, row, col) * N::constant(weight))
-        });
-    }
     let factors = scratch(ws, a.shape(), 1);
     kernels::assign(factors, a.value());
     let lu = factor_lu(factors, scratch(ws, (size, 2), 1));
@@ -67,16 +86,5 @@ fn add_cofactors<N: Number>(
             on_numbers::exp(perturbation_by(gradient, a)) * N::constant(weight * lu.determinant());
         a.layout()
             .for_each(|row, col| dest.add(row, col, determinant * gradient.get(row, col)));
-    }
-}
-
-fn small_cofactor<N: Number>(a: Planes<N>, row: usize, col: usize) -> N {
-    let after =
-        |down: usize, across: usize| a.get((row + down) % a.rows(), (col + across) % a.rows());
-    match a.rows() {
-        1 => N::constant(1.0),
-        2 if row == col => after(1, 1),
-        2 => -after(1, 1),
-        _ => after(1, 1) * after(2, 2) - after(1, 2) * after(2, 1),
     }
 }

@@ -6,6 +6,7 @@ use crate::rules::grid::{Operand, Place, Sink};
 use crate::workspace::Workspace;
 
 /// Copies what fits of `source` to the top left corner of `out`.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn add_corner<M: Mode>(out: Sink<M>, source: Place<M>) {
     let shape = (out.rows().min(source.rows()), out.cols().min(source.cols()));
     out.block((0, 0), shape)
@@ -74,4 +75,13 @@ pub fn column_of<'a, M: Mode>(ws: &'a Workspace, scalars: &[Operand<M>]) -> Oper
             .enumerate()
             .for_each(|(row, &scalar)| out.row(row).add_operand(1.0, scalar));
     })
+}
+
+/// Copies the rows of `source` that are not among those `left_out`.
+pub fn add_other_rows<M: Mode>(out: Sink<M>, source: Place<M>, left_out: &[usize]) {
+    add_rows(
+        out,
+        source,
+        (0..source.rows()).filter(|row| !left_out.contains(row)),
+    );
 }

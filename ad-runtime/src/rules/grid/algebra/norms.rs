@@ -34,16 +34,11 @@ fn norm_of<N: Number>(a: Planes<N>, length: f64) -> N {
 }
 
 /// `out += norm(a)`, which is `length`. At the origin it has no derivative to give.
-#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn add_norm<M: Mode>(out: Sink<M>, a: Operand<M>, length: f64) {
     if let Some(dest) = out.forward() {
         dest.add(0, 0, norm_of(a.numbers(out.ws), length));
     }
-    if length != 0.0
-        && !out
-            .summing(a)
-            .defer_small_weights(a.place, a, |entry| entry / length)
-    {
+    if length != 0.0 {
         out.reverse_into(a.place, a, move |_, adjoints, seed, a| {
             let (seed, norm) = (seed.get(0, 0), norm_of(a, length));
             a.layout()

@@ -1,8 +1,8 @@
 //! Products of matrices, beyond the plain one.
 
 use crate::kernels::{Band, Strided};
-use crate::number::{Mode, Number};
-use crate::rules::grid::{Operand, Planes, PlanesMut, Sink};
+use crate::number::Mode;
+use crate::rules::grid::{Operand, Sink};
 use crate::workspace::Workspace;
 
 /// `out += kronecker(a, b)`, one statement for each entry of the smaller factor.
@@ -21,36 +21,6 @@ pub fn add_kronecker<M: Mode>(out: Sink<M>, a: Operand<M>, b: Operand<M>) {
                 .add_multiple(b.entry(i, j), a)
         });
     }
-}
-
-/// `dest += sign * cross(a, b)`, for columns of three.
-fn cross<N: Number>(dest: PlanesMut<N>, sign: f64, a: Planes<N>, b: Planes<N>) {
-    let [a, b] = [a, b].map(|vector| [0, 1, 2].map(|row| vector.get(row, 0)));
-    for (i, j, k) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
-        dest.add(
-            i,
-            0,
-            (a[j].scale(b[k]) - a[k].scale(b[j])) * N::constant(sign),
-        );
-    }
-}
-
-/// `out += cross(a, b)`, for rows or columns.
-pub fn add_cross<M: Mode>(out: Sink<M>, a: Operand<M>, b: Operand<M>) {
-    let (out, a, b) = if out.rows() == 1 {
-        (out.transposed(), a.transposed(), b.transposed())
-    } else {
-        (out, a, b)
-    };
-    if let Some(dest) = out.forward() {
-        cross(dest, 1.0, a.numbers(out.ws), b.numbers(out.ws));
-    }
-    out.reverse_into(a.place, b, |_, adjoints, seed, b| {
-        cross(adjoints, -1.0, seed, b)
-    });
-    out.reverse_into(b.place, a, |_, adjoints, seed, a| {
-        cross(adjoints, 1.0, seed, a)
-    });
 }
 
 /// `out += scalar * a * b`, where `a` is symmetric and only its lower triangle is read.
@@ -72,4 +42,24 @@ pub fn product_of<'a, M: Mode>(ws: &'a Workspace, a: Operand<M>, b: Operand<M>) 
 pub fn gemm<M: Mode>(out: Sink<M>, old: Operand<M>, [alpha, a, b, beta]: [Operand<M>; 4]) {
     out.rescale(old, beta);
     out.add_scaled_product(alpha, a, b);
+}
+
+pub fn multiple_of<'a, M: Mode>(
+    ws: &'a Workspace,
+    scalar: Operand<M>,
+    a: Operand<M>,
+) -> Operand<'a, M> {
+    Operand::computed(ws, a.shape(), |out| out.add_multiple(scalar, a))
+}
+
+/// `out +=` the entries from `first` on of the full convolution of two columns.
+pub fn add_convolution<M: Mode>(out: Sink<M>, a: Operand<M>, kernel: Operand<M>, first: usize) {
+    let a = a.kept(out.ws);
+    for lag in 0..kernel.rows() {
+        let (start, end) = (lag.max(first), (lag + a.rows()).min(first + out.rows()));
+        if start < end {
+            out.row_range(start - first..end - first)
+                .add_multiple(kernel.row(lag), a.row_range(start - lag..end - lag));
+        }
+    }
 }

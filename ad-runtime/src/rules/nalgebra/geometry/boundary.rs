@@ -42,7 +42,8 @@ macro_rules! stores {
             type Tangent = $tangent;
             crate::__viewed_whole!();
 
-            fn zero_tangent(&self) -> $tangent {
+            #[inline]
+    fn zero_tangent(&self) -> $tangent {
                 <$tangent>::zeros()
             }
 
@@ -58,11 +59,13 @@ macro_rules! stores {
         }
 
         impl<T: Entry, $($generics)* M: Mode> Boundary<M> for $type $(where $($bounds)*)? {
-            fn __enter(&self, direction: Option<&$tangent>, life: Life, ws: &Workspace) -> Grid<M> {
+            #[inline]
+    fn __enter(&self, direction: Option<&$tangent>, life: Life, ws: &Workspace) -> Grid<M> {
                 Grid::enter(self, direction.map(Matrix::as_slice), life, ws)
             }
 
-            fn __gather((): (), into: &mut $tangent, from: &mut Gather<'_>) {
+            #[inline]
+    fn __gather((): (), into: &mut $tangent, from: &mut Gather<'_>) {
                 <$tangent as Boundary<M>>::__gather((), into, from);
             }
 
@@ -87,6 +90,8 @@ stores! {
     [] Unit<Quaternion<T>> => Vector4<T>, |q| q.coords, |coords| Unit::new_unchecked(coords.into()), coords.normalize();
     [] Unit<Complex<T>> => Vector2<T>,
         |z| Vector2::new(z.re, z.im), |parts| Unit::new_unchecked(Complex::new(parts.x, parts.y)), parts.normalize();
+    [C: na::TCategory,] na::Transform<T, C, 2> => na::Matrix3<T>, |map| map.matrix(), |matrix| Self::from_matrix_unchecked(matrix), matrix;
+    [C: na::TCategory,] na::Transform<T, C, 3> => na::Matrix4<T>, |map| map.matrix(), |matrix| Self::from_matrix_unchecked(matrix), matrix;
     [const D: usize,] Rotation<T, D> => SMatrix<T, D, D>,
         |rotation| rotation.matrix(), |matrix| Rotation::from_matrix_unchecked(matrix), nearest_rotation(&matrix);
 }
@@ -128,6 +133,7 @@ impl<T: Entry, R: Differentiable, const D: usize> Differentiable for Isometry<T,
     type Tangent = (R::Tangent, SVector<T, D>);
     crate::__viewed_whole!();
 
+    #[inline]
     fn zero_tangent(&self) -> Self::Tangent {
         (self.rotation.zero_tangent(), SVector::zeros())
     }
@@ -143,6 +149,7 @@ impl<T: Entry, R: Differentiable, const D: usize> Differentiable for Isometry<T,
 impl<T: Entry, R: Boundary<M, Shadow = Grid<M>>, const D: usize, M: Mode> Boundary<M>
     for Isometry<T, R, D>
 {
+    #[inline]
     fn __enter(&self, direction: Option<&Self::Tangent>, life: Life, ws: &Workspace) -> Rigid<M> {
         let rotation =
             self.rotation
@@ -158,6 +165,7 @@ impl<T: Entry, R: Boundary<M, Shadow = Grid<M>>, const D: usize, M: Mode> Bounda
         ))
     }
 
+    #[inline]
     fn __gather(_: Cot<Rigid<M>>, into: &mut Self::Tangent, from: &mut Gather<'_>) {
         R::__gather((), view_mut::<R>(&mut into.0), from);
         <SVector<T, D> as Boundary<M>>::__gather((), &mut into.1, from);

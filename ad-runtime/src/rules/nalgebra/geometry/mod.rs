@@ -1,4 +1,4 @@
-//! Points, unit vectors, quaternions, rotations, translations and isometries.
+//! Points, unit vectors, quaternions, rotations, translations and isometries, and what extends them.
 //!
 //! Each is seen as a [`Pose`], so that one rule serves every product of two of them.
 
@@ -6,19 +6,24 @@
 mod syntax;
 
 mod boundary;
+mod frames;
 mod motions;
 mod operators;
 mod points;
+mod similarity;
+mod transforms;
 
 use na::{Complex, Isometry, OPoint, Quaternion, Rotation, Translation, Unit};
 
 use super::common::*;
 use crate::kernels::Layout;
+use crate::rules::grid::direct::Fixed;
 use crate::rules::grid::{Form, Parts, Pose, Shift, Turn, named_parts};
 
 pub mod prelude {
     pub use super::motions::prelude::*;
     pub use super::points::prelude::*;
+    pub use super::{similarity::prelude::*, transforms::prelude::*};
 }
 
 /// What the entries of a type stand for.
@@ -43,8 +48,16 @@ impl<V: Single> Single for &V {
 }
 
 macro_rules! wrappers {
-    ($([$($generics:tt)*] $type:ty $(where [$($bounds:tt)*])? = $role:expr, |$this:ident| $inner:expr;)*) => {$(
+    ($([$($generics:tt)*] $type:ty $(where [$($bounds:tt)*])? = $role:expr, $extent:ty, |$this:ident| $inner:expr;)*) => {$(
         impl<$($generics)*> Dense for $type $(where $($bounds)*)? {
+            type Extent = $extent;
+
+            #[inline]
+            fn __extent(&self) -> $extent {
+                let $this = self;
+                $inner.__extent()
+            }
+
             #[inline]
             fn __values(&self) -> Values<'_> {
                 let $this = self;
@@ -65,14 +78,21 @@ macro_rules! wrappers {
 }
 
 wrappers! {
-    [T: Float + na::Scalar, D: DimName] OPoint<T, D> where [DefaultAllocator: Allocator<D>] = Role::Position, |point| point.coords;
-    [T: Float, const D: usize] Translation<T, D> = Role::Position, |translation| translation.vector;
-    [T: Float + na::Scalar, const D: usize] Rotation<T, D> = Role::Turn(Form::Matrix), |rotation| rotation.matrix();
-    [T: Float] Quaternion<T> = Role::Turn(Form::Quaternion), |quaternion| quaternion.coords;
-    [V: Single] Unit<V> = V::ROLE, |unit| AsRef::<V>::as_ref(unit);
+    [T: Float + na::Scalar, D: DimName] OPoint<T, D> where [DefaultAllocator: Allocator<D>] = Role::Position, Dims<D, U1>, |point| point.coords;
+    [T: Float, const D: usize] Translation<T, D> = Role::Position, Dims<Const<D>, U1>, |translation| translation.vector;
+    [T: Float + na::Scalar, const D: usize] Rotation<T, D> = Role::Turn(Form::Matrix), Dims<Const<D>, Const<D>>, |rotation| rotation.matrix();
+    [T: Float] Quaternion<T> = Role::Turn(Form::Quaternion), Dims<na::U4, U1>, |quaternion| quaternion.coords;
+    [V: Single] Unit<V> = V::ROLE, V::Extent, |unit| AsRef::<V>::as_ref(unit);
 }
 
 impl<T: Float> Dense for Unit<Complex<T>> {
+    type Extent = Fixed<2, 1>;
+
+    #[inline]
+    fn __extent(&self) -> Fixed<2, 1> {
+        Fixed
+    }
+
     #[inline]
     fn __values(&self) -> Values<'_> {
         // SAFETY: a `Complex` is `repr(C)`: its real part, and then its imaginary part.
@@ -98,28 +118,31 @@ impl<T: Float> Single for Unit<Complex<T>> {
 pub trait Posed {
     type Shadow<M: Mode>: Shadow;
 
-    fn __pose<M: Mode>(&self, shadow: Self::Shadow<M>) -> Pose<'_, M>;
+    fn __pose<'a, M: Mode>(&'a self, ws: &'a Workspace, shadow: Self::Shadow<M>) -> Pose<'a, M>;
 }
+
+/// The slots of a rotation, a translation and a scale. A value of one part has its slots first.
+type Places<M> = [Place<M>; 3];
 
 /// A value that a rule can make from a pose, in two steps, since the operands are gone by the time
 /// that the value exists.
 pub trait Made {
     type Shadow<M: Mode>: Shadow;
 
-    fn __places<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>) -> [Place<M>; 2];
-    fn __shadow<M: Mode>(&self, places: [Place<M>; 2]) -> Self::Shadow<M>;
+    fn __places<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>) -> Places<M>;
+    fn __shadow<M: Mode>(&self, places: Places<M>) -> Self::Shadow<M>;
 }
 
 impl<V: Single> Posed for V {
     type Shadow<M: Mode> = Grid<M>;
 
-    #[inline]
-    fn __pose<M: Mode>(&self, grid: Grid<M>) -> Pose<'_, M> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn __pose<'a, M: Mode>(&'a self, _: &'a Workspace, grid: Grid<M>) -> Pose<'a, M> {
         let entries = grid.with(self);
         match V::ROLE {
             Role::Direction => Pose {
-                turn: None,
                 shift: Shift::Direction(entries),
+                ..Pose::IDENTITY
             },
             Role::Position => entries.into(),
             Role::Turn(form) => Turn(form, entries).into(),
@@ -130,17 +153,17 @@ impl<V: Single> Posed for V {
 impl<V: Single> Made for V {
     type Shadow<M: Mode> = Grid<M>;
 
-    #[inline]
-    fn __places<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>) -> [Place<M>; 2] {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn __places<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>) -> Places<M> {
         let entries = match (V::ROLE, pose.turn) {
             (Role::Turn(form), Some(turn)) => turn.as_form(ws, form),
             _ => pose.entries(),
         };
-        [entries.place; 2]
+        [entries.place; 3]
     }
 
-    #[inline]
-    fn __shadow<M: Mode>(&self, [place, _]: [Place<M>; 2]) -> Grid<M> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn __shadow<M: Mode>(&self, [place, ..]: Places<M>) -> Grid<M> {
         Grid::new(place, self.__keeping())
     }
 }
@@ -148,11 +171,13 @@ impl<V: Single> Made for V {
 impl<V: Made> Made for Option<V> {
     type Shadow<M: Mode> = Outcome<V::Shadow<M>>;
 
-    fn __places<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>) -> [Place<M>; 2] {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn __places<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>) -> Places<M> {
         V::__places(ws, pose)
     }
 
-    fn __shadow<M: Mode>(&self, places: [Place<M>; 2]) -> Self::Shadow<M> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn __shadow<M: Mode>(&self, places: Places<M>) -> Self::Shadow<M> {
         self.as_ref().map_or(Outcome::CONSTANT, |value| {
             Outcome::success(value.__shadow(places))
         })
@@ -172,9 +197,9 @@ macro_rules! posed_isometry {
         impl<T: Float, R: Single, const D: usize> Posed for $type {
             type Shadow<M: Mode> = Rigid<M>;
 
-            #[inline]
-            fn __pose<M: Mode>(&self, shadow: Rigid<M>) -> Pose<'_, M> {
-                Pose { shift: self.translation.__pose(shadow.0.1).shift, ..self.rotation.__pose(shadow.0.0) }
+            #[cfg_attr(not(debug_assertions), inline(always))]
+fn __pose<'a, M: Mode>(&'a self, ws: &'a Workspace, shadow: Rigid<M>) -> Pose<'a, M> {
+                Pose { shift: self.translation.__pose(ws, shadow.0.1).shift, ..self.rotation.__pose(ws, shadow.0.0) }
             }
         }
     )*};
@@ -184,16 +209,24 @@ posed_isometry!(Isometry<T, R, D>, &Isometry<T, R, D>);
 impl<T: Float, R: Single, const D: usize> Made for Isometry<T, R, D> {
     type Shadow<M: Mode> = Rigid<M>;
 
-    #[inline]
-    fn __places<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>) -> [Place<M>; 2] {
-        let rotation = pose.turn.map(|turn| R::__places(ws, turn.into())[0]);
-        [rotation, pose.translation().map(|offset| offset.place)]
-            .map(|place| place.unwrap_or(Place::constant((0, 0))))
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn __places<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>) -> Places<M> {
+        let mut places = [Place::constant((0, 0)); 3];
+        if let Some(turn) = pose.turn {
+            places[0] = R::__places(ws, turn.into())[0];
+        }
+        if let Some(offset) = pose.translation() {
+            places[1] = offset.place;
+        }
+        places
     }
 
-    #[inline]
-    fn __shadow<M: Mode>(&self, places: [Place<M>; 2]) -> Rigid<M> {
-        Parts::new(places.map(|place| Grid::new(place, Keeping::Inline)).into())
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn __shadow<M: Mode>(&self, places: Places<M>) -> Rigid<M> {
+        Parts::new((
+            Grid::new(places[0], Keeping::Inline),
+            Grid::new(places[1], Keeping::Inline),
+        ))
     }
 }
 

@@ -7,38 +7,51 @@ use na::{
 };
 
 use super::super::common::*;
-use super::{Made, MadeBy, Posed, Single};
+use super::{Made, MadeBy, Posed, Rigid, Single};
+use crate::protocol::ValMut;
 use crate::rules::grid::{Form, Pose, Turn, rotations as r};
 
 pub mod prelude {
     pub use super::{
         ComplexAngles as _, ComplexMotion as _, EulerOfMatrix as _, EulerOfQuaternion as _,
-        IsometryMotion as _, PlaneAngles as _, PlaneIsometry as _, PlaneMatrixIsometry as _,
-        QuaternionAngles as _, QuaternionMotion as _, RotationMotion as _, SpaceAngles as _,
-        SpaceIsometry as _, SpaceMatrixIsometry as _, TranslationMotion as _,
+        IsometryBlend as _, IsometryMotion as _, IsometryUpdates as _, PlaneAngles as _,
+        PlaneIsometry as _, PlaneMatrixIsometry as _, QuaternionAngles as _, QuaternionMotion as _,
+        RotationMotion as _, SpaceAngles as _, SpaceIsometry as _, SpaceMatrixIsometry as _,
+        SpaceRotation as _, TranslationMotion as _,
     };
 }
 
-fn by_scaled_axis<'a, M: Mode>(ws: &'a Workspace, vector: Operand<M>) -> Turn<'a, M> {
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn by_scaled_axis<'a, M: Mode>(ws: &'a Workspace, vector: Operand<M>) -> Turn<'a, M> {
     Turn(Form::Quaternion, r::quaternion_of_scaled_axis(ws, vector))
 }
 
-fn by_angle<'a, M: Mode>(ws: &'a Workspace, angle: Operand<M>) -> Turn<'a, M> {
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn by_angle<'a, M: Mode>(ws: &'a Workspace, angle: Operand<M>) -> Turn<'a, M> {
     Turn(Form::Complex, r::complex_of_angle(ws, angle))
 }
 
-/// The given `share` of the way round.
-fn part_of<'a, M: Mode>(
+/// The given `share` of the way round a scaled `axis`.
+fn part_of<'a, M: Mode>(ws: &'a Workspace, axis: Operand<M>, share: Operand<M>) -> Turn<'a, M> {
+    by_scaled_axis(ws, multiple_of(ws, share, axis))
+}
+
+fn slerp<'a, M: Mode>(ws: &'a Workspace, ends: [Pose<'a, M>; 2], share: Operand<M>) -> Turn<'a, M> {
+    let [a, b] = ends.map(|end| {
+        end.turn
+            .expect("both ends are rotations")
+            .as_form(ws, Form::Quaternion)
+    });
+    Turn(Form::Quaternion, r::quaternion_slerp(ws, a, b, share))
+}
+
+fn blend<'a, M: Mode>(
     ws: &'a Workspace,
-    rotation: Pose<'a, M>,
+    a: Operand<M>,
+    b: Operand<M>,
     share: Operand<M>,
-) -> Pose<'a, M> {
-    let axis = r::quaternion_scaled_axis(ws, rotation.entries());
-    by_scaled_axis(
-        ws,
-        Operand::computed(ws, axis.shape(), |out| out.add_multiple(share, axis)),
-    )
-    .into()
+) -> Operand<'a, M> {
+    Operand::computed(ws, a.shape(), |out| add_blend(out, a, b, share))
 }
 
 macro_rules! rotations_of_space {
@@ -100,6 +113,7 @@ posed_functions! {
     impl[T: Entry] UnitComplex<T> {
         fn new(angle: T as scalar) -> Self { |ws| by_angle(ws, angle) }
         fn from_angle(angle: T as scalar) -> Self { |ws| by_angle(ws, angle) }
+        fn from_cos_sin_unchecked(cos: T as scalar, sin: T as scalar) -> Self { |ws| column_of(ws, &[cos, sin]) }
         fn from_rotation_matrix(rotation: &Rotation2<T> as matrix) -> Self { |_| Turn(Form::Matrix, rotation) }
     }
 
@@ -153,12 +167,12 @@ macro_rules! turning_motion {
     };
 }
 
-type Homogeneous<T, const D: usize> =
+pub(super) type Square<T, const D: usize> =
     OMatrix<T, DimNameSum<Const<D>, U1>, DimNameSum<Const<D>, U1>>;
 
 motion! {
     [T: Entry, const D: usize] TranslationMotion for Translation<T, D>, D;
-    fn to_homogeneous([&] a) -> Homogeneous<T, D>
+    fn to_homogeneous([&] a) -> Square<T, D>
     where [Const<D>: DimNameAdd<U1>, DefaultAllocator: Allocator<DimNameSum<Const<D>, U1>, DimNameSum<Const<D>, U1>>] {
         |ws| a.homogeneous(ws, D)
     }
@@ -169,7 +183,7 @@ turning_motion! {
     fn matrix([&] a) -> &SMatrix<T, D, D> { |_| a }
     fn into_inner(a) -> SMatrix<T, D, D> { |_| a }
     fn transpose([&] a) -> Rotation<T, D> { |ws| a.inverse(ws) }
-    fn to_homogeneous([&] a) -> Homogeneous<T, D>
+    fn to_homogeneous([&] a) -> Square<T, D>
     where [Const<D>: DimNameAdd<U1>, DefaultAllocator: Allocator<DimNameSum<Const<D>, U1>, DimNameSum<Const<D>, U1>>] {
         |ws| a.homogeneous(ws, D)
     }
@@ -184,9 +198,33 @@ turning_motion! {
     fn rotation_to([&] a, b: &UnitQuaternion<T> as pose) -> UnitQuaternion<T> { |ws| b.after(ws, a.inverse(ws)) }
     fn scaled_axis([&] a) -> Vector3<T> { |ws| r::quaternion_scaled_axis(ws, a.entries()) }
     fn axis([&] a) -> Option<Unit<Vector3<T>>> { |ws| direction_of(ws, r::quaternion_scaled_axis(ws, a.entries())) }
-    fn powf([&] a, share: T as scalar) -> UnitQuaternion<T> { |ws| part_of(ws, a, share) }
-    fn slerp([&] a, b: &UnitQuaternion<T> as matrix, share: T as scalar) -> UnitQuaternion<T> {
-        |ws| r::quaternion_slerp(ws, a.entries(), b, share)
+    fn powf([&] a, share: T as scalar) -> UnitQuaternion<T> { |ws| part_of(ws, r::quaternion_scaled_axis(ws, a.entries()), share) }
+    fn slerp([&] a, b: &UnitQuaternion<T> as pose, share: T as scalar) -> UnitQuaternion<T> { |ws| slerp(ws, [a, b], share) }
+    fn try_slerp([&] a, b: &UnitQuaternion<T> as pose, share: T as scalar, _least: T as plain) -> Option<UnitQuaternion<T>> {
+        |ws| slerp(ws, [a, b], share)
+    }
+    fn nlerp([&] a, b: &UnitQuaternion<T> as matrix, share: T as scalar) -> UnitQuaternion<T> {
+        |ws| direction_of(ws, blend(ws, a.entries(), b, share))
+    }
+    fn ln([&] a) -> Quaternion<T> {
+        |ws| stacked(ws, r::quaternion_scaled_axis(ws, a.entries()), Operand::constant(Values::column_of(&[0.0])))
+    }
+}
+
+posed_methods! {
+    impl[T: Entry] SpaceRotation for Rotation3<T> {
+        fn rotation_to([&] a, b: &Rotation3<T> as pose) -> Rotation3<T> { |ws| b.after(ws, a.inverse(ws)) }
+        fn axis([&] a) -> Option<Unit<Vector3<T>>> { |ws| direction_of(ws, r::matrix_scaled_axis(ws, a.entries())) }
+        fn powf([&] a, share: T as scalar) -> Rotation3<T> { |ws| part_of(ws, r::matrix_scaled_axis(ws, a.entries()), share) }
+        fn slerp([&] a, b: &Rotation3<T> as pose, share: T as scalar) -> Rotation3<T> { |ws| slerp(ws, [a, b], share) }
+    }
+}
+
+posed_methods! {
+    impl[T: Entry] IsometryBlend for na::Isometry3<T> {
+        fn lerp_slerp([&] a, b: &na::Isometry3<T> as pose, share: T as scalar) -> na::Isometry3<T> {
+            |ws| Pose::new(slerp(ws, [a, b], share), blend(ws, a.entries(), b.entries(), share))
+        }
     }
 }
 
@@ -200,6 +238,37 @@ turning_motion! {
 turning_motion! {
     [T: Entry, R: Single + AbstractRotation<T, D>, const D: usize] IsometryMotion for Isometry<T, R, D>, D;
     fn inv_mul([&] a, b: &Isometry<T, R, D> as pose) -> Isometry<T, R, D> { |ws| a.inverse(ws).after(ws, b) }
+}
+
+/// Methods that are a product of motions, assigned to the isometry.
+macro_rules! isometry_updates {
+    ($($name:ident($($argument:ident: $type:ty)?) = |$ws:ident, $this:ident| $body:expr;)*) => {
+        #[rules(IsometryUpdates)]
+        impl<T: Entry, R: Single + AbstractRotation<T, D>, const D: usize> Isometry<T, R, D> {$(
+            fn $name<M: Mode>(
+                &mut self,
+                $($argument: &$type,)?
+                call: Call<M, (ValMut<Rigid<M>>, $(each!($argument Grid<M>),)?)>,
+            ) -> ((), (), Replay<((), $(unit!($argument),)?)>) {
+                let ($ws, replay, ValMut(slot)) = (&*call.cx, Replay::begin(&call.cx), call.shadows.0);
+                let places = {
+                    let $this = Posed::__pose(&*self, $ws, slot.get($ws));
+                    $(let $argument = <$type as Posed>::__pose($argument, $ws, call.shadows.1);)?
+                    <Self as Made>::__places($ws, $body)
+                };
+                self.$name($($argument)?);
+                slot.set(Made::__shadow(&*self, places), $ws);
+                ((), (), replay)
+            }
+        )*}
+    };
+}
+
+isometry_updates! {
+    inverse_mut() = |ws, a| a.inverse(ws);
+    append_translation_mut(shift: Translation<T, D>) = |ws, a| shift.after(ws, a);
+    append_rotation_mut(turn: R) = |ws, a| turn.after(ws, a);
+    append_rotation_wrt_center_mut(turn: R) = |ws, a| Pose { shift: a.shift, ..turn.after(ws, a) };
 }
 
 macro_rules! homogeneous {

@@ -3,12 +3,10 @@
 use na::{Isometry, OPoint, Quaternion, Rotation, Translation, Unit};
 
 use super::super::common::*;
-use super::super::operators::{
-    accumulated, assigning_rules, by_value_and_reference, linear_operators, operated,
-    operator_rules, overwritten, product, sum,
-};
+use super::super::operators::*;
 use super::{Made, MadeBy, Posed, Single};
 use crate::protocol::{Evaluate, Operator, op};
+use crate::rules::grid::direct::{FromLeft, Scaled, Summed, Weight};
 use crate::rules::grid::{Pose, rotations};
 use crate::shadow::Cot;
 
@@ -34,16 +32,16 @@ assigning_rules! {
 }
 
 operator_rules! {
-    [V: Single] Unit<V>, Neg, (), (Grid<M>, Ignored), |operands, call| {
-        let source = call.shadows.0.with(&operands.0).place;
-        Replay::begin(&call.cx).matrix(&call.cx, O::evaluate(operands.0, ()), source.varies(), |out| out.add(-1.0, source))
-    };
+    [V: Single] Unit<V>, Neg, (), (Grid<M>, Ignored) => Negated<M, Y::Extent>,
+        |operands, call| negated::<O, _, _, M>(operands.0, call);
 }
 
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn times<'a, M: Mode>(ws: &'a Workspace, a: Pose<'a, M>, b: Pose<'a, M>) -> Pose<'a, M> {
     a.after(ws, b)
 }
 
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn over<'a, M: Mode>(ws: &'a Workspace, a: Pose<'a, M>, b: Pose<'a, M>) -> Pose<'a, M> {
     a.after(ws, b.inverse(ws))
 }
@@ -66,6 +64,7 @@ macro_rules! motions {
             type Shadow = <$type as Made>::Shadow<M>;
             type Pullback = MadeBy<$type, (cotangent_for!(pose $type), Cot<B::Shadow<M>>), M>;
 
+            #[inline]
             fn __operate(self, right: B, call: Call<M, Self::Takes>) -> ((), Self::Shadow, Self::Pullback) {
                 let replay = Replay::begin(&call.cx);
                 let places = places_of!($type, call, a = &*self, pose; b = &right, pose; |ws| $rule(ws, a, b));
@@ -83,6 +82,7 @@ macro_rules! motions {
             type Shadow = Y::Shadow<M>;
             type Pullback = MadeBy<Y, (cotangent_for!(pose Self), Cot<B::Shadow<M>>), M>;
 
+            #[inline]
             fn __operate(self, right: B, call: Call<M, Self::Takes>) -> (Y, Self::Shadow, Self::Pullback) {
                 let replay = Replay::begin(&call.cx);
                 let places = places_of!(Y, call, a = &self, pose; b = &right, pose; |ws| $rule(ws, a, b));
@@ -100,4 +100,5 @@ motions! {
     [T: Float + na::Scalar, const D: usize] Rotation<T, D>;
     [T: Float, const D: usize] Translation<T, D>;
     [T: Float, R: Single, const D: usize] Isometry<T, R, D>;
+    [T: Entry, R: Single, const D: usize] na::Similarity<T, R, D>;
 }

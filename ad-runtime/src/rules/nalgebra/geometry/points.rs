@@ -11,7 +11,9 @@ use super::super::rearrange::{swizzle, with_swizzles};
 use super::super::streams::{arrays, from_array, to_array};
 use super::{Made, MadeBy, Posed, Single};
 use crate::protocol::{Free, Recorded};
+use crate::rules::grid::direct::{Fixed, Measure, Normalized, OfTwo, WithLength};
 use crate::rules::grid::rotations;
+use crate::shadow::Scalar as _;
 
 pub mod prelude {
     pub use super::{
@@ -30,9 +32,10 @@ macro_rules! from_coordinates {
                 call: Call<M, ($(each!($entry Real<M>),)*)>,
             ) -> (Self, Grid<M>, Recorded<(), ($(each!($entry M::Number),)*)>) {
                 let (value, ($($entry,)*)) = (Self::new($($entry),*), call.shadows);
-                let rows = value.__values().rows();
-                let (grid, [$($entry),*]) = scattered(&call.cx, &value, [$($entry),*], |index| ((index + $first) % rows, 0));
-                (value, grid, call.cx.record(move |ws, ()| ($($entry.withdraw(ws),)*)))
+                const ROWS: usize = [$(stringify!($entry)),*].len();
+                let (grid, slot) = scattered(&call.cx, (ROWS, 1), [$($entry),*], |index| (index + $first).rem_euclid(ROWS));
+                let [$($entry),*] = std::array::from_fn(|index| index);
+                (value, grid, call.cx.record(move |ws, ()| ($(slot($entry).withdraw(ws),)*)))
             }
         }
     )*};
@@ -96,6 +99,24 @@ posed_methods! {
 
 #[rules(UnitInPlace)]
 impl<V: Single + Normed<Norm: Entry>> Unit<V> {
+    fn new_and_get<M: Mode>(
+        value: V,
+        call: Call<M, (Grid<M>,)>,
+    ) -> (
+        (Self, V::Norm),
+        (Grid<M>, Real<M>),
+        WithLength<M, V::Extent>,
+    ) {
+        let (place, length, pullback) =
+            Normalized::rule(&call.cx, &value, call.shadows.0, value.norm().wide());
+        let grid = Grid::new(place, value.__keeping());
+        (
+            Self::new_and_get(value),
+            (grid, length),
+            WithLength(pullback),
+        )
+    }
+
     fn as_ref<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> (&V, Grid<M>, Nothing<(), ((),)>) {
         (AsRef::as_ref(self), call.shadows.0, Nothing::NEW)
     }
@@ -138,28 +159,41 @@ macro_rules! swizzles {
 }
 with_swizzles!(swizzles);
 
-macro_rules! between_points {
-    ($($name:ident -> $result:ident $output:ty = |$out:ident, $a:ident, $b:ident, $value:pat_param| $body:expr;)*) => {
+macro_rules! distances {
+    ($($name:ident $measure:ident),*) => {
         #[rules(from("nalgebra::"))]
         impl Free {$(
             fn $name<T: Entry, M: Mode, const D: usize>(
                 a: &Point<T, D>,
                 b: &Point<T, D>,
                 call: Call<M, (Grid<M>, Grid<M>)>,
-            ) -> ($output, shadow_of!($result), pullback_of!($result ((), ()))) {
-                let value = na::$name(a, b);
-                let $value = value;
-                bind!(varies, ($a, $b) = call.shadows, (a, b));
-                Replay::begin(&call.cx).$result(&call.cx, value, varies, |$out: Sink<M>| $body)
+            ) -> (T, Real<M>, OfTwo<M, Fixed<D, 1>>) {
+                let (value, ends) = (na::$name(a, b), (call.shadows.0.with(a), call.shadows.1.with(b)));
+                let (shadow, pullback) = OfTwo::distance(&call.cx, Fixed, ends, Measure::$measure, value.wide());
+                (value, shadow, pullback)
             }
         )*}
     };
 }
+distances!(distance Root, distance_squared Squared);
 
-between_points! {
-    distance -> scalar T = |out, a, b, y| add_norm(out, difference(out.ws, a, b), y.wide());
-    distance_squared -> scalar T = |out, a, b, _| out.summing(a).add_squares(1.0, difference(out.ws, a, b));
-    center -> matrix Point<T, D> = |out, a, b, _| [a, b].into_iter().for_each(|end| out.add(0.5, end.place));
+#[rules(from("nalgebra::"))]
+impl Free {
+    fn center<T: Entry, M: Mode, const D: usize>(
+        a: &Point<T, D>,
+        b: &Point<T, D>,
+        call: Call<M, (Grid<M>, Grid<M>)>,
+    ) -> (Point<T, D>, Grid<M>, Replay<((), ())>) {
+        let ends = [call.shadows.0, call.shadows.1].map(|end| end.place((D, 1)));
+        Replay::begin(&call.cx).matrix(
+            &call.cx,
+            na::center(a, b),
+            ends.iter().any(|end| end.varies()),
+            |out| {
+                ends.into_iter().for_each(|end| out.add(0.5, end));
+            },
+        )
+    }
 }
 
 reading_rules! {
@@ -172,12 +206,15 @@ reading_rules! {
         fn imag(q) -> matrix na::Vector3<T> { |out| add_corner(out, q.place) }
         fn normalize(q) -> matrix Quaternion<T> { |out| add_direction(out, q) }
         fn conjugate(q) -> matrix Quaternion<T> { |out| out.add(1.0, rotations::quaternion_conjugate(out.ws, q).place) }
+        fn exp(q) -> made Quaternion<T> { |ws| rotations::quaternion_exponential(ws, q) }
+        fn ln(q) -> made Quaternion<T> { |ws| rotations::quaternion_logarithm(ws, q) }
         fn lerp(a, b: &Quaternion<T> as matrix, share: T as scalar) -> matrix Quaternion<T> { |out| add_blend(out, a, b, share) }
     }
 }
 
 posed_methods! {
     impl[T: Entry] QuaternionParts for Quaternion<T> {
+        fn try_inverse([&] q) -> Option<Quaternion<T>> { |ws| rotations::quaternion_inverse(ws, q.entries()) }
         fn as_vector([&] q) -> &Vector4<T> { |_| q }
         fn vector([&] q) -> na::MatrixView<'_, T, U3, U1, U1, na::U4> { |_| q.entries().row_range(0..3) }
     }

@@ -15,13 +15,13 @@ macro_rules! cotangent_for {
 
 /// Binds each argument to the shadow that stands at its position.
 macro_rules! bind_each {
-    (@ pose $shadow:ident $value:ident) => { Posed::__pose::<M>($value, $shadow) };
-    (@ $kind:ident $shadow:ident $value:ident) => { Bind::bind($shadow, $value) };
-    ($shadows:expr, [$($before:tt)*]) => {};
-    ($shadows:expr, [$($before:tt)*] $argument:ident $kind:ident $($rest:tt)*) => {
-        let ($($before,)* shadow, ..) = $shadows;
-        let $argument = bind_each!(@ $kind shadow $argument);
-        bind_each!($shadows, [$($before)* _] $($rest)*);
+    (@ pose $call:ident $shadow:ident $value:ident) => { Posed::__pose::<M>($value, &$call.cx, $shadow) };
+    (@ $kind:ident $call:ident $shadow:ident $value:ident) => { Bind::bind($shadow, $value) };
+    ($call:ident, [$($before:tt)*]) => {};
+    ($call:ident, [$($before:tt)*] $argument:ident $kind:ident $($rest:tt)*) => {
+        let ($($before,)* shadow, ..) = $call.shadows;
+        let $argument = bind_each!(@ $kind $call shadow $argument);
+        bind_each!($call, [$($before)* _] $($rest)*);
     };
 }
 
@@ -29,7 +29,7 @@ macro_rules! bind_each {
 macro_rules! places_of {
     ($output:ty, $call:ident, $($argument:ident = $value:expr, $kind:ident;)* |$ws:pat_param| $body:expr) => {{
         let ($ws, $($argument,)*) = (&*$call.cx, $($value,)*);
-        bind_each!($call.shadows, [] $($argument $kind)*);
+        bind_each!($call, [] $($argument $kind)*);
         <$output as Made>::__places::<M>(&$call.cx, $body.into())
     }};
 }

@@ -1,0 +1,102 @@
+//! Shapes as types.
+
+/// The numbers of rows and of columns.
+pub trait Extent: Copy + 'static {
+    /// Whether the type alone says what they are.
+    const IS_FIXED: bool;
+
+    fn get(self) -> (usize, usize);
+
+    #[inline]
+    fn entries(self) -> usize {
+        self.get().0 * self.get().1
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn for_each(self, mut visit: impl FnMut(usize, usize)) {
+        let (rows, cols) = self.get();
+        for col in 0..cols {
+            for row in 0..rows {
+                visit(row, col);
+            }
+        }
+    }
+}
+
+impl Extent for (usize, usize) {
+    const IS_FIXED: bool = false;
+
+    #[inline]
+    fn get(self) -> Self {
+        self
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Fixed<const ROWS: usize, const COLS: usize>;
+
+impl<const ROWS: usize, const COLS: usize> Extent for Fixed<ROWS, COLS> {
+    const IS_FIXED: bool = true;
+
+    #[inline]
+    fn get(self) -> (usize, usize) {
+        (ROWS, COLS)
+    }
+}
+
+/// The extent of the transpose.
+#[derive(Clone, Copy)]
+pub struct Flipped<E>(pub E);
+
+impl<E: Extent> Extent for Flipped<E> {
+    const IS_FIXED: bool = E::IS_FIXED;
+
+    #[inline]
+    fn get(self) -> (usize, usize) {
+        (self.0.get().1, self.0.get().0)
+    }
+}
+
+/// The extent of a product.
+#[derive(Clone, Copy)]
+pub struct Outer<A, B>(pub A, pub B);
+
+impl<A: Extent, B: Extent> Extent for Outer<A, B> {
+    const IS_FIXED: bool = A::IS_FIXED && B::IS_FIXED;
+
+    #[inline]
+    fn get(self) -> (usize, usize) {
+        (self.0.get().0, self.1.get().1)
+    }
+}
+
+/// An extent that loops see as one long column, if none of their matrices has gaps.
+#[derive(Clone, Copy)]
+pub struct Run<E>(E, bool);
+
+impl<E: Extent> Run<E> {
+    /// For matrices with these strides. The loops over a fixed extent unroll as they are.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn over(extent: E, strides: &[[u32; 2]]) -> Self {
+        Self(
+            extent,
+            !E::IS_FIXED
+                && strides
+                    .iter()
+                    .all(|&[down, across]| down == 1 && across as usize == extent.get().0),
+        )
+    }
+}
+
+impl<E: Extent> Extent for Run<E> {
+    const IS_FIXED: bool = E::IS_FIXED;
+
+    #[inline]
+    fn get(self) -> (usize, usize) {
+        if !E::IS_FIXED && self.1 {
+            (self.0.entries(), 1)
+        } else {
+            self.0.get()
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Large arguments whose gradient may be a single outer product.
+//!
+//! Zeroing a block of adjoints, adding to it and copying it out costs several times a product with
+//! a vector. So such a block starts *dormant*: it has room in the arena but no contents, and gets its
+//! zeros when a rule first asks for its [place](Grid::place). One product with a vector may leave
+//! it so, and keep the two vectors, which are multiplied straight into the caller's gradient.
+//!
+//! ```text
+//! state | the block | the product's cotangent | the vector
+//! ```
+
+use super::{Dense, Grid, Keeping, Place};
+use crate::kernels::{Layout, Strided, strong_product};
+use crate::number::{Mode, Number};
+use crate::rules::float::Float;
+use crate::workspace::{Address, Workspace};
+
+/// Smaller blocks stay in the cache.
+const LARGE: usize = 4096;
+
+// The bits of the state.
+const DORMANT: usize = 1;
+const HAS_PRODUCT: usize = 2;
+
+/// How many words follow the block of an argument of this shape.
+#[inline]
+pub(super) fn extra_words<M: Mode>((rows, cols): (usize, usize)) -> usize {
+    let applies = M::Number::WORDS == 1 && rows.min(cols) > 1 && rows * cols >= LARGE;
+    if applies { rows + cols } else { 0 }
+}
+
+/// Allocates a dormant block. `ws` must not move while the handle is in use.
+pub(super) fn reserve<M: Mode>(
+    ws: &Workspace,
+    (rows, cols): (usize, usize),
+    keeping: Keeping,
+) -> Grid<M> {
+    let start = ws.arena.reserve(1 + rows * cols + rows + cols).offset(1);
+    ws.arena.set_count(start.back(1), DORMANT);
+    clear(ws, start.offset(rows * cols), rows + cols);
+    Grid::new(Place::new(start, Layout::packed((rows, cols))), keeping).dormant(ws)
+}
+
+fn clear(ws: &Workspace, start: Address, words: usize) {
+    ws.arena
+        .window(start, words)
+        .into_iter()
+        .flatten()
+        .for_each(|word| word.set(0.0));
+}
+
+#[cold]
+#[inline(never)]
+pub(super) fn wake(ws: &Workspace, start: Address, (rows, cols): (usize, usize)) {
+    let state = ws.arena.get_count(start.back(1));
+    if state & DORMANT != 0 {
+        ws.arena.set_count(start.back(1), state & !DORMANT);
+        clear(ws, start, rows * cols);
+    }
+}
+
+impl<M: Mode> Grid<M> {
+    /// Prepares the product of `matrix` and `vector`. If the block can stay dormant, the rule is to
+    /// take the matrix for a constant, whose shadow this gives, and add the place to its result.
+    #[inline]
+    pub fn as_outer_product(
+        self,
+        ws: &Workspace,
+        matrix: &impl Dense,
+        vector: &impl Dense,
+    ) -> Option<(Self, Place<M>)> {
+        let (start, (rows, cols), vector) = (
+            self.dormant_start()?,
+            matrix.__values().shape(),
+            vector.__values(),
+        );
+        if vector.shape() != (cols, 1) || ws.arena.get_count(start.back(1)) != DORMANT {
+            return None;
+        }
+        ws.arena.set_count(start.back(1), DORMANT | HAS_PRODUCT);
+        let seeds = start.offset(rows * cols);
+        (0..cols).for_each(|col| ws.arena.set(seeds.offset(rows + col), vector.get(col, 0)));
+        Some((
+            self.as_constant(),
+            Place::new(seeds, Layout::packed((rows, 1))),
+        ))
+    }
+}
+
+/// Writes the band of `into` with the adjoints of the block at `start`, and its outer product.
+pub(super) fn gather<T: Float>(ws: &Workspace, start: Address, layout: Layout, into: &mut [T]) {
+    let (state, (rows, cols)) = (ws.arena.get_count(start.back(1)), layout.shape());
+    let window = |offset, len| {
+        ws.arena
+            .window(start.offset(offset), len)
+            .unwrap_or_default()
+    };
+    // With no product these are zeros.
+    let (seeds, vector) = window(rows * cols, rows + cols).split_at(rows);
+    let is_finite = seeds
+        .iter()
+        .chain(vector)
+        .all(|entry| entry.get().is_finite());
+    for (col, weight) in vector.iter().enumerate() {
+        let (kept, weight) = (layout.rows_of(col), weight.get());
+        let entries = into[col * rows..][kept.clone()]
+            .iter_mut()
+            .zip(&seeds[kept.clone()]);
+        if state & DORMANT == 0 {
+            for ((entry, seed), adjoint) in entries.zip(window(col * rows + kept.start, kept.len()))
+            {
+                *entry = T::__narrow(adjoint.get() + strong_product(seed.get(), weight));
+            }
+        } else if is_finite {
+            entries.for_each(|(entry, seed)| *entry = T::__narrow(seed.get() * weight));
+        } else {
+            entries
+                .for_each(|(entry, seed)| *entry = T::__narrow(strong_product(seed.get(), weight)));
+        }
+    }
+}

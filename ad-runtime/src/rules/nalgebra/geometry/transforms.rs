@@ -1,0 +1,213 @@
+//! Maps in homogeneous coordinates: plain square matrices, `Transform`, and a constant perspective.
+
+use na::{
+    DimNameDiff, DimNameSub, Matrix3, Matrix4, Perspective3, Point, Point3, SMatrix, SVector,
+    SquareMatrix, SubTCategoryOf, TCategory, TProjective, Transform, Unit, Vector3,
+};
+
+use super::super::common::*;
+use super::super::operators::{by_value_and_reference, operated, operator_rules, product};
+use super::super::solves::InverseRules as _;
+use super::motions::{by_angle, by_scaled_axis};
+use super::{Made, MadeBy};
+use crate::protocol::{Evaluate, Operator, op};
+use crate::rules::grid::direct::Fixed;
+use crate::rules::grid::{Form, Pose, Turn, rotations};
+
+pub mod prelude {
+    pub use super::{
+        HomogeneousRules as _, PerspectiveRules as _, PlaneMap as _, PlaneTransform as _,
+        PlaneTransformParts as _, SpaceMap as _, SpaceTransform as _, SpaceTransformParts as _,
+    };
+}
+
+/// A homogeneous matrix with these entries on its diagonal. Only its derivative is filled in.
+fn scaling<'a, M: Mode>(ws: &'a Workspace, factors: Operand<M>) -> Operand<'a, M> {
+    let size = factors.rows();
+    Operand::computed(ws, (size + 1, size + 1), |out| {
+        out.diagonal().row_range(0..size).add_operand(1.0, factors)
+    })
+}
+
+type Shorter<T, D, S> = Vector<T, DimNameDiff<D, U1>, S>;
+
+posed_functions! {
+    impl[T: Entry, D: DimNameSub<U1>] OMatrix<T, D, D> where [DefaultAllocator: Allocator<D, D>] {
+        fn new_scaling(factor: T as scalar) -> Self { |ws| scaling(ws, factor.repeated((D::name().value() - 1, 1))) }
+        fn new_nonuniform_scaling[S: Storage<T, DimNameDiff<D, U1>>](factors: &Shorter<T, D, S> as matrix) -> Self {
+            |ws| scaling(ws, factors)
+        }
+        fn new_translation[S: Storage<T, DimNameDiff<D, U1>>](offset: &Shorter<T, D, S> as matrix) -> Self {
+            |ws| Pose::from(offset).homogeneous(ws, offset.rows())
+        }
+    }
+
+    impl[T: Entry] Matrix3<T> {
+        fn new_rotation(angle: T as scalar) -> Self { |ws| Pose::from(by_angle(ws, angle)).homogeneous(ws, 2) }
+    }
+
+    impl[T: Entry] Matrix4<T> {
+        fn new_rotation(vector: Vector3<T> as matrix) -> Self { |ws| Pose::from(by_scaled_axis(ws, vector)).homogeneous(ws, 3) }
+        fn from_scaled_axis(vector: Vector3<T> as matrix) -> Self { |ws| Pose::from(by_scaled_axis(ws, vector)).homogeneous(ws, 3) }
+        fn from_axis_angle(axis: &Unit<Vector3<T>> as matrix, angle: T as scalar) -> Self {
+            |ws| Pose::from(Turn(Form::Matrix, rotations::matrix_about(ws, axis, angle))).homogeneous(ws, 3)
+        }
+        fn from_euler_angles(roll: T as scalar, pitch: T as scalar, yaw: T as scalar) -> Self {
+            |ws| Pose::from(Turn(Form::Quaternion, rotations::quaternion_of_euler_angles(ws, roll, pitch, yaw))).homogeneous(ws, 3)
+        }
+    }
+}
+
+/// `out += a`, with each row but the last multiplied by its entry of `factors`.
+fn add_scaled_rows<M: Mode>(out: Sink<M>, a: Operand<M>, factors: Operand<M>) {
+    let (size, top) = (a.rows() - 1, a.row_range(0..a.rows() - 1));
+    out.row_range(0..size)
+        .add_entrywise(1.0, factors.repeated(top.shape()), top);
+    out.row(size).add(1.0, a.place.row(size));
+}
+
+reading_rules! {
+    impl[T: Entry, D: DimNameSub<U1>, S: Storage<T, D, D>] HomogeneousRules for SquareMatrix<T, D, S>
+    where [DefaultAllocator: Allocator<D, D> + Allocator<DimNameDiff<D, U1>> + Allocator<DimNameDiff<D, U1>, DimNameDiff<D, U1>>] {
+        fn append_scaling(a, factor: T as scalar) -> matrix OMatrix<T, D, D> { |out| add_scaled_rows(out, a, factor) }
+        fn prepend_scaling(a, factor: T as scalar) -> matrix OMatrix<T, D, D> {
+            |out| add_scaled_rows(out.transposed(), a.transposed(), factor)
+        }
+        fn append_nonuniform_scaling(a, factors: &Shorter<T, D, impl Storage<T, DimNameDiff<D, U1>>> as matrix) -> matrix OMatrix<T, D, D> {
+            |out| add_scaled_rows(out, a, factors)
+        }
+        fn prepend_nonuniform_scaling(a, factors: &Shorter<T, D, impl Storage<T, DimNameDiff<D, U1>>> as matrix) -> matrix OMatrix<T, D, D> {
+            |out| add_scaled_rows(out.transposed(), a.transposed(), factors)
+        }
+        fn append_translation(a, offset: &Shorter<T, D, impl Storage<T, DimNameDiff<D, U1>>> as matrix) -> matrix OMatrix<T, D, D> {
+            |out| {
+                out.add(1.0, a.place);
+                out.row_range(0..offset.rows()).add_product(1.0, offset, a.row(offset.rows()));
+            }
+        }
+        fn prepend_translation(a, offset: &Shorter<T, D, impl Storage<T, DimNameDiff<D, U1>>> as matrix) -> matrix OMatrix<T, D, D> {
+            |out| {
+                out.add(1.0, a.place);
+                out.column(offset.rows()).add_product(1.0, a.column_range(0..offset.rows()), offset);
+            }
+        }
+        fn transform_vector(a, v: &OVector<T, DimNameDiff<D, U1>> as matrix) -> made OVector<T, DimNameDiff<D, U1>> {
+            |ws| image(ws, (a, true), (v, Homogeneous::Vector))
+        }
+    }
+}
+
+/// The rule of a transform times a point or a vector.
+fn transformed<O: Evaluate<A, B, Output: Dense>, A: Dense, B: Dense, C: TCategory, M: Mode>(
+    operands: (A, B),
+    call: Call<M, (Grid<M>, Grid<M>)>,
+    kind: Homogeneous,
+) -> (O::Output, Grid<M>, Replay<((), ())>) {
+    operated::<O, _, _, _, _, M>(
+        operands,
+        call,
+        |_, x| x.shape(),
+        |out, map, x| {
+            out.add(
+                1.0,
+                image(out.ws, (map, C::has_normalizer()), (x, kind)).place,
+            );
+        },
+    )
+}
+
+macro_rules! transforms {
+    ($($size:literal $sides:literal $map:ident $rules:ident $parts:ident;)*) => {$(
+        reading_rules! {
+            impl[T: Entry, S: Storage<T, Const<$sides>, Const<$sides>>] $map for SquareMatrix<T, Const<$sides>, S> {
+                fn transform_point(a, point: &Point<T, $size> as matrix) -> made Point<T, $size> {
+                    |ws| image(ws, (a, true), (point, Homogeneous::Point))
+                }
+            }
+        }
+
+        impl<T: Entry, C: TCategory> Dense for Transform<T, C, $size> {
+            type Extent = Fixed<$sides, $sides>;
+
+            fn __extent(&self) -> Self::Extent {
+                Fixed
+            }
+
+            fn __values(&self) -> Values<'_> {
+                self.matrix().__values()
+            }
+
+            fn __keeping(&self) -> Keeping {
+                Keeping::Inline
+            }
+        }
+
+        reading_rules! {
+            impl[T: Entry, C: TCategory] $rules for Transform<T, C, $size> {
+                fn matrix(a) -> made &SMatrix<T, $sides, $sides> { |_ws| a }
+                fn to_homogeneous(a) -> made SMatrix<T, $sides, $sides> { |_ws| a }
+                fn transform_point(a, point: &Point<T, $size> as matrix) -> made Point<T, $size> {
+                    |ws| image(ws, (a, C::has_normalizer()), (point, Homogeneous::Point))
+                }
+                fn transform_vector(a, v: &SVector<T, $size> as matrix) -> made SVector<T, $size> {
+                    |ws| image(ws, (a, C::has_normalizer()), (v, Homogeneous::Vector))
+                }
+            }
+        }
+
+        #[rules($parts)]
+        impl<T: Entry, C: TCategory> Transform<T, C, $size> {
+            fn from_matrix_unchecked<M: Mode>(matrix: SMatrix<T, $sides, $sides>, call: Call<M, (Grid<M>,)>) -> (Self, Grid<M>, Nothing<(), ((),)>) {
+                (Self::from_matrix_unchecked(matrix), call.shadows.0, Nothing::NEW)
+            }
+
+            fn into_inner<M: Mode>(self, call: Call<M, (Grid<M>,)>) -> (SMatrix<T, $sides, $sides>, Grid<M>, Nothing<(), ((),)>) {
+                (self.into_inner(), call.shadows.0, Nothing::NEW)
+            }
+
+            fn try_inverse<M: Mode>(self, call: Call<M, (Grid<M>,)>) -> (Option<Transform<T, C, $size>>, Outcome<Grid<M>>, Replay<((),), ((), ())>) {
+                let (inverse, shadow, replay) = self.into_inner().__ad_try_inverse(call);
+                (inverse.map(Transform::from_matrix_unchecked), shadow, replay)
+            }
+
+            fn inverse<M: Mode>(self, call: Call<M, (Grid<M>,)>) -> (Transform<T, C, $size>, Grid<M>, Replay<((),)>)
+            where
+                C: SubTCategoryOf<TProjective>,
+            {
+                let (replay, (_, shadow, _)) = (Replay::begin(&call.cx), self.into_inner().__ad_try_inverse(call));
+                (self.inverse(), shadow.0, replay)
+            }
+        }
+
+        by_value_and_reference! {
+            [T: Entry, C: TCategory, C2: TCategory] Transform<T, C, $size>, Mul, Transform<T, C2, $size>, (Grid<M>, Grid<M>),
+                |operands, call| product::<O, _, _, M>(operands, call);
+            [T: Entry, C: TCategory] Transform<T, C, $size>, Mul, Point<T, $size>, (Grid<M>, Grid<M>),
+                |operands, call| transformed::<O, _, _, C, M>(operands, call, Homogeneous::Point);
+            [T: Entry, C: TCategory] Transform<T, C, $size>, Mul, SVector<T, $size>, (Grid<M>, Grid<M>),
+                |operands, call| transformed::<O, _, _, C, M>(operands, call, Homogeneous::Vector);
+        }
+    )*};
+}
+
+transforms! {
+    2 3 PlaneMap PlaneTransform PlaneTransformParts;
+    3 4 SpaceMap SpaceTransform SpaceTransformParts;
+}
+
+#[rules(PerspectiveRules)]
+impl<T: Entry> Perspective3<T> {
+    fn project_point<M: Mode>(
+        &self,
+        point: &Point3<T>,
+        call: Call<M, (Inert, Grid<M>)>,
+    ) -> (Point3<T>, Grid<M>, Replay<((), ())>) {
+        let (map, source) = (
+            Operand::constant(self.as_matrix().__values()),
+            call.shadows.1.with(point),
+        );
+        Replay::begin(&call.cx).made(&call.cx, self.project_point(point), source.varies(), |ws| {
+            image(ws, (map, true), (source, Homogeneous::Point))
+        })
+    }
+}
