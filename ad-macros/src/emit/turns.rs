@@ -72,9 +72,11 @@ impl Emitter<'_> {
         let opened = match &plan.fused {
             Some(seeds) => self.open_fused(id, seeds),
             None => Opened {
-                before: has_work
-                    .then(|| self.reserve_records(id))
-                    .unwrap_or_default(),
+                before: if has_work {
+                    self.reserve_records(id)
+                } else {
+                    TokenStream::new()
+                },
                 ..Opened::default()
             },
         };

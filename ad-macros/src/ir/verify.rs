@@ -105,6 +105,8 @@ mod tests {
             role: Role::Differentiated,
         };
         let source = Source {
+            checkpoint: None,
+            find_nan: false,
             parameters: vec![x],
             output: parse_quote!(f64),
             output_shadow: quote!(Real),

@@ -50,7 +50,11 @@ impl Writer<'_> {
             Core::Scalar => "scalar",
             Core::Vector => "vector",
         };
-        let mode = self.is_closure().then(|| mode.name()).unwrap_or_default();
+        let mode = if self.is_closure() {
+            mode.name()
+        } else {
+            TokenStream::new()
+        };
         format_ident!("__{name}{mode}").into_token_stream()
     }
 
