@@ -4,6 +4,9 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote_spanned};
 use syn::ext::IdentExt;
 
+/// How many parameters the answer of [`how`] describes: the longest tuple that has a `Default`.
+pub const MOST_OFFERED: usize = 12;
+
 /// The runtime's hidden module. Errors about what it holds are reported at `span`.
 pub fn runtime(span: Span) -> TokenStream {
     quote_spanned!(span=> ::ad_runtime::__private)
@@ -14,9 +17,9 @@ pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
-/// The differentiated form of a method or associated function.
+/// The differentiated form of a method or associated function. rustc may quote the name.
 pub fn twin(name: &Ident) -> Ident {
-    format_ident!("__ad_{}", name.unraw(), span = name.span())
+    format_ident!("_derivative_of_{}", name.unraw(), span = name.span())
 }
 
 /// Whether `path::name(..)` is taken for an entry point of a companion, which has a twin.
@@ -26,7 +29,12 @@ pub fn is_nested_entry_point(name: &Ident) -> bool {
 
 /// The method that says how a twin takes its receiver.
 pub fn how(name: &Ident) -> Ident {
-    format_ident!("__how_{}", name.unraw(), span = name.span())
+    format_ident!("_derivative_for_{}", name.unraw(), span = name.span())
+}
+
+/// The constant beside the twin of an inherent method.
+pub fn has_inherent_twin(name: &Ident) -> Ident {
+    format_ident!("__has_twin_{}", name.unraw())
 }
 
 /// The twin of a free function, on its companion.

@@ -7,7 +7,7 @@
 //! }
 //! ```
 //!
-//! Methods go into the named extension trait, as `__ad_first` and `__how_first`. A function without
+//! Methods go into the named extension trait, as `_derivative_of_first` and `_derivative_for_first`. A function without
 //! a receiver becomes an impl of `Function`. For free functions the block is `impl Free`, and
 //! `from("core::mem::")` lists how their `type_name`s may start, before the name itself.
 
@@ -158,6 +158,7 @@ fn function_impl(
     let (self_type, body) = (&block.self_ty, &function.block);
     Ok(quote! {
         #(#attributes)*
+        #[diagnostic::do_not_recommend]
         impl #generics #runtime::Function<#key, (#(#types,)*), #call_type, #original> for #self_type #bounds {
             type Value = #value;
             type Shadow = #shadow;

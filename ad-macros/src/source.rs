@@ -9,8 +9,10 @@ pub struct Source<'a> {
     pub parameters: Vec<Parameter>,
     /// The written result type, or `()`.
     pub output: Type,
-    /// The type of the result's shadow, in terms of the mode `__M`.
-    pub output_shadow: TokenStream,
+    /// The type of the result's shadow, in terms of the mode `__M`, unless the body chooses it.
+    pub output_shadow: Option<TokenStream>,
+    /// Whether the body may name variables from around it.
+    pub has_captures: bool,
     pub body: &'a Block,
     /// The generic parameters that stand for floats.
     pub scalars: Vec<Ident>,

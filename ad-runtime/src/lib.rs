@@ -65,6 +65,9 @@ pub use check::{GradientCheck, check_gradient};
 pub use checkpoint::{Checkpointed, checkpointed};
 pub use entry::{DifferentiableFn, Jacobian};
 pub use explanation::{Explanation, Saved};
+// Here too, since rustc quotes its shortest path in messages.
+#[doc(hidden)]
+pub use protocol::Asked;
 pub use rules::identity::stop_gradient;
 pub use tangent::{Contiguous, Differentiable, Flatten, NoTangent};
 pub use workspace::release_workspace;
@@ -78,9 +81,14 @@ pub mod __private {
     pub use crate::number::*;
     pub use crate::protocol::*;
     pub use crate::rules::array::repeat_array;
+    pub use crate::rules::collections::Table;
     pub use crate::rules::float::{Float, KnownReal, on_numbers, rule};
-    pub use crate::rules::iter::{Stream, Streaming, advance, gathering, into_stream};
+    pub use crate::rules::iter::{
+        NextTwin, OwnIterator, Stepped, Stream, Streaming, advance, gathering, handover,
+        into_stream,
+    };
     pub use crate::rules::prelude as rules;
+    pub use crate::rules::support::Prepared;
     pub use crate::shadow::*;
     pub use crate::tangent::hidden::*;
     pub use crate::workspace::*;

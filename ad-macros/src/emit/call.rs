@@ -19,8 +19,8 @@ fn last_name(path: &syn::Path) -> &Ident {
     &path.segments.last().expect("a path has a segment").ident
 }
 
-fn fills_container(method: &Ident) -> bool {
-    let names = "push push_back push_front insert extend extend_from_slice append resize or_insert get_or_insert replace";
+fn infers_receiver(method: &Ident) -> bool {
+    let names = "push push_back push_front insert extend extend_from_slice append resize or_insert get_or_insert replace unwrap_or";
     names.split(' ').any(|name| method == name)
 }
 
@@ -69,10 +69,11 @@ impl Emitter<'_> {
             .map(|argument| argument.0.clone())
             .collect();
         let shadows = call.arguments.iter().map(|argument| self.input(argument.1));
-        let shadows = quote_spanned!(here=> (#(#shadows,)*));
+        let mut passed_shadows: Vec<_> = shadows.collect();
+        let shadows = quote_spanned!(here=> (#(#passed_shadows,)*));
 
         let (mut prelude, plain, twin);
-        let mut hidden = None;
+        let (mut hidden, mut lending) = (None, None);
         match &call.callee {
             Callee::Checkpoint(checkpoint) => return self.checkpoint(id, checkpoint),
             Callee::Value(value, shadow) => {
@@ -86,6 +87,8 @@ impl Emitter<'_> {
                 result_infers,
                 passing,
                 may_be_hidden,
+                offered,
+                is_lent,
             } => {
                 let (receiver, rest) = arguments.split_first().expect("a method has a receiver");
                 let generics = (!turbofish.is_empty()).then(|| quote!(::<#(#turbofish),*>));
@@ -93,6 +96,18 @@ impl Emitter<'_> {
                 prelude = quote_spanned!(here=> let #site = __rt::MethodSite;);
                 plain = quote!(#receiver.#name #generics(#(#rest),*));
                 hidden = may_be_hidden.then(|| (receiver.clone(), name.to_string()));
+                for &position in offered {
+                    let dummy = self.dummy(name, turbofish, rest.len(), *result_infers);
+                    let (how, index) =
+                        (self.how(receiver, name, &dummy), syn::Index::from(position));
+                    let shadow = &mut passed_shadows[position];
+                    *shadow = quote_spanned!(here=> #how.constants().#index.offer(#shadow));
+                }
+                if *is_lent {
+                    let dummy = self.dummy(name, turbofish, rest.len(), *result_infers);
+                    let how = self.how(receiver, name, &dummy);
+                    lending = Some(self.lend(receiver, &how, &mut passed_shadows));
+                }
                 let receiver = if *passing == Passing::Direct
                     || (*passing == Passing::Standard && !call.gated)
                 {
@@ -127,7 +142,8 @@ impl Emitter<'_> {
             }
         }
 
-        let mut twin = quote_spanned!(here=> { let (#passed, #back) = __rt::pass(#shadows, #cx); __rt::finish(#site, #twin, #back, #cx) });
+        let (lending, returned) = lending.unwrap_or_else(|| (TokenStream::new(), quote!(#back)));
+        let mut twin = quote_spanned!(here=> { #lending let (#passed, #back) = __rt::pass((#(#passed_shadows,)*), #cx); __rt::finish(#site, #twin, #returned, #cx) });
         if let Some((receiver, name)) = hidden {
             let (hides, users) = (self.local("hides".into()), self.local("users".into()));
             twin = quote_spanned!(here=> {
@@ -177,11 +193,41 @@ impl Emitter<'_> {
                 .is_none_or(|value| self.graph.values[value].repr != crate::ir::Repr::Number)
         });
         let deciders = deciders.into_iter().map(|input| self.input(input));
-        // The gate must be known at once, and this call may be what infers a container's type.
-        let infers = matches!(&call.callee, Callee::Method { name, .. } if fills_container(name));
+        // The gate must be known at once, and this call may be what infers its receiver's type.
+        let infers = matches!(&call.callee, Callee::Method { name, .. } if infers_receiver(name));
         let inference = infers
             .then(|| quote_spanned!(here=> if false { __rt::No.enter_twin(); let _ = #plain; }));
-        quote_spanned!(here=> { #inference let #gate = __rt::gate((#(#deciders,)*)); #prelude #twin })
+        let is_open = if call.gated {
+            quote_spanned!(here=> __rt::gate((#(#deciders,)*)))
+        } else {
+            quote!(__rt::Yes)
+        };
+        quote_spanned!(here=> { #inference let #gate = #is_open; #prelude #twin })
+    }
+
+    /// The statements that give a temporary receiver a slot if `how` asks for one, and the pullback
+    /// of the arguments with that undone.
+    fn lend(
+        &self,
+        receiver: &TokenStream,
+        how: &TokenStream,
+        shadows: &mut [TokenStream],
+    ) -> (TokenStream, TokenStream) {
+        let (cx, here) = (self.cx(), self.here());
+        let [changes, lane, lent, returned, back] =
+            ["changes", "canonical", "lent", "returned", "back"]
+                .map(|name| self.local(name.into()));
+        let shadow = std::mem::replace(&mut shadows[0], quote!(#lent));
+        let others = shadows[1..].iter().map(|_| quote!(__rt::Same::NEW));
+        let statements = quote_spanned! {here=>
+            let (#changes, #lane) = (#how.changes_receiver(), __rt::Lane::NEW);
+            (&#changes.probe(&#receiver, #cx)).__settle(#lane, __rt::Lane::<__rt::Inert>::NEW);
+            let (#lent, #returned) = #changes.lend(#shadow, #lane, &#cx);
+        };
+        (
+            statements,
+            quote_spanned!(here=> __rt::Then(__rt::Each((#returned, #(#others,)*)), #back)),
+        )
     }
 
     fn path_twin(&self, callee: &Callee, arguments: &[TokenStream], passed: &Ident) -> TokenStream {
@@ -242,6 +288,32 @@ impl Emitter<'_> {
         );
         let is_chosen = matches!(passing, Passing::Shared | Passing::Unique);
         self.explain_missing(name, if is_chosen { Lookup::Twin } else { Lookup::How });
+        let dummy = self.dummy(name, turbofish, arity, result_infers);
+        match passing {
+            Passing::Shared => {
+                return quote_spanned!(here=> #gate.peek(#receiver.__shared(), #dummy));
+            }
+            Passing::Unique => {
+                return quote_spanned!(here=> #gate.peek(#receiver.__unique(), #dummy));
+            }
+            _ => {}
+        }
+        let how = self.how(receiver, name, &dummy);
+        quote_spanned!(here=> (match #how {
+            #mode if #mode.is_shared() => { #mode.enter_shared(); #mode.leave_shared(#gate.peek(#receiver.__shared(), #dummy)) }
+            #mode if #mode.is_unique() => { #mode.enter_unique(); #mode.leave_unique(#receiver.__unique()) }
+            #mode => { #mode.enter_value(); #mode.leave_value(#receiver.__value()) }
+        }))
+    }
+
+    /// Declares the receiver that stands in for one whose gate is closed.
+    fn dummy(
+        &mut self,
+        name: &Ident,
+        turbofish: &[TokenStream],
+        arity: usize,
+        result_infers: bool,
+    ) -> Ident {
         let (how, twin) = (names::how(name), names::twin(name));
         let is_constant = |argument: &TokenStream| {
             let text = argument.to_string();
@@ -268,21 +340,14 @@ impl Emitter<'_> {
                 }
             }
         });
-        match passing {
-            Passing::Shared => {
-                return quote_spanned!(here=> #gate.peek(#receiver.__shared(), #dummy));
-            }
-            Passing::Unique => {
-                return quote_spanned!(here=> #gate.peek(#receiver.__unique(), #dummy));
-            }
-            _ => {}
-        }
+        dummy
+    }
+
+    /// How the twin of `name` takes its receiver, which `dummy` answers if the gate is closed.
+    fn how(&self, receiver: &TokenStream, name: &Ident, dummy: &Ident) -> TokenStream {
+        let (gate, how) = (self.local("gate".into()), names::how(name));
         // Only the type of the answer matters, and asking a trait object would cost a call.
-        quote_spanned!(here=> (match if false { __rt::Asked(#gate.peek(&#receiver, #dummy)).#how() } else { ::core::default::Default::default() } {
-            #mode if #mode.is_shared() => { #mode.enter_shared(); #mode.leave_shared(#gate.peek(#receiver.__shared(), #dummy)) }
-            #mode if #mode.is_unique() => { #mode.enter_unique(); #mode.leave_unique(#receiver.__unique()) }
-            #mode => { #mode.enter_value(); #mode.leave_value(#receiver.__value()) }
-        }))
+        quote_spanned!(self.here()=> (if false { #gate.peek(__rt::Asked(&#receiver), #dummy).#how() } else { ::core::default::Default::default() }))
     }
 
     /// Declares a trait that never applies, whose message rustc shows when a method has no twin.
@@ -291,7 +356,14 @@ impl Emitter<'_> {
             Lookup::How => (names::how(name), quote!(__rt::Asked<T>)),
             Lookup::Twin => (names::twin(name), quote!(T)),
         };
-        let missing = format_ident!("__NoDerivative{}", method);
+        let missing = format_ident!(
+            "{}_{}",
+            match lookup {
+                Lookup::How => "DerivativeOf",
+                Lookup::Twin => "TwinOf",
+            },
+            name.unraw()
+        );
         let message = format!(
             "the method `{}` is given a differentiated value, but has no derivative",
             name.unraw()

@@ -188,7 +188,7 @@ impl Emitter<'_> {
         } else {
             quote!(handle)
         };
-        quote_spanned!(self.here()=> __rt::#find(#path, #place.len(), #cx))
+        quote_spanned!(self.here()=> __rt::#find(#path, <[_]>::len(&#place), #cx))
     }
 
     fn path(&self, access: &Access) -> TokenStream {
@@ -389,6 +389,10 @@ impl Emitter<'_> {
     fn effect(&mut self, id: InstructionId, instruction: &Instruction) -> TokenStream {
         let (cx, here) = (self.cx(), self.here());
         match &instruction.op {
+            Op::Holds(sequence, element) => {
+                let (sequence, element) = (self.name(*sequence), self.name(*element));
+                quote_spanned!(here=> __rt::holds(#sequence, #element);)
+            }
             Op::AssertConstant(input) => {
                 let shadow = self.input(*input);
                 quote_spanned!(here=> __rt::assert_constant(#shadow);)

@@ -87,6 +87,8 @@ pub enum Op {
     Declare(TokenStream),
     /// Refuses an active shadow where the macro took the value for an integer.
     AssertConstant(Input),
+    /// Gives the elements of a sequence's shadow the type of the second.
+    Holds(ValueId, ValueId),
     /// The result becomes a constant, or a `Vec` of this many constants, to be filled in.
     Blank(Option<usize>),
     Fill(Literal, Literal, Input),
@@ -242,6 +244,10 @@ pub enum Callee {
         passing: Passing,
         /// Whether it is named like a float's, which a trait may hide behind a reference.
         may_be_hidden: bool,
+        /// The positions of the `&mut` arguments that are constants if the twin takes them for such.
+        offered: Vec<usize>,
+        /// Whether the receiver is a temporary without a slot, which the twin may take by `&mut`.
+        is_lent: bool,
     },
     Free(syn::Path),
     Associated(syn::ExprPath),

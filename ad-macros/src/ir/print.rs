@@ -71,7 +71,11 @@ impl Graph {
     fn describe(&self, op: &Op, value: &impl ToTokens) -> Option<String> {
         let inputs = self.shadows(&op.inputs());
         Some(match op {
-            Op::Settle(_) | Op::SettleIfWritten(_) | Op::Declare(_) | Op::AssertConstant(_) => {
+            Op::Settle(_)
+            | Op::SettleIfWritten(_)
+            | Op::Declare(_)
+            | Op::AssertConstant(_)
+            | Op::Holds(..) => {
                 return None;
             }
             Op::Plain => format!("constant {}", value.to_token_stream()),

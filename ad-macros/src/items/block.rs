@@ -13,7 +13,7 @@ use super::signature::Signature;
 use super::standard::Standard;
 use super::twin::{self, Twin};
 use super::types::{self, Container};
-use super::{deref, gathering, host, operator, signature, traits};
+use super::{deref, gathering, host, iterator, operator, signature, traits};
 use crate::names;
 
 /// A function of the block that is differentiated.
@@ -45,7 +45,7 @@ pub fn expand(
     let Some(standard) = Standard::of(&path) else {
         let methods = methods(block, Kind::Annotated, options, errors);
         let shortcuts = constructors(block, &path, &methods);
-        traits::implement(block, &path, methods, errors);
+        traits::implement(block, &path, methods);
         return Ok(shortcuts);
     };
     if standard == Standard::Deref {
@@ -64,7 +64,13 @@ pub fn expand(
             .collect(),
         Standard::Methods => {
             check_own_type(block)?;
-            Ok(inherent(block, methods.iter(), Some(&path)))
+            let mut generated = inherent(block, methods.iter(), Some(&path));
+            generated.extend(
+                methods
+                    .iter()
+                    .filter_map(|method| iterator::expand(block, method)),
+            );
+            Ok(generated)
         }
         _ => methods
             .iter_mut()
@@ -179,8 +185,8 @@ fn rule_names(block: &ItemImpl) -> Vec<Ident> {
     own.map(|path| path.segments[1].ident.clone()).collect()
 }
 
-/// Whether `block` seems to be the one impl of the trait `path` for a type of this crate.
-pub fn is_own_impl(block: &ItemImpl, path: &Path) -> bool {
+/// Whether `block` seems to be for a type of this crate.
+pub fn is_for_own_type(block: &ItemImpl) -> bool {
     const FOREIGN: &[&str] = &[
         "Matrix", "Vector", "Point", "Complex", "Map", "Deque", "Rc", "Arc", "String",
     ];
@@ -188,18 +194,19 @@ pub fn is_own_impl(block: &ItemImpl, path: &Path) -> bool {
         return false;
     };
     let name = &self_type.path.segments[0].ident;
-    let seems_own = check_own_type(block).is_ok()
+    check_own_type(block).is_ok()
         && self_type.path.segments.len() == 1
         && block
             .generics
             .type_params()
             .all(|parameter| parameter.ident != *name)
-        && !FOREIGN.iter().any(|part| name.to_string().contains(part));
-    let is_only_impl = path
-        .segments
-        .iter()
-        .all(|segment| segment.arguments.is_none());
-    seems_own && is_only_impl
+        && !FOREIGN.iter().any(|part| name.to_string().contains(part))
+}
+
+/// Whether a type can implement the trait only once.
+pub fn is_only_impl(path: &Path) -> bool {
+    let mut segments = path.segments.iter();
+    segments.all(|segment| segment.arguments.is_none())
 }
 
 /// Inherent twins for a trait's functions without `self`. At `Type::name(..)`, the trait's own twin
@@ -211,7 +218,7 @@ fn constructors(block: &ItemImpl, path: &Path, methods: &[Method]) -> TokenStrea
         } = &method.twin.signature;
         written.receiver().is_none() && !inputs.is_empty() && !method.twin.signature.is_generic()
     });
-    if is_own_impl(block, path) && functions.clone().next().is_some() {
+    if is_for_own_type(block) && is_only_impl(path) && functions.clone().next().is_some() {
         inherent(block, functions, Some(path))
     } else {
         TokenStream::new()
@@ -238,13 +245,14 @@ fn inherent<'a>(
                 &twin.compiled.body,
             );
             let check = origin.filter(|_| twin.signature.written.receiver().is_none());
-            let check = check
-                .map(|path| quote!(#runtime::not_hidden(&Self::#name, &<Self as #path>::#name);));
+            let check = check.map(|_| quote!(#runtime::not_hidden(&Self::#name);));
             let definition = twin.define_with(&names::twin(name), &quote!({ #check #body }));
-            let items = [definition]
-                .into_iter()
-                .chain(twin::how(&twin.signature.written));
-            quote!(#(#attributes #[doc(hidden)] #[inline] #visibility #items)*)
+            let items = [definition].into_iter().chain(twin::how(&twin.signature));
+            let has_twin = names::has_inherent_twin(name);
+            quote! {
+                #(#attributes #[doc(hidden)] #[inline] #visibility #items)*
+                #attributes #[doc(hidden)] #visibility const #has_twin: bool = true;
+            }
         },
     );
     let (generics, _, bounds) = block.generics.split_for_impl();

@@ -141,7 +141,8 @@ fn arms(
     let compiled = compile::compile(&Source {
         parameters: twin::parameters(signature),
         output: signature.output.clone(),
-        output_shadow: shadow_of(&signature.output).unwrap_or_else(|| quote!(_)),
+        output_shadow: Some(shadow_of(&signature.output).unwrap_or_else(|| quote!(_))),
+        has_captures: true,
         body: &body,
         scalars: Vec::new(),
         shadow_of: &shadow_of,

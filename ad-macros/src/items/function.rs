@@ -9,7 +9,7 @@ use super::scope::Scope;
 use super::shape::Shape;
 use super::signature::Purpose;
 use super::twin::{self, Twin};
-use super::{entry, types};
+use super::{entry, streams, types};
 use crate::names;
 
 pub fn expand(
@@ -101,7 +101,11 @@ fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
         .inputs
         .iter()
         .any(|input| types::contains_impl_trait(&input.ty));
-    if takes_impl_trait || twin.is_untied() || matches!(signature.output, syn::Type::Never(_)) {
+    if takes_impl_trait
+        || streams::takes_any(signature)
+        || twin.is_untied()
+        || matches!(signature.output, syn::Type::Never(_))
+    {
         return quote! {
             fn __callable<__F, #mode>(#function: __F, _: #runtime::Cx<#mode>) -> (__F, #runtime::Inert) {
                 (#function, #runtime::Shadow::CONSTANT)

@@ -4,7 +4,8 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Expr, Generics, Ident, ImplItem, ItemImpl, ReturnType, Type, WherePredicate, parse_quote,
+    Expr, Generics, Ident, ImplItem, ItemImpl, ReturnType, Type, TypeParamBound, WherePredicate,
+    parse_quote,
 };
 
 use super::bounds::{self, Kind};
@@ -26,8 +27,12 @@ pub struct Scope {
     pub qualifier: Option<TokenStream>,
     /// Whether its twins pass through a trait, whose impls cannot add bounds of their own.
     pub is_virtual: bool,
+    /// Whether the function is a trait's, and has a body there.
+    pub is_provided: bool,
     /// The generic types with methods that keep their own shadow, rather than hide in an `Opaque`.
     pub revealed: Vec<Ident>,
+    /// The type parameters of the `impl` block.
+    pub of_impl: Vec<Ident>,
     associated: Vec<(Ident, Type)>,
 }
 
@@ -55,7 +60,13 @@ impl Scope {
             self_type: Some(Type::clone(self_type)),
             qualifier: Some(path.map_or(quote!(Self::), |path| quote!(<Self as #path>::))),
             is_virtual: path.is_some_and(|path| Standard::of(path).is_none()),
+            is_provided: false,
             revealed: Vec::new(),
+            of_impl: block
+                .generics
+                .type_params()
+                .map(|parameter| parameter.ident.clone())
+                .collect(),
             associated,
         }
     }
@@ -103,8 +114,8 @@ impl Scope {
 
     /// Whether this generic float may be complex, as far as its bounds say.
     pub fn is_complex_field(&self, parameter: &Ident) -> bool {
-        self.bounds_of(parameter)
-            .is_some_and(bounds::is_complex_field)
+        self.bounds_of_parameter(parameter)
+            .is_some_and(|bounds| bounds::is_complex_field(bounds.into_iter()))
     }
 
     /// Whether this is `T::RealField`, for a generic float `T`.
@@ -115,10 +126,10 @@ impl Scope {
     }
 
     fn kind(&self, name: &Ident) -> Option<Kind<'_>> {
-        self.bounds_of(name).map(Kind::of)
+        self.bounds_of_parameter(name).map(Kind::of)
     }
 
-    fn bounds_of(&self, name: &Ident) -> Option<impl Iterator<Item = &syn::TypeParamBound>> {
+    fn bounds_of_parameter(&self, name: &Ident) -> Option<Vec<&TypeParamBound>> {
         let parameter = self
             .generics
             .type_params()
@@ -136,7 +147,17 @@ impl Scope {
             }
             _ => None,
         });
-        Some(parameter.bounds.iter().chain(more.flatten()))
+        Some(parameter.bounds.iter().chain(more.flatten()).collect())
+    }
+
+    /// The bounds of an `impl Trait` or of a generic parameter. Other types have none.
+    pub fn bounds_of<'a>(&'a self, ty: &'a Type) -> Vec<&'a TypeParamBound> {
+        match types::bare(ty) {
+            Type::ImplTrait(hidden) => hidden.bounds.iter().collect(),
+            _ => types::name(ty)
+                .and_then(|name| self.bounds_of_parameter(name))
+                .unwrap_or_default(),
+        }
     }
 
     /// Spells out `Self::Output` and the like, for code that moves out of its `impl` block.
@@ -169,6 +190,11 @@ impl Scope {
             Some(Container::Result(payload, Some(error))) => {
                 return Shape::Outcome(Box::new([*part(payload), *part(error)]));
             }
+            None => {}
+        }
+        match types::collection_of_tuples(ty) {
+            Some((name, element)) if name == "VecDeque" => return Shape::Seq(part(element)),
+            Some((_, value)) => return Shape::Table(part(value)),
             None => {}
         }
         match types::bare(ty) {
@@ -215,6 +241,7 @@ impl Scope {
                 Shape::Closure(Box::new([Shape::Tuple(arguments), result]))
             }
             Kind::Object => Shape::Opaque,
+
             Kind::Float | Kind::Foreign | Kind::Cargo => Shape::Inert,
         }
     }

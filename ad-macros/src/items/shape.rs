@@ -15,11 +15,15 @@ pub enum Shape {
     Mut(Box<Shape>),
     Boxed(Box<Shape>),
     Seq(Box<Shape>),
+    /// A map, with the shape of its values.
+    Table(Box<Shape>),
     Array(Box<Shape>, Box<Expr>),
     Tuple(Vec<Shape>),
     Outcome(Box<[Shape; 2]>),
     /// A tuple of arguments, and the result.
     Closure(Box<[Shape; 2]>),
+    /// An iterator that is a whole parameter or result, with the shape of its items.
+    Stream(Box<Shape>),
     /// The shadow of a type that is known to have one.
     Of(Box<Type>),
     /// The same for a type that mentions no generic parameter.
@@ -36,9 +40,11 @@ impl Shape {
             Self::Inert => quote!(#runtime::Inert),
             Self::Constant => quote!(#runtime::Constant),
             Self::Opaque => quote!(#runtime::Opaque),
+            Self::Stream(_) => quote!(#runtime::Streaming),
             Self::Mut(_) => quote!(#runtime::Mut<#(#parts)*>),
             Self::Boxed(_) => quote!(#runtime::Boxed<#(#parts)*>),
             Self::Seq(_) => quote!(#runtime::Seq<#(#parts)*>),
+            Self::Table(_) => quote!(#runtime::Table<#(#parts)*>),
             Self::Array(_, length) => quote!([#(#parts)*; #length]),
             Self::Tuple(_) => quote!((#(#parts,)*)),
             Self::Outcome(_) => quote!(#runtime::Outcome<#(#parts),*>),
@@ -53,13 +59,14 @@ impl Shape {
         let parts: Vec<_> = self.parts().iter().map(Self::stand_in).collect();
         match self {
             Self::Real => quote!(::core::primitive::f64),
-            Self::Inert | Self::Constant | Self::Opaque => {
+            Self::Inert | Self::Constant | Self::Opaque | Self::Stream(_) => {
                 let shadow = self.shadow(&TokenStream::new());
                 quote!(#runtime::Casting<#shadow>)
             }
             Self::Mut(_) => quote!(#runtime::Changes<#(#parts)*>),
             Self::Boxed(_) => quote!(::std::boxed::Box<#(#parts)*>),
             Self::Seq(_) => quote!(::std::vec::Vec<#(#parts)*>),
+            Self::Table(_) => quote!(::std::collections::BTreeMap<(), #(#parts)*>),
             Self::Array(_, length) => quote!([#(#parts)*; #length]),
             Self::Tuple(_) => quote!((#(#parts,)*)),
             Self::Outcome(_) => quote!(::core::result::Result<#(#parts),*>),
@@ -81,7 +88,12 @@ impl Shape {
                 aliases.push(quote!(type #alias = #ty;));
                 **ty = syn::parse_quote!(#alias);
             }
-            Self::Mut(part) | Self::Boxed(part) | Self::Seq(part) | Self::Array(part, _) => {
+            Self::Mut(part)
+            | Self::Boxed(part)
+            | Self::Seq(part)
+            | Self::Table(part)
+            | Self::Stream(part)
+            | Self::Array(part, _) => {
                 part.hoist(aliases);
             }
             Self::Tuple(parts) => parts.iter_mut().for_each(|part| part.hoist(aliases)),
@@ -94,9 +106,12 @@ impl Shape {
 
     fn parts(&self) -> &[Self] {
         match self {
-            Self::Mut(part) | Self::Boxed(part) | Self::Seq(part) | Self::Array(part, _) => {
-                std::slice::from_ref(part)
-            }
+            Self::Mut(part)
+            | Self::Boxed(part)
+            | Self::Seq(part)
+            | Self::Table(part)
+            | Self::Stream(part)
+            | Self::Array(part, _) => std::slice::from_ref(part),
             Self::Tuple(parts) => parts,
             Self::Outcome(parts) | Self::Closure(parts) => &parts[..],
             _ => &[],

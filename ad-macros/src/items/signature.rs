@@ -11,7 +11,7 @@ use syn::{
 use super::options::Options;
 use super::scope::Scope;
 use super::shape::Shape;
-use super::types;
+use super::{streams, types};
 use crate::names;
 
 /// The longest tuple that the runtime has impls for.
@@ -32,6 +32,8 @@ pub struct Input {
     pub pattern: Pat,
     /// With `Self` spelled out where it is known.
     pub ty: Type,
+    /// The slice that the twin borrows from it, if it is `AsRef` of one.
+    pub slice: Option<Type>,
     pub purpose: Purpose,
     pub shape: Shape,
 }
@@ -55,19 +57,30 @@ impl Signature {
         check_kind(written)?;
         let (mut scope, mut needs) = (outer.with(&written.generics), Vec::new());
         scope.revealed = revealed(written, options, &scope);
-        let mut inputs = Vec::new();
+        let item_of = |ty: &Type| streams::item(ty, &scope).filter(|_| !options.has_custom_rule());
+        let (mut inputs, mut varying) = (Vec::new(), Vec::new());
         for (position, input) in written.inputs.iter().enumerate() {
             let (name, pattern, ty) = parts(input, position);
             let (ty, purpose) = (scope.resolve(&ty), purpose(&name, options));
-            let shape = match purpose {
-                Purpose::Constant => Shape::Constant,
-                _ if name == "self" && scope.is_trait() => unknown_self(&ty),
-                _ => scope.shape(&ty, &mut needs),
+            let item = item_of(&ty).filter(streams::may_hold_floats);
+            let slice = streams::as_slice(&ty, &scope)
+                .filter(|_| purpose != Purpose::Constant && !options.has_custom_rule());
+            let shape = match (purpose, &item) {
+                (Purpose::Constant, _) => Shape::Constant,
+                (_, Some(item)) => {
+                    behind_mut(&ty, Shape::Stream(Box::new(scope.shape(item, &mut needs))))
+                }
+                _ if name == "self" && scope.is_trait() => behind_mut(&ty, Shape::Opaque),
+                _ => scope.shape(slice.as_ref().unwrap_or(&ty), &mut needs),
             };
+            if purpose != Purpose::Constant {
+                varying.push(item.or(slice.clone()).unwrap_or_else(|| ty.clone()));
+            }
             inputs.push(Input {
                 name,
                 pattern,
                 ty,
+                slice,
                 purpose,
                 shape,
             });
@@ -78,12 +91,12 @@ impl Signature {
             ReturnType::Default => parse_quote!(()),
             ReturnType::Type(_, ty) => scope.resolve(ty),
         };
-        let result = scope.shape(&output, &mut needs);
+        let result = match item_of(&output).filter(|_| matches!(output, Type::ImplTrait(_))) {
+            Some(item) => Shape::Stream(Box::new(scope.shape(&item, &mut needs))),
+            None => scope.shape(&output, &mut needs),
+        };
 
-        let varying = inputs
-            .iter()
-            .filter(|input| input.purpose != Purpose::Constant);
-        let varying: Vec<_> = varying.map(|input| &input.ty).chain([&output]).collect();
+        varying.push(output.clone());
         let scalars = (scope.generics.type_params())
             .map(|parameter| parameter.ident.clone())
             .filter(|name| {
@@ -145,12 +158,9 @@ impl Signature {
         let runtime = names::runtime(Span::call_site());
         let floats = (self.scalars.iter())
             .map(|ty| parse_quote!(#ty: #runtime::Shadowed<#mode, Shadow = #runtime::Real<#mode>>));
-        let others = self.needs.iter().map(|ty| match types::name(ty) {
-            _ if self.scope.is_virtual => parse_quote!(#ty: #runtime::Shadowed<#mode>),
-            Some(name) if self.scope.has_methods(name) => {
-                parse_quote!(#ty: #runtime::Shadowed<#mode, Shadow: #runtime::Implementor>)
-            }
-            _ => parse_quote!(#ty: #runtime::Shadowed<#mode, Shadow: #runtime::Cargo>),
+        let others = self.needs.iter().map(|ty| match self.demand(ty) {
+            Some(demand) => parse_quote!(#ty: #runtime::Shadowed<#mode, Shadow: #runtime::#demand>),
+            None => parse_quote!(#ty: #runtime::Shadowed<#mode>),
         });
         floats.chain(others).chain(self.modal_bounds()).collect()
     }
@@ -165,11 +175,30 @@ impl Signature {
                 true => parse_quote!(#ty: #runtime::ModalFloat + #runtime::KnownReal),
                 false => parse_quote!(#ty: #runtime::ModalFloat),
             });
-        let others = self
-            .needs
-            .iter()
-            .map(|ty| parse_quote!(#ty: #runtime::Modal));
+        let others = self.needs.iter().map(|ty| {
+            let modal = format_ident!(
+                "Modal{}",
+                self.demand(ty)
+                    .map(|name| name.to_string())
+                    .unwrap_or_default()
+            );
+            parse_quote!(#ty: #runtime::#modal)
+        });
         floats.chain(others).collect()
+    }
+
+    /// The runtime's trait that says what a twin may do with the shadow of the generic type `ty`.
+    /// A trait's required method asks nothing of the types that its impls choose.
+    fn demand(&self, ty: &Type) -> Option<Ident> {
+        let (scope, name) = (&self.scope, types::name(ty));
+        let is_own =
+            name.is_some_and(|name| scope.revealed.contains(name) || scope.of_impl.contains(name));
+        match name {
+            _ if scope.is_provided => Some(format_ident!("Implementor")),
+            _ if scope.is_virtual && !is_own => None,
+            Some(name) if scope.has_methods(name) => Some(format_ident!("Implementor")),
+            _ => Some(format_ident!("Cargo")),
+        }
     }
 
     /// A call of the original on the twin's parameters.
@@ -310,8 +339,11 @@ fn revealed(written: &syn::Signature, options: &Options, scope: &Scope) -> Vec<I
         .map(|(position, input)| parts(input, position));
     let varying = inputs.filter(|(name, ..)| purpose(name, options) != Purpose::Constant);
     let varying: Vec<_> = varying.map(|(.., ty)| scope.resolve(&ty)).collect();
-    let may_be_unsized = types::mentions(&scope.generics, &format_ident!("Sized"))
-        || types::mentions(&scope.generics.where_clause, &format_ident!("Sized"));
+    let may_be_unsized = |name: &Ident| {
+        let ty = parse_quote!(#name);
+        let bounds = scope.bounds_of(&ty);
+        types::mentions(&quote!(#(#bounds)*), &format_ident!("Sized"))
+    };
     let names = scope
         .generics
         .type_params()
@@ -324,17 +356,32 @@ fn revealed(written: &syn::Signature, options: &Options, scope: &Scope) -> Vec<I
                 .count()
                 > 1
     };
+    // A trait hides `self` as a whole, and cannot hide a part of a derived type.
+    let is_a_part = |name: &Ident| {
+        let is_in_self = scope
+            .self_type
+            .as_ref()
+            .is_some_and(|ty| types::holds(ty, name));
+        is_in_self || types::is_argument_in(&written.output, name)
+    };
+    let is_revealed = |name: &Ident| {
+        if scope.is_virtual {
+            is_a_part(name)
+        } else {
+            is_reused(name)
+        }
+    };
     names
-        .filter(|name| !scope.is_virtual && !may_be_unsized && is_reused(name))
+        .filter(|name| !may_be_unsized(name) && is_revealed(name))
         .collect()
 }
 
-/// The shape of the receiver of a trait's method.
-fn unknown_self(ty: &Type) -> Shape {
+/// The shape of a `ty` that is, or refers to, something of the shape `target`.
+pub fn behind_mut(ty: &Type, target: Shape) -> Shape {
     if types::is_unique_reference(ty) {
-        Shape::Mut(Box::new(Shape::Opaque))
+        Shape::Mut(Box::new(target))
     } else {
-        Shape::Opaque
+        target
     }
 }
 

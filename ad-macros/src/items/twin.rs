@@ -6,10 +6,10 @@ use syn::{Attribute, Block, Error, Ident, Result, ReturnType, Type, parse_quote}
 
 use super::options::Options;
 use super::shape::Shape;
-use super::signature::{self, Purpose, Signature};
-use super::{custom, types};
+use super::signature::{self, Input, Purpose, Signature};
+use super::{custom, streams, types};
 use crate::compile::{self, Compiled, Parameter, Role, Source};
-use crate::names;
+use crate::names::{self, MOST_OFFERED};
 
 /// The generic parameter that stands for the mode.
 pub fn mode() -> TokenStream {
@@ -68,11 +68,12 @@ impl Twin {
     /// If the body cannot be differentiated, the reasons go to `errors` and the twin keeps its
     /// signature, so that callers raise no further errors.
     pub fn new(
-        signature: Signature,
+        mut signature: Signature,
         body: &Block,
         options: &Options,
         errors: &mut Vec<Error>,
     ) -> Self {
+        streams::keep_counting_plain(&mut signature, body);
         let mut is_erased = signature.has_unknown_types();
         let compiled = if options.has_custom_rule() {
             custom::compile(&signature, options)
@@ -82,6 +83,9 @@ impl Twin {
         let compiled = compiled.unwrap_or_else(|error| {
             errors.push(error);
             is_erased = true;
+            if matches!(signature.result, Shape::Stream(_)) {
+                signature.result = Shape::Inert;
+            }
             refused(&signature)
         });
         let pullback = if is_erased {
@@ -136,13 +140,14 @@ impl Twin {
                 quote!(impl #runtime::Pullback<Seed = #seed, Inputs = #inputs> + use<#(#generics,)* #mode>)
             }
         };
-        let value = value_type(written);
+        let value = streams::declare_result(&self.signature).unwrap_or_else(|| value_type(written));
 
         let call = names::local("call");
         let mut declared = renamed(&self.signature, name);
+        let taken = streams::declare_arguments(&self.signature, &mut declared);
         declared
             .inputs
-            .push(parse_quote!(#call: #runtime::Call<#mode, #arguments>));
+            .push(parse_quote!(#call: #runtime::Call<#mode, #taken>));
         declared
             .generics
             .params
@@ -213,27 +218,46 @@ pub fn renamed(signature: &Signature, name: &Ident) -> syn::Signature {
 }
 
 /// The method that tells a call site how the twin of `signature` takes its receiver.
-pub fn how(signature: &syn::Signature) -> Option<TokenStream> {
+pub fn how(signature: &Signature) -> Option<TokenStream> {
     let runtime = names::runtime(Span::call_site());
-    let receiver = match &signature.receiver()?.kind {
+    let receiver = match &signature.written.receiver()?.kind {
         syn::ReceiverKind::Reference(_, _, unique) => Some(unique.is_some()),
         syn::ReceiverKind::Typed(_, ty) => types::reference(ty).map(|to| to.mutability.is_some()),
         _ => None,
     };
-    let marker = match receiver {
+    let mut marker = match receiver {
         Some(true) => quote!(#runtime::ByUnique),
         Some(false) => quote!(#runtime::ByShared),
         None => quote!(#runtime::ByValue),
     };
-    let name = names::how(&signature.ident);
-    Some(quote!(fn #name(&self) -> #marker { #marker }))
+    let is_constant =
+        |input: &Input| input.purpose == Purpose::Constant && types::is_unique_reference(&input.ty);
+    if signature.inputs.iter().any(is_constant) {
+        let changes = if receiver == Some(true) && !is_constant(&signature.inputs[0]) {
+            quote!(Yes)
+        } else {
+            quote!(No)
+        };
+        let inputs = signature.inputs.iter().take(MOST_OFFERED);
+        let answers = inputs.map(|input| {
+            if is_constant(input) {
+                quote!(Yes)
+            } else {
+                quote!(No)
+            }
+        });
+        marker =
+            quote!(#runtime::WithConstants<#marker, (#(#runtime::#answers,)*), #runtime::#changes>);
+    }
+    let name = names::how(signature.name());
+    Some(quote!(fn #name(&self) -> #marker { ::core::default::Default::default() }))
 }
 
 pub fn parameters(signature: &Signature) -> Vec<Parameter> {
     let parameters = signature.inputs.iter().map(|input| Parameter {
         name: input.name.clone(),
         pattern: input.pattern.clone(),
-        ty: input.ty.clone(),
+        ty: input.slice.as_ref().unwrap_or(&input.ty).clone(),
         role: match input.purpose {
             Purpose::Constant => Role::Constant,
             Purpose::Wrt | Purpose::Scratch | Purpose::Out => Role::Differentiated,
@@ -266,16 +290,23 @@ fn compile_body(signature: &Signature, body: &Block, options: &Options) -> Resul
         });
         (needs.iter().all(is_bounded) && !has_plain_float).then(|| shape.shadow(&mode()))
     };
-    compile::compile(&Source {
+    let is_stream = matches!(signature.result, Shape::Stream(_));
+    let compiled = compile::compile(&Source {
         parameters: parameters(signature),
         output: signature.output.clone(),
-        output_shadow: signature.result.shadow(&mode()),
+        output_shadow: (!is_stream).then(|| signature.result.shadow(&mode())),
+        has_captures: false,
         body,
         scalars: signature.scalars.clone(),
         shadow_of: &shadow_of,
         without: options.without.clone(),
         checkpoint: options.checkpoint,
         find_nan: options.find_nan,
+    })?;
+    Ok(Compiled {
+        body: streams::around(signature, compiled.body),
+        joint: compiled.joint.map(|body| streams::around(signature, body)),
+        ..compiled
     })
 }
 

@@ -138,3 +138,38 @@ pub fn contains(ty: &Type, test: impl Fn(&Type) -> bool) -> bool {
 pub fn contains_impl_trait(ty: &Type) -> bool {
     contains(ty, |ty| matches!(ty, Type::ImplTrait(_)))
 }
+
+/// Whether `ty` has a `name` among its parts, rather than being one or pointing to one.
+pub fn holds(ty: &Type, part: &Ident) -> bool {
+    match (reference(ty), Container::of(ty)) {
+        (Some(to), _) => holds(&to.elem, part),
+        (_, Some(Container::Box(contents))) => holds(contents, part),
+        _ => name(ty) != Some(part) && mentions(ty, part),
+    }
+}
+
+/// Whether `part` is a generic argument of a user's type somewhere in `output`.
+pub fn is_argument_in(output: &syn::ReturnType, part: &Ident) -> bool {
+    let is_users = |ty: &Type| matches!(ty, Type::Path(_)) && Container::of(ty).is_none();
+    matches!(output, syn::ReturnType::Type(_, ty) if contains(ty, |ty| is_users(ty) && holds(ty, part)))
+}
+
+/// The name and the values of a deque or a map that holds tuples, which may be partly foreign.
+pub fn collection_of_tuples(ty: &Type) -> Option<(&Ident, &Type)> {
+    let Type::Path(path) = bare(ty) else {
+        return None;
+    };
+    let last = path.path.segments.last()?;
+    let (PathArguments::AngleBracketed(arguments), true) = (
+        &last.arguments,
+        is_any(&last.ident, &["VecDeque", "HashMap", "BTreeMap"]),
+    ) else {
+        return None;
+    };
+    match arguments.args.iter().take(2).next_back()? {
+        GenericArgument::Type(values) if contains(values, |ty| matches!(ty, Type::Tuple(_))) => {
+            Some((&last.ident, values))
+        }
+        _ => None,
+    }
+}

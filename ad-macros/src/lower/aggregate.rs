@@ -39,7 +39,15 @@ impl Lowerer<'_> {
             .filter(|ty| **ty != Ty::Unknown)
             .cloned()
             .unwrap_or(known);
-        let elements = self.operands(exprs, |_| Expect::of(known.clone()).if_primitive());
+        let mut elements = self.operands(exprs, |_| Expect::of(known.clone()).if_primitive());
+        // Beside a differentiated closure, one that captures nothing active is called the same way.
+        for (element, expr) in elements.iter_mut().zip(exprs) {
+            if !self.is_active(element)
+                && let Some(boxed) = self.boxed_closure(expr)
+            {
+                *element = boxed;
+            }
+        }
         let found = elements
             .iter()
             .map(|element| element.ty.clone())
@@ -65,8 +73,23 @@ impl Lowerer<'_> {
             return (operand, None);
         }
         let shadow = self.builder.value(Repr::Shadow, ty, Kind::Assigned, span);
-        self.settle(shadow, Input::Inert, &operand);
+        let written = expect.written.as_ref().and_then(self.source.shadow_of);
+        let (len, mixed) = (
+            parts.len(),
+            parts.first().filter(|first| first.may_be_mixed()),
+        );
+        let (anchor, mixed) = match (&operand.ty, written, mixed) {
+            (Ty::Unknown, ..) | (_, None, None) => (Op::Settle(Input::Inert), None),
+            (_, Some(written), _) => (Op::Declare(written), None),
+            (Ty::Array(_), ..) => (Op::Declare(quote!([_; #len])), mixed),
+            _ => (Op::Declare(quote!(__rt::Seq<_>)), mixed),
+        };
+        let tokens = &operand.tokens;
+        self.builder.assign(anchor, shadow, tokens.clone(), span);
         self.builder.assign(blank, shadow, TokenStream::new(), span);
+        if let Some(first) = mixed {
+            self.holds_like(shadow, &first.clone().moved_to(quote!(#tokens[0])));
+        }
         operand.value = Some(shadow);
         operand.surely_active = parts.iter().any(|part| part.surely_active);
         (operand, Some(shadow))
@@ -276,6 +299,11 @@ impl Lowerer<'_> {
         }
         let (operand, shadow) =
             self.blank(tokens, Ty::Unknown, &parts, Op::Blank(None), expect, span);
+        if shadow.is_some() {
+            // A function whose name starts with a capital is no pattern, and must not pass for one.
+            let tokens = &operand.tokens;
+            self.check_only(&quote_spanned!(span=> if let #path(..) = #tokens {}), span);
+        }
         for (index, part) in parts.iter().enumerate() {
             if let Some(shadow) = shadow.filter(|_| self.is_active(part)) {
                 self.fill(shadow, (names::key(&name), position(index)), part);

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
-use syn::Expr;
+use syn::{Expr, ExprMethodCall};
 
 use super::closure::Arguments;
 use super::facts::{Fact, Key};
@@ -11,8 +11,9 @@ use super::syntax::{self, as_name, bare, is_capitalised, last_segment, span_of};
 use super::variables::Origin;
 use super::{Lowerer, vocabulary};
 use crate::ir::{Access, End, Extent, Input, Op, Root, Ty, VariableId};
+use crate::names;
 
-/// A closure written as an argument, perhaps behind a `&`.
+/// A closure written as an argument, and the `&` or `Box::new` that may go before it.
 pub fn as_closure(argument: &Expr) -> Option<(&syn::ExprClosure, TokenStream)> {
     match bare(argument) {
         Expr::Closure(closure) => Some((closure, TokenStream::new())),
@@ -20,8 +21,22 @@ pub fn as_closure(argument: &Expr) -> Option<(&syn::ExprClosure, TokenStream)> {
             (Expr::Closure(closure), mutability) => Some((closure, quote!(&#mutability))),
             _ => None,
         },
-        _ => None,
+        _ => as_boxed_closure(argument),
     }
+}
+
+pub fn as_boxed_closure(expr: &Expr) -> Option<(&syn::ExprClosure, TokenStream)> {
+    let Expr::Call(call) = bare(expr) else {
+        return None;
+    };
+    let (Expr::Path(function), Expr::Closure(closure)) =
+        (bare(&call.func), bare(call.args.first()?))
+    else {
+        return None;
+    };
+    let owner = function.path.segments.iter().nth_back(1)?;
+    (owner.ident == "Box" && last_segment(&function.path) == "new")
+        .then(|| (closure, function.to_token_stream()))
 }
 
 impl Lowerer<'_> {
@@ -61,10 +76,13 @@ impl Lowerer<'_> {
         for (operand, &expr) in operands.iter_mut().zip(exprs) {
             match as_closure(expr) {
                 Some((closure, _)) if decides && self.only_observes(&closure.body) => {
-                    self.note_changes_by(expr)
+                    operand.tokens = self.predicate(expr)
                 }
                 Some((closure, _)) if decides && is_active => {
                     self.refuse(closure, "cannot differentiate a closure that both decides and changes something; use a `for` loop");
+                }
+                Some(_) if is_active && let Some(boxed) = self.boxed_closure(expr) => {
+                    *operand = boxed
                 }
                 Some((closure, borrow)) if is_active => {
                     let lowered = self.closure(closure, shadows);
@@ -85,6 +103,17 @@ impl Lowerer<'_> {
                 as_closure(expr).is_some() && matches!(shadows, Arguments::Inferred(_));
         }
         operands
+    }
+
+    /// `Box::new(|t| ..)`, left in one piece so that the place where it goes can type the closure.
+    pub(super) fn boxed_closure(&mut self, expr: &Expr) -> Option<Operand> {
+        let (closure, boxing) = as_boxed_closure(expr)?;
+        let lowered = self.closure(closure, &Arguments::Canonical(None));
+        let tokens = &lowered.tokens;
+        Some(Operand {
+            tokens: quote!(#boxing(#tokens)),
+            ..lowered
+        })
     }
 
     /// Prepares a constant argument for a callee that has active ones.
@@ -160,23 +189,64 @@ impl Lowerer<'_> {
             return lenders;
         }
         for (position, argument) in arguments.iter().enumerate() {
-            if let Expr::Reference(reference) = bare(argument)
-                && let Some(id) = as_name(&reference.expr).and_then(|name| self.resolve(name))
-                && let Some(found) = lenders.iter().position(|&lender| lender == id)
-                && self.variables[id].origin == Origin::Local
-                && self.variables[id].lenders.is_empty()
-                && !matches!(self.variables[id].ty, Ty::Unique(_))
-            {
-                lenders.remove(found);
-                let key = self.variables[id].key;
+            if let Some(key) = self.lend_whole(argument, site, &mut lenders) {
                 self.facts
                     .learn_borrower(key, Key::of_site(span_of(argument)), function, position);
-                self.facts.learn_active_from(site, key);
-                self.note_change(id, Extent::Anything);
-                self.activate(id);
             }
         }
         lenders
+    }
+
+    /// The same for a method, whose `wrt` is known only at the call. So the variable becomes active,
+    /// and these are the positions at which it may still be passed as a constant.
+    pub(super) fn offer_to_method(
+        &mut self,
+        call: &ExprMethodCall,
+        site: Key,
+        lenders: &mut Vec<VariableId>,
+    ) -> Vec<usize> {
+        let (receiver, method, mut offered) = (&call.receiver, &call.method, Vec::new());
+        for (position, argument) in (1..names::MOST_OFFERED).zip(&call.args) {
+            if let Some(key) = self.lend_whole(argument, site, lenders) {
+                let callee = self
+                    .root_variable(receiver)
+                    .map(|id| self.variables[id].key);
+                let spelling = format!("{callee:?} {}", quote!(#receiver.#method #position));
+                if self.facts.learn_borrowing_method(key, spelling) {
+                    offered.push(position);
+                }
+            }
+        }
+        offered
+    }
+
+    /// If `argument` is `&mut name` of a local, takes that out of `lenders` and makes it active.
+    fn lend_whole(
+        &mut self,
+        argument: &Expr,
+        site: Key,
+        lenders: &mut Vec<VariableId>,
+    ) -> Option<Key> {
+        let Expr::Reference(reference) = bare(argument) else {
+            return None;
+        };
+        let id = self.resolve(as_name(&reference.expr)?)?;
+        let (found, variable) = (
+            lenders.iter().position(|&lender| lender == id)?,
+            &self.variables[id],
+        );
+        if variable.origin != Origin::Local
+            || !variable.lenders.is_empty()
+            || matches!(variable.ty, Ty::Unique(_))
+        {
+            return None;
+        }
+        let key = variable.key;
+        lenders.remove(found);
+        self.facts.learn_active_from(site, key);
+        self.note_change(id, Extent::Anything);
+        self.activate(id);
+        Some(key)
     }
 
     pub(super) fn reporting_if<T>(

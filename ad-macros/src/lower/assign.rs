@@ -20,6 +20,7 @@ impl Lowerer<'_> {
         let site = Key::of_site(span);
         self.enter_site(site);
         let left = bare(&assign.left);
+        self.note_needs_mut(left);
         self.assume_sized(left);
         let expect = Expect::of(self.type_of(left)).if_primitive();
         let lenders = self.lenders(&assign.right);
@@ -231,6 +232,7 @@ impl Lowerer<'_> {
     pub(super) fn compound_assignment(&mut self, binary: &syn::ExprBinary) -> Operand {
         let (left, op, span) = (bare(&binary.left), binary.op, binary.op.span());
         self.enter_site(Key::of_site(span));
+        self.note_needs_mut(left);
         self.assume_sized(left);
         let ty = self.type_of(left);
         let is_shift = matches!(op, BinOp::ShlAssign(_) | BinOp::ShrAssign(_));

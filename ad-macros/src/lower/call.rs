@@ -6,7 +6,9 @@ use syn::{Expr, ExprCall};
 
 use super::closure::Arguments;
 use super::facts::{Fact, Key};
+use super::observing::checked_by;
 use super::operand::{Expect, Operand};
+
 use super::place::Purpose;
 use super::syntax::{bare, is_capitalised, last_segment, span_of};
 use super::variables::Origin;
@@ -20,6 +22,9 @@ const MOST_ARGUMENTS: usize = 24;
 
 impl Lowerer<'_> {
     pub(super) fn call(&mut self, expr: &Expr, call: &ExprCall, expect: &Expect) -> Operand {
+        if let Some(boxed) = self.boxed_closure(expr) {
+            return boxed;
+        }
         let arguments: Vec<_> = call.args.iter().collect();
         let path = match bare(&call.func) {
             Expr::Path(path) if self.root_variable(&call.func).is_none() => path,
@@ -73,13 +78,11 @@ impl Lowerer<'_> {
         let operands = self.arguments(&arguments, false, name, &Arguments::Canonical(None));
         if path.path.is_ident("drop") || !operands.iter().any(|operand| self.is_active(operand)) {
             let tokens = operands.iter().map(|operand| &operand.tokens);
-            return self.plain_call(
-                quote!(#path(#(#tokens),*)),
-                ty,
-                &lenders,
-                expect,
-                name.span(),
-            );
+            let mut tokens = quote!(#path(#(#tokens),*));
+            if operands.iter().any(|operand| self.is_active(operand)) {
+                tokens = checked_by("no_result", &tokens, name.span());
+            }
+            return self.plain_call(tokens, ty, &lenders, expect, name.span());
         }
         // A companion is a type, though it is spelled like a module.
         let is_entry_point = crate::names::is_nested_entry_point(name);
@@ -285,6 +288,8 @@ impl Lowerer<'_> {
             result_infers: false,
             passing: Passing::Standard,
             may_be_hidden: false,
+            offered: Vec::new(),
+            is_lent: false,
         };
         let op = self.twin_call(
             callee,

@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use proc_macro2::Ident;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::{Expr, ExprMethodCall};
 
 use super::facts::Key;
@@ -32,6 +32,19 @@ fn may_be_partly_foreign(element: &Ty, chain: &Expr) -> bool {
             Some(Expr::Closure(closure)) => matches!(bare(&closure.body), Expr::Tuple(_)),
             _ => call.method == "zip",
         },
+        _ => false,
+    }
+}
+
+/// Whether the items of `chain` plainly hold a `&mut`.
+fn yields_unique(chain: &Expr) -> bool {
+    match bare(chain) {
+        Expr::MethodCall(call) if call.method != "map" => {
+            call.method.to_string().ends_with("_mut")
+                || yields_unique(&call.receiver)
+                || call.args.iter().any(yields_unique)
+        }
+        Expr::Reference(reference) => reference.mutability.is_some(),
         _ => false,
     }
 }
@@ -145,7 +158,7 @@ impl<'s> Lowerer<'s> {
         let (tokens, span) = (&item.tokens, item.span);
         let test = if self.only_observes(closure) {
             // Calling the closure as it is lets a plain function decide.
-            self.note_changes_by(closure);
+            let closure = self.predicate(closure);
             let runtime = crate::names::runtime(span);
             self.hold(
                 Operand::constant(quote!(#runtime::decide(&#tokens, #closure)), Ty::Bool, span),
@@ -166,6 +179,28 @@ impl<'s> Lowerer<'s> {
             &mut |this| this.continue_to(target, span),
         );
         item
+    }
+
+    /// `all`, `any` or `position` with a predicate that may change something, and so must be
+    /// differentiated as the closure of a `map`.
+    pub(super) fn changing_search(
+        &mut self,
+        call: &ExprMethodCall,
+        expect: &Expect,
+    ) -> Option<Operand> {
+        let (chain, method, predicate) = (&call.receiver, &call.method, call.args.first()?);
+        let searches = ["all", "any", "position"].iter().any(|name| method == name);
+        let changes = || {
+            yields_unique(chain)
+                || matches!(bare(predicate), Expr::Closure(closure) if !self.only_observes(&closure.body))
+        };
+        (searches && self.is_iterator(chain) && changes()).then(|| {
+            let (span, holds) = (method.span(), self.temporary(method.span()));
+            self.made_up(
+                quote_spanned!(span=> #chain.map(#predicate).#method(|#holds| #holds)),
+                expect,
+            )
+        })
     }
 
     /// Lowers `sum`, `product`, `fold`, `for_each` or `collect` as a loop, if the types allow it.

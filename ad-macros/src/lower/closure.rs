@@ -90,7 +90,14 @@ impl Lowerer<'_> {
         let owns_state =
             views.any(|view| view.active && view.origin == Origin::Moved { changed: true });
         let captures_active = captures.iter().any(|capture| capture.1.is_some());
-        let (capture, output) = (closure.capture, &closure.output);
+        // Moving a shared reference changes nothing for the user, and lets the closure outlive the
+        // generated locals that it names.
+        let is_reference = |&(id, _): &(VariableId, _)| {
+            let variable = &self.variables[id];
+            variable.access == Mutability::Immutable && matches!(variable.ty, Ty::Shared(_))
+        };
+        let may_move = !self.source.has_captures && captures.iter().all(is_reference);
+        let (capture, output) = ((moves || may_move).then(|| quote!(move)), &closure.output);
         let placeholder = quote::format_ident!("__closure_{}", self.temporary(span));
         let signature = quote!(#capture |#(#parameters),*| #output);
         let op = Op::Closure(Box::new(Closure {

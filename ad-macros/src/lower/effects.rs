@@ -268,42 +268,4 @@ impl Lowerer<'_> {
             place => self.changed_through(place),
         }
     }
-
-    /// Whether `expr` can run as written although it mentions active values, given that nothing
-    /// comes of it but a decision or a message: it changes nothing that could keep one.
-    pub(super) fn only_observes(&self, expr: &Expr) -> bool {
-        struct Finder(bool);
-        impl Visit<'_> for Finder {
-            fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
-                let name = call.method.to_string();
-                self.0 |= vocabulary::writes_through_shared(&name)
-                    || (vocabulary::changes_receiver(&name) && as_name(&call.receiver).is_some());
-                visit::visit_expr_method_call(self, call);
-            }
-
-            // A closure's parameter may be a `&mut`, which no variable's name gives away.
-            fn visit_expr(&mut self, expr: &Expr) {
-                self.0 |= match expr {
-                    Expr::Assign(assign) => as_name(&assign.left).is_none(),
-                    Expr::Binary(binary) => {
-                        is_compound_assignment(binary.op) && as_name(&binary.left).is_none()
-                    }
-                    Expr::Reference(reference) => reference.mutability.is_some(),
-                    _ => false,
-                };
-                visit::visit_expr(self, expr);
-            }
-
-            fn visit_expr_unsafe(&mut self, _: &syn::ExprUnsafe) {
-                self.0 = true;
-            }
-        }
-        let mut finder = Finder(false);
-        finder.visit_expr(expr);
-        !finder.0
-            && self
-                .changed_by(expr)
-                .iter()
-                .all(|&id| self.variables[id].ty.is_discrete())
-    }
 }

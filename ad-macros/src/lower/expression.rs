@@ -3,6 +3,7 @@
 use quote::{ToTokens, quote};
 use syn::{Expr, UnOp};
 
+use super::arguments::as_closure;
 use super::infer::simple_tail;
 use super::operand::{Expect, Operand};
 use super::syntax::{self, as_name, bare, is_constant_name, last_segment, span_of};
@@ -133,7 +134,7 @@ impl Lowerer<'_> {
         let (ty, span) = (self.type_of(expr), span_of(expr));
         match expr {
             // Its use gives it a signature.
-            Expr::Closure(_) => {
+            Expr::Closure(_) | Expr::Call(_) if as_closure(expr).is_some() => {
                 self.note_changes_by(expr);
                 return Operand::constant(quote!(#expr), ty, span);
             }

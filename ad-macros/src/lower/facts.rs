@@ -9,7 +9,7 @@ use crate::ir::Ty;
 
 /// Names a variable or a construct the same way in every round. If two share a key they share
 /// their facts, which errs on the side of activity.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(u64);
 
 impl Key {
@@ -32,7 +32,7 @@ impl Key {
 pub enum Fact {
     /// The variable is active at some point, so it needs a shadow from its declaration on.
     Active,
-    /// Something other than a `&mut` argument of a free function makes it active.
+    /// Something other than a `&mut` argument of a free function or a method makes it active.
     Written,
     /// It is borrowed mutably or written in part, so its shadow lives in the arena.
     Addressed,
@@ -42,6 +42,12 @@ pub enum Fact {
     Int,
     /// It is a closure that may be called with this argument active.
     ActiveArgument(usize),
+    /// It is changed although it lacks `mut`, which is left for rustc to report.
+    LacksMut,
+    /// It is a `Vec` that starts without elements, and without a written type.
+    StartsEmpty,
+    /// Tuples that may have foreign parts are pushed to it.
+    HoldsMixed,
     /// It is a closure that other code may call with anything.
     Escapes,
 }
@@ -55,6 +61,8 @@ pub struct Facts {
     elements: HashMap<Key, Ty>,
     /// The free functions that get a `&mut` to a variable beside active values, and at which position.
     borrowers: HashMap<Key, BTreeMap<Key, (syn::Path, usize)>>,
+    /// The same for methods, by the spelling of the call.
+    borrowing_methods: HashMap<Key, HashSet<String>>,
 }
 
 impl Facts {
@@ -62,6 +70,11 @@ impl Facts {
         self.variables.len()
             + self.active_from.values().map(HashSet::len).sum::<usize>()
             + self.elements.len()
+            + self
+                .borrowing_methods
+                .values()
+                .map(HashSet::len)
+                .sum::<usize>()
             + self.borrowers.values().map(BTreeMap::len).sum::<usize>()
     }
 
@@ -99,8 +112,20 @@ impl Facts {
     pub fn deciding_borrowers(&self, variable: Key) -> Option<Vec<(syn::Path, usize)>> {
         self.borrowers
             .get(&variable)
-            .filter(|_| !self.holds(variable, Fact::Written))
+            .filter(|_| {
+                !self.holds(variable, Fact::Written)
+                    && !self.borrowing_methods.contains_key(&variable)
+            })
             .map(|found| found.values().cloned().collect())
+    }
+
+    /// Returns whether nothing but that method can make the variable active.
+    pub fn learn_borrowing_method(&mut self, variable: Key, call: String) -> bool {
+        let calls = self.borrowing_methods.entry(variable).or_default();
+        calls.insert(call);
+        calls.len() == 1
+            && !self.holds(variable, Fact::Written)
+            && !self.borrowers.contains_key(&variable)
     }
 
     pub fn learn_element(&mut self, variable: Key, element: Ty) {

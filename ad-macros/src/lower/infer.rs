@@ -310,7 +310,9 @@ impl Lowerer<'_> {
             (ty @ (Ty::Vec(_) | Ty::Array(_) | Ty::Float(_)), _, "clone") if !matches!(&receiver, Ty::Shared(inner) if matches!(**inner, Ty::Shared(_))) => {
                 ty.clone()
             }
-            (_, Some(element), "as_slice") => slice(element).shared(),
+            (_, Some(element), "as_slice") | (Ty::Slice(_), Some(element), "as_ref") => {
+                slice(element).shared()
+            }
             (_, Some(element), "as_mut_slice") => slice(element).unique(),
             (_, Some(element), "split_at") => Ty::Tuple(vec![slice(element).shared(); 2]),
             (_, Some(element), "split_at_mut") => Ty::Tuple(vec![slice(element).unique(); 2]),

@@ -8,6 +8,7 @@ use super::Lowerer;
 use super::operand::{Expect, Operand};
 use crate::ir::{
     BlockId, Input, InstructionId, Jump, Kind, LoopId, Node, Op, Region, Repr, Ty, VariableId,
+    Variant,
 };
 
 /// The paths that have arrived so far.
@@ -144,15 +145,23 @@ impl Lowerer<'_> {
             merged.unwrap_or(Ty::Unknown)
         };
         let mut operand = Operand::constant(tokens, ty.clone(), span);
-        let first_active = arrivals
+        // The failure of a `?` says nothing about the shadow of a success.
+        let is_failure = |value| {
+            let definition = self.builder.graph.definition(value);
+            definition
+                .is_some_and(|definition| matches!(definition.op, Op::Wrap(Variant::Failure, _)))
+        };
+        let active = arrivals
             .iter()
-            .map(|arrival| arrival.input)
-            .find(|input| input.value().is_some());
+            .filter_map(|arrival| Some((arrival, arrival.input.value()?)));
+        let model = active
+            .min_by_key(|&(_, value)| is_failure(value))
+            .map(|found| found.0);
         let choices: Option<Vec<_>> = arrivals
             .iter()
             .map(|arrival| Some((arrival.block, arrival.operand.value?)))
             .collect();
-        let shadow = first_active.map(|first_active| {
+        let shadow = model.map(|model| {
             let repr = if matches!(ty, Ty::Float(_)) {
                 Repr::Number
             } else {
@@ -165,7 +174,12 @@ impl Lowerer<'_> {
                 let instruction = &mut self.builder.graph.instructions[arrival.placeholder];
                 (instruction.op, instruction.result) = (op, Some(shadow));
             }
-            self.settle(shadow, first_active, &operand);
+            let fallback = if model.operand.may_be_mixed() {
+                self.template(&model.operand.clone().moved_to(operand.tokens.clone()))
+            } else {
+                model.input
+            };
+            self.settle(shadow, fallback, &operand);
             shadow
         });
         if matches!(ty, Ty::Float(_)) || (ty == Ty::Bool && shadow.is_none()) {

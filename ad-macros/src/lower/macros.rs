@@ -5,6 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::{Expr, Macro, Token};
 
+use super::observing::{checked_by, observing};
 use super::operand::{Expect, Operand};
 use super::syntax::{self, last_segment};
 use super::{Lowerer, vocabulary};
@@ -15,18 +16,36 @@ pub fn arguments(call: &Macro) -> Option<Vec<Expr>> {
     let name = last_segment(&call.path).to_string();
     match name.as_str() {
         "vec" => as_array(call).map(|contents| vec![contents]),
-        "matches" => call
-            .parse_body_with(|input: syn::parse::ParseStream| {
-                Ok((input.parse::<Expr>()?, input.parse::<TokenStream>()?))
-            })
-            .ok()
-            .map(|parts| vec![parts.0]),
+        "matches" => {
+            let matching = as_match(call)?;
+            let guard = match &matching.arms[0].pat {
+                syn::Pat::Guard(guarded) => Some(Expr::clone(&guarded.guard)),
+                _ => None,
+            };
+            Some(std::iter::once(*matching.expr).chain(guard).collect())
+        }
         "format" | "write" | "writeln" | "dbg" => list(call.tokens.clone()),
         name if vocabulary::is_printing_macro(name) || vocabulary::is_diverging_macro(name) => {
             list(call.tokens.clone())
         }
         _ => None,
     }
+}
+
+/// What `matches!` stands for.
+fn as_match(call: &Macro) -> Option<syn::ExprMatch> {
+    let parts = |input: syn::parse::ParseStream| {
+        Ok((
+            input.parse::<Expr>()?,
+            input.parse::<Token![,]>()?,
+            input.parse::<TokenStream>()?,
+        ))
+    };
+    let (value, _, pattern) = call.parse_body_with(parts).ok()?;
+    let mut pattern: Vec<_> = pattern.into_iter().collect();
+    pattern.pop_if(|last| last.to_string() == ",");
+    let span = last_segment(&call.path).span();
+    syn::parse2(quote_spanned!(span=> match (#value) { #(#pattern)* => true, _ => false })).ok()
 }
 
 fn list(tokens: TokenStream) -> Option<Vec<Expr>> {
@@ -133,6 +152,9 @@ impl Lowerer<'_> {
         let tokens = match (arguments.iter().enumerate().all(observes), name, arguments) {
             (true, ..) => call.to_token_stream(),
             _ if vocabulary::is_diverging_macro(name) => call.to_token_stream(),
+            (false, "matches", _) => {
+                return self.made_up(as_match(call).to_token_stream(), &Expect::of(Ty::Bool));
+            }
             (false, "assert" | "debug_assert", [condition, message @ ..]) => {
                 let text = format!("assertion failed: {}", condition.to_token_stream());
                 let message = if message.is_empty() {
@@ -164,6 +186,7 @@ impl Lowerer<'_> {
             self.builder.diverge();
             return Operand::unit(span);
         }
+        let tokens = self.checked_macro(call, tokens, arguments);
         let ty = if name == "matches" {
             Ty::Bool
         } else {
@@ -172,19 +195,36 @@ impl Lowerer<'_> {
         let mut operand = self.hold(Operand::constant(tokens, ty, span), &Expect::any());
         if name == "format" && !self.reporting {
             operand.value = Some(self.shadow(Op::Lose, Ty::Unknown, span));
-        } else if name.starts_with("write") && self.reads_text_back() {
-            return self.refuse(
-                call,
-                "a differentiated value written as text and parsed again would lose its derivative",
-            );
+        } else if let ([sink, ..], true) = (arguments, name.starts_with("write")) {
+            self.note_text_in(sink);
         }
         operand
     }
 
-    fn reads_text_back(&self) -> bool {
-        let body = self.source.body.to_token_stream().to_string();
-        body.split(|c: char| !c.is_alphanumeric() && c != '_')
-            .any(|word| word == "parse" || word == "from_str")
+    /// The `tokens` of a macro that is taken to change nothing, with the checks of that.
+    fn checked_macro(
+        &mut self,
+        call: &Macro,
+        tokens: TokenStream,
+        arguments: &[Expr],
+    ) -> TokenStream {
+        let name = last_segment(&call.path);
+        let span = name.span();
+        if vocabulary::is_logging_macro(&name.to_string()) {
+            return checked_by("no_result", &observing(&tokens, span), span);
+        }
+        // A guard of `matches!` names what its pattern binds, and so cannot stand alone.
+        let alone = &arguments[..if name == "matches" {
+            1
+        } else {
+            arguments.len()
+        }];
+        for argument in alone {
+            if let Some(checked) = self.checked_observer(unnamed(argument)) {
+                self.check_only(&quote!(let _ = &(#checked);), span);
+            }
+        }
+        tokens
     }
 
     /// A macro statement that mentions nothing active. It may declare items, so it gets no braces.

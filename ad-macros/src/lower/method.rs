@@ -7,7 +7,9 @@ use syn::{Expr, ExprMethodCall};
 
 use super::closure::Arguments;
 use super::facts::Key;
+use super::hiding::Lowered;
 use super::infer::turbofish_type;
+use super::observing::checked_by;
 use super::operand::{Expect, Operand};
 use super::place::Purpose;
 use super::syntax::{self, as_name, bare};
@@ -24,6 +26,7 @@ impl Lowerer<'_> {
     ) -> Operand {
         if let Some(result) = self
             .consume_chain(call, expect)
+            .or_else(|| self.changing_search(call, expect))
             .or_else(|| self.query(expr, call, expect))
             .or_else(|| self.membership(call))
             .or_else(|| self.float_into(call, expect))
@@ -51,12 +54,12 @@ impl Lowerer<'_> {
             }
             _ => None,
         };
-        let lenders = if float.is_some() {
+        let mut lenders = if float.is_some() {
             Vec::new()
         } else {
             self.lenders(expr)
         };
-        let operands = match float {
+        let mut operands = match float {
             Some(float) => {
                 let all: Vec<&Expr> = std::iter::once(&*call.receiver).chain(exprs).collect();
                 let mut operands = self.operands(&all, |index| {
@@ -93,14 +96,19 @@ impl Lowerer<'_> {
             );
             return self.plain_call(tokens, ty, &lenders, expect, method.span());
         }
-        if let (Some(id), "push", Some(pushed)) = (
-            as_name(&call.receiver).and_then(|name| self.resolve(name)),
-            name.as_str(),
-            operands.get(1),
-        ) && matches!(pushed.ty, Ty::Float(_))
+        if let Some(id) = as_name(&call.receiver).and_then(|name| self.resolve(name))
+            && name == "push"
         {
-            self.facts
-                .learn_element(self.variables[id].key, pushed.ty.clone());
+            if let [_, pushed] = &operands[..]
+                && matches!(pushed.ty, Ty::Float(_))
+            {
+                self.facts
+                    .learn_element(self.variables[id].key, pushed.ty.clone());
+            }
+            self.push_mixed(id, &mut operands);
+        }
+        if let ([_, initial, _], "fold" | "try_fold") = (&mut operands[..], name.as_str()) {
+            *initial = self.made_canonical(initial.clone());
         }
         let result_infers = vocabulary::infers_result(&name);
         let generics = call
@@ -108,12 +116,21 @@ impl Lowerer<'_> {
             .iter()
             .flat_map(|turbofish| &turbofish.args)
             .filter(|_| !result_infers);
+        let passing = self.passing(&call.receiver, &name, &operands);
+        let has_slot = vocabulary::changes_receiver(&name) && self.is_active(&operands[0]);
+        let is_lent = passing == Passing::Asked
+            && self.is_temporary(&call.receiver)
+            && !matches!(bare(&call.receiver), Expr::Path(_) | Expr::Reference(_))
+            && !vocabulary::only_reads(&name)
+            && !has_slot;
         let callee = Callee::Method {
             name: method.clone(),
             turbofish: generics.map(ToTokens::to_token_stream).collect(),
             result_infers,
-            passing: self.passing(&call.receiver, &name, &operands),
+            passing,
+            is_lent,
             may_be_hidden: is_float_method && !is_computed(&call.receiver),
+            offered: self.offer_to_method(call, site, &mut lenders),
         };
         let op = self.twin_call(callee, &operands, site, &lenders, method.span());
         let mut result = self.traced(op, ty, expect, method.span());
@@ -175,6 +192,10 @@ impl Lowerer<'_> {
         }
     }
 
+    fn is_temporary(&self, expr: &Expr) -> bool {
+        syntax::place_base(expr).is_none() && self.root_variable(expr).is_none()
+    }
+
     fn receiver_and_arguments(
         &mut self,
         call: &ExprMethodCall,
@@ -182,9 +203,10 @@ impl Lowerer<'_> {
         receiver_type: &Ty,
     ) -> Vec<Operand> {
         let name = call.method.to_string();
-        let is_temporary = syntax::place_base(&call.receiver).is_none()
-            && self.root_variable(&call.receiver).is_none();
-        let purpose = if is_temporary && vocabulary::changes_receiver(&name) {
+        if matches!(receiver_type, Ty::Vec(_)) && (name == "push" || name == "iter_mut") {
+            self.note_needs_mut(&call.receiver);
+        }
+        let purpose = if self.is_temporary(&call.receiver) && vocabulary::changes_receiver(&name) {
             Purpose::Write
         } else {
             Purpose::Read
@@ -211,6 +233,9 @@ impl Lowerer<'_> {
             && (*receiver_type == Ty::Unknown || !vocabulary::only_reads(&name))
         {
             self.note_addressed(id);
+        }
+        if let Some(place) = place.as_ref().filter(|place| place.access.is_some()) {
+            self.guard_against_hiding(call, &place.tokens, Lowered::AsTwin);
         }
         let is_active = place.as_ref().is_some_and(|place| place.access.is_some())
             || early
@@ -319,7 +344,11 @@ impl Lowerer<'_> {
         // The shared borrow and the type keep a user's method of the same name from hiding anything.
         let expression = match (&ty, receiver.ty.element()) {
             (Ty::Bool, _) => quote!(::core::convert::identity::<bool>((&#tokens).#method())),
-            (_, Some(_)) => quote!(#tokens.#method()),
+            (_, Some(_)) if matches!(&receiver.ty, Ty::Shared(inner) if matches!(**inner, Ty::Slice(_))) =>
+            {
+                quote!(#tokens.#method())
+            }
+            (_, Some(_)) => checked_by("counted", &quote!(#tokens.#method()), method.span()),
             (_, None) => quote!(::core::convert::identity::<usize>((&#tokens).#method())),
         };
         let op = match as_name(&call.receiver)

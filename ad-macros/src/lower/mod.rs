@@ -20,11 +20,14 @@ mod closure;
 mod effects;
 mod expression;
 mod facts;
+mod hiding;
 mod infer;
 mod join;
 mod looping;
 mod macros;
 mod method;
+mod mixed;
+mod observing;
 mod operand;
 mod operator;
 mod pattern;
@@ -33,6 +36,7 @@ mod sources;
 mod spellings;
 mod statement;
 mod syntax;
+mod text;
 mod unchecked;
 mod variables;
 mod vocabulary;
@@ -91,6 +95,12 @@ struct Lowerer<'a> {
     elements: HashMap<(usize, ValueId), Storage>,
     /// The shadow of the type written for the variable that is about to be declared.
     written_shadow: Option<proc_macro2::TokenStream>,
+    /// The calls that are guarded against hiding already, by their variable and their text.
+    guarded: HashSet<(Option<VariableId>, String)>,
+    /// The spellings of the places that active values are written to as text.
+    text_sinks: HashSet<String>,
+    /// The names of the variables that plainly hold a `Cell` or the like.
+    cells: HashSet<String>,
     temporaries: usize,
     /// Whether the expression is on its way into an error or a message, where text is harmless.
     reporting: bool,
@@ -112,6 +122,9 @@ impl<'a> Lowerer<'a> {
             made: Vec::new(),
             elements: HashMap::new(),
             written_shadow: None,
+            guarded: HashSet::new(),
+            text_sinks: HashSet::new(),
+            cells: HashSet::new(),
             temporaries: 0,
             reporting: false,
         }
@@ -136,6 +149,7 @@ impl<'a> Lowerer<'a> {
                 }
                 Role::Constant => {}
             }
+            self.note_cells(&parameter.pattern, &parameter.ty);
             self.bind_parameter(parameter, operand);
         }
         let parameters = self.variables.len();
@@ -145,7 +159,8 @@ impl<'a> Lowerer<'a> {
             Some(span) => self.checkpointed_body(span, &expect),
             None => self.returning(&expect, span, |this| this.block(source.body, &expect)),
         };
-        let mut graph = self.finish(result, Some(Op::Declare(source.output_shadow.clone())));
+        self.refuse_reading_text_back();
+        let mut graph = self.finish(result, source.output_shadow.clone().map(Op::Declare));
         let is_number = |storage| matches!(storage, Storage::Assigned(value) if value.0 < graph.values.next_id().0 && graph.values[value].repr == Repr::Number);
         let is_unique = |variable: &Variable| {
             self.variables

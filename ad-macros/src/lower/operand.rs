@@ -73,7 +73,11 @@ impl Operand {
     }
 
     pub fn unit(span: Span) -> Self {
-        Self::constant(quote!(()), Ty::Tuple(Vec::new()), span)
+        Self::constant(
+            quote::quote_spanned!(span=> ()),
+            Ty::Tuple(Vec::new()),
+            span,
+        )
     }
 
     pub fn tuple(parts: Vec<Self>, span: Span) -> Self {

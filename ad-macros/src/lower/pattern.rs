@@ -148,7 +148,11 @@ impl Lowerer<'_> {
                 let operand = self.read(place, &Expect::any());
                 self.scrutinee_of(operand)
             } else {
-                let operand = self.expr(expr, expect);
+                let mut operand = self.expr(expr, expect);
+                if expect.written.is_some() && operand.parts.is_empty() {
+                    let held = self.hold(operand, expect);
+                    operand = self.coerced(held, expect);
+                }
                 self.scrutinee_of(operand)
             };
         if let (true, Found::Operand(operand)) = (

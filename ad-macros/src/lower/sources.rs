@@ -5,10 +5,11 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
-use syn::Expr;
+use syn::{Expr, ExprMethodCall};
 
 use super::Lowerer;
 use super::facts::Key;
+use super::hiding::Lowered;
 use super::looping::{Head, Turn};
 use super::operand::{Expect, Operand};
 use super::place::Purpose;
@@ -23,7 +24,8 @@ enum Source<'e> {
     Slice {
         base: &'e Expr,
         method: &'static str,
-        size: Option<&'e Expr>,
+        /// `None` for `&x`.
+        call: Option<&'e ExprMethodCall>,
     },
     /// An iterator of constants, whose length is not known.
     Constant(&'e Expr),
@@ -109,12 +111,12 @@ impl<'s> Lowerer<'s> {
                 Ty::Shared(inner) if inner.element().is_some() => Some(Source::Slice {
                     base,
                     method: "iter",
-                    size: None,
+                    call: None,
                 }),
                 Ty::Unique(inner) if inner.element().is_some() => Some(Source::Slice {
                     base,
                     method: "iter_mut",
-                    size: None,
+                    call: None,
                 }),
                 _ => None,
             };
@@ -125,7 +127,7 @@ impl<'s> Lowerer<'s> {
             return Some(Source::Slice {
                 base: &call.receiver,
                 method,
-                size: argument,
+                call: Some(call),
             });
         }
         if !self.is_iterator(&call.receiver) {
@@ -244,7 +246,7 @@ impl<'s> Lowerer<'s> {
     /// Evaluates the sources in order, and returns the user's iterator.
     fn evaluate(&mut self, source: &Source, site: Key) -> (TokenStream, Item) {
         match source {
-            Source::Slice { base, method, size } => self.evaluate_slice(base, method, *size, site),
+            Source::Slice { base, method, call } => self.evaluate_slice(base, method, *call, site),
             Source::Constant(expr) => {
                 let (ty, held) = (
                     self.item_type(expr),
@@ -288,7 +290,7 @@ impl<'s> Lowerer<'s> {
         &mut self,
         base: &Expr,
         method: &str,
-        size: Option<&Expr>,
+        call: Option<&ExprMethodCall>,
         site: Key,
     ) -> (TokenStream, Item) {
         let span = span_of(base);
@@ -305,6 +307,11 @@ impl<'s> Lowerer<'s> {
                 Vec::new()
             },
         );
+        if let Some(call) =
+            call.filter(|_| self.root_variable(base).is_some() && self.mentions_active(base))
+        {
+            self.guard_against_hiding(call, &quote!((#base)), Lowered::AsLoop);
+        }
         let whole = self.made_up(quote!(#borrow (#base)[..]), &Expect::any());
         let element = whole.ty.element().cloned().unwrap_or(Ty::Unknown);
         let name = self.named(whole);
@@ -315,7 +322,9 @@ impl<'s> Lowerer<'s> {
         let shadow = self
             .access(&place, End::Read)
             .map_or(Input::Inert, Input::Value);
-        let size = size.map(|size| self.named_count(size));
+        let size = call
+            .and_then(|call| call.args.first())
+            .map(|size| self.named_count(size));
         let shape = match &size {
             Some(size) => Shape::Runs {
                 stride: if method == "windows" {

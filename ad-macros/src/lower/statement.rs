@@ -5,6 +5,7 @@ use quote::{ToTokens, quote};
 use syn::{Block, Expr, Local, Pat, Stmt};
 
 use super::Lowerer;
+use super::arguments::as_closure;
 use super::closure::Arguments;
 use super::facts::{Fact, Key};
 use super::join::{Join, Target};
@@ -171,10 +172,13 @@ impl Lowerer<'_> {
         if !local.attrs.is_empty() && self.has_conditional_attribute(local) {
             return;
         }
+        if !self.must_take_apart(&init.expr) {
+            self.note_cells(pattern, local);
+        }
         let first = self.variables.next_id();
         let lenders = self.lenders_of_match(&init.expr, [pattern]);
         match (pattern, bare(&init.expr), &init.diverge) {
-            (Pat::Ident(binding), Expr::Closure(closure), None) => {
+            (Pat::Ident(binding), _, None) if let Some(closure) = as_closure(&init.expr) => {
                 self.named_closure(whole, binding, &init.expr, closure)
             }
             (_, _, Some((_, otherwise))) => {
@@ -239,7 +243,7 @@ impl Lowerer<'_> {
         pattern: &Pat,
         binding: &syn::PatIdent,
         expr: &Expr,
-        closure: &syn::ExprClosure,
+        (closure, wrapper): (&syn::ExprClosure, proc_macro2::TokenStream),
     ) {
         let key = Key::of_variable(&binding.ident);
         let facts = (0..closure.inputs.len())
@@ -250,11 +254,12 @@ impl Lowerer<'_> {
         let value = if meets_active || self.mentions_active(expr) {
             self.closure(closure, &Arguments::Canonical(Some(key)))
         } else {
-            self.verbatim(bare(expr), &Expect::any())
+            self.note_changes_by(expr);
+            Operand::constant(closure.to_token_stream(), Ty::Unknown, span_of(expr))
         };
         let tokens = &value.tokens;
         self.builder
-            .plain(quote!(let #pattern = #tokens;), value.span);
+            .plain(quote!(let #pattern = #wrapper(#tokens);), value.span);
         // Its shadow never changes, even if it is `mut`.
         let id = self.declare(&binding.ident, Mutability::Immutable, value);
         self.variables[id].origin = Origin::Closure;

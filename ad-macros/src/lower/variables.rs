@@ -138,6 +138,11 @@ impl Lowerer<'_> {
         initial: Operand,
     ) -> VariableId {
         let key = Key::of_variable(name);
+        let access = if self.facts.holds(key, Fact::LacksMut) {
+            Mutability::Mutable
+        } else {
+            access
+        };
         let (from_uses, written) = (self.type_from_uses(name), self.written_shadow.take());
         let mut initial = self.known_as(initial.moved_to(name.to_token_stream()), &from_uses);
         if let (Ty::Vec(element), Some(learnt)) = (&mut initial.ty, self.facts.element(key)) {
@@ -234,6 +239,7 @@ impl Lowerer<'_> {
         } else {
             let input = self.input(initial);
             let borrowers = self.facts.deciding_borrowers(key).map(Op::SettleIfWritten);
+            let written = written.or_else(|| self.open_sequence(key, initial));
             match borrowers
                 .or(written.map(Op::Declare))
                 .filter(|_| repr != Repr::Number)
@@ -241,6 +247,10 @@ impl Lowerer<'_> {
                 Some(anchor) => self
                     .builder
                     .assign(anchor, value, initial.tokens.clone(), span),
+                None if initial.may_be_mixed() => {
+                    let template = self.template(initial);
+                    self.settle(value, template, initial);
+                }
                 None => self.settle(value, input, initial),
             }
             self.store(storage, input, span);
@@ -381,6 +391,21 @@ impl Lowerer<'_> {
             extent,
         };
         self.builder.graph.changes.push(change);
+    }
+
+    /// Notes that the user's code changes `place`, so that a forgotten `mut` raises no second error.
+    pub(super) fn note_needs_mut(&mut self, place: &syn::Expr) {
+        let Some(variable) = self.root_variable(place).map(|id| &self.variables[id]) else {
+            return;
+        };
+        let owns_all = matches!(variable.ty, Ty::Float(_) | Ty::Vec(_) | Ty::Array(_))
+            && !variable.ty.may_hold_unique();
+        if variable.access == Mutability::Immutable
+            && (owns_all || syntax::as_name(place).is_some())
+            && variable.origin != Origin::Closure
+        {
+            self.facts.learn(variable.key, Fact::LacksMut);
+        }
     }
 
     /// Notes that the variable's shadow must live in the arena, if it is the variable's own.

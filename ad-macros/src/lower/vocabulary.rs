@@ -2,6 +2,8 @@
 //!
 //! A method that is missing here still works, through its rule in the runtime.
 
+use super::hiding::Family;
+
 fn listed(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|word| word == name)
 }
@@ -94,7 +96,7 @@ pub fn takes_decision(name: &str) -> bool {
         || name.starts_with("select_nth_unstable_by")
         || listed(
             "filter max_by min_by max_by_key min_by_key any all position rposition find rfind take_while skip_while \
-             retain partition partition_point inspect dedup_by dedup_by_key next_if take_if",
+             retain partition partition_point inspect dedup_by dedup_by_key next_if take_if chunk_by",
             name,
         )
 }
@@ -175,11 +177,12 @@ pub fn is_diverging_macro(name: &str) -> bool {
 
 /// Macros that show their arguments and return nothing that depends on them.
 pub fn is_printing_macro(name: &str) -> bool {
-    listed(
-        "print println eprint eprintln assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne \
-         trace debug info warn error anyhow assert_relative_eq assert_abs_diff_eq",
-        name,
-    )
+    is_logging_macro(name)
+        || listed(
+            "print println eprint eprintln assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne \
+         anyhow assert_relative_eq assert_abs_diff_eq",
+            name,
+        )
 }
 
 /// Whether the name is that of a method of floats, sequences or iterators.
@@ -192,4 +195,68 @@ pub fn is_standard(name: &str) -> bool {
             "push pop clone to_vec unwrap expect sum product collect fold for_each swap",
             name,
         )
+}
+
+/// The methods that a user's trait can hide on some receiver.
+pub fn hideable(name: &str) -> Option<Family> {
+    let by_family = [
+        (
+            Family::OfSlice,
+            "array_windows as_chunks as_chunks_mut as_flattened as_flattened_mut binary_search binary_search_by \
+             binary_search_by_key chunk_by chunks  chunks_exact chunks_exact_mut chunks_mut clone_from_slice concat contains \
+             copy_from_slice copy_within ends_with fill fill_with first first_chunk first_mut get get_disjoint_mut \
+             get_mut is_sorted is_sorted_by is_sorted_by_key iter iter_mut last last_chunk last_mut partition_point \
+             rchunks repeat reverse rotate_left rotate_right select_nth_unstable_by sort sort_by sort_by_cached_key \
+             sort_by_key sort_unstable sort_unstable_by sort_unstable_by_key split_at split_at_checked split_at_mut \
+             split_first split_first_chunk split_first_mut split_last split_last_mut starts_with swap \
+             swap_with_slice to_vec windows",
+        ),
+        (
+            Family::OfVec,
+            "pop remove swap_remove split_off drain dedup truncate",
+        ),
+        (
+            Family::OfIterator,
+            "next next_back nth nth_back find rfind find_map any all position rposition try_fold",
+        ),
+        (
+            Family::OfOption,
+            "unwrap expect unwrap_or unwrap_or_else unwrap_or_default map map_or map_or_else and_then",
+        ),
+    ];
+    let found = by_family.into_iter().find(|(_, names)| listed(names, name));
+    found.map(|(family, _)| family)
+}
+
+/// Methods of a `String` or a buffer of bytes that return its text.
+pub fn keeps_text(name: &str) -> bool {
+    listed(
+        "as_str as_bytes as_slice as_ref clone to_string to_owned into trim trim_start trim_end",
+        name,
+    )
+}
+
+/// Methods of a `String` or a writer whose result does not hold its text.
+pub fn ignores_text(name: &str) -> bool {
+    name.starts_with("write") || listed("len is_empty flush push push_str clear", name)
+}
+
+/// Methods that by convention take `&self`, of those that [only read](only_reads).
+pub fn only_borrows(name: &str) -> bool {
+    let is_query = name.starts_with("is_")
+        && !name.ends_with("_and")
+        && !name.ends_with("_or")
+        && !name.starts_with("is_sorted");
+    is_query
+        || name.starts_with("to_")
+        || listed("get contains contains_key first norm dot len", name)
+}
+
+pub fn is_cell(name: &str) -> bool {
+    name.starts_with("Atomic") || listed("Cell RefCell OnceCell Mutex RwLock", name)
+}
+
+/// The macros of logging crates, whose names a user may have taken too.
+pub fn is_logging_macro(name: &str) -> bool {
+    listed("trace debug info warn error", name)
 }

@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 
-use crate::number::Cotangent;
+use crate::number::{Cotangent, First, Second, Tangential};
 use crate::protocol::{Convert, Nothing};
-use crate::shadow::{Concrete, Leaf, Shadow, Yes};
+use crate::shadow::{Concrete, Opaque, Shadow, Shadowed, Yes};
 
 /// Takes a type back out of a function pointer, whose elision rule gave it its lifetimes.
 pub trait Returns {
@@ -32,10 +32,30 @@ impl<S: Concrete + Shadow<Activity = Yes> + Convert<S>> Cargo for S {}
 #[diagnostic::on_unimplemented(
     message = "a generic parameter of this differentiated function must be a float, or derive `Differentiable`"
 )]
-pub trait Implementor: Concrete + Leaf + Shadow<Activity = Yes> {}
+pub trait Implementor: Cargo + Convert<Opaque> {}
 
 #[diagnostic::do_not_recommend]
-impl<S: Concrete + Leaf + Shadow<Activity = Yes>> Implementor for S {}
+impl<S: Cargo> Implementor for S {}
+
+macro_rules! in_every_mode {
+    ($($modal:ident $demand:ident),*) => {$(
+        #[diagnostic::on_unimplemented(
+            message = "`{Self}` holds or stands beside a differentiated value, but is not differentiable",
+            note = "derive `Differentiable` for it, or leave the parameter out of `wrt(..)`"
+        )]
+        pub trait $modal:
+            Shadowed<First, Shadow: $demand> + Shadowed<Tangential, Shadow: $demand> + Shadowed<Second, Shadow: $demand>
+        {
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: ?Sized> $modal for T where
+            T: Shadowed<First, Shadow: $demand> + Shadowed<Tangential, Shadow: $demand> + Shadowed<Second, Shadow: $demand>
+        {
+        }
+    )*};
+}
+in_every_mode!(ModalCargo Cargo, ModalImplementor Implementor);
 
 pub trait Diverges {
     type Type;
@@ -71,19 +91,22 @@ pub trait HasInput {}
 )]
 pub trait HasTangents {}
 
-#[inline]
-pub fn same_function<A, B>(_: &A, _: &B) -> bool {
-    std::any::type_name::<A>() == std::any::type_name::<B>()
-}
-
-/// Panics if `Type::name` is another function than the trait's of that name, whose twin was called.
+/// Panics if `Type::name` is an inherent function, where the twin of a trait's was called.
 #[inline]
 #[track_caller]
-pub fn not_hidden<Found, OfTrait>(found: &Found, of_trait: &OfTrait) {
+pub fn not_hidden<Found>(_: &Found) {
+    // The name of a trait's function is `<Type as Trait>::name`.
+    let name = std::any::type_name::<Found>();
     assert!(
-        same_function(found, of_trait),
-        "`{}` has no derivative, and hides the differentiated function of a trait: put \
-         #[differentiate] on its `impl` block, or rename it",
-        std::any::type_name::<Found>()
+        name.starts_with('<'),
+        "`{name}` has no derivative, and hides the differentiated function of a trait: put \
+         #[differentiate] on its `impl` block, or rename it"
     );
+}
+
+/// Stands in for the guards of a trait that has no provided methods, or is another crate's.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __no_guards {
+    ($key:ident) => {};
 }

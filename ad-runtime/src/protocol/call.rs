@@ -6,7 +6,7 @@
 //!
 //! ```text
 //! let (call, back) = pass((s_a, s_b), cx);
-//! let (y, s_y, pullback) = finish(site, a.__ad_method(b, call), back, cx);
+//! let (y, s_y, pullback) = finish(site, a._derivative_of_method(b, call), back, cx);
 //! ```
 
 use std::marker::PhantomData;

@@ -12,7 +12,7 @@ use std::ptr::NonNull;
 use super::adaptor::peel_to_self;
 use super::convert::{Coerce, Convert, FromConstant, Read};
 use super::path::{Held, Star, simple_step};
-use super::pullback::{Pullback, Recorded, Then};
+use super::pullback::{Pullback, Recorded, Same, Then};
 use crate::number::Mode;
 use crate::shadow::{Answer, At, Boxed, Mut, No, Shadow, Yes, never_stored};
 use crate::workspace::{Cx, Lane, Workspace};
@@ -46,6 +46,16 @@ macro_rules! from_constant {
     )*};
 }
 from_constant!(Closure<A, R, M, No>, Mut<Closure<A, R, M, No>>, Boxed<Closure<A, R, M, No>>);
+
+/// Generated code gives `Box::new(|t| ..)` the shadow of the closure, which holds nothing.
+impl<A: Shadow, R: Shadow, M: Mode> Convert<Boxed<Self>> for Closure<A, R, M> {
+    type Back = Same<()>;
+
+    #[inline]
+    fn convert(self, ws: &Workspace) -> (Boxed<Self>, Same<()>) {
+        (Boxed::new(At::holding(self, ws).0), Same::NEW)
+    }
+}
 
 macro_rules! through_pointer {
     ($($pointer:ident)*) => {$(

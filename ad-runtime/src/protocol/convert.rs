@@ -83,6 +83,7 @@ impl<S: Convert<T>, T: Shadow> Route<S, T> for Yes {
 )]
 pub trait FromConstant<S>: Shadow {}
 
+#[diagnostic::do_not_recommend]
 impl<S, T: Value> FromConstant<S> for T {}
 impl<S, L: Lasting> FromConstant<S> for Fixed<L> {}
 impl<S, T: Shadow> FromConstant<S> for Boxed<T> {}

@@ -1,7 +1,7 @@
 //! Calling the twin of a trait's method, which must fit in a vtable and so cannot be generic.
 //!
 //! The call site fills the variant of a [`Virtual`] that belongs to its mode. The trait's
-//! `__ad_name` hands that, as an untyped [`Letter`], to the impl's `__answer_name`, which runs the
+//! `_derivative_of_name` hands that, as an untyped [`Letter`], to the impl's `__answer_name`, which runs the
 //! twin of that mode and writes back the result's shadow and pullback. An impl without the
 //! attribute leaves the letter unanswered.
 //!

@@ -19,7 +19,7 @@ impl<const V: u64, const N: u64> AutoDeref for Name<V, N> {}
 
 #[diagnostic::on_unimplemented(
     message = "this field of a differentiated value has no derivative",
-    note = "derive `Differentiable` for its type, and name variants as they are declared"
+    note = "check its spelling; derive `Differentiable` for its type, and name variants as they are declared"
 )]
 pub trait Field<const VARIANT: u64, const NAME: u64>: Shadow {
     type Part: Shadow;

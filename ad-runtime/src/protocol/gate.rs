@@ -6,7 +6,7 @@
 //!
 //! In the twin's branch the receiver must be replaced by a dummy when the gate is `No`, which
 //! means passing it through a function, which means knowing whether to borrow or move it. Each
-//! twin `__ad_name` therefore comes with a `__how_name` that returns one of the markers below.
+//! twin `_derivative_of_name` therefore comes with a `_derivative_for_name` that returns one of the markers below.
 
 use std::marker::PhantomData;
 
@@ -82,7 +82,7 @@ pub fn plain<Y, S: Shadow>(value: Y, _: S) -> (Y, Inert, Nothing<(), S::Cot>) {
     (value, Inert::CONSTANT, Nothing::NEW)
 }
 
-/// A receiver whose `__how_name` is looked up. Generated code gives this type alone a method of
+/// A receiver whose `_derivative_for_name` is looked up. Generated code gives this type alone a method of
 /// that name with a bound that fails, so that rustc shows its message if there is no other.
 pub struct Asked<T>(pub T);
 

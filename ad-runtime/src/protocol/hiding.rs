@@ -18,14 +18,12 @@ impl<T: ?Sized> ReceiverType<T> {
     }
 }
 
-impl<T: Float> ReceiverType<&T> {
-    #[inline]
-    pub fn __can_be_hidden(&self) -> Yes {
-        Yes
-    }
-}
+pub trait FloatReference {}
 
-impl<T: Float> ReceiverType<&mut T> {
+impl<T: Float> FloatReference for &T {}
+impl<T: Float> FloatReference for &mut T {}
+
+impl<T: FloatReference> ReceiverType<T> {
     #[inline]
     pub fn __can_be_hidden(&self) -> Yes {
         Yes

@@ -1,5 +1,6 @@
 //! Functions that do nothing but tell the type checker what generated code cannot spell out.
 
+use super::adaptor::Elements;
 use super::convert::IsConstant;
 use crate::number::Cotangent;
 use crate::shadow::{At, Inert, Shadow};
@@ -25,6 +26,9 @@ pub fn slot_of<S>(_: Lane<S>, slot: At<S>) -> At<S> {
 
 #[inline]
 pub fn assert_constant<S: Shadow<Activity: IsConstant>>(_: S) {}
+
+#[inline]
+pub fn holds<S: Elements>(_: S, _: S::Element) {}
 
 #[inline]
 pub fn tie_value<Y, S, P>(_: Lane<Y>, result: (Y, S, P)) -> (Y, S, P) {

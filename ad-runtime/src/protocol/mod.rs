@@ -1,16 +1,19 @@
 //! How generated code and rules speak to each other: calls, conversions, places and pullbacks.
 
 mod adaptor;
+mod assumption;
 mod attempt;
 mod call;
 mod closure;
 mod convert;
+pub mod decoy;
 mod dynamic;
 mod field;
 mod find_nan;
 mod gate;
 mod hiding;
 mod inference;
+mod lending;
 mod operator;
 mod packed;
 mod path;
@@ -25,6 +28,7 @@ mod wide;
 mod window;
 
 pub use adaptor::*;
+pub use assumption::*;
 pub use attempt::*;
 pub use call::*;
 pub use closure::*;
@@ -35,6 +39,7 @@ pub use find_nan::*;
 pub use gate::*;
 pub use hiding::*;
 pub use inference::*;
+pub use lending::*;
 pub use operator::*;
 pub use packed::*;
 pub use path::*;

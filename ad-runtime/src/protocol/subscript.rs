@@ -250,7 +250,9 @@ simple_step!(Locate [E: Shadow] Seq<E>, Open => At<Self>, No, |slot, key, ws| {
 });
 
 /// The shadow of a derived type, which is indexed by that type's own impls.
-pub trait Record: Shadow {}
+pub trait Record: Shadow {
+    type Mode: Mode;
+}
 
 /// The twin of an `Index` impl, less its value, which the user's expression computes.
 #[diagnostic::on_unimplemented(

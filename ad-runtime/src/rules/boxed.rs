@@ -23,6 +23,14 @@ impl<T> Box<T> {
         let slot = At::holding(call.shadows.0.0, &call.cx);
         (Box::new(value), Boxed::new(slot.0), ToReceiver(Wrote(slot)))
     }
+
+    fn from<M: Mode, S: Value>(
+        value: T,
+        call: Call<M, (Owned<S>,)>,
+    ) -> (Box<T>, Boxed<S>, ToReceiver<Wrote<S>, 1>) {
+        let slot = At::holding(call.shadows.0.0, &call.cx);
+        (Box::new(value), Boxed::new(slot.0), ToReceiver(Wrote(slot)))
+    }
 }
 
 #[rules(BoxRules)]
@@ -69,6 +77,13 @@ macro_rules! shared {
             fn new<M: Mode, S: Shadow>(
                 value: T,
                 call: Call<M, (Raw<S>,)>,
+            ) -> ($pointer<T>, S, ToReceiver<Same<S::Cot>, 1>) {
+                ($pointer::new(value), call.shadows.0.0, ToReceiver(Same::NEW))
+            }
+
+            fn from<M: Mode, S: Value>(
+                value: T,
+                call: Call<M, (Owned<S>,)>,
             ) -> ($pointer<T>, S, ToReceiver<Same<S::Cot>, 1>) {
                 ($pointer::new(value), call.shadows.0.0, ToReceiver(Same::NEW))
             }

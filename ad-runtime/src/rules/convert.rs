@@ -13,17 +13,17 @@ const TRY_FROM: u64 = key("try_from");
 /// may be an unsized place, as in `x[..3].try_into()`, which they only see once it is borrowed.
 pub trait ByValueRules {
     #[inline]
-    fn __how_into(&self) -> ByValue {
+    fn _derivative_for_into(&self) -> ByValue {
         ByValue
     }
 
     #[inline]
-    fn __how_try_into(&self) -> ByValue {
+    fn _derivative_for_try_into(&self) -> ByValue {
         ByValue
     }
 
     #[inline]
-    fn __how_into_iter(&self) -> ByValue {
+    fn _derivative_for_into_iter(&self) -> ByValue {
         ByValue
     }
 }
@@ -33,7 +33,7 @@ impl<T: ?Sized> ByValueRules for T {}
 pub trait IntoRules: Sized {
     #[inline]
     #[track_caller]
-    fn __ad_into<Y, C>(self, call: C) -> (Y, Y::Shadow, Y::Pullback)
+    fn _derivative_of_into<Y, C>(self, call: C) -> (Y, Y::Shadow, Y::Pullback)
     where
         Y: Function<FROM, (Self,), C, Y, Value = Y>,
     {
@@ -52,7 +52,7 @@ pub trait TryIntoRules: Sized {
     #[inline]
     #[track_caller]
     #[allow(clippy::type_complexity, reason = "the triple of a twin")]
-    fn __ad_try_into<Y, Error, M, E: Shadow, const N: usize>(
+    fn _derivative_of_try_into<Y, Error, M, E: Shadow, const N: usize>(
         self,
         call: Call<M, (Self::__Takes<E>,)>,
     ) -> (Result<Y, Error>, Self::__Shadow<E, N>, Y::Pullback)
@@ -159,7 +159,7 @@ macro_rules! clones {
                 source: $source,
                 call: Call<M, (Slice<E>,)>,
             ) -> (Vec<T>, Seq<E>, ToReceiver<Copied<E>, 1>) {
-                super::slice::SliceCopies::__ad_to_vec(&source[..], call)
+                super::slice::SliceCopies::_derivative_of_to_vec(&source[..], call)
             }
         }
     )*};
@@ -173,7 +173,7 @@ impl<T: FaithfulClone> Box<[T]> {
         call: Call<M, (Slice<E>,)>,
     ) -> (Box<[T]>, Boxed<Seq<E>>, ToReceiver<Copied<E>, 1>) {
         let cx = call.cx;
-        let (value, seq, pullback) = super::slice::SliceCopies::__ad_to_vec(source, call);
+        let (value, seq, pullback) = super::slice::SliceCopies::_derivative_of_to_vec(source, call);
         (value.into(), seq.boxed(&cx), pullback)
     }
 }

@@ -58,6 +58,7 @@ fn bessel_slope<R: Rule<2>, N: Number>(order: N, x: N) -> N {
 macro_rules! function {
     ($name:ident($($x:ident: $type:ty),+) -> $result:ty, $takes:ty => $shadow:ty, $pullback:ty,
      |$value:ident, $shadows:pat_param| $body:expr) => {
+        #[diagnostic::do_not_recommend]
         impl<M: Mode> Function<{ key(stringify!($name)) }, ($($type,)+), Call<M, $takes>, $result> for Free {
             type Value = $result;
             type Shadow = $shadow;

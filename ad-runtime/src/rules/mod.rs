@@ -18,6 +18,7 @@ mod mem;
 #[cfg(feature = "_matrices")]
 pub mod nalgebra;
 mod option;
+mod range;
 mod slice;
 mod string;
 pub mod support;
@@ -53,6 +54,7 @@ pub mod prelude {
         OptionOfResultRules as _, OptionPayloads as _, OptionQueries as _, OptionRules as _,
         ResultPayloads as _, ResultQueries as _, ResultRules as _,
     };
+    pub use super::range::RangeQueries as _;
     pub use super::slice::{
         NestedSliceRules as _, SliceBorrows as _, SliceCopies as _, SliceMutations as _,
         SliceQueries as _, SliceSorting as _,
@@ -60,6 +62,9 @@ pub mod prelude {
     pub use super::string::{StringRules as _, StringViews as _, TextQueries as _, TextRules as _};
     pub use super::vec::{NestedVecRules as _, VecQueries as _, VecRules as _};
     pub use crate::entry::hidden::OtherCallee as _;
+    pub use crate::protocol::decoy::Unsuspected as _;
     pub use crate::protocol::{OtherReceiver as _, Receive as _, ReceiveValue as _};
-    pub use crate::shadow::{ProbeForeign as _, ProbeResult as _};
+    pub use crate::shadow::{
+        ProbeForeign as _, ProbeOneForeign as _, ProbeResult as _, ProbeTwoForeign as _,
+    };
 }

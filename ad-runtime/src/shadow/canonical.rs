@@ -110,9 +110,10 @@ pub trait ProbeResult<S> {
 
 impl<T: Shadowed<M>, E, M: Mode> ProbeResult<T::Shadow> for Probe<Result<T, E>, M> {}
 
+/// Takes `&mut self` only to come last.
 pub trait ProbeForeign {
     #[inline]
-    fn __settle<F>(&self, _: Lane<F>, _: Lane<F>) {}
+    fn __settle<F>(&mut self, _: Lane<F>, _: Lane<F>) {}
 }
 
 impl<T: ?Sized, M> ProbeForeign for &Probe<T, M> {}

@@ -17,13 +17,13 @@ impl<M: Mode, S: Shadow> Shadowed<M> for Casting<S> {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __derived_shadow {
-    ($shadow:ident $cotangent:ident $parts:ident [$($parameters:tt)*] [$mode:ident, $($arguments:tt)*]) => {
+    ($shadow:ident $cotangent:ident $parts:ident [$($parameters:tt)*] [$mode:ident, $($arguments:tt)*] $lends:expr) => {
         $crate::__derived_shadow!(@wrapper $shadow [$($parameters)*] [$mode, $($arguments)*]
             $parts<$mode, $($arguments)*>);
         $crate::__derived_shadow!(@wrapper $cotangent [$($parameters)*] [$mode, $($arguments)*]
             $crate::__private::Cot<$parts<$mode, $($arguments)*>>);
-        $crate::__derived_shadow!(@impls [$($parameters)*]
-            $shadow<$mode, $($arguments)*>, $cotangent<$mode, $($arguments)*>, $parts<$mode, $($arguments)*>);
+        $crate::__derived_shadow!(@impls [$($parameters)*] $mode,
+            $shadow<$mode, $($arguments)*>, $cotangent<$mode, $($arguments)*>, $parts<$mode, $($arguments)*>, $lends);
     };
     (@wrapper $name:ident [$($parameters:tt)*] [$mode:ident, $($arguments:tt)*] $contents:ty) => {
         pub struct $name<$($parameters)*>($contents, ::core::marker::PhantomData<$mode>);
@@ -45,7 +45,7 @@ macro_rules! __derived_shadow {
             }
         }
     };
-    (@impls [$($parameters:tt)*] $shadow:ty, $cotangent:ty, $parts:ty) => {
+    (@impls [$($parameters:tt)*] $mode:ident, $shadow:ty, $cotangent:ty, $parts:ty, $lends:expr) => {
         impl<$($parameters)*> $crate::__private::Cotangent for $cotangent {
             const ZERO: Self = Self::new($crate::__private::Cotangent::ZERO);
 
@@ -65,6 +65,7 @@ macro_rules! __derived_shadow {
             type Activity = $crate::__private::Yes;
             const CONSTANT: Self = Self::new($crate::__private::Shadow::CONSTANT);
             const WORDS: usize = <$parts as $crate::__private::Shadow>::WORDS;
+            const LENDS_MUTABLY: bool = $lends;
 
             #[inline]
             fn load(ws: &$crate::__private::Workspace, at: $crate::__private::Address) -> Self {
@@ -100,7 +101,9 @@ macro_rules! __derived_shadow {
         impl<$($parameters)*> $crate::__private::Value for $shadow {}
         impl<$($parameters)*> $crate::__private::Concrete for $shadow {}
         impl<$($parameters)*> $crate::__private::Leaf for $shadow {}
-        impl<$($parameters)*> $crate::__private::Record for $shadow {}
+        impl<$($parameters)*> $crate::__private::Record for $shadow {
+            type Mode = $mode;
+        }
     };
 }
 

@@ -17,6 +17,7 @@ mod aggregate;
 mod canonical;
 mod derived;
 mod fixed;
+mod mixed;
 mod opaque;
 mod pointer;
 mod real;
@@ -29,6 +30,7 @@ pub use canonical::{
 };
 pub use derived::{Casting, Dropping, WithoutDrop, drops_quietly};
 pub use fixed::{Constant, Fixed, Inert, Lasting, Lost};
+pub use mixed::{ProbeOneForeign, ProbeTwoForeign};
 pub use opaque::Opaque;
 pub(crate) use pointer::written_into_constant;
 pub use pointer::{At, Boxed, Mut};
@@ -50,7 +52,7 @@ pub trait Shadow: Copy + 'static {
     /// Whether the shadow is anything but zero-sized floats and constants, so that loading,
     /// storing and duplicating it take work.
     const HAS_DATA: bool = size_of::<Self>() > 0;
-    /// Whether the value is or holds a `&mut` to something active, outside any derived type.
+    /// Whether the value is or may hold a `&mut` to something active.
     const LENDS_MUTABLY: bool = false;
 
     fn load(ws: &Workspace, at: Address) -> Self;
@@ -97,24 +99,27 @@ pub trait Answer: Copy + 'static {
     const YES: bool;
     const SELF: Self;
     type Or<B: Answer>: Answer;
+    type Choose<IfYes, IfNo>;
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Yes;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct No;
 
 impl Answer for Yes {
     const YES: bool = true;
     const SELF: Self = Yes;
     type Or<B: Answer> = Yes;
+    type Choose<IfYes, IfNo> = IfYes;
 }
 
 impl Answer for No {
     const YES: bool = false;
     const SELF: Self = No;
     type Or<B: Answer> = B;
+    type Choose<IfYes, IfNo> = IfNo;
 }
 
 /// Implements the arena methods of a shadow that takes no room there.

@@ -2,7 +2,9 @@
 
 mod closures;
 mod functions;
+mod generic_impls;
 mod generics;
+mod iterators;
 mod modules;
 mod operators;
 mod traits;

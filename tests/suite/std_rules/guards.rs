@@ -82,3 +82,23 @@ fn prints_a_chain(x: &[f64]) -> f64 {
 fn plain_code_cannot_run_a_differentiated_closure() {
     prints_a_chain::grad(&[1.0, 2.0]);
 }
+
+#[derive(Differentiable)]
+struct Lent<'a>(&'a mut f64);
+
+fn double(lent: Lent) -> bool {
+    *lent.0 *= 2.0;
+    true
+}
+
+#[differentiate]
+fn lends_to_a_predicate(mut x: f64) -> f64 {
+    [Lent(&mut x)].into_iter().all(double);
+    x
+}
+
+#[test]
+#[should_panic(expected = "cannot differentiate a predicate that is given")]
+fn a_predicate_gets_no_mut_inside_a_struct() {
+    lends_to_a_predicate::grad(1.0);
+}

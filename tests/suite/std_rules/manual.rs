@@ -27,6 +27,7 @@ const ROWS: &[(&str, &[&str])] = &[
     ),
     ("`Result`", &["option/result"]),
     ("`Box`, `Rc`, `Arc`", &["boxed"]),
+    ("ranges", &["range"]),
     ("`VecDeque`", &["collections/deque"]),
     (
         "`HashMap`, `BTreeMap`",
@@ -75,7 +76,7 @@ fn twins(source: &str) -> impl Iterator<Item = &str> {
     let by_key = source.split("Function<{ key(\"").skip(1);
     (declared
         .chain(by_key)
-        .map(|rest| first_word(rest.trim_start_matches("__ad_"))))
+        .map(|rest| first_word(rest.trim_start_matches("_derivative_of_"))))
     .filter(|name| !name.starts_with("__") && *name != "call")
 }
 

@@ -79,6 +79,7 @@ mod consumers;
 mod guards;
 mod idioms;
 mod manual;
+mod mixed;
 mod options;
 mod slices;
 mod values;

@@ -12,6 +12,7 @@ use syn::{Index, Type};
 
 use super::generics::{Borrowing, Part, same_type};
 use super::model::{Field, Model, Variant};
+use crate::items::types::{self, Container};
 use crate::names;
 
 /// The longest tuple that is a shadow. A type with more fields gets tuples of tuples.
@@ -80,11 +81,14 @@ pub fn items(model: &Model) -> TokenStream {
             .iter()
             .map(move |field| layout.field_impl(variant, field))
     });
+    let lends = model
+        .active_fields()
+        .any(|field| may_lend(model, &field.ty));
     let (ty, own_parameters, bounds) = (&model.ty, model.parameters(), model.bounds());
     quote! {
         #[allow(type_alias_bounds)]
         type #parts<#parameters> = #tuple;
-        ::ad_runtime::__derived_shadow!(#shadow #cotangent #parts [#parameters] [#arguments]);
+        ::ad_runtime::__derived_shadow!(#shadow #cotangent #parts [#parameters] [#arguments] #lends #(|| <#stand_ins as #runtime::Shadow>::LENDS_MUTABLY)*);
 
         impl<#own_parameters __M: #runtime::Mode, #(#stand_ins: #runtime::Shadow,)*> #runtime::Shadowed<__M> for #ty
         where #bounds #(#leaves: #runtime::Shadowed<__M, Shadow = #stand_ins>,)*
@@ -93,6 +97,15 @@ pub fn items(model: &Model) -> TokenStream {
         }
         #(#fields)*
     }
+}
+
+/// Whether a field may hold a `&mut`. Asking its shadow would not end for types that hold each other.
+fn may_lend(model: &Model, ty: &Type) -> bool {
+    types::contains(ty, |part| {
+        let borrows = !same_type(part, &model.without_lifetimes(part));
+        let hides_how = matches!(part, Type::Path(_)) && Container::of(part).is_none();
+        types::is_unique_reference(part) || borrows && hides_how
+    })
 }
 
 impl<'a> Layout<'a> {

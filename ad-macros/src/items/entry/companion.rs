@@ -85,7 +85,8 @@ pub fn of_companion(
 
 /// The runtime's trait whose message says why the function has no entry points, if it has none.
 fn obstacle(signature: &Signature) -> Option<TokenStream> {
-    let has_no_tangent = |shape: &Shape| matches!(shape, Shape::Closure(_) | Shape::Opaque);
+    let has_no_tangent =
+        |shape: &Shape| matches!(shape, Shape::Closure(_) | Shape::Opaque | Shape::Stream(_));
     let is_unnamed =
         |ty: &Type| types::contains(ty, |ty| matches!(ty, Type::ImplTrait(_) | Type::Never(_)));
     let mut wrt = signature.with_purpose(Purpose::Wrt);

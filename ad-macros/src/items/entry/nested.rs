@@ -98,12 +98,12 @@ impl Nested<'_> {
             Derivative { ty, shadow, .. },
         ) = (&frame, &derivative);
         let both = self.declare(
-            &quote!(__ad_value_and_grad),
+            &quote!(_derivative_of_value_and_grad),
             &frame,
             &self.both(&derivative, &frame),
         );
         let alone = quote!((#ty, #shadow, #runtime::Recorded<#runtime::Cot<#shadow>, #cotangents>));
-        let alone = self.declare(&quote!(__ad_grad), &frame, &alone);
+        let alone = self.declare(&quote!(_derivative_of_grad), &frame, &alone);
         quote! {
             #both {
                 let #value = Self::value_and_grad::<#(#generics),*>(#(#again),*);
@@ -111,7 +111,7 @@ impl Nested<'_> {
             }
 
             #alone {
-                #runtime::without_value(#call.cx, Self::__ad_value_and_grad::<#(#generics,)* #mode>(#(#names,)* #call))
+                #runtime::without_value(#call.cx, Self::_derivative_of_value_and_grad::<#(#generics,)* #mode>(#(#names,)* #call))
             }
         }
     }
@@ -135,7 +135,11 @@ impl Nested<'_> {
             shadow: quote!(#runtime::Real<#mode>),
         };
         let frame = self.frame(&directions, &Mode::ALL);
-        let declared = self.declare(&quote!(__ad_jvp), &frame, &self.both(&derivative, &frame));
+        let declared = self.declare(
+            &quote!(_derivative_of_jvp),
+            &frame,
+            &self.both(&derivative, &frame),
+        );
         let (generics, again) = (
             signature::generic_arguments(&writer.subject.generics),
             writer.copies(),

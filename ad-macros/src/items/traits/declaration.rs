@@ -5,7 +5,7 @@ use quote::quote;
 use syn::ext::IdentExt;
 use syn::{Error, ItemTrait, Result, TraitItem, TraitItemFn, parse_quote};
 
-use super::{dispatch, hidden_name, mask, object, returns_impl_trait, vouchers};
+use super::{dispatch, hidden_name, hiding, mask, object, provided, returns_impl_trait, vouchers};
 use crate::items::host::{self, Host};
 use crate::items::options::Options;
 use crate::items::scope::Scope;
@@ -24,26 +24,32 @@ pub fn expand(
     errors: &mut Vec<Error>,
 ) -> TokenStream {
     errors.extend(outer.check_for_block("trait").err());
-    let (scope, shadowed) = (
+    let (scope, beside) = (
         Scope::of_trait(&declaration.generics),
-        object::shadows(declaration),
+        [
+            object::shadows(declaration),
+            hiding::declare_guards(declaration).unwrap_or_default(),
+        ],
     );
-    let [by_value, by_type] = vouchers();
+    let ([by_value, by_type], needs) =
+        (vouchers(), provided::needs_of_callees(declaration, &scope));
     let mut added = vec![
         quote!(fn #by_value(&self, _: u64) -> bool { false }),
         quote!(fn #by_type(_: u64) -> bool where Self: ::core::marker::Sized { false }),
     ];
-    for item in &mut declaration.items {
+    for (item, needs) in declaration.items.iter_mut().zip(needs) {
         let TraitItem::Fn(function) = item else {
             continue;
         };
         let options = block::options_within(&mut function.attrs, &function.sig, outer, errors);
+        let mut scope = scope.clone();
+        scope.is_provided = function.default.is_some();
         let owner = Owner {
             name: &declaration.ident,
             generics: &declaration.generics,
             scope: &scope,
         };
-        match owner.members(function, options.as_ref(), errors) {
+        match owner.members(function, options.as_ref(), needs, errors) {
             Ok(members) => {
                 let attributes = twin::inherited(&function.attrs);
                 added.extend(members.iter().map(|member| quote!(#attributes #member)));
@@ -56,7 +62,7 @@ pub fn expand(
         .iter()
         .map(|item| TraitItem::Verbatim(quote!(#[doc(hidden)] #allow #[inline(always)] #item)));
     declaration.items.extend(added);
-    shadowed
+    beside.into_iter().collect()
 }
 
 /// The trait that a method belongs to.
@@ -72,6 +78,7 @@ impl Owner<'_> {
         &self,
         function: &TraitItemFn,
         options: Option<&Options>,
+        needs: Vec<syn::Type>,
         errors: &mut Vec<Error>,
     ) -> Result<Vec<TokenStream>> {
         if signature::check_kind(&function.sig).is_err() && options.is_none()
@@ -85,12 +92,13 @@ impl Owner<'_> {
             return Err(Error::new(function.sig.ident.span(), message));
         }
         let runtime = names::runtime(Span::call_site());
-        let signature = crate::items::signature_or_default(
+        let mut signature = crate::items::signature_or_default(
             &function.sig,
             options.unwrap_or(&Options::default()),
             self.scope,
             errors,
         )?;
+        let within = provided::complete(&mut signature, needs);
         let (name, arguments) = (self.name, self.generics.split_for_impl().1);
         let this = quote!(<Self as #name #arguments>);
 
@@ -103,7 +111,7 @@ impl Owner<'_> {
         let mut members = vec![quote! {
             fn #varying() -> #runtime::Varying<#mask> where Self: ::core::marker::Sized { #runtime::Varying }
         }];
-        let mut declared = self.declare(&signature, "answer");
+        let mut declared = self.declare(&signature, &hidden_name("answer", signature.name()));
         let (letter, plain) = (
             names::local("letter"),
             forward(&this, signature.name(), &signature, None),
@@ -114,26 +122,26 @@ impl Owner<'_> {
         let provided = options
             .zip(function.default.as_ref())
             .map(|(options, body)| {
-                let mut twin = Twin::new(signature.clone(), body, options, errors);
+                let mut twin = Twin::new(within.clone(), body, options, errors);
                 let host = Host::in_trait(self.name, self.generics, &mut twin);
                 let (is_kept, dispatch) = (
                     vouches(&this, &signature),
-                    dispatch(&host, &signature, &signature.arguments()),
+                    dispatch(&host, &within, &signature.arguments()),
                 );
                 quote!(if #is_kept { return { #dispatch }; })
             });
         members.push(quote!(#declared { #provided #plain }));
         if options.is_some() {
             members.push(self.virtual_twin(&signature, &this));
-            members.extend(twin::how(&function.sig));
+            members.extend(twin::how(&signature));
         }
         Ok(members)
     }
 
     /// The method's signature under another name, with the bounds that differentiating it adds.
-    fn declare(&self, signature: &Signature, prefix: &str) -> syn::Signature {
+    fn declare(&self, signature: &Signature, name: &Ident) -> syn::Signature {
         let runtime = names::runtime(Span::call_site());
-        let mut declared = twin::renamed(signature, &hidden_name(prefix, signature.name()));
+        let mut declared = twin::renamed(signature, name);
         host::make_immutable(&mut declared);
         let floats = self
             .generics
@@ -175,7 +183,7 @@ impl Owner<'_> {
             )
         };
 
-        let mut declared = self.declare(signature, "ad");
+        let mut declared = self.declare(signature, &names::twin(signature.name()));
 
         if signature.generic_arguments().is_empty() {
             declared.inputs.push(parse_quote!(#call: #virtual_call));
@@ -232,7 +240,9 @@ fn forward(
 /// Whether a body for the method needs `Self: Sized`.
 fn needs_sized(signature: &Signature) -> bool {
     let is_self = |ty: &syn::Type| types::name(ty).is_some_and(|name| name == "Self");
-    signature.written.receiver().is_none()
-        || signature.needs.iter().any(is_self)
-        || signature.inputs.iter().any(|input| is_self(&input.ty))
+    let inputs = signature.inputs.iter().map(|input| &input.ty);
+    let mut owned = inputs
+        .chain([&signature.output])
+        .filter(|ty| types::reference(ty).is_none());
+    signature.written.receiver().is_none() || owned.any(|ty| types::contains(ty, is_self))
 }

@@ -3,10 +3,10 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Error, ImplItem, ItemImpl, Path, ReceiverKind, Result, parse_quote};
+use syn::{ImplItem, ItemImpl, Path, ReceiverKind, WherePredicate, parse_quote};
 
-use super::{dispatch, hidden_name, is_revealed, mask, vouchers};
-use crate::items::block::{self, Method};
+use super::{dispatch, hidden_name, hiding, is_revealed, mask, vouchers};
+use crate::items::block::Method;
 use crate::items::host::{self, Host};
 use crate::items::shape::Shape;
 use crate::items::signature::{Purpose, Signature};
@@ -14,8 +14,11 @@ use crate::items::{twin, types};
 use crate::names;
 
 /// Adds the answers of `methods` to an impl of an annotated trait.
-pub fn implement(block: &mut ItemImpl, path: &Path, methods: Vec<Method>, errors: &mut Vec<Error>) {
-    let mut added = vouch(block);
+pub fn implement(block: &mut ItemImpl, path: &Path, methods: Vec<Method>) {
+    let mut added = vouch(block, path);
+    for method in &methods {
+        demand_shadows(block, path, &method.twin.signature);
+    }
     for Method {
         mut twin,
         attributes,
@@ -29,10 +32,7 @@ pub fn implement(block: &mut ItemImpl, path: &Path, methods: Vec<Method>, errors
         declared
             .inputs
             .push(parse_quote!(mut #letter: #runtime::Letter));
-        if let Err(error) = check_generics(block, path, &signature) {
-            errors.push(error);
-            continue;
-        }
+
         declared
             .generics
             .make_where_clause()
@@ -50,7 +50,7 @@ pub fn implement(block: &mut ItemImpl, path: &Path, methods: Vec<Method>, errors
             &signature,
             &as_declared(&signature),
         );
-        let guard = guard(block, path, &signature);
+        let guard = hiding::guard(block, path, &signature);
         added.push(quote!(#attributes #declared { #agreement #guard #dispatch }));
     }
     let allow = twin::allow_lints();
@@ -61,22 +61,8 @@ pub fn implement(block: &mut ItemImpl, path: &Path, methods: Vec<Method>, errors
     );
 }
 
-/// A call of an inherent method that has no twin would find the trait's twin of the same name.
-/// That cannot be told from a call through the trait, so both are refused.
-fn guard(block: &ItemImpl, path: &Path, signature: &Signature) -> Option<TokenStream> {
-    let (runtime, name) = (names::runtime(Span::call_site()), signature.name());
-    let (how, is_method) = (names::how(name), signature.written.receiver().is_some());
-    (is_method && !signature.is_generic() && block::is_own_impl(block, path)).then(|| {
-        quote! {
-            if #runtime::same_function(&Self::#how, &<Self as #path>::#how) {
-                #runtime::not_hidden(&Self::#name, &<Self as #path>::#name);
-            }
-        }
-    })
-}
-
 /// The methods that tell, by the key of its name, whether `block` keeps a provided method.
-fn vouch(block: &ItemImpl) -> Vec<TokenStream> {
+fn vouch(block: &ItemImpl, path: &Path) -> Vec<TokenStream> {
     let ([by_value, by_type], key) = (vouchers(), names::local("key"));
     let replaced = block.items.iter().filter_map(|item| match item {
         ImplItem::Fn(function) => {
@@ -87,33 +73,27 @@ fn vouch(block: &ItemImpl) -> Vec<TokenStream> {
         ImplItem::Macro(_) => Some(quote!(true)),
         _ => None,
     });
-    let body = quote!({ !(false #(|| #replaced)*) });
+    let guard = hiding::guard_provided(block, path, &key);
+    let body = quote!({ #guard !(false #(|| #replaced)*) });
     let mut methods = vec![quote!(fn #by_value(&self, #key: u64) -> bool #body)];
     methods.extend(host::is_sized(block).then(|| quote!(fn #by_type(#key: u64) -> bool #body)));
     methods
 }
 
-/// An impl cannot ask more of its generic parameters than the trait does.
-fn check_generics(block: &ItemImpl, path: &Path, signature: &Signature) -> Result<()> {
-    let mut parameters = block
-        .generics
-        .type_params()
-        .map(|parameter| &parameter.ident);
-    let unknown = parameters.find(|name| {
-        let is_differentiated = signature.scalars.contains(name)
-            || signature.needs.iter().any(|ty| types::mentions(ty, name));
-        is_differentiated && !types::mentions(path, name)
-    });
-    match unknown {
-        None => Ok(()),
-        Some(name) => Err(Error::new(
-            signature.name().span(),
-            format!(
-                "this method differentiates a value that holds a `{name}`, which the trait knows \
-                 nothing about; leave that value out of `wrt(..)`, or write the impl for a concrete type"
-            ),
-        )),
-    }
+/// A method cannot ask more of the impl's type parameters than the trait does, so where it
+/// differentiates values of those types, the impl has to ask.
+fn demand_shadows(block: &mut ItemImpl, path: &Path, signature: &Signature) {
+    let is_of_impl = |bound: &WherePredicate| {
+        let WherePredicate::Type(bound) = bound else {
+            return false;
+        };
+        signature.scope.of_impl.iter().any(|name| {
+            let is_traits_float = signature.scalars.contains(name) && types::mentions(path, name);
+            types::mentions(&bound.bounded_ty, name) && !is_traits_float
+        })
+    };
+    let bounds = signature.modal_bounds().into_iter().filter(is_of_impl);
+    block.generics.make_where_clause().predicates.extend(bounds);
 }
 
 /// The shapes of an impl's parameters as the trait has them.

@@ -5,8 +5,10 @@
 //! that it kept the provided method: an impl without the attribute may have replaced it.
 
 mod declaration;
+mod hiding;
 mod implementation;
 mod object;
+mod provided;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};

@@ -52,6 +52,7 @@ impl<N: Number> Pullback for Quotient<N> {
 
 macro_rules! arithmetic {
     ($($name:ident $assign:ident $rule:ident $pullback:ty, |$operands:ident, $result:pat_param, $partials:pat_param| $back:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<A: Scalar, B: Scalar, Y: Scalar, M: Mode> Operator<op::$name, B, Y, M> for A
         where
             op::$name: Evaluate<A, B, Output = Y>,
@@ -70,6 +71,7 @@ macro_rules! arithmetic {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<A: Scalar + std::ops::$assign<B>, B: Scalar, M: Mode> Operator<op::$assign, B, (), M> for &mut A {
             type Takes = (Real<M>, Real<M>);
             type Shadow = Real<M>;
@@ -108,6 +110,7 @@ impl<N: Number> Pullback for Negated<N> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<A: Scalar + std::ops::Neg<Output = Y>, Y, M: Mode> Operator<op::Neg, (), Y, M> for A {
     type Takes = (Real<M>, Inert);
     type Shadow = Real<M>;

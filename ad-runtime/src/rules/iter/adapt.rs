@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::source::{CopyOf, Either, Given, Late, Slot, Source};
+use super::source::{Converted, CopyOf, Either, Given, Late, Slot, Source};
 use super::sources::Iterate;
 use crate::rules::clone::check_clone;
 use crate::rules::support::*;
@@ -101,6 +101,7 @@ pure! {
         check_clone(value, &copy);
         (copy, CopyOf(source))
     };
+    Converting<E> [V, S: Source, E] |(value, source), (V, S)| -> (V, Converted<S, E>) = (value, source.converted());
     Lately [V, S] |(value, source), (V, S)| -> (V, Late<S>) = (value, Late(source));
 }
 

@@ -33,89 +33,92 @@ pub fn mapped<I: Tracked<A>, A, F, R, M>(
     call: PerItem<I, A, R, M>,
 ) -> Mapped<I, A, F, R, M> {
     Adapted(
-        iterator.__items(),
+        iterator.__items(call.shadows.0),
         Mapping(function, call.shadows.1, call.cx),
     )
 }
 
 #[rules(IteratorAdaptors)]
 impl<I: Iterator> I {
-    fn by_ref<M: Mode>(
+    fn by_ref<M: Mode, S: Shadow>(
         &mut self,
-        _: Call<M, (Ignored,)>,
-    ) -> (&mut I, Mut<Streaming>, Outer<(), 1>) {
-        (self, Mut::CONSTANT, no_flow())
+        call: Call<M, (Raw<S>,)>,
+    ) -> (&mut I, S, ToReceiver<Same<S::Cot>, 1>) {
+        (self, call.shadows.0.0, ToReceiver(Same::NEW))
     }
 
-    fn rev<M: Mode, A>(self, _: Call<M, (Flow<A>,)>) -> Lazy<Rev<I::Items>, 1>
+    fn rev<M: Mode, A>(self, call: Call<M, (Flow<A>,)>) -> Lazy<Rev<I::Items>, 1>
     where
         I: Tracked<A, Items: DoubleEndedIterator>,
     {
-        lazy(self.__items().rev())
+        lazy(self.__items(call.shadows.0).rev())
     }
 
     fn skip<M: Mode, A>(
         self,
         count: usize,
-        _: Call<M, (Flow<A>, Ignored)>,
+        call: Call<M, (Flow<A>, Ignored)>,
     ) -> Lazy<Skip<I::Items>, 2>
     where
         I: Tracked<A>,
     {
-        lazy(self.__items().skip(count))
+        lazy(self.__items(call.shadows.0).skip(count))
     }
 
     fn take<M: Mode, A>(
         self,
         count: usize,
-        _: Call<M, (Flow<A>, Ignored)>,
+        call: Call<M, (Flow<A>, Ignored)>,
     ) -> Lazy<Take<I::Items>, 2>
     where
         I: Tracked<A>,
     {
-        lazy(self.__items().take(count))
+        lazy(self.__items(call.shadows.0).take(count))
     }
 
     fn step_by<M: Mode, A>(
         self,
         step: usize,
-        _: Call<M, (Flow<A>, Ignored)>,
+        call: Call<M, (Flow<A>, Ignored)>,
     ) -> Lazy<StepBy<I::Items>, 2>
     where
         I: Tracked<A>,
     {
-        lazy(self.__items().step_by(step))
+        lazy(self.__items(call.shadows.0).step_by(step))
     }
 
-    fn fuse<M: Mode, A>(self, _: Call<M, (Flow<A>,)>) -> Lazy<Fuse<I::Items>, 1>
+    fn fuse<M: Mode, A>(self, call: Call<M, (Flow<A>,)>) -> Lazy<Fuse<I::Items>, 1>
     where
         I: Tracked<A>,
     {
-        lazy(self.__items().fuse())
+        lazy(self.__items(call.shadows.0).fuse())
     }
 
-    fn peekable<M: Mode, A>(self, _: Call<M, (Flow<A>,)>) -> Lazy<Peekable<I::Items>, 1>
+    fn peekable<M: Mode, A>(self, call: Call<M, (Flow<A>,)>) -> Lazy<Peekable<I::Items>, 1>
     where
         I: Tracked<A>,
     {
-        lazy(self.__items().peekable())
+        lazy(self.__items(call.shadows.0).peekable())
     }
 
-    fn cycle<M: Mode, A>(self, _: Call<M, (Flow<A>,)>) -> Lazy<Cycle<I::Items>, 1>
+    fn cycle<M: Mode, A>(self, call: Call<M, (Flow<A>,)>) -> Lazy<Cycle<I::Items>, 1>
     where
         I: Tracked<A, Items: Clone>,
     {
-        lazy(self.__items().cycle())
+        lazy(self.__items(call.shadows.0).cycle())
     }
 
     fn enumerate<M: Mode, A>(
         self,
-        _: Call<M, (Flow<A>,)>,
+        call: Call<M, (Flow<A>,)>,
     ) -> Lazy<Adapted<Enumerate<I::Items>, Enumerated>, 1>
     where
         I: Tracked<A>,
     {
-        lazy(Adapted(self.__items().enumerate(), Enumerated))
+        lazy(Adapted(
+            self.__items(call.shadows.0).enumerate(),
+            Enumerated,
+        ))
     }
 
     fn zip<U: IntoIterator, M: Mode, A, S: Iterate<U, M>>(
@@ -132,7 +135,7 @@ impl<I: Iterator> I {
     {
         let (other, back) = call.shadows.1.0.iterate(other, call.cx);
         (
-            Stream(Adapted(self.__items().zip(other), Zipped)),
+            Stream(Adapted(self.__items(call.shadows.0).zip(other), Zipped)),
             Streaming,
             ToLast(back),
         )
@@ -151,43 +154,43 @@ impl<I: Iterator> I {
         I: Tracked<A>,
     {
         let (other, back) = call.shadows.1.0.iterate(other, call.cx);
-        let items =
-            Adapted(self.__items(), Before(PhantomData)).chain(Adapted(other, After(PhantomData)));
+        let items = Adapted(self.__items(call.shadows.0), Before(PhantomData))
+            .chain(Adapted(other, After(PhantomData)));
         (Stream(items), Streaming, ToLast(back))
     }
 
     fn filter<P: FnMut(&I::Item) -> bool, M: Mode, A>(
         self,
         predicate: P,
-        _: Call<M, (Flow<A>, Inert)>,
+        call: Call<M, (Flow<A>, Inert)>,
     ) -> Lazy<Filtered<I::Items, P>, 2>
     where
         I: Tracked<A>,
     {
-        lazy(Filtered(self.__items(), predicate))
+        lazy(Filtered(self.__items(call.shadows.0), predicate))
     }
 
     fn inspect<F: FnMut(&I::Item), M: Mode, A>(
         self,
         function: F,
-        _: Call<M, (Flow<A>, Inert)>,
+        call: Call<M, (Flow<A>, Inert)>,
     ) -> Lazy<Adapted<I::Items, Inspecting<F>>, 2>
     where
         I: Tracked<A>,
     {
-        lazy(Adapted(self.__items(), Inspecting(function)))
+        lazy(Adapted(self.__items(call.shadows.0), Inspecting(function)))
     }
 
     fn take_while<P: FnMut(&I::Item) -> bool, M: Mode, A>(
         self,
         mut predicate: P,
-        _: Call<M, (Flow<A>, Inert)>,
+        call: Call<M, (Flow<A>, Inert)>,
     ) -> Lazy<TakeWhile<I::Items, impl FnMut(&(I::Item, I::Source)) -> bool>, 2>
     where
         I: Tracked<A>,
     {
         lazy(
-            self.__items()
+            self.__items(call.shadows.0)
                 .take_while(move |(value, _)| predicate(value)),
         )
     }
@@ -195,13 +198,13 @@ impl<I: Iterator> I {
     fn skip_while<P: FnMut(&I::Item) -> bool, M: Mode, A>(
         self,
         mut predicate: P,
-        _: Call<M, (Flow<A>, Inert)>,
+        call: Call<M, (Flow<A>, Inert)>,
     ) -> Lazy<SkipWhile<I::Items, impl FnMut(&(I::Item, I::Source)) -> bool>, 2>
     where
         I: Tracked<A>,
     {
         lazy(
-            self.__items()
+            self.__items(call.shadows.0)
                 .skip_while(move |(value, _)| predicate(value)),
         )
     }
@@ -262,7 +265,7 @@ impl<I: Iterator> I {
     where
         I: Tracked<A>,
     {
-        let (cx, (_, initial, callback)) = (call.cx, call.shadows);
+        let (cx, (flow, initial, callback)) = (call.cx, call.shadows);
         let slot = At::holding(initial, &cx);
         let scanning = Scanning {
             state,
@@ -271,7 +274,7 @@ impl<I: Iterator> I {
             callback,
             cx,
         };
-        let items = Adapted(self.__items(), scanning).map_while(payload as Payload<Y, R>);
+        let items = Adapted(self.__items(flow), scanning).map_while(payload as Payload<Y, R>);
         (
             Stream(items),
             Streaming,
@@ -287,7 +290,7 @@ impl<I: Iterator> I {
         I: Tracked<A, Item: IntoIterator>,
         ItemShadow<I, A>: Iterate<I::Item, M>,
     {
-        lazy(Adapted(self.__items(), Opening(call.cx)).flatten())
+        lazy(Adapted(self.__items(call.shadows.0), Opening(call.cx)).flatten())
     }
 
     fn flat_map<U: IntoIterator, F: FnMut(I::Item) -> U, M: Mode, A, R: Iterate<U, M>>(
@@ -302,18 +305,18 @@ impl<I: Iterator> I {
         lazy(Adapted(mapped(self, function, call), opening).flatten())
     }
 
-    fn copied<M: Mode, A>(self, _: Call<M, (Flow<A>,)>) -> Lazy<Adapted<I::Items, Copies>, 1>
+    fn copied<M: Mode, A>(self, call: Call<M, (Flow<A>,)>) -> Lazy<Adapted<I::Items, Copies>, 1>
     where
         I: Tracked<A>,
     {
-        lazy(Adapted(self.__items(), Copies))
+        lazy(Adapted(self.__items(call.shadows.0), Copies))
     }
 
-    fn cloned<M: Mode, A>(self, _: Call<M, (Flow<A>,)>) -> Lazy<Adapted<I::Items, Clones>, 1>
+    fn cloned<M: Mode, A>(self, call: Call<M, (Flow<A>,)>) -> Lazy<Adapted<I::Items, Clones>, 1>
     where
         I: Tracked<A>,
     {
-        lazy(Adapted(self.__items(), Clones))
+        lazy(Adapted(self.__items(call.shadows.0), Clones))
     }
 }
 

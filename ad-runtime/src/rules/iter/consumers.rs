@@ -31,11 +31,16 @@ type Verdict<Y, S, const N: usize> = (Y, Inert, ToReceiver<<S as Source>::Region
 #[inline]
 fn verdict<Y, I: Tracked<A>, A, const N: usize>(
     iterator: I,
+    flow: Flow<A>,
     ws: &Workspace,
     ask: impl FnOnce(I::Items) -> Y,
 ) -> Verdict<Y, I::Source, N> {
     let region = Region::open(ws);
-    (ask(iterator.__items()), Inert::CONSTANT, ToReceiver(region))
+    (
+        ask(iterator.__items(flow)),
+        Inert::CONSTANT,
+        ToReceiver(region),
+    )
 }
 
 /// The source of the items of `I`, when it is borrowed.
@@ -50,7 +55,7 @@ impl<I: Iterator> I {
     where
         &'a mut I: Tracked<A, Item = I::Item>,
     {
-        one(&call.cx, || self.__items().next())
+        one(&call.cx, || self.__items(call.shadows.0).next())
     }
 
     fn next_back<'a, M: Mode, A>(
@@ -60,7 +65,7 @@ impl<I: Iterator> I {
     where
         &'a mut I: Tracked<A, Item = I::Item, Items: DoubleEndedIterator>,
     {
-        one(&call.cx, || self.__items().next_back())
+        one(&call.cx, || self.__items(call.shadows.0).next_back())
     }
 
     fn nth<'a, M: Mode, A>(
@@ -71,7 +76,7 @@ impl<I: Iterator> I {
     where
         &'a mut I: Tracked<A, Item = I::Item>,
     {
-        one(&call.cx, || self.__items().nth(index))
+        one(&call.cx, || self.__items(call.shadows.0).nth(index))
     }
 
     fn nth_back<'a, M: Mode, A>(
@@ -82,7 +87,7 @@ impl<I: Iterator> I {
     where
         &'a mut I: Tracked<A, Item = I::Item, Items: DoubleEndedIterator>,
     {
-        one(&call.cx, || self.__items().nth_back(index))
+        one(&call.cx, || self.__items(call.shadows.0).nth_back(index))
     }
 
     fn find<'a, M: Mode, A>(
@@ -94,7 +99,8 @@ impl<I: Iterator> I {
         &'a mut I: Tracked<A, Item = I::Item>,
     {
         one(&call.cx, || {
-            self.__items().find(|(value, _)| predicate(value))
+            self.__items(call.shadows.0)
+                .find(|(value, _)| predicate(value))
         })
     }
 
@@ -107,7 +113,8 @@ impl<I: Iterator> I {
         &'a mut I: Tracked<A, Item = I::Item, Items: DoubleEndedIterator>,
     {
         one(&call.cx, || {
-            self.__items().rfind(|(value, _)| predicate(value))
+            self.__items(call.shadows.0)
+                .rfind(|(value, _)| predicate(value))
         })
     }
 
@@ -127,7 +134,7 @@ impl<I: Iterator> I {
     where
         I: Tracked<A>,
     {
-        one(&call.cx, || self.__items().last())
+        one(&call.cx, || self.__items(call.shadows.0).last())
     }
 
     fn max_by<M: Mode, A>(
@@ -139,7 +146,8 @@ impl<I: Iterator> I {
         I: Tracked<A>,
     {
         one(&call.cx, || {
-            self.__items().max_by(|a, b| compare(&a.0, &b.0))
+            self.__items(call.shadows.0)
+                .max_by(|a, b| compare(&a.0, &b.0))
         })
     }
 
@@ -152,7 +160,8 @@ impl<I: Iterator> I {
         I: Tracked<A>,
     {
         one(&call.cx, || {
-            self.__items().min_by(|a, b| compare(&a.0, &b.0))
+            self.__items(call.shadows.0)
+                .min_by(|a, b| compare(&a.0, &b.0))
         })
     }
 
@@ -165,7 +174,8 @@ impl<I: Iterator> I {
         I: Tracked<A>,
     {
         one(&call.cx, || {
-            self.__items().max_by_key(|(value, _)| key(value))
+            self.__items(call.shadows.0)
+                .max_by_key(|(value, _)| key(value))
         })
     }
 
@@ -178,7 +188,8 @@ impl<I: Iterator> I {
         I: Tracked<A>,
     {
         one(&call.cx, || {
-            self.__items().min_by_key(|(value, _)| key(value))
+            self.__items(call.shadows.0)
+                .min_by_key(|(value, _)| key(value))
         })
     }
 
@@ -186,28 +197,32 @@ impl<I: Iterator> I {
     where
         I: Tracked<A, Item: Ord>,
     {
-        one(&call.cx, || self.__items().max_by(|a, b| a.0.cmp(&b.0)))
+        one(&call.cx, || {
+            self.__items(call.shadows.0).max_by(|a, b| a.0.cmp(&b.0))
+        })
     }
 
     fn min<M: Mode, A>(self, call: Call<M, (Flow<A>,)>) -> One<I::Item, I::Source, 1>
     where
         I: Tracked<A, Item: Ord>,
     {
-        one(&call.cx, || self.__items().min_by(|a, b| a.0.cmp(&b.0)))
+        one(&call.cx, || {
+            self.__items(call.shadows.0).min_by(|a, b| a.0.cmp(&b.0))
+        })
     }
 
     fn count<M: Mode, A>(self, call: Call<M, (Flow<A>,)>) -> Verdict<usize, I::Source, 1>
     where
         I: Tracked<A>,
     {
-        verdict(self, &call.cx, Iterator::count)
+        verdict(self, call.shadows.0, &call.cx, Iterator::count)
     }
 
     fn is_sorted<M: Mode, A>(self, call: Call<M, (Flow<A>,)>) -> Verdict<bool, I::Source, 1>
     where
         I: Tracked<A, Item: PartialOrd>,
     {
-        verdict(self, &call.cx, |items| {
+        verdict(self, call.shadows.0, &call.cx, |items| {
             items.is_sorted_by(|a, b| a.0 <= b.0)
         })
     }
@@ -220,8 +235,8 @@ impl<I: Iterator> I {
     where
         &'a mut I: Tracked<A, Item = I::Item>,
     {
-        const { hand_to_predicate::<ItemShadow<&'a mut I, A>>() };
-        verdict(self, &call.cx, |mut items| {
+        hand_to_predicate::<I::Item, ItemShadow<&'a mut I, A>>();
+        verdict(self, call.shadows.0, &call.cx, |mut items| {
             items.any(|(value, _)| predicate(value))
         })
     }
@@ -234,8 +249,8 @@ impl<I: Iterator> I {
     where
         &'a mut I: Tracked<A, Item = I::Item>,
     {
-        const { hand_to_predicate::<ItemShadow<&'a mut I, A>>() };
-        verdict(self, &call.cx, |mut items| {
+        hand_to_predicate::<I::Item, ItemShadow<&'a mut I, A>>();
+        verdict(self, call.shadows.0, &call.cx, |mut items| {
             items.all(|(value, _)| predicate(value))
         })
     }
@@ -248,8 +263,8 @@ impl<I: Iterator> I {
     where
         &'a mut I: Tracked<A, Item = I::Item>,
     {
-        const { hand_to_predicate::<ItemShadow<&'a mut I, A>>() };
-        verdict(self, &call.cx, |mut items| {
+        hand_to_predicate::<I::Item, ItemShadow<&'a mut I, A>>();
+        verdict(self, call.shadows.0, &call.cx, |mut items| {
             items.position(|(value, _)| predicate(value))
         })
     }
@@ -262,8 +277,8 @@ impl<I: Iterator> I {
     where
         &'a mut I: Tracked<A, Item = I::Item, Items: DoubleEndedIterator + ExactSizeIterator>,
     {
-        const { hand_to_predicate::<ItemShadow<&'a mut I, A>>() };
-        verdict(self, &call.cx, |mut items| {
+        hand_to_predicate::<I::Item, ItemShadow<&'a mut I, A>>();
+        verdict(self, call.shadows.0, &call.cx, |mut items| {
             items.rposition(|(value, _)| predicate(value))
         })
     }

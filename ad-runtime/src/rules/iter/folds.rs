@@ -105,19 +105,19 @@ impl<I: Iterator> I {
         (value, slot.get(&cx), ToReceiver(Then(deferred, Read(slot))))
     }
 
-    fn fold<T: Shadowed<M, Shadow = B>, M: Mode, A, B: Shadow, R: Coerce<B>>(
+    fn fold<T, M: Mode, A, B: Shadow, R: Coerce<B>>(
         self,
         initial: T,
         mut function: impl FnMut(T, I::Item) -> T,
-        call: Call<M, (Flow<A>, B, Callback<(B, ItemShadow<I, A>), R, M>)>,
+        call: Call<M, (Flow<A>, Raw<B>, Callback<(B, ItemShadow<I, A>), R, M>)>,
     ) -> (T, B, Recorded<B::Cot, ((), B::Cot, ())>)
     where
         I: Tracked<A>,
     {
-        let (cx, (_, shadow, callback)) = (call.cx, call.shadows);
+        let (cx, (flow, Raw(shadow), callback)) = (call.cx, call.shadows);
         let (slot, deferred) = (At::holding(shadow, &cx), Deferred::begin(&cx));
         let value = self
-            .__items()
+            .__items(flow)
             .fold(initial, |accumulator, (value, source)| {
                 turn((slot, slot), source, callback, cx, || {
                     function(accumulator, value)
@@ -126,11 +126,18 @@ impl<I: Iterator> I {
         (value, slot.get(&cx), folded((slot, slot), deferred, &cx))
     }
 
-    fn try_fold<'a, T: Shadowed<M, Shadow = B>, Y: Fallible<T>, M: Mode, A, B: Shadow, R>(
+    fn try_fold<'a, T, Y: Fallible<T>, M: Mode, A, B: Shadow, R>(
         &'a mut self,
         initial: T,
         mut function: impl FnMut(T, I::Item) -> Y,
-        call: Call<M, (Flow<A>, B, Callback<(B, ItemShadow<&'a mut I, A>), R, M>)>,
+        call: Call<
+            M,
+            (
+                Flow<A>,
+                Raw<B>,
+                Callback<(B, ItemShadow<&'a mut I, A>), R, M>,
+            ),
+        >,
     ) -> (
         Y,
         Outcome<B, R::Second>,
@@ -140,11 +147,11 @@ impl<I: Iterator> I {
         &'a mut I: Tracked<A, Item = I::Item>,
         R: Halves + Coerce<Outcome<B, R::Second>>,
     {
-        let (cx, (_, shadow, callback)) = (call.cx, call.shadows);
+        let (cx, (flow, Raw(shadow), callback)) = (call.cx, call.shadows);
         let result = At::holding(Outcome::success(shadow), &cx);
         let (slots, deferred) = ((Halves::slots(result).0, result), Deferred::begin(&cx));
         let value = self
-            .__items()
+            .__items(flow)
             .try_fold(initial, |accumulator, (value, source)| {
                 turn(slots, source, callback, cx, || function(accumulator, value)).__branch()
             });
@@ -168,7 +175,7 @@ impl<I: Iterator> I {
         I: Tracked<A, Item: Shadowed<M, Shadow = B>>,
         ItemShadow<I, A>: Coerce<B>,
     {
-        let (cx, callback, mut items) = (call.cx, call.shadows.1, self.__items());
+        let (cx, callback, mut items) = (call.cx, call.shadows.1, self.__items(call.shadows.0));
         let (slot, deferred) = (At::fresh(&cx), Deferred::begin(&cx));
         let value = items.next().map(|(first, source)| {
             source.converted().move_to(slot, &cx);

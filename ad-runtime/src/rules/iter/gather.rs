@@ -35,7 +35,7 @@ plainly!(Collect FromIterator collect, Sum Sum sum, Product Product product);
 /// pullbacks, which this rule's own must run.
 #[diagnostic::on_unimplemented(
     message = "gathering differentiated items into `{Self}` has no derivative",
-    note = "collect into a `Vec`, or write a loop or a `fold`"
+    note = "put `#[differentiate]` on its `Sum`, `Product` or `FromIterator` impl, or write a `fold`"
 )]
 pub trait Consume<How, V, S: Source, M>: Sized {
     type Shadow: Shadow;
@@ -97,6 +97,7 @@ impl<S: Source> Pullback for Summed<S> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<Y: Float + std::iter::Sum<V>, V: Scalar, S: Source<Shadow = Real<M>>, M: Mode>
     Consume<Sum, V, S, M> for Y
 {
@@ -136,6 +137,7 @@ impl<S: Source<Shadow = Real<M>>, M: Mode> Pullback for Multiplied<S, M> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<Y: Float + std::iter::Product<V>, V: Scalar, S: Source<Shadow = Real<M>>, M: Mode>
     Consume<Product, V, S, M> for Y
 {
@@ -303,7 +305,7 @@ macro_rules! gathering {
                     I: Tracked<A>,
                     ItemShadow<I, A>: Shadow<Activity = G>,
                 {
-                    let (value, shadow, pullback) = G::gather(self.__items(), call.cx);
+                    let (value, shadow, pullback) = G::gather(self.__items(call.shadows.0), call.cx);
                     (value, shadow, ToReceiver(pullback))
                 }
             )*
@@ -316,7 +318,7 @@ macro_rules! gathering {
                 I: Tracked<A, Item = (V, W)>,
                 ItemShadow<I, A>: Shadow<Activity = G>,
             {
-                let (value, shadow, pullback) = G::gather(self.__items(), call.cx);
+                let (value, shadow, pullback) = G::gather(self.__items(call.shadows.0), call.cx);
                 (value, shadow, ToReceiver(pullback))
             }
 
@@ -331,7 +333,7 @@ macro_rules! gathering {
             {
                 let deferred = Deferred::begin(&call.cx);
                 let [mut yes, mut no] = [(); 2].map(|()| (Vec::new(), Filling::expecting(0)));
-                for (value, source) in self.__items() {
+                for (value, source) in self.__items(call.shadows.0) {
                     let (values, filling) = if predicate(&value) { &mut yes } else { &mut no };
                     filling.push(source, &call.cx);
                     values.extend([value]);

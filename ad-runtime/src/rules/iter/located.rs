@@ -196,3 +196,17 @@ impl<S: Source> Locator for Always<S> {
         self.0
     }
 }
+
+/// Pairs the runs that `I` cuts a sequence into with what is left of its slots.
+pub struct Runs<I, E>(pub I, pub Seq<E>);
+
+impl<'a, T: 'a, I: Iterator<Item = &'a [T]>, E: Shadow> Iterator for Runs<I, E> {
+    type Item = (&'a [T], Given<Seq<E>>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (run, rest) = (self.0.next()?, self.1);
+        self.1 = rest.slice(run.len()..rest.slots());
+        Some((run, Given(rest.slice(0..run.len()))))
+    }
+}

@@ -14,9 +14,11 @@
 mod adapt;
 mod adaptors;
 mod consumers;
+mod flow;
 mod folds;
 mod free;
 mod gather;
+mod interface;
 mod located;
 mod source;
 mod sources;
@@ -27,12 +29,14 @@ use std::iter::Peekable;
 pub use adapt::{Adapt, Adapted};
 pub use adaptors::{IteratorAdaptors, PeekableRules};
 pub use consumers::IteratorConsumers;
+pub use flow::{Flow, NextTwin, OwnIterator, Stepped};
 pub use folds::IteratorFolds;
 #[allow(unused_imports, reason = "other rules are behind features")]
 pub use gather::{Collect, Consume, IteratorGathering, Sum};
 #[cfg(feature = "num-complex")]
 #[allow(unused_imports, reason = "other rules are behind features")]
 pub use gather::{Product, Summed};
+pub use interface::handover;
 #[allow(unused_imports, reason = "other rules are behind features")]
 pub use located::{Located, Locator, Slots, SlotsMut};
 pub use source::{Given, Pulled, Slot, Source};
@@ -125,29 +129,16 @@ impl<I: Iterator<Item = (V, S)>, V, S: Source> Stream<Peekable<I>> {
     }
 }
 
-/// What an iterator's method asks of its receiver's shadow: only whether it is active.
-pub struct Flow<A>(std::marker::PhantomData<A>);
-
-impl<S: Shadow<Activity = A>, A> Accept<S> for Flow<A> {
-    type Back = Nothing<(), S::Cot>;
-
-    #[inline]
-    fn accept(_: S, _: &Workspace) -> (Self, Self::Back) {
-        (Self(std::marker::PhantomData), Nothing::NEW)
-    }
-}
-
-/// An iterator whose items have sources: any constant one, or an active [`Stream`].
+/// An iterator whose items have sources: any constant one, an active [`Stream`], or a user's own.
 #[diagnostic::on_unimplemented(
     message = "this iterator holds differentiated values, but its items have no derivative",
-    note = "build and consume the chain in one differentiated function, or `collect` it into a `Vec` \
-            and pass that"
+    note = "put `#[differentiate]` on its `Iterator` impl; in place of a `Box<dyn Iterator>`, `collect` a `Vec`"
 )]
 pub trait Tracked<A>: Iterator {
     type Source: Source;
     type Items: Iterator<Item = (Self::Item, Self::Source)>;
 
-    fn __items(self) -> Self::Items;
+    fn __items(self, flow: Flow<A>) -> Self::Items;
 }
 
 /// The shadow of the items of `I`.
@@ -158,7 +149,7 @@ impl<I: Iterator> Tracked<No> for I {
     type Items = Adapted<I, Unsourced>;
 
     #[inline]
-    fn __items(self) -> Self::Items {
+    fn __items(self, _: Flow<No>) -> Self::Items {
         Adapted(self, Unsourced)
     }
 }
@@ -170,7 +161,7 @@ macro_rules! tracked {
             type Items = $items;
 
             #[inline]
-            fn __items(self) -> $items {
+            fn __items(self, _: Flow<Yes>) -> $items {
                 let $this = self;
                 $body
             }
@@ -183,7 +174,7 @@ macro_rules! tracked {
 
             #[inline]
             fn __stream(self, _: H, _: Cx<M>) -> ($items, Self::Back) {
-                (Tracked::<Yes>::__items(self), Nothing::NEW)
+                (self.__items(Flow(Yes)), Nothing::NEW)
             }
         }
     )*};

@@ -2,9 +2,11 @@
 
 use std::slice;
 
-use super::located::{Always, Arrays, Located, Parts, PartsFromEnd, PartsMut, Slots, SlotsMut};
+use super::located::{
+    Always, Arrays, Located, Parts, PartsFromEnd, PartsMut, Runs, Slots, SlotsMut,
+};
 use super::source::{Given, Slot, Source};
-use super::{Stream, Streaming, Tracked};
+use super::{Flow, Stream, Streaming, Tracked};
 use crate::rules::option::Cases;
 use crate::rules::support::*;
 
@@ -49,7 +51,7 @@ impl<V: IntoIterator, S: Shadow, M> Start<V, S, M> for No {
 
     #[inline]
     fn start(value: V, _: S, _: Cx<M>) -> (Self::Items, Self::Back) {
-        (Tracked::<No>::__items(value.into_iter()), Nothing::NEW)
+        (value.into_iter().__items(Flow(No)), Nothing::NEW)
     }
 }
 
@@ -201,7 +203,7 @@ impl<T> Option<T> {
 pub trait IntoIteratorRules: IntoIterator + Sized {
     #[inline]
     #[allow(clippy::type_complexity, reason = "the triple of a twin")]
-    fn __ad_into_iter<M: Mode, S: Iterate<Self, M>>(
+    fn _derivative_of_into_iter<M: Mode, S: Iterate<Self, M>>(
         self,
         call: Call<M, (Raw<S>,)>,
     ) -> (Stream<S::Items>, Streaming, ToReceiver<S::Back, 1>) {
@@ -282,6 +284,22 @@ impl<T> [T] {
         call: Call<M, (Slice<E>, Ignored)>,
     ) -> Walk<slice::ChunksExact<'_, T>, Parts<E>, 2> {
         walk(self.chunks_exact(size), chunks(call.shadows.0.0, size))
+    }
+
+    fn chunk_by<F: FnMut(&T, &T) -> bool, M: Mode, E: Shadow>(
+        &self,
+        same: F,
+        call: Call<M, (Slice<E>, Inert)>,
+    ) -> (
+        Stream<Runs<slice::ChunkBy<'_, T, F>, E>>,
+        Streaming,
+        Outer<(), 2>,
+    ) {
+        (
+            Stream(Runs(self.chunk_by(same), call.shadows.0.0)),
+            Streaming,
+            no_flow(),
+        )
     }
 
     fn rchunks<M: Mode, E: Shadow>(

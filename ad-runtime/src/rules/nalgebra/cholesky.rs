@@ -93,14 +93,14 @@ where
         self,
         call: Call<M, (Grid<M>,)>,
     ) -> (OMatrix<T, D, D>, Grid<M>, Replay<((),)>) {
-        self.__ad_l(call)
+        self._derivative_of_l(call)
     }
 
     fn unpack_dirty<M: Mode>(
         self,
         call: Call<M, (Grid<M>,)>,
     ) -> (OMatrix<T, D, D>, Grid<M>, Replay<((),)>) {
-        let (_, grid, replay) = self.__ad_l_dirty(call);
+        let (_, grid, replay) = self._derivative_of_l_dirty(call);
         (self.unpack_dirty(), grid, replay)
     }
 

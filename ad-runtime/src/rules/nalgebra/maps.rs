@@ -152,7 +152,7 @@ impl<T: Entry, D: Dim, S: RawStorage<T, D, D>> Matrix<T, D, D, S> {
             call.shadows.0.place(self.shape()).diagonal(),
             Keeping::Borrowed,
         );
-        self.diagonal().__ad_map(
+        self.diagonal()._derivative_of_map(
             function,
             Call {
                 cx: call.cx,

@@ -87,7 +87,7 @@ impl<T: Entry> na::Matrix1<T> {
         self,
         call: Call<M, (Grid<M>,)>,
     ) -> (T, Real<M>, ReplayFrom<Real<M>, ((),)>) {
-        self.__ad_to_scalar(call)
+        self._derivative_of_to_scalar(call)
     }
 }
 
@@ -99,7 +99,7 @@ macro_rules! from_views {
                 view: na::MatrixView<'_, T, $rows, $cols, RS, CS>,
                 call: Call<M, (Grid<M>,)>,
             ) -> (Self, Grid<M>, Replay<((),)>) {
-                view.__ad_into_owned(call)
+                view._derivative_of_into_owned(call)
             }
         }
     )*};

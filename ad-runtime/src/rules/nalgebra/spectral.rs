@@ -159,7 +159,7 @@ where
         matrix: OMatrix<T, D, D>,
         call: Call<M, (Grid<M>,)>,
     ) -> (Self, Eigen<M>, Replay<((),), Cot<Eigen<M>>>) {
-        matrix.__ad_symmetric_eigen(call)
+        matrix._derivative_of_symmetric_eigen(call)
     }
 
     fn recompose<M: Mode>(
@@ -266,7 +266,7 @@ with_svd_bounds! {
             wants_v: bool,
             call: Call<M, (Grid<M>, Ignored, Ignored)>,
         ) -> (Self, Svd<M>, Replay<((), (), ()), Cot<Svd<M>>>) {
-            matrix.__ad_svd(wants_u, wants_v, call)
+            matrix._derivative_of_svd(wants_u, wants_v, call)
         }
 
         fn rank<M: Mode>(&self, eps: T, _: Call<M, (Ignored, Ignored)>) -> (usize, Inert, Nothing<(), ((), ())>) {
@@ -381,7 +381,7 @@ macro_rules! svd_of {
                 {
                     let (replay, svd) = (Replay::begin(&call.cx), self.svd_unordered(true, true));
                     let (svd, shadow) = svd_shadow(&call.cx, call.shadows.0, svd, (true, true));
-                    let (value, shadow, _) = svd.__ad_pseudo_inverse(eps, Call { cx: call.cx, shadows: (shadow, Ignored) });
+                    let (value, shadow, _) = svd._derivative_of_pseudo_inverse(eps, Call { cx: call.cx, shadows: (shadow, Ignored) });
                     (value, shadow, replay)
                 }
             }

@@ -360,6 +360,6 @@ where
         self,
         call: Call<M, (Grid<M>,)>,
     ) -> (OMatrix<T, DimMinimum<R, C>, C>, Grid<M>, Replay<((),)>) {
-        self.__ad_r(call)
+        self._derivative_of_r(call)
     }
 }

@@ -15,7 +15,7 @@ impl<T> Option<T> {
         predicate: impl FnOnce(T) -> bool,
         _: Call<M, (Cases<A, B>, Inert)>,
     ) -> (bool, Inert, Nothing<(), (Both<A, B>, ())>) {
-        const { hand_to_predicate::<A>() };
+        hand_to_predicate::<T, A>();
         (self.is_some_and(predicate), Inert::CONSTANT, Nothing::NEW)
     }
 
@@ -24,7 +24,7 @@ impl<T> Option<T> {
         predicate: impl FnOnce(T) -> bool,
         _: Call<M, (Cases<A, B>, Inert)>,
     ) -> (bool, Inert, Nothing<(), (Both<A, B>, ())>) {
-        const { hand_to_predicate::<A>() };
+        hand_to_predicate::<T, A>();
         (self.is_none_or(predicate), Inert::CONSTANT, Nothing::NEW)
     }
 

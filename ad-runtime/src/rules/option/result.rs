@@ -15,7 +15,7 @@ impl<T, E> Result<T, E> {
         predicate: impl FnOnce(T) -> bool,
         _: Call<M, (Cases<A, B>, Inert)>,
     ) -> (bool, Inert, Nothing<(), (Both<A, B>, ())>) {
-        const { hand_to_predicate::<A>() };
+        hand_to_predicate::<T, A>();
         (self.is_ok_and(predicate), Inert::CONSTANT, Nothing::NEW)
     }
 

@@ -110,30 +110,15 @@ impl<R: Shadow, M: Mode> Callback<(), R, M> {
     }
 }
 
-/// For a predicate that takes a value whose shadow is `S`. It runs as written, so it must get no
-/// `&mut`. The twin evaluates this in a `const` block, so that the error names the user's call.
-///
-/// ```compile_fail,E0080
-/// fn double(a: &mut f64) -> bool {
-///     *a *= 2.0;
-///     true
-/// }
-///
-/// #[ad_runtime::differentiate]
-/// fn first(x: &[f64]) -> f64 {
-///     let mut v = x.to_vec();
-///     v.iter_mut().all(double);
-///     v[0]
-/// }
-///
-/// fn main() {
-///     first::grad(&[1.0]);
-/// }
-/// ```
-pub const fn hand_to_predicate<S: Shadow>() {
+/// For a predicate that takes a `V` whose shadow is `S`. It runs as written, so it must get no
+/// `&mut`, unless behind a `&`, which has the same shadow.
+#[inline]
+#[track_caller]
+pub fn hand_to_predicate<V, S: Shadow>() {
+    let name = std::any::type_name::<V>();
     assert!(
-        !S::LENDS_MUTABLY,
-        "cannot differentiate a predicate that is given a `&mut` to a differentiated value; give it \
-         a `&`, or use a `for` loop"
+        !S::LENDS_MUTABLY || name.starts_with('&') && !name.starts_with("&mut "),
+        "cannot differentiate a predicate that is given a `{name}`, through which it could change a \
+         differentiated value; give it a `&`, or use a `for` loop"
     );
 }

@@ -2,7 +2,7 @@
 
 use crate::number::Cotangent;
 use crate::protocol::{Coerce, Pullback};
-use crate::shadow::{At, Cot, Fixed, Inert, Lasting, No, Outcome, Shadow, Yes};
+use crate::shadow::{Answer, At, Cot, Fixed, Inert, Lasting, Outcome, Shadow};
 use crate::workspace::Workspace;
 
 /// The shadow that both `Self` and `B` convert to: the first of them that is active. Unlike the
@@ -18,21 +18,9 @@ pub trait Join<B: Shadow>: Shadow {
 
 pub type Joined<A, B> = <A as Join<B>>::Joined;
 
-pub trait Prefer<A, B> {
-    type Preferred: Shadow;
-}
-
-impl<A: Shadow, B> Prefer<A, B> for Yes {
-    type Preferred = A;
-}
-
-impl<A, B: Shadow> Prefer<A, B> for No {
-    type Preferred = B;
-}
-
 impl<A: Coerce<J>, B: Coerce<J>, J: Shadow> Join<B> for A
 where
-    A: Shadow<Activity: Prefer<A, B, Preferred = J>>,
+    A: Shadow<Activity: Answer<Choose<A, B> = J>>,
 {
     type Joined = J;
     type Left = A::Back;

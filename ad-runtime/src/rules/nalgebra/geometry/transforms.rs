@@ -166,7 +166,7 @@ macro_rules! transforms {
             }
 
             fn try_inverse<M: Mode>(self, call: Call<M, (Grid<M>,)>) -> (Option<Transform<T, C, $size>>, Outcome<Grid<M>>, Replay<((),), ((), ())>) {
-                let (inverse, shadow, replay) = self.into_inner().__ad_try_inverse(call);
+                let (inverse, shadow, replay) = self.into_inner()._derivative_of_try_inverse(call);
                 (inverse.map(Transform::from_matrix_unchecked), shadow, replay)
             }
 
@@ -174,7 +174,7 @@ macro_rules! transforms {
             where
                 C: SubTCategoryOf<TProjective>,
             {
-                let (replay, (_, shadow, _)) = (Replay::begin(&call.cx), self.into_inner().__ad_try_inverse(call));
+                let (replay, (_, shadow, _)) = (Replay::begin(&call.cx), self.into_inner()._derivative_of_try_inverse(call));
                 (self.inverse(), shadow.0, replay)
             }
         }

@@ -1,0 +1,67 @@
+//! An impl of `Iterator`, whose `next` also serves `for` loops and the adaptors.
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::{ItemImpl, parse_quote};
+
+use super::block::Method;
+use super::shape::Shape;
+use super::twin;
+use crate::names;
+
+/// Tells the runtime of the inherent twin of `method`, if that is `next`.
+pub fn expand(block: &ItemImpl, method: &Method) -> Option<TokenStream> {
+    let (runtime, mode, signature) = (
+        names::runtime(Span::call_site()),
+        twin::mode(),
+        &method.twin.signature,
+    );
+    let (Shape::Mut(state), Shape::Outcome(item), true) = (
+        &signature.inputs.first()?.shape,
+        &signature.result,
+        signature.name() == "next",
+    ) else {
+        return None;
+    };
+    let (state, item, next) = (
+        state.shadow(&mode),
+        item[0].shadow(&mode),
+        names::twin(signature.name()),
+    );
+    let mut generics = block.generics.clone();
+    generics.params.push(parse_quote!(#mode: #runtime::Mode));
+    generics
+        .make_where_clause()
+        .predicates
+        .extend(signature.bounds(&mode));
+    let ((own, _, own_bounds), (generics, _, bounds)) =
+        (block.generics.split_for_impl(), generics.split_for_impl());
+    let (self_type, allow, inherited) = (
+        &block.self_ty,
+        twin::allow_lints(),
+        twin::inherited(&block.attrs),
+    );
+    let [call, cx, value, shadow, pullback] =
+        ["call", "cx", "value", "shadow", "pullback"].map(names::local);
+    Some(quote! {
+        #inherited
+        #allow
+        const _: () = {
+            impl #own #runtime::OwnIterator for #self_type #own_bounds {}
+
+            impl #generics #runtime::NextTwin<#mode> for #self_type #bounds {
+                type State = #state;
+                type Yield = #item;
+
+                #[inline]
+                fn __step(&mut self, #call: #runtime::Call<#mode, (#runtime::Mut<#state>,)>)
+                    -> #runtime::Stepped<Self::Item, #item>
+                {
+                    let #cx = #call.cx;
+                    let (#value, #shadow, #pullback) = Self::#next(self, #call);
+                    (#value, #shadow, #cx.erase(#pullback))
+                }
+            }
+        };
+    })
+}

@@ -1,0 +1,240 @@
+//! Parameters and results that are known by their bounds to be iterators or slices.
+//!
+//! The runtime's `rules/iter/interface.rs` has the rest.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Block, FnArg, GenericArgument, Ident, PathArguments, Type, TypeParamBound, parse_quote};
+
+use super::scope::Scope;
+use super::shape::Shape;
+use super::signature::Signature;
+use super::types::{self, Container};
+use super::{lifetimes, twin};
+use crate::names;
+
+const ITERATORS: &[&str] = &[
+    "Iterator",
+    "IntoIterator",
+    "DoubleEndedIterator",
+    "ExactSizeIterator",
+];
+
+/// The item of a type that is known only to be an iterator, or a `&mut` to one.
+pub fn item(ty: &Type, scope: &Scope) -> Option<Type> {
+    if scope.is_virtual || types::is_shared_reference(ty) {
+        return None;
+    }
+    let bounds = scope.bounds_of(types::referent(ty));
+    let item = bounds.into_iter().find_map(item_binding)?;
+    (!types::contains_impl_trait(item)).then(|| scope.resolve(item))
+}
+
+fn item_binding(bound: &TypeParamBound) -> Option<&Type> {
+    arguments_of(bound, ITERATORS).find_map(|argument| match argument {
+        GenericArgument::AssocType(binding) if binding.ident == "Item" => Some(&binding.ty),
+        _ => None,
+    })
+}
+
+/// The generic arguments of `bound`, if it is one of `traits`.
+fn arguments_of<'a>(
+    bound: &'a TypeParamBound,
+    traits: &[&str],
+) -> impl Iterator<Item = &'a GenericArgument> + use<'a> {
+    let last = match bound {
+        TypeParamBound::Trait(bound) => bound.path.segments.last(),
+        _ => None,
+    };
+    let arguments = last.and_then(|last| match &last.arguments {
+        PathArguments::AngleBracketed(arguments) if types::is_any(&last.ident, traits) => {
+            Some(&arguments.args)
+        }
+        _ => None,
+    });
+    arguments.into_iter().flatten()
+}
+
+/// `&[T]`, for a parameter that is `AsRef<[T]>` and may hold floats. Its twin borrows it at once.
+pub fn as_slice(ty: &Type, scope: &Scope) -> Option<Type> {
+    let bounds = scope.bounds_of(types::referent(ty));
+    let mut targets = bounds
+        .into_iter()
+        .flat_map(|bound| arguments_of(bound, &["AsRef"]));
+    match targets.next()? {
+        GenericArgument::Type(slice @ Type::Slice(_))
+            if may_hold_floats(slice) && !scope.is_virtual && !types::is_unique_reference(ty) =>
+        {
+            Some(scope.resolve(&parse_quote!(&#slice)))
+        }
+        _ => None,
+    }
+}
+
+/// Whether the spelling of `item` leaves open that it holds a float.
+pub fn may_hold_floats(item: &Type) -> bool {
+    types::contains(item, |ty| {
+        let is_discrete = types::is_primitive(ty) && !types::is_float(ty)
+            || types::name(ty).is_some_and(|name| name == "String");
+        matches!(ty, Type::Path(_)) && !is_discrete && Container::of(ty).is_none()
+    })
+}
+
+/// Leaves a result such as `0..self.n` the plain iterator that it is, which is faster to loop over.
+pub fn keep_counting_plain(signature: &mut Signature, body: &Block) {
+    let walks = ["iter", "into_iter", "keys", "values", "windows", "chunks"]
+        .iter()
+        .any(|name| types::mentions(body, &format_ident!("{name}")));
+    let item = item(&signature.output, &signature.scope);
+    if !walks && item.is_some_and(|item| !may_hold_floats(&item)) {
+        signature.result = Shape::Inert;
+    }
+}
+
+/// The shape of the items of a parameter or a result, if it is an iterator.
+fn item_shape(shape: &Shape) -> Option<&Shape> {
+    match shape {
+        Shape::Stream(item) => Some(item),
+        Shape::Mut(target) => item_shape(target),
+        _ => None,
+    }
+}
+
+pub fn takes_any(signature: &Signature) -> bool {
+    let mut inputs = signature.inputs.iter();
+    inputs.any(|input| item_shape(&input.shape).is_some())
+}
+
+/// What the bounds of `ty` promise of an iterator besides its items.
+fn abilities(ty: &Type, scope: &Scope) -> TokenStream {
+    let bounds = scope.bounds_of(types::referent(ty));
+    let bounds = quote!(#(#bounds)*);
+    let promised = [
+        (
+            "DoubleEndedIterator",
+            quote!(+ ::core::iter::DoubleEndedIterator),
+        ),
+        (
+            "ExactSizeIterator",
+            quote!(+ ::core::iter::ExactSizeIterator),
+        ),
+        ("Clone", quote!(+ ::core::clone::Clone)),
+    ];
+    let is_promised = |name: &str| types::mentions(&bounds, &format_ident!("{name}"));
+    let promised = promised.into_iter().filter(|(name, _)| is_promised(name));
+    promised.map(|(_, bound)| bound).collect()
+}
+
+/// The shadows that the twin's `Call` holds. A bound on an iterator's shadow has to name the
+/// iterator's type, so that gets a name in `declared`.
+pub fn declare_arguments(signature: &Signature, declared: &mut syn::Signature) -> TokenStream {
+    let (runtime, mode) = (names::runtime(Span::call_site()), twin::mode());
+    let mut shadows = Vec::new();
+    for (position, input) in signature.inputs.iter().enumerate() {
+        let (Some(item), FnArg::Typed(parameter)) =
+            (item_shape(&input.shape), &mut declared.inputs[position])
+        else {
+            shadows.push(input.shape.shadow(&mode));
+            continue;
+        };
+        let mut ty = types::referent(&input.ty).clone();
+        if let Type::ImplTrait(hidden) = types::bare(&ty) {
+            let name = format_ident!("__I{position}");
+            let bounds = hidden.bounds.iter().filter(|bound| {
+                !matches!(bound, TypeParamBound::Lifetime(lifetime) if lifetimes::is_elided(lifetime))
+            });
+            let generic = parse_quote!(#name: #(#bounds)+*);
+            declared.generics.params.push(generic);
+            ty = parse_quote!(#name);
+        }
+        if let Some(reference) = types::reference(&input.ty) {
+            let lifetime = reference.lifetime.clone().unwrap_or_else(|| {
+                let lifetime = lifetimes::generated("s", position);
+                declared.generics.params.insert(0, parse_quote!(#lifetime));
+                lifetime
+            });
+            ty = parse_quote!(&#lifetime mut #ty);
+        }
+        let (item, abilities) = (item.shadow(&mode), abilities(&input.ty, &signature.scope));
+        shadows.push(quote! {
+            #runtime::handover::Parked<
+                impl #runtime::handover::Yields<#ty, #item, #mode, Items: ::core::marker::Sized #abilities>
+            >
+        });
+        *parameter.ty = ty;
+    }
+    quote!((#(#shadows,)*))
+}
+
+/// The type of the twin's value, if the result is an iterator.
+pub fn declare_result(signature: &Signature) -> Option<TokenStream> {
+    let (runtime, mode) = (names::runtime(Span::call_site()), twin::mode());
+    let (Shape::Stream(shape), Type::ImplTrait(hidden)) =
+        (&signature.result, types::bare(&signature.output))
+    else {
+        return None;
+    };
+    let (keyword, shadow) = (hidden.impl_token, shape.shadow(&mode));
+    let item = item(&signature.output, &signature.scope)?;
+    let abilities = abilities(&signature.output, &signature.scope);
+    let captures = hidden.bounds.iter().filter_map(|bound| match bound {
+        TypeParamBound::Lifetime(lifetime) => Some(quote!(+ #lifetime)),
+        TypeParamBound::PreciseCapture(listed) => {
+            let listed = listed.params.iter();
+            Some(quote!(+ use<#(#listed,)* #mode>))
+        }
+        _ => None,
+    });
+    Some(quote! {
+        #runtime::Stream<
+            #keyword ::core::iter::Iterator<Item = (#item, #runtime::handover::Made<#shadow>)> #abilities #(#captures)*
+        >
+    })
+}
+
+/// `body`, between the opening of the iterators that it takes and the handing over of its result.
+pub fn around(signature: &Signature, body: TokenStream) -> TokenStream {
+    let (runtime, mode) = (names::runtime(Span::call_site()), twin::mode());
+    let [call, cx, opened, value, shadow, pullback] =
+        ["call", "cx", "opened", "value", "shadow", "pullback"].map(names::local);
+    let body = match item_shape(&signature.result).map(|item| item.shadow(&mode)) {
+        Some(item) => quote!({
+            let #cx = #call.cx;
+            #runtime::handover::give::<#item, _, _, _, _>(#body, #cx)
+        }),
+        None => body,
+    };
+    let borrows: Vec<_> = (signature.inputs.iter())
+        .filter_map(|input| Some((&input.name, input.slice.as_ref()?)))
+        .map(|(name, slice)| quote!(let #name: #slice = ::core::convert::AsRef::as_ref(&#name);))
+        .collect();
+    let body = if borrows.is_empty() {
+        body
+    } else {
+        quote!({ #(#borrows)* #body })
+    };
+    if !takes_any(signature) {
+        return body;
+    }
+    let (mut openings, mut shadows) = (Vec::new(), Vec::new());
+    for (input, index) in signature.inputs.iter().zip((0..).map(syn::Index::from)) {
+        let Some(item) = item_shape(&input.shape).map(|item| item.shadow(&mode)) else {
+            shadows.push(quote!(#call.shadows.#index));
+            continue;
+        };
+        let (name, own): (&Ident, _) = (&input.name, input.shape.shadow(&mode));
+        let borrow = types::is_unique_reference(&input.ty).then(|| quote!(&mut));
+        openings.push(quote! {
+            let mut #name = #borrow #runtime::handover::receive::<#item, _, _, _>(#name, #call.shadows.#index, #cx);
+        });
+        shadows.push(quote!(<#own as #runtime::Shadow>::CONSTANT));
+    }
+    quote!({
+        let #cx = #call.cx;
+        let #opened = #runtime::Deferred::begin(&#cx);
+        #(#openings)*
+        let #call = #runtime::Call { cx: #cx, shadows: (#(#shadows,)*) };
+        let (#value, #shadow, #pullback) = #body;
+        (#value, #shadow, #runtime::Prepared(#opened, #pullback))
+    })
+}

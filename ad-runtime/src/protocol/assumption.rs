@@ -1,0 +1,43 @@
+//! Checks of what the macro assumes from a name alone, where it leaves code as it is written.
+
+use super::primitive::Discrete;
+
+#[diagnostic::on_unimplemented(
+    message = "this is taken to return nothing, so the derivative of its `{Self}` would be lost",
+    note = "only the standard `drop` and the macros that log have no result; give yours another name"
+)]
+pub trait NoResult {}
+
+#[diagnostic::do_not_recommend]
+impl NoResult for () {}
+
+#[inline]
+pub fn no_result(_: impl NoResult) {}
+
+/// The result of a method called `len`.
+#[inline]
+pub fn counted<T: Discrete>(len: T) -> T {
+    len
+}
+
+#[diagnostic::on_unimplemented(
+    message = "cannot differentiate a predicate or a macro that changes something through this call",
+    note = "make the call in a statement of its own, with `#[differentiate]` on what it calls"
+)]
+pub trait Observing<Y> {
+    fn run(self) -> Y;
+}
+
+#[diagnostic::do_not_recommend]
+impl<Y, F: Fn() -> Y> Observing<Y> for F {
+    #[inline]
+    fn run(self) -> Y {
+        self()
+    }
+}
+
+/// Runs `code`, which must not borrow anything mutably.
+#[inline]
+pub fn observing<Y>(code: impl Observing<Y>) -> Y {
+    code.run()
+}
