@@ -2,15 +2,19 @@
 
 use super::layout::mismatch;
 use super::threads::in_shares;
-use super::{Layout, Strided, View, ViewMut, add_small_product, blocked, panels, strong_product};
+use super::{
+    Layout, Strided, View, ViewMut, add_small_product, blocked, middling, panels, strong_product,
+};
 
 /// Up to this many multiplications, a product is small.
 pub const SMALL_PRODUCT: usize = 1024;
 
-/// Whether plain loops finish the product before a vector kernel has started.
+/// Whether [`add_strong_product`] is as quick as any kernel.
 #[inline]
-pub fn is_small_product(a: View, b: View) -> bool {
+pub fn suits_strong_product(dest: ViewMut, a: View, b: View) -> bool {
     a.count() * b.cols() <= SMALL_PRODUCT
+        || middling::applies(dest, a, b)
+        || middling::applies(dest.transposed(), b.transposed(), a.transposed())
 }
 
 #[inline]
@@ -26,7 +30,7 @@ pub(super) fn check_shapes(dest: ViewMut, a: View, b: View) {
 /// `dest += factor * a * b`.
 pub fn add_product(dest: ViewMut, factor: f64, a: View, b: View) {
     check_shapes(dest, a, b);
-    if is_small_product(a, b) {
+    if suits_strong_product(dest, a, b) {
         add_strong_product(dest, factor, a, b);
     } else if dest.rows() == 1 || (dest.cols() > 1 && dest.layout().strides().1 == 1) {
         by_columns(dest.transposed(), factor, b.transposed(), a.transposed());
@@ -37,6 +41,12 @@ pub fn add_product(dest: ViewMut, factor: f64, a: View, b: View) {
 
 /// [`add_product`] with [strong](strong_product) zeros, which is slow on large matrices.
 pub fn add_strong_product(dest: ViewMut, factor: f64, a: View, b: View) {
+    if middling::applies(dest, a, b) {
+        return middling::add_product(dest, factor, a, b);
+    }
+    if middling::applies(dest.transposed(), b.transposed(), a.transposed()) {
+        return middling::add_product(dest.transposed(), factor, b.transposed(), a.transposed());
+    }
     if !(dest.layout().is_whole() && a.layout().is_whole() && b.layout().is_whole()) {
         return add_banded_product(dest, factor, a, b);
     }

@@ -23,14 +23,11 @@ pub fn solve_triangular(a: View, pivots: Pivots, x: ViewMut) {
     let (size, band) = (a.rows(), a.layout().band());
     let is_lower = band.and(Band::LOWER) == band;
     assert!(is_lower || band.and(Band::UPPER) == band);
-    if size * size * x.cols() <= BY_COLUMNS {
-        return substitute_by_columns(a, pivots, is_lower, x);
+    if size <= LEAF && x.cols() >= 4 && substitute(a, pivots, is_lower, x) {
+        return;
     }
-    if size <= LEAF {
-        return pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || substitute(a, pivots, is_lower, x),
-        );
+    if size <= LEAF || size * size * x.cols() <= BY_COLUMNS {
+        return substitute_by_columns(a, pivots, is_lower, x);
     }
     let middle = (size / 2).next_multiple_of(LEAF);
     let (first, second) = if is_lower {
@@ -83,47 +80,55 @@ fn substitute_by_columns(a: View, pivots: Pivots, is_lower: bool, x: ViewMut) {
     }
 }
 
-/// Solves at most `LEAF` rows, `LEAF` columns at a time. The local arrays are ordered as for a lower
-/// triangle, and hold `x` by rows, so that each step works on a whole row at once.
-#[inline(always)]
-fn substitute(a: View, pivots: Pivots, is_lower: bool, x: ViewMut) {
-    assert!(x.layout().is_whole());
+/// Solves at most `LEAF` rows in registers, by the pivots' reciprocals. It declines a triangle that
+/// is not finite or nearly singular, where zeros would not stay zero.
+fn substitute(a: View, pivots: Pivots, is_lower: bool, x: ViewMut) -> bool {
+    match a.rows() {
+        0..=4 => substitute_padded::<4>(a, pivots, is_lower, x),
+        _ => substitute_padded::<LEAF>(a, pivots, is_lower, x),
+    }
+}
+
+/// The local arrays are ordered as for a lower triangle, and go on as the identity up to `N` rows.
+fn substitute_padded<const N: usize>(a: View, pivots: Pivots, is_lower: bool, x: ViewMut) -> bool {
+    assert!(x.layout().is_whole() && x.rows() == a.rows());
     let size = a.rows();
     let index = |step: usize| if is_lower { step } else { size - 1 - step };
-    let mut columns = [[0.0; LEAF]; LEAF];
+    let (mut columns, mut reciprocals, mut is_regular) = ([[0.0; N]; N], [1.0; N], true);
     for (step, column) in columns.iter_mut().enumerate().take(size) {
-        (step..size).for_each(|later| column[later] = a.get(index(later), index(step)));
-        if pivots == Pivots::Unit {
-            column[step] = 1.0;
+        for (later, entry) in column.iter_mut().enumerate().take(size).skip(step + 1) {
+            // SAFETY: the matrix is square, and the entry is within it.
+            *entry = unsafe { *a.pointer(index(later), index(step)) };
+            is_regular &= entry.is_finite();
+        }
+        if pivots == Pivots::Stored {
+            reciprocals[step] = a.get(index(step), index(step)).recip();
+            is_regular &= reciprocals[step].is_normal();
         }
     }
-    for first in (0..x.cols()).step_by(LEAF) {
-        let (mut rows, width) = ([[0.0; LEAF]; LEAF], LEAF.min(x.cols() - first));
-        let entry = |step: usize, col: usize| x.pointer(index(step), first + col);
-        for (step, row) in rows.iter_mut().enumerate().take(size) {
-            // SAFETY: the row and the column are within the shape.
-            (0..width).for_each(|col| row[col] = unsafe { *entry(step, col) });
+    if !is_regular {
+        return false;
+    }
+    for col in 0..x.cols() {
+        let mut entries = [0.0; N];
+        for (step, entry) in entries
+            .iter_mut()
+            .enumerate()
+            .filter(|&(step, _)| step < size)
+        {
+            // SAFETY: the entry is within the shape.
+            *entry = unsafe { *x.pointer(index(step), col) };
         }
-        for (step, column) in columns.iter().enumerate().take(size) {
-            let mut solved = rows[step];
-            for entry in &mut solved {
-                *entry = if *entry == 0.0 {
-                    0.0
-                } else {
-                    *entry / column[step]
-                };
+        for step in 0..N {
+            let solved = entries[step] * reciprocals[step];
+            for later in step + 1..N {
+                entries[later] -= solved * columns[step][later];
             }
-            // SAFETY: as above.
-            (0..width).for_each(|col| unsafe { *entry(step, col) = solved[col] });
-            for later in step + 1..size {
-                for (rest, solved) in rows[later].iter_mut().zip(solved) {
-                    *rest -= if solved == 0.0 {
-                        0.0
-                    } else {
-                        solved * column[later]
-                    };
-                }
+            if step < size {
+                // SAFETY: as above.
+                unsafe { *x.pointer(index(step), col) = solved };
             }
         }
     }
+    true
 }

@@ -286,7 +286,7 @@ impl<'a, N: Number> PlanesMut<'a, N> {
 /// The fast kernels give NaN for zero times infinity. So look for entries that are not finite, in
 /// the result or in the operands, whichever is smaller, and leave those cases to the slow kernel.
 pub(super) fn add_guarded_product(ws: &Workspace, dest: ViewMut, factor: f64, a: View, b: View) {
-    if kernels::is_small_product(a, b) || !factor.is_finite() {
+    if kernels::suits_strong_product(dest, a, b) || !factor.is_finite() {
         return kernels::add_strong_product(dest, factor, a, b);
     }
     // The kernels want vectors without gaps, which the planes of the arena have.
