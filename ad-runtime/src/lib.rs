@@ -42,6 +42,7 @@ mod checkpoint;
 mod entry;
 mod explanation;
 #[cfg(feature = "_matrices")]
+#[allow(missing_docs, reason = "exported only for a benchmark")]
 mod kernels;
 #[cfg(feature = "nalgebra")]
 pub mod matrix;
@@ -83,6 +84,8 @@ pub mod __private {
     pub use crate::rules::array::repeat_array;
     pub use crate::rules::collections::Table;
     pub use crate::rules::float::{Float, KnownReal, on_numbers, rule};
+    #[cfg(feature = "_matrices")]
+    pub use crate::rules::grid::AnyMatrix;
     pub use crate::rules::iter::{
         NextTwin, OwnIterator, Stepped, Stream, Streaming, advance, gathering, handover,
         into_stream,
@@ -92,4 +95,10 @@ pub mod __private {
     pub use crate::shadow::*;
     pub use crate::tangent::hidden::*;
     pub use crate::workspace::*;
+
+    /// For the benchmark that compares them with other crates'.
+    #[cfg(feature = "_matrices")]
+    pub mod kernels {
+        pub use crate::kernels::*;
+    }
 }

@@ -59,6 +59,7 @@ const FOREIGN_BOUNDS: &[&str] = &[
     "Hash",
     "Ord",
     "Dim",
+    "DimName",
 ];
 const MARKER_BOUNDS: &[&str] = &[
     "Sized",
@@ -113,4 +114,46 @@ pub fn is_complex_field<'a>(bounds: impl Iterator<Item = &'a TypeParamBound>) ->
         .collect();
     let has = |wanted| names.iter().any(|name| types::is_any(name, wanted));
     has(&["ComplexField"]) && !has(&["Float", "FloatCore", "Real", "RealField"])
+}
+
+/// Whether these are the bounds of one of nalgebra's dimensions or storages, on which no shadow depends.
+pub fn only_arranges<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> bool {
+    const DIMENSIONS: &[&str] = &[
+        "Dim",
+        "DimName",
+        "DimMin",
+        "DimAdd",
+        "DimSub",
+        "DimMul",
+        "DimNameAdd",
+        "DimNameSub",
+    ];
+    const STORAGES: &[&str] = &["Storage", "StorageMut", "RawStorage", "RawStorageMut"];
+    bounds.into_iter().any(|bound| {
+        let TypeParamBound::Trait(bound) = bound else {
+            return false;
+        };
+        bound
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| match &last.arguments {
+                PathArguments::AngleBracketed(given) if given.args.len() > 1 => {
+                    types::is_any(&last.ident, STORAGES)
+                }
+                _ => types::is_any(&last.ident, DIMENSIONS),
+            })
+    })
+}
+
+/// Whether this is a matrix whose last argument is `impl Storage<..>`.
+pub fn has_unnamed_storage(ty: &syn::Type) -> bool {
+    let syn::Type::Path(path) = ty else {
+        return false;
+    };
+    let arguments = path.path.segments.last().map(|last| &last.arguments);
+    matches!(arguments, Some(PathArguments::AngleBracketed(given)) if matches!(
+        given.args.last(),
+        Some(syn::GenericArgument::Type(syn::Type::ImplTrait(hidden))) if only_arranges(&hidden.bounds)
+    ))
 }

@@ -247,6 +247,10 @@ impl Scope {
     }
 
     fn nominal(&self, ty: &Type, needs: &mut Vec<Type>) -> Shape {
+        if bounds::has_unnamed_storage(ty) {
+            let runtime = names::runtime(Span::call_site());
+            return Shape::Of(Box::new(parse_quote!(#runtime::AnyMatrix)));
+        }
         if types::contains_impl_trait(ty) {
             return Shape::Inert;
         }
@@ -270,7 +274,13 @@ impl Scope {
             .filter(|name| !self.is_float(name))
             .collect();
         if !unknown.is_empty() {
-            needs.extend(unknown.iter().map(|name| -> Type { parse_quote!(#name) }));
+            let matters = |name: &Ident| {
+                !self
+                    .bounds_of_parameter(name)
+                    .is_some_and(bounds::only_arranges)
+            };
+            let needed = unknown.iter().filter(|name| matters(name));
+            needs.extend(needed.map(|name| -> Type { parse_quote!(#name) }));
             let mut ty = ty.clone();
             lifetimes::fill_elided(&mut ty, &parse_quote!('static));
             return Shape::Of(Box::new(ty));

@@ -1,6 +1,6 @@
 //! Macros. Their expansions cannot be seen, so only the well-known ones may touch active values.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::{Expr, Macro, Token};
@@ -8,7 +8,7 @@ use syn::{Expr, Macro, Token};
 use super::observing::{checked_by, observing};
 use super::operand::{Expect, Operand};
 use super::syntax::{self, last_segment};
-use super::{Lowerer, vocabulary};
+use super::{Lowerer, stack, vocabulary};
 use crate::ir::{Extent, Op, Ty};
 
 /// The arguments of a well-known macro that takes a list of expressions.
@@ -48,7 +48,7 @@ fn as_match(call: &Macro) -> Option<syn::ExprMatch> {
     syn::parse2(quote_spanned!(span=> match (#value) { #(#pattern)* => true, _ => false })).ok()
 }
 
-fn list(tokens: TokenStream) -> Option<Vec<Expr>> {
+pub(super) fn list(tokens: TokenStream) -> Option<Vec<Expr>> {
     syn::parse::Parser::parse2(Punctuated::<Expr, Token![,]>::parse_terminated, tokens)
         .ok()
         .map(|list| list.into_iter().collect())
@@ -85,7 +85,8 @@ impl Lowerer<'_> {
                     _ => unreachable!("brackets parse as an array"),
                 }
             }
-            ("dvector" | "dmatrix" | "vector" | "matrix" | "point", _) => match matrix_constructor(call, &name) {
+            ("stack", _) if stack::is_expanded(call) => self.hold(Operand::constant(call.to_token_stream(), Ty::Unknown, span), expect),
+            ("dvector" | "dmatrix" | "vector" | "matrix" | "point" | "stack", _) => match matrix_constructor(call, &name) {
                 Some(constructor) => self.made_up(constructor, expect),
                 None => self.refuse(call, "cannot differentiate this matrix: its rows must be lists of the same length"),
             },
@@ -257,17 +258,11 @@ impl Lowerer<'_> {
 
 /// The constructor that one of nalgebra's macros stands for.
 fn matrix_constructor(call: &Macro, name: &str) -> Option<TokenStream> {
-    let tokens: Vec<_> = call.tokens.clone().into_iter().collect();
-    let rows = tokens
-        .split(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ';'))
-        .filter(|row| !row.is_empty());
-    let rows: Vec<_> = rows
-        .map(|row| list(row.iter().cloned().collect()))
-        .collect::<Option<_>>()?;
-    let (height, width) = (rows.len(), rows.first()?.len());
-    if rows.iter().any(|row| row.len() != width) {
-        return None;
+    if name == "stack" {
+        return stack::expansion(call);
     }
+    let rows = stack::rows_of(call)?;
+    let (height, width) = (rows.len(), rows[0].len());
     let entries = rows.iter().flatten();
     Some(match name {
         "dvector" => {

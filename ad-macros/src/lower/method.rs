@@ -110,7 +110,8 @@ impl Lowerer<'_> {
         if let ([_, initial, _], "fold" | "try_fold") = (&mut operands[..], name.as_str()) {
             *initial = self.made_canonical(initial.clone());
         }
-        let result_infers = vocabulary::infers_result(&name);
+        let result_infers = vocabulary::infers_result(&name)
+            || (call.turbofish.is_none() && name.starts_with("as_view"));
         let generics = call
             .turbofish
             .iter()

@@ -34,6 +34,7 @@ mod pattern;
 mod place;
 mod sources;
 mod spellings;
+mod stack;
 mod statement;
 mod syntax;
 mod text;

@@ -81,4 +81,28 @@ cases! { |a, b, s|
         let edited = a.insert_row(2, s).remove_columns(1, 2).insert_columns(0, 2, s).remove_row(0);
         weigh(edited.as_slice()) + weigh(b.resize(3, 11, s).reshape_generic(Dyn(11), Dyn(3)).transpose().as_slice())
     };
+    blocks_and_resizing: FILLED => {
+        let mut whole = nalgebra::stack![a, 0; &b * s, b];
+        whole.resize_mut(a.nrows() + 1, 2 * a.ncols() + 1, s);
+        whole.resize_vertically_mut(a.nrows() + 2, s);
+        let flat: Vec<f64> = b.data.into();
+        weigh(whole.data.as_vec()) + weigh(&flat) + nalgebra::Vector3::ith(1, s).norm()
+    };
+    indexing_by_method: ROOMY => {
+        let picked = weigh(a.index((1..3, 2..)).into_owned().as_slice()) * b.get(7).unwrap() + b.get((9, 0)).copied().unwrap_or(s);
+        a.index_mut((1, ..2)).fill(picked);
+        *a.get_mut((2, 3)).unwrap() *= s;
+        let (first, mut second) = a.columns_range_pair_mut(3, 1);
+        second += first;
+        weigh(a.as_slice()) + b.rows_range_pair(2.., 1).0.norm()
+    };
+    folds_and_named_norms: SYSTEMS => {
+        let mut flipped = a.clone();
+        a.zip_zip_map(&a.transpose(), &a, |x, y, z| x * y + s * z).transpose_to(&mut flipped);
+        flipped.pow_mut(2);
+        let length = b.try_normalize_mut(1e-9).unwrap();
+        let norms = a.apply_norm(&nalgebra::LpNorm(3)) + a.apply_norm(&nalgebra::UniformNorm) + a.apply_norm(&nalgebra::EuclideanNorm);
+        0.1 * flipped.zip_fold(&a, s, |total, x, y| 0.9 * total + x * y) + norms * length + weigh(b.as_slice())
+    };
+    a_convolution_of_the_same_length: &[((5, 1), (1, 1)), ((5, 1), (3, 1))] => weigh(a.column(0).convolve_same(b.column(0)).as_slice());
 }

@@ -73,4 +73,13 @@ cases! { |a, b, s|
     };
     pseudo_inverse: OBLONG => weigh(a.pseudo_inverse(1e-12).unwrap().as_slice());
     exponential_and_powers: SYSTEMS => weigh(((&a * s).exp() * 0.1 + (&a * 0.01).exp() + (a * 0.5).pow(5)).as_slice());
+    reflections_of_qr: OBLONG => {
+        a.qr().q_tr_mul(&mut b);
+        weigh(b.as_slice())
+    };
+    a_cholesky_update: SYSTEMS => {
+        let mut cholesky = a.cholesky().unwrap();
+        cholesky.rank_one_update(&b.column(0), s);
+        weigh(cholesky.l().as_slice()) + cholesky.ln_determinant()
+    };
 }

@@ -75,4 +75,28 @@ cases! { |a, b, s|
         let point = Rotation2::new(b[1]) * (pose.inverse() * Point2::new(a[2], b[2]));
         weigh(point.coords.as_slice()) + pose.rotation.angle() * pose.rotation.re + Rotation2::new(s).angle()
     };
+    blends_in_the_plane: TRIPLES => {
+        let (p, q) = (triple(&a).xy(), triple(&b).xy());
+        let between = Rotation2::rotation_between(&p, &q).powf(s);
+        let turn = UnitComplex::from(between).conjugate().slerp(&UnitComplex::from_matrix(&(p * q.transpose())), s);
+        let pose = Isometry2::new(p, s).lerp_slerp(&Isometry2::rotation_wrt_point(turn, Point2::from(q)), s);
+        weigh(pose.to_homogeneous().as_slice())
+    };
+    repaired_rotations: TRIPLES => {
+        let (p, q) = (triple(&a), triple(&b));
+        let mut skewed = Rotation3::from_basis_unchecked(&[Vector3::x() + p * 0.2, Vector3::y() + q * 0.2, Vector3::z() * s]);
+        skewed.renormalize();
+        let mut turn = UnitQuaternion::new_unchecked(Quaternion::from([p.x, p.y, q.z, s]).squared() * 0.5);
+        turn.renormalize_fast();
+        let (axis, angle) = turn.append_axisangle_linearized(&q).axis_angle().unwrap();
+        let part = UnitQuaternion::scaled_rotation_between(&p, &q, s).unwrap();
+        weigh(skewed.matrix().as_slice()) + axis.x * angle + turn.w + weigh(part.lerp(&turn, s).coords.as_slice())
+    };
+    boxes_and_cameras: TRIPLES => {
+        let (p, q) = (Point3::from(triple(&a)), Point3::from(triple(&b)));
+        let camera = nalgebra::Perspective3::new(s, 1.0 + 0.1 * p.x, 0.5 * s, 9.0 + q.y);
+        let seen = camera.project_point(&p.inf(&q)) - camera.unproject_point(&p.sup(&q).map(f64::sin));
+        let view = nalgebra::Matrix4::look_at_rh(&p, &q, &Vector3::y());
+        0.1 * weigh(seen.as_slice()) + weigh((camera.as_matrix() * view).as_slice()) + p.iter().product::<f64>()
+    };
 }

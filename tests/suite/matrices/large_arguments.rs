@@ -57,6 +57,26 @@ fn every_mix_of_uses_overwrites_the_gradient() {
     }
 }
 
+#[differentiate(wrt(a))]
+fn iterated(a: &DMatrix<f64>, start: &DVector<f64>) -> f64 {
+    let mut x = start.clone();
+    for _ in ad_runtime::checkpointed(0..3) {
+        x = a * x;
+    }
+    x.sum()
+}
+
+#[test]
+fn a_second_run_finds_the_product_as_the_first_left_it() {
+    let (a, x, ones) = (
+        sample((SIZE, SIZE), 0.0),
+        vector(SIZE),
+        DVector::repeat(SIZE, 1.0),
+    );
+    let terms = (0..3).map(|step| a.pow(2 - step).tr_mul(&ones) * (a.pow(step) * &x).transpose());
+    assert!((iterated::grad(&a, &x) - terms.sum::<DMatrix<f64>>()).amax() < 1e-10);
+}
+
 #[differentiate]
 fn last_row(a: &LowerTriangular<f32>, x: &DVector<f32>) -> f32 {
     (a * x)[SIZE - 2]

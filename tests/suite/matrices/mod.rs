@@ -10,9 +10,11 @@ mod building;
 mod decompositions;
 mod edges;
 mod fixed_sizes;
+mod generic;
 mod geometry;
 mod harness;
 mod in_place;
+mod kernels;
 mod large_arguments;
 #[cfg(feature = "older-nalgebra")]
 mod older;

@@ -167,11 +167,11 @@ where
     }
 }
 
-/// Fields that hold all the entries of a point, a quaternion or a translation.
+/// Fields that hold all the entries of a point, a quaternion, a translation or a matrix.
 macro_rules! whole_fields {
     ($($name:literal)*) => {$(
         simple_step!(Project [M: Mode] Grid<M>, Name<0, { key($name) }> => Held<Self>, No, |grid, _, _| Held(grid));
         simple_step!(Locate [M: Mode] Grid<M>, Name<0, { key($name) }> => At<Self>, No, |slot, _, _| slot);
     )*};
 }
-whole_fields!("coords" "vector");
+whole_fields!("coords" "vector" "data");

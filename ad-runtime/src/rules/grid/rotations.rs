@@ -266,6 +266,17 @@ formulas! {
         }
     };
 
+    /// Newton's step, as a scaled axis, from the identity to the rotation that is closest to a matrix.
+    fn step_to_nearest(matrix) -> [3; 3] = |xx, yx, zx, xy, yy, zy, xz, yz, zz| {
+        let [a, b, c] = [yz + zy, xz + zx, xy + yx].map(|sum| sum * N::constant(-0.5));
+        let (rows, slope) = ([[yy + zz, c, b], [c, xx + zz, a], [b, a, xx + yy]], [zy - yz, xz - zx, yx - xy]);
+        let cofactors = [cross(rows[1], rows[2]), cross(rows[2], rows[0]), cross(rows[0], rows[1])];
+        cofactors.map(|row| dot(row, slope) / dot(rows[0], cofactors[0]))
+    };
+
+    fn nearest_angle(matrix) -> [1; 1] = |xx, yx, xy, yy| [atan2(yx - xy, xx + yy)];
+    fn angle_between(a, b) -> [1; 1] = |ax, ay, bx, by| [atan2(ax * by - ay * bx, ax * bx + ay * by)];
+
     fn complex_product(a, b) -> [2; 2] = |a, b, c, d| [a * c - b * d, a * d + b * c],
     pull |[re, im]| [re * c + im * d, im * c - re * d, re * a + im * b, im * a - re * b];
     fn complex_conjugate(z) -> [2; 2] = |re, im| [re, -im];

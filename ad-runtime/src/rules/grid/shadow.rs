@@ -312,3 +312,10 @@ impl<M: Mode> Shadow for Grid<M> {
 impl<M: Mode> Value for Grid<M> {}
 impl<M: Mode> Concrete for Grid<M> {}
 impl<M: Mode> Leaf for Grid<M> {}
+
+/// Stands in for a matrix whose storage is an `impl Trait`, and so has no name.
+pub struct AnyMatrix;
+
+impl<M: Mode> crate::shadow::Shadowed<M> for AnyMatrix {
+    type Shadow = Grid<M>;
+}

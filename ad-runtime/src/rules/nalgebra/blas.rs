@@ -56,7 +56,7 @@ reading_rules! {
     }
 }
 
-/// Each takes the entries of the full convolution from the one given.
+/// Each takes the entries of the full convolution from the one given, which may lie before its start.
 macro_rules! convolutions {
     ($($name:ident -> $len:ty where [$($bounds:tt)*] = |$taps:pat_param| $first:expr;)*) => {
         #[rules(Convolutions)]
@@ -72,7 +72,7 @@ macro_rules! convolutions {
                 $($bounds)*
             {
                 let (a, taps) = (call.shadows.0.with(self), call.shadows.1.with(&kernel).kept(&call.cx));
-                let $taps = taps.rows();
+                let $taps = taps.rows() as isize;
                 Replay::begin(&call.cx).matrix(&call.cx, self.$name(kernel), a.varies() || taps.varies(), |out| add_convolution(out, a, taps, $first))
             }
         )*}
@@ -82,6 +82,7 @@ macro_rules! convolutions {
 convolutions! {
     convolve_full -> DimDiff<DimSum<D, K>, U1> where [D: DimAdd<K>, K: DimAdd<D, Output = DimSum<D, K>>, DimSum<D, K>: DimSub<U1>] = |_| 0;
     convolve_valid -> DimDiff<DimSum<D, U1>, K> where [D: DimAdd<U1>, DimSum<D, U1>: DimSub<K>] = |taps| taps - 1;
+    convolve_same -> D where [] = |taps| taps - 2;
 }
 
 /// Declares methods that write a function of `self` and another matrix into a third.

@@ -48,6 +48,14 @@ impl<T: Float, R: Dim, C: Dim, S, M: Mode> Shadowed<M> for Matrix<T, R, C, S> {
     type Shadow = Grid<M>;
 }
 
+impl<const N: usize, M: Mode> Shadowed<M> for Const<N> {
+    type Shadow = Inert;
+}
+
+impl<M: Mode> Shadowed<M> for Dyn {
+    type Shadow = Inert;
+}
+
 /// Column after column.
 impl<T: Float + na::Scalar, R: Dim, C: Dim, S: RawStorage<T, R, C>> Flatten for Matrix<T, R, C, S>
 where
@@ -112,6 +120,11 @@ where
 {
     #[inline]
     fn __enter(&self, direction: Option<&Self::Tangent>, life: Life, ws: &Workspace) -> Grid<M> {
+        // The function may write through a mutable view that it is given by value.
+        let is_writable = life != Life::Whole
+            && erased_id::<S>()
+                == erased_id::<na::ViewStorageMut<T, R, C, S::RStride, S::CStride>>();
+        let life = if is_writable { Life::Nothing } else { life };
         Grid::enter(self, direction.map(Matrix::as_slice), life, ws)
     }
 

@@ -62,6 +62,15 @@ reading_rules! {
     }
 }
 
+updating_rules! {
+    impl[T: Entry, D: Dim] CholeskyUpdates for Cholesky<T, D> where [DefaultAllocator: Allocator<D, D>] {
+        fn rank_one_update[R: Dim](x: &Vector<T, R, impl Storage<T, R>> as matrix, sigma: T as scalar)
+        where [DefaultAllocator: Allocator<R>, ShapeConstraint: SameNumberOfRows<R, D>] {
+            |out, _| out.within(Band::LOWER).add_scaled_product(sigma, x, x.transposed())
+        }
+    }
+}
+
 #[rules(CholeskyParts)]
 impl<T: Entry, D: Dim> Cholesky<T, D>
 where

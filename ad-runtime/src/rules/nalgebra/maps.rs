@@ -22,6 +22,34 @@ pub(super) fn call_into<A: Shadow, Y, M: Mode>(
     value
 }
 
+/// The same, for a closure whose arguments are the floats in `sources`.
+#[inline]
+fn call_on<A, Y, M: Mode, const K: usize>(
+    cx: Cx<M>,
+    closure: Closure<A, Real<M>, M>,
+    sources: [At<Real<M>>; K],
+    slot: At<Real<M>>,
+    invoke: impl FnOnce() -> Y,
+) -> Y
+where
+    A: Shadow<Cot: Into<[M::Number; K]>> + From<[Real<M>; K]>,
+{
+    let arguments = sources.map(|source| source.get(&cx)).into();
+    let give_back = move |ws: &Workspace, cots: Cot<A>| {
+        for (source, cot) in sources.into_iter().zip(cots.into()) {
+            source.deposit(cot, ws);
+        }
+    };
+    call_into(cx, (closure, arguments), slot, give_back, invoke)
+}
+
+/// The slot of a fold's total.
+fn running<M: Mode>(ws: &Workspace, start: Operand<M>) -> At<Real<M>> {
+    let total = Place::fresh(ws, (1, 1));
+    Sink::new(ws, total).add(1.0, start.place);
+    total.at(0, 0)
+}
+
 /// The positions of a matrix, in the order that nalgebra visits them.
 fn positions((rows, cols): (usize, usize)) -> impl FnMut() -> (usize, usize) {
     let mut all = (0..cols).flat_map(move |col| (0..rows).map(move |row| (row, col)));
@@ -42,13 +70,11 @@ impl<T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
         let mapping = Mapping::begin(&cx, call.shadows.0, self.shape());
         let (source, place) = (mapping.source, mapping.result);
         let value = self.map_with_location(|row, col, entry| {
-            let from = source.at(row, col);
-            let give_back = move |ws: &Workspace, (cot,)| from.deposit(cot, ws);
-            call_into(
+            call_on(
                 cx,
-                (call.shadows.1, (from.get(&cx),)),
+                call.shadows.1,
+                [source.at(row, col)],
                 place.at(row, col),
-                give_back,
                 || function(entry),
             )
         });
@@ -99,18 +125,86 @@ impl<T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
         let (place, mut next) = (Place::fresh(&cx, self.shape()), positions(self.shape()));
         let value = self.zip_map(other, |first, second| {
             let (row, col) = next();
-            let [a, b] = sources.map(|source| source.at(row, col));
-            let give_back = move |ws: &Workspace, cots: (_, _)| {
-                a.deposit(cots.0, ws);
-                b.deposit(cots.1, ws);
-            };
-            let closure = (call.shadows.2, (a.get(&cx), b.get(&cx)));
-            call_into(cx, closure, place.at(row, col), give_back, || {
+            let sources = sources.map(|source| source.at(row, col));
+            call_on(cx, call.shadows.2, sources, place.at(row, col), || {
                 function(first, second)
             })
         });
         let grid = Grid::new(place, value.__keeping());
         (value, grid, replay)
+    }
+
+    fn zip_zip_map<U: Entry, F: FnMut(T, T, T) -> U, M: Mode>(
+        &self,
+        second: &Matrix<T, R, C, impl RawStorage<T, R, C>>,
+        third: &Matrix<T, R, C, impl RawStorage<T, R, C>>,
+        function: F,
+        call: Call<
+            M,
+            (
+                Grid<M>,
+                Grid<M>,
+                Grid<M>,
+                Closure<(Real<M>, Real<M>, Real<M>), Real<M>, M>,
+            ),
+        >,
+    ) -> (OMatrix<U, R, C>, Grid<M>, Replay<((), (), (), ())>)
+    where
+        DefaultAllocator: Allocator<R, C>,
+    {
+        let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
+        let sources =
+            [call.shadows.0, call.shadows.1, call.shadows.2].map(|grid| grid.place(self.shape()));
+        let (place, mut next) = (Place::fresh(&cx, self.shape()), positions(self.shape()));
+        let value = self.zip_zip_map(second, third, |a, b, c| {
+            let (row, col) = next();
+            call_on(
+                cx,
+                call.shadows.3,
+                sources.map(|source| source.at(row, col)),
+                place.at(row, col),
+                || function(a, b, c),
+            )
+        });
+        let grid = Grid::new(place, value.__keeping());
+        (value, grid, replay)
+    }
+
+    fn zip_fold<U: Float, R2: Dim, C2: Dim, M: Mode>(
+        &self,
+        other: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>>,
+        start: U,
+        function: impl FnMut(U, T, T) -> U,
+        call: Call<
+            M,
+            (
+                Grid<M>,
+                Grid<M>,
+                Factor<M>,
+                Closure<(Real<M>, Real<M>, Real<M>), Real<M>, M>,
+            ),
+        >,
+    ) -> (U, Real<M>, ReplayFrom<Real<M>, ((), (), (), ())>)
+    where
+        ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2>,
+    {
+        let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
+        let [left, right] = [call.shadows.0, call.shadows.1].map(|grid| grid.place(self.shape()));
+        let (total, mut next) = (
+            running(&cx, call.shadows.2.with(&start)),
+            positions(self.shape()),
+        );
+        let value = self.zip_fold(other, start, |so_far, a, b| {
+            let (row, col) = next();
+            call_on(
+                cx,
+                call.shadows.3,
+                [total, left.at(row, col), right.at(row, col)],
+                total,
+                || function(so_far, a, b),
+            )
+        });
+        replay.reading(&cx, value, total)
     }
 
     fn fold<U: Float, F: FnMut(U, T) -> U, M: Mode>(
@@ -121,18 +215,16 @@ impl<T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
     ) -> (U, Real<M>, ReplayFrom<Real<M>, ((), (), ())>) {
         let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
         let (source, mut next) = (call.shadows.0.place(self.shape()), positions(self.shape()));
-        let running = Place::fresh(&cx, (1, 1));
-        Sink::new(&cx, running).add(1.0, call.shadows.1.with(&start).place);
-        let total = running.at(0, 0);
+        let total = running(&cx, call.shadows.1.with(&start));
         let value = self.fold(start, |so_far, entry| {
             let (row, col) = next();
-            let from = source.at(row, col);
-            let give_back = move |ws: &Workspace, cots: (_, _)| {
-                total.deposit(cots.0, ws);
-                from.deposit(cots.1, ws);
-            };
-            let closure = (call.shadows.2, (total.get(&cx), from.get(&cx)));
-            call_into(cx, closure, total, give_back, || function(so_far, entry))
+            call_on(
+                cx,
+                call.shadows.2,
+                [total, source.at(row, col)],
+                total,
+                || function(so_far, entry),
+            )
         });
         replay.reading(&cx, value, total)
     }

@@ -2,17 +2,16 @@
 
 use na::allocator::Reallocator;
 use na::{
-    DimAdd, DimDiff, DimMin, DimMinimum, DimSub, DimSum, IsNotStaticOne, ReshapableStorage,
-    SquareMatrix,
+    DimAdd, DimMin, DimMinimum, DimSub, DimSum, IsNotStaticOne, ReshapableStorage, SquareMatrix,
 };
 
 use super::common::*;
 
 pub mod prelude {
     pub use super::{
-        CopyRules as _, Exchanges as _, FillRules as _, IntoScalar as _, MovingRules as _,
-        OwningRules as _, ScalarRules as _, SquareCopyRules as _, SquareFillRules as _,
-        Swizzles as _, VectorCopyRules as _,
+        CopyRules as _, Exchanges as _, FillRules as _, IntoScalar as _, OwningRules as _,
+        ScalarRules as _, SquareCopyRules as _, SquareFillRules as _, Swizzles as _,
+        TransposeInto as _, VectorCopyRules as _,
     };
 }
 
@@ -301,62 +300,23 @@ impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {
     }
 }
 
-/// Declares methods that consume a matrix and give one of another shape.
-macro_rules! moving_rules {
-    ($(
-        $name:ident $([$($own:tt)*])? ($($index:ident),* $(; $scalar:ident)?) -> $rows:ty, $cols:ty $(where [$($bounds:tt)*])?
-        { |$out:ident, $source:ident| $body:expr }
-    )*) => {
-        #[rules(MovingRules)]
-        impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {$(
-            #[allow(unused_variables, reason = "the shapes tell how many rows or columns come or go")]
-            fn $name<$($($own)*,)? M: Mode>(
-                self,
-                $($index: usize,)*
-                $($scalar: T,)?
-                call: Call<M, (Grid<M>, $(ignored!($index),)* $(each!($scalar Factor<M>),)?)>,
-            ) -> (OMatrix<T, $rows, $cols>, Grid<M>, Replay<((), $(unit!($index),)* $(unit!($scalar),)?)>)
-            where
-                $($($bounds)*,)?
-                DefaultAllocator: Reallocator<T, R, C, $rows, $cols>,
-            {
-                let $source = call.shadows.0.place(self.shape());
-                let value = self.$name($($index,)* $($scalar)?);
-                $(let $scalar = { let (.., factor) = call.shadows; factor.with(&$scalar) };)?
-                let varies = $source.varies() $(|| $scalar.varies())?;
-                Replay::begin(&call.cx).matrix(&call.cx, value, varies, |$out: Sink<M>| $body)
-            }
-        )*}
-    };
-}
-
-moving_rules! {
-    remove_row(i) -> DimDiff<R, U1>, C where [R: DimSub<U1>] { |out, a| add_spliced(out, a, i, None) }
-    remove_rows(i, n) -> Dyn, C where [R: DimSub<Dyn, Output = Dyn>] { |out, a| add_spliced(out, a, i, None) }
-    remove_column(j) -> R, DimDiff<C, U1> where [C: DimSub<U1>] {
-        |out, a| add_spliced(out.transposed(), a.transposed(), j, None)
+#[rules(TransposeInto)]
+impl<T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
+    fn transpose_to<R2: Dim, C2: Dim, M: Mode>(
+        &self,
+        result: &mut Matrix<T, R2, C2, impl RawStorageMut<T, R2, C2>>,
+        call: Call<M, (Grid<M>, Target<M>)>,
+    ) -> ((), (), Replay<((), ())>)
+    where
+        ShapeConstraint: SameNumberOfRows<R, C2> + SameNumberOfColumns<C, R2>,
+    {
+        self.transpose_to(result);
+        let (replay, source) = (Replay::begin(&call.cx), call.shadows.0.place(self.shape()));
+        call.shadows
+            .1
+            .update(&call.cx, result, source.varies(), |out, _| {
+                out.assign(source.transposed())
+            });
+        ((), (), replay)
     }
-    remove_columns(j, n) -> R, Dyn where [C: DimSub<Dyn, Output = Dyn>] {
-        |out, a| add_spliced(out.transposed(), a.transposed(), j, None)
-    }
-    insert_row(i; x) -> DimSum<R, U1>, C where [R: DimAdd<U1>] { |out, a| add_spliced(out, a, i, Some(x)) }
-    insert_rows(i, n; x) -> Dyn, C where [R: DimAdd<Dyn, Output = Dyn>] { |out, a| add_spliced(out, a, i, Some(x)) }
-    insert_column(j; x) -> R, DimSum<C, U1> where [C: DimAdd<U1>] {
-        |out, a| add_spliced(out.transposed(), a.transposed(), j, Some(x))
-    }
-    insert_columns(j, n; x) -> R, Dyn where [C: DimAdd<Dyn, Output = Dyn>] {
-        |out, a| add_spliced(out.transposed(), a.transposed(), j, Some(x))
-    }
-    remove_fixed_rows[const N: usize](i) -> DimDiff<R, Const<N>>, C where [R: DimSub<Const<N>>] { |out, a| add_spliced(out, a, i, None) }
-    remove_fixed_columns[const N: usize](j) -> R, DimDiff<C, Const<N>> where [C: DimSub<Const<N>>] {
-        |out, a| add_spliced(out.transposed(), a.transposed(), j, None)
-    }
-    insert_fixed_rows[const N: usize](i; x) -> DimSum<R, Const<N>>, C where [R: DimAdd<Const<N>>] { |out, a| add_spliced(out, a, i, Some(x)) }
-    insert_fixed_columns[const N: usize](j; x) -> R, DimSum<C, Const<N>> where [C: DimAdd<Const<N>>] {
-        |out, a| add_spliced(out.transposed(), a.transposed(), j, Some(x))
-    }
-    resize(rows, cols; x) -> Dyn, Dyn { |out, a| add_resized(out, a, x) }
-    resize_vertically(rows; x) -> Dyn, C { |out, a| add_resized(out, a, x) }
-    resize_horizontally(cols; x) -> R, Dyn { |out, a| add_resized(out, a, x) }
-    fixed_resize[const P: usize, const Q: usize](; x) -> Const<P>, Const<Q> { |out, a| add_resized(out, a, x) }
 }

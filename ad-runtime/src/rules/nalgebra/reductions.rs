@@ -65,6 +65,33 @@ constant_rules! {
     }
 }
 
+constant_rules! {
+    impl[T: Entry, D: Dim, S: Storage<T, D, D>] SquareQueryRules for Matrix<T, D, D, S> where [DefaultAllocator: Allocator<D, D>] {
+        fn is_invertible() -> bool;
+        fn is_orthogonal(eps: T) -> bool;
+    }
+}
+
+#[rules(Comparisons)]
+impl<T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
+    fn relative_eq<R2: Dim, C2: Dim, M: Mode>(
+        &self,
+        other: &Matrix<T, R2, C2, impl Storage<T, R2, C2>>,
+        eps: T,
+        relative: T,
+        _: Call<M, Ignored>,
+    ) -> (bool, Inert, Nothing<(), ()>)
+    where
+        ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2>,
+    {
+        (
+            self.relative_eq(other, eps, relative),
+            Inert::CONSTANT,
+            Nothing::NEW,
+        )
+    }
+}
+
 macro_rules! located_extremes {
     ($($name:ident)*) => {
         #[rules(LocatedExtremes)]

@@ -31,10 +31,12 @@ macro_rules! renamed {
 crate::rules::float::scalar_rules! {
     same(x) -> _ = x, [N::constant(1.0)];
     square(x) -> _ = x * x, [x + x];
+    nothing(_x) -> _ = 0.0, [N::constant(0.0)];
 }
 
 renamed! {
     real() = same(1);
+    imaginary() = nothing(1);
     conjugate() = same(1);
     modulus() = abs(1);
     norm1() = abs(1);
@@ -50,5 +52,12 @@ impl Free {
         call: Call<M, (Real<M>,)>,
     ) -> (B, Real<M>, Partials<M::Number, 1>) {
         linearise::<same, B, M, 1>(B::__narrow(x.wide()), [call.shadows.0.number(&x)])
+    }
+}
+
+#[rules]
+impl<T: Float> T {
+    fn from_real<M: Mode>(x: T, call: Call<M, (Real<M>,)>) -> (T, Real<M>, Partials<M::Number, 1>) {
+        linearise::<same, T, M, 1>(x, [call.shadows.0.number(&x)])
     }
 }

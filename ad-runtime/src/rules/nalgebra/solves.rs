@@ -6,8 +6,8 @@ use super::common::*;
 
 pub mod prelude {
     pub use super::{
-        InverseRules as _, PowerRules as _, SquareRules as _, TriangularSolves as _,
-        TriangularSolvesMut as _, UncheckedSolves as _,
+        InverseRules as _, PowerRules as _, PowerUpdates as _, SquareRules as _,
+        TriangularSolves as _, TriangularSolvesMut as _, UncheckedSolves as _,
     };
 }
 
@@ -119,5 +119,12 @@ reading_rules! {
     where [DefaultAllocator: Allocator<D, D> + Allocator<D>] {
         fn exp(a) -> matrix OMatrix<T, D, D> { |out| add_exponential(out, a) }
         fn pow(a, exponent: u32 as plain) -> matrix OMatrix<T, D, D> { |out| add_power(out, a, exponent) }
+    }
+}
+
+updating_rules! {
+    impl[T: Entry, D: DimMin<D, Output = D>] PowerUpdates for OMatrix<T, D, D>
+    where [DefaultAllocator: Allocator<D, D> + Allocator<D>] {
+        fn pow_mut(exponent: u32 as plain) { |out, old| out.replace(|new| add_power(new, old, exponent)) }
     }
 }

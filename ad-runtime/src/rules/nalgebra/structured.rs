@@ -4,10 +4,10 @@ use na::{DMatrix, DVector};
 
 use super::rules::common::*;
 use super::rules::operators::{by_value_and_reference, multiplied, operated, operator_rules};
-use super::rules::triangular::system_of_lu;
+use super::rules::triangular::system_of;
 use crate::matrix::{Diagonal, LowerTriangular, Symmetric, UpperTriangular};
 use crate::protocol::{Evaluate, Operator, op};
-use crate::rules::grid::{LuRule, System, Triangle};
+use crate::rules::grid::{System, Triangle};
 use crate::shadow::Shadowed;
 use crate::tangent::hidden::{Boundary, Gather, Life, Reader};
 use crate::{Differentiable, Flatten};
@@ -19,12 +19,6 @@ pub mod prelude {
         SymmetricShape as _, SymmetricSolve as _, UpperRules as _, UpperShape as _,
         UpperSolve as _, UpperTranspose as _,
     };
-}
-
-/// A matrix as a system, by an LU factorisation made here.
-fn lu_system<M: Mode>(ws: &Workspace, a: Operand<M>) -> System<M, LuRule> {
-    let lu = DMatrix::from_fn(a.rows(), a.cols(), |row, col| a.values.get(row, col)).lu();
-    system_of_lu(ws, Operand::new(a.place, lu.__values()), &lu)
 }
 
 /// The statements of a structure, on an operand that holds what its type stores.
@@ -100,7 +94,7 @@ impl Structure {
                 );
             }
             Self::Symmetric => {
-                lu_system(out.ws, self.dense(out.ws, a)).add_solution(out, b, Some(known))
+                system_of(out.ws, self.dense(out.ws, a)).add_solution(out, b, Some(known))
             }
             Self::Diagonal => out.add_mapped::<rule::div, 2>([b, a.repeated(b.shape())]),
         }
@@ -115,7 +109,7 @@ impl Structure {
 
     fn add_ln_determinant<M: Mode>(self, out: Sink<M>, a: Operand<M>) {
         if matches!(self, Self::Symmetric) {
-            return lu_system(out.ws, self.dense(out.ws, a)).add_ln_determinant(out);
+            return system_of(out.ws, self.dense(out.ws, a)).add_ln_determinant(out);
         }
         let pivots = self.diagonal(a);
         let sizes = Operand::computed(out.ws, pivots.shape(), |sizes| {

@@ -16,8 +16,8 @@ pub mod prelude {
     pub use super::{
         FactorsOf as _, FullLuInPlace as _, FullLuQueries as _, FullLuRules as _,
         FullLuSolves as _, LuInPlace as _, LuQueries as _, LuRules as _, LuSolves as _,
-        PivotedQrInPlace as _, PivotedQrQueries as _, PivotedQrRules as _, PivotedQrSolves as _,
-        QrInPlace as _, QrParts as _, QrQueries as _, QrRules as _, QrSolves as _,
+        PivotedQrInPlace as _, PivotedQrQueries as _, PivotedQrSolves as _, QrInPlace as _,
+        QrQueries as _, QrSolves as _,
     };
 }
 
@@ -95,7 +95,7 @@ where
     ))
 }
 
-pub fn system_of_lu<T: Entry, D: DimMin<D, Output = D>, M: Mode>(
+fn system_of_lu<T: Entry, D: DimMin<D, Output = D>, M: Mode>(
     ws: &Workspace,
     a: Operand<M>,
     lu: &LU<T, D, D>,
@@ -104,6 +104,13 @@ where
     DefaultAllocator: Allocator<D, D> + Allocator<D>,
 {
     System::new(ws, a.place, a, rule_of_lu(ws, lu))
+}
+
+/// A matrix as a system, by an LU factorisation made here.
+#[inline]
+pub fn system_of<M: Mode>(ws: &Workspace, a: Operand<M>) -> System<M, LuRule> {
+    let lu = super::bases::widened(a.values).lu();
+    system_of_lu(ws, Operand::new(a.place, lu.__values()), &lu)
 }
 
 fn add_lu_factor<M: Mode>(out: Sink<M>, a: Operand<M>, rule: LuRule, band: Band) {
@@ -249,117 +256,4 @@ solvers! {
     LU Storage system_of_lu LuSolves LuInPlace LuQueries;
     ColPivQR StorageMut system_of_pivoted_qr PivotedQrSolves PivotedQrInPlace PivotedQrQueries;
     QR Storage system_of_qr QrSolves QrInPlace QrQueries;
-}
-
-/// The places of `q` and `r`. The columns of a wide matrix beyond the square only turn with `q`.
-fn qr_factors<M: Mode>(ws: &Workspace, matrix: Place<M>, q: Values, r: Values) -> [Place<M>; 2] {
-    let (square, beyond) = (0..r.rows(), r.rows()..r.cols());
-    let [q, left] = factored(
-        ws,
-        matrix.column_range(square.clone()),
-        QrRule,
-        [q, r.column_range(square)],
-    );
-    let rest = product_of(
-        ws,
-        Operand::<M>::constant(q.values),
-        Operand::constant(r.column_range(beyond.clone())),
-    );
-    let whole = Sink::new(ws, Place::fresh(ws, r.shape()));
-    add_corner(whole.within(Band::UPPER), left.place);
-    whole.column_range(beyond.clone()).add_product(
-        1.0,
-        q.transposed(),
-        Operand::new(matrix.column_range(beyond), rest.values),
-    );
-    [q.place, whole.place]
-}
-
-reading_rules! {
-    impl[T: Entry, R: DimMin<C>, C: Dim] QrRules for QR<T, R, C> where [
-        DefaultAllocator: Allocator<R, C> + Allocator<R> + Allocator<DimMinimum<R, C>>
-            + Allocator<R, DimMinimum<R, C>> + Allocator<DimMinimum<R, C>, C>
-    ] {
-        fn q(a = qr) -> matrix OMatrix<T, R, DimMinimum<R, C>> {
-            |out| out.add(1.0, qr_factors(out.ws, a.place, qr.q().__values(), qr.r().__values())[0])
-        }
-        fn r(a = qr) -> matrix OMatrix<T, DimMinimum<R, C>, C> {
-            |out| out.add(1.0, qr_factors(out.ws, a.place, qr.q().__values(), qr.r().__values())[1])
-        }
-    }
-}
-
-fn pivoted_factors<T: Entry, R: DimMin<C>, C: Dim, M: Mode>(
-    ws: &Workspace,
-    matrix: Place<M>,
-    qr: &ColPivQR<T, R, C>,
-) -> [Place<M>; 2]
-where
-    DefaultAllocator: Allocator<R, C>
-        + Allocator<R>
-        + Allocator<DimMinimum<R, C>>
-        + Allocator<R, DimMinimum<R, C>>
-        + Allocator<DimMinimum<R, C>, C>,
-{
-    let mut sources = na::DVector::from_fn(matrix.cols(), |col, _| col);
-    qr.p().permute_rows(&mut sources);
-    let reordered = Place::fresh(ws, matrix.shape());
-    add_rows(
-        Sink::new(ws, reordered.transposed()),
-        matrix.transposed(),
-        sources.iter().copied(),
-    );
-    qr_factors(ws, reordered, qr.q().__values(), qr.r().__values())
-}
-
-reading_rules! {
-    impl[T: Entry, R: DimMin<C>, C: Dim] PivotedQrRules for ColPivQR<T, R, C> where [
-        DefaultAllocator: Allocator<R, C> + Allocator<R> + Allocator<DimMinimum<R, C>>
-            + Allocator<R, DimMinimum<R, C>> + Allocator<DimMinimum<R, C>, C>
-    ] {
-        fn q(a = qr) -> matrix OMatrix<T, R, DimMinimum<R, C>> { |out| out.add(1.0, pivoted_factors(out.ws, a.place, qr)[0]) }
-        fn r(a = qr) -> matrix OMatrix<T, DimMinimum<R, C>, C> { |out| out.add(1.0, pivoted_factors(out.ws, a.place, qr)[1]) }
-    }
-}
-
-#[rules(QrParts)]
-impl<T: Entry, R: DimMin<C>, C: Dim> QR<T, R, C>
-where
-    DefaultAllocator: Allocator<R, C>
-        + Allocator<R>
-        + Allocator<DimMinimum<R, C>>
-        + Allocator<R, DimMinimum<R, C>>
-        + Allocator<DimMinimum<R, C>, C>,
-{
-    fn unpack<M: Mode>(
-        self,
-        call: Call<M, (Grid<M>,)>,
-    ) -> (
-        (
-            OMatrix<T, R, DimMinimum<R, C>>,
-            OMatrix<T, DimMinimum<R, C>, C>,
-        ),
-        (Grid<M>, Grid<M>),
-        Replay<((),), ((), ())>,
-    ) {
-        let (replay, q, r) = (Replay::begin(&call.cx), self.q(), self.r());
-        let places = qr_factors(
-            &call.cx,
-            call.shadows.0.with(&self).place,
-            q.__values(),
-            r.__values(),
-        );
-        let grids = (
-            Grid::new(places[0], q.__keeping()),
-            Grid::new(places[1], r.__keeping()),
-        );
-        ((q, r), grids, replay)
-    }
-
-    fn unpack_r<M: Mode>(
-        self,
-        call: Call<M, (Grid<M>,)>,
-    ) -> (OMatrix<T, DimMinimum<R, C>, C>, Grid<M>, Replay<((),)>) {
-        self._derivative_of_r(call)
-    }
 }

@@ -8,11 +8,14 @@ mod construction;
 mod direct;
 mod entrywise;
 mod geometry;
+mod indexing;
 mod maps;
 mod norms;
 pub mod operators;
+mod qr;
 mod rearrange;
 mod reductions;
+mod resizing;
 mod solves;
 mod spectral;
 mod streams;
@@ -27,17 +30,24 @@ pub mod prelude {
         BlasRules as _, Convolutions as _, IntoRules as _, PlaneRules as _, ProductRules as _,
         SpaceRules as _, SquareBlasRules as _, VectorBlasRules as _,
     };
-    pub use super::cholesky::{CholeskyOf as _, CholeskyParts as _, CholeskyRules as _};
+    pub use super::cholesky::{
+        CholeskyOf as _, CholeskyParts as _, CholeskyRules as _, CholeskyUpdates as _,
+    };
     pub use super::direct::DirectRules as _;
     pub use super::entrywise::{EntrywiseRules as _, EntrywiseUpdates as _};
     pub use super::geometry::prelude::*;
+    pub use super::indexing::prelude::*;
     pub use super::maps::{DiagonalMap as _, MapRules as _, MapUpdates as _};
-    pub use super::norms::{NormRules as _, NormSpecialCases as _, NormUpdates as _};
+    pub use super::norms::{
+        NamedNorms as _, NormRules as _, NormSpecialCases as _, NormUpdates as _,
+    };
+    pub use super::qr::prelude::*;
     pub use super::rearrange::prelude::*;
     pub use super::reductions::{
-        ExtremeRules as _, LocatedExtremes as _, QueryRules as _, ReductionRules as _,
-        VectorQueryRules as _,
+        Comparisons as _, ExtremeRules as _, LocatedExtremes as _, QueryRules as _,
+        ReductionRules as _, SquareQueryRules as _, VectorQueryRules as _,
     };
+    pub use super::resizing::prelude::*;
     pub use super::solves::prelude::*;
     pub use super::spectral::prelude::*;
     pub use super::streams::IterationRules as _;

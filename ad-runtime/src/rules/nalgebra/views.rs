@@ -9,7 +9,7 @@ use crate::shadow::Mut;
 
 /// The shadow of `view`, which starts at `corner` of `parent` and skips `steps` rows and columns.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn part<M: Mode>(
+pub(super) fn part<M: Mode>(
     parent: Place<M>,
     view: &impl Dense,
     corner: (usize, usize),

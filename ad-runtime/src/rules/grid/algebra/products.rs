@@ -53,13 +53,18 @@ pub fn multiple_of<'a, M: Mode>(
 }
 
 /// `out +=` the entries from `first` on of the full convolution of two columns.
-pub fn add_convolution<M: Mode>(out: Sink<M>, a: Operand<M>, kernel: Operand<M>, first: usize) {
+pub fn add_convolution<M: Mode>(out: Sink<M>, a: Operand<M>, kernel: Operand<M>, first: isize) {
     let a = a.kept(out.ws);
     for lag in 0..kernel.rows() {
-        let (start, end) = (lag.max(first), (lag + a.rows()).min(first + out.rows()));
-        if start < end {
-            out.row_range(start - first..end - first)
-                .add_multiple(kernel.row(lag), a.row_range(start - lag..end - lag));
+        let ahead = first - lag as isize;
+        let (to, from) = ((-ahead).max(0) as usize, ahead.max(0) as usize);
+        let len = out
+            .rows()
+            .saturating_sub(to)
+            .min(a.rows().saturating_sub(from));
+        if len > 0 {
+            out.row_range(to..to + len)
+                .add_multiple(kernel.row(lag), a.row_range(from..from + len));
         }
     }
 }

@@ -5,10 +5,12 @@
 #[macro_use]
 mod syntax;
 
+mod angles;
 mod boundary;
 mod frames;
 mod motions;
 mod operators;
+mod perspective;
 mod points;
 mod similarity;
 mod transforms;
@@ -21,8 +23,11 @@ use crate::rules::grid::direct::Fixed;
 use crate::rules::grid::{Form, Parts, Pose, Shift, Turn, named_parts};
 
 pub mod prelude {
-    pub use super::motions::prelude::*;
     pub use super::points::prelude::*;
+    pub use super::{
+        angles::prelude::*, frames::Renormalising as _, motions::prelude::*,
+        perspective::prelude::*,
+    };
     pub use super::{similarity::prelude::*, transforms::prelude::*};
 }
 

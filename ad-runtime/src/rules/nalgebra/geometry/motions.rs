@@ -13,11 +13,9 @@ use crate::rules::grid::{Form, Pose, Turn, rotations as r};
 
 pub mod prelude {
     pub use super::{
-        ComplexAngles as _, ComplexMotion as _, EulerOfMatrix as _, EulerOfQuaternion as _,
-        IsometryBlend as _, IsometryMotion as _, IsometryUpdates as _, PlaneAngles as _,
-        PlaneIsometry as _, PlaneMatrixIsometry as _, QuaternionAngles as _, QuaternionMotion as _,
-        RotationMotion as _, SpaceAngles as _, SpaceIsometry as _, SpaceMatrixIsometry as _,
-        SpaceRotation as _, TranslationMotion as _,
+        ComplexMotion as _, IsometryMotion as _, IsometryUpdates as _, PlaneIsometry as _,
+        PlaneMatrixIsometry as _, QuaternionMotion as _, RotationMotion as _, SpaceIsometry as _,
+        SpaceMatrixIsometry as _, SpaceRotation as _, TranslationMotion as _,
     };
 }
 
@@ -32,11 +30,19 @@ pub(super) fn by_angle<'a, M: Mode>(ws: &'a Workspace, angle: Operand<M>) -> Tur
 }
 
 /// The given `share` of the way round a scaled `axis`.
-fn part_of<'a, M: Mode>(ws: &'a Workspace, axis: Operand<M>, share: Operand<M>) -> Turn<'a, M> {
+pub(super) fn part_of<'a, M: Mode>(
+    ws: &'a Workspace,
+    axis: Operand<M>,
+    share: Operand<M>,
+) -> Turn<'a, M> {
     by_scaled_axis(ws, multiple_of(ws, share, axis))
 }
 
-fn slerp<'a, M: Mode>(ws: &'a Workspace, ends: [Pose<'a, M>; 2], share: Operand<M>) -> Turn<'a, M> {
+pub(super) fn slerp<'a, M: Mode>(
+    ws: &'a Workspace,
+    ends: [Pose<'a, M>; 2],
+    share: Operand<M>,
+) -> Turn<'a, M> {
     let [a, b] = ends.map(|end| {
         end.turn
             .expect("both ends are rotations")
@@ -45,7 +51,7 @@ fn slerp<'a, M: Mode>(ws: &'a Workspace, ends: [Pose<'a, M>; 2], share: Operand<
     Turn(Form::Quaternion, r::quaternion_slerp(ws, a, b, share))
 }
 
-fn blend<'a, M: Mode>(
+pub(super) fn blend<'a, M: Mode>(
     ws: &'a Workspace,
     a: Operand<M>,
     b: Operand<M>,
@@ -108,10 +114,12 @@ posed_functions! {
 
     impl[T: Entry] Rotation2<T> {
         fn new(angle: T as scalar) -> Self { |ws| by_angle(ws, angle) }
+        fn from(turn: UnitComplex<T> as pose) -> Self { |_| turn }
     }
 
     impl[T: Entry] UnitComplex<T> {
         fn new(angle: T as scalar) -> Self { |ws| by_angle(ws, angle) }
+        fn from(turn: Rotation2<T> as pose) -> Self { |_| turn }
         fn from_angle(angle: T as scalar) -> Self { |ws| by_angle(ws, angle) }
         fn from_cos_sin_unchecked(cos: T as scalar, sin: T as scalar) -> Self { |ws| column_of(ws, &[cos, sin]) }
         fn from_rotation_matrix(rotation: &Rotation2<T> as matrix) -> Self { |_| Turn(Form::Matrix, rotation) }
@@ -134,6 +142,7 @@ posed_functions! {
         fn from_parts(translation: Translation<T, D> as pose, rotation: R as pose) -> Self { |ws| translation.after(ws, rotation) }
         fn from(translation: Translation<T, D> as matrix) -> Self { |_| translation }
         fn from(offset: SVector<T, D> as matrix) -> Self { |_| offset }
+        fn rotation_wrt_point(turn: R as pose, centre: Point<T, D> as pose) -> Self { |ws| centre.after(ws, turn).after(ws, centre.inverse(ws)) }
     }
 }
 
@@ -206,6 +215,13 @@ turning_motion! {
     fn nlerp([&] a, b: &UnitQuaternion<T> as matrix, share: T as scalar) -> UnitQuaternion<T> {
         |ws| direction_of(ws, blend(ws, a.entries(), b, share))
     }
+    fn lerp([&] a, b: &UnitQuaternion<T> as matrix, share: T as scalar) -> Quaternion<T> { |ws| blend(ws, a.entries(), b, share) }
+    fn append_axisangle_linearized([&] a, vector: &Vector3<T> as matrix) -> UnitQuaternion<T> {
+        |ws| {
+            let step = stacked(ws, vector, Operand::constant(Values::column_of(&[2.0])));
+            direction_of(ws, r::quaternion_product(ws, step, a.entries()))
+        }
+    }
     fn ln([&] a) -> Quaternion<T> {
         |ws| stacked(ws, r::quaternion_scaled_axis(ws, a.entries()), Operand::constant(Values::column_of(&[0.0])))
     }
@@ -220,16 +236,9 @@ posed_methods! {
     }
 }
 
-posed_methods! {
-    impl[T: Entry] IsometryBlend for na::Isometry3<T> {
-        fn lerp_slerp([&] a, b: &na::Isometry3<T> as pose, share: T as scalar) -> na::Isometry3<T> {
-            |ws| Pose::new(slerp(ws, [a, b], share), blend(ws, a.entries(), b.entries(), share))
-        }
-    }
-}
-
 turning_motion! {
     [T: Entry] ComplexMotion for UnitComplex<T>, 2;
+    fn conjugate([&] a) -> UnitComplex<T> { |ws| a.inverse(ws) }
     fn to_rotation_matrix(a) -> Rotation2<T> { |_| a }
     fn to_homogeneous(a) -> Matrix3<T> { |ws| a.homogeneous(ws, 2) }
     fn rotation_to([&] a, b: &UnitComplex<T> as pose) -> UnitComplex<T> { |ws| b.after(ws, a.inverse(ws)) }
@@ -287,60 +296,3 @@ homogeneous! {
     PlaneMatrixIsometry na::IsometryMatrix2<T>, Matrix3<T>, 2;
     SpaceMatrixIsometry na::IsometryMatrix3<T>, Matrix4<T>, 3;
 }
-
-/// The entries of the rotation from `a` to `b`.
-fn between<'a, M: Mode>(
-    ws: &'a Workspace,
-    form: Form,
-    a: Operand<'a, M>,
-    b: Operand<'a, M>,
-) -> Operand<'a, M> {
-    Pose::from(Turn(form, b))
-        .after(ws, Pose::from(Turn(form, a)).inverse(ws))
-        .entries()
-}
-
-macro_rules! angles {
-    ($($trait:ident $type:ty, $form:ident, |$ws:ident, $a:ident| $angle:expr; {$($own:tt)*})*) => {$(
-        reading_rules! {
-            impl[T: Entry] $trait for $type {
-                fn angle($a) -> scalar T { |out| out.add(1.0, { let $ws = out.ws; $angle }.place) }
-                fn angle_to(from, to: &$type as matrix) -> scalar T {
-                    |out| {
-                        let ($ws, $a) = (out.ws, between(out.ws, Form::$form, from, to));
-                        out.add(1.0, $angle.place);
-                    }
-                }
-                $($own)*
-            }
-        }
-    )*};
-}
-
-angles! {
-    QuaternionAngles UnitQuaternion<T>, Quaternion, |ws, a| r::quaternion_angle(ws, a); {}
-    PlaneAngles Rotation2<T>, Matrix, |ws, a| r::complex_angle(ws, a.column(0)); {}
-    ComplexAngles UnitComplex<T>, Complex, |ws, a| r::complex_angle(ws, a); {
-        fn cos_angle(a) -> scalar T { |out| out.add(1.0, a.place.row(0)) }
-        fn sin_angle(a) -> scalar T { |out| out.add(1.0, a.place.row(1)) }
-    }
-    SpaceAngles Rotation3<T>, Matrix, |ws, a| r::matrix_angle(ws, a.diagonal()); {
-        fn scaled_axis(a) -> matrix Vector3<T> { |out| out.add(1.0, r::matrix_scaled_axis(out.ws, a).place) }
-    }
-}
-
-type Angles<M> = (Real<M>, Real<M>, Real<M>);
-
-macro_rules! euler_angles {
-    ($($trait:ident $type:ty, $form:ident;)*) => {$(
-        #[rules($trait)]
-        impl<T: Entry> $type {
-            fn euler_angles<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> ((T, T, T), Angles<M>, ReplayFrom<Angles<M>, ((),)>) {
-                let (ws, replay) = (&*call.cx, Replay::begin(&call.cx));
-                let matrix = Turn(Form::$form, call.shadows.0.with(self)).as_form(ws, Form::Matrix);
-                replay.reading(ws, self.euler_angles(), At::new(r::matrix_euler_angles(ws, matrix).place.at(0, 0).0))
-            }
-        }
-    )*};
-}
-euler_angles!(EulerOfQuaternion UnitQuaternion<T>, Quaternion; EulerOfMatrix Rotation3<T>, Matrix;);

@@ -1,5 +1,6 @@
 //! Points, unit vectors and quaternions.
 
+use na::iter::MatrixIter;
 use na::{
     DimNameAdd, DimNameSum, Normed, OPoint, Point, Quaternion, SVector, Translation, U3, Unit,
     Vector4,
@@ -7,18 +8,21 @@ use na::{
 
 use super::super::common::*;
 use super::super::construction::scattered;
+use super::super::maps::MapRules as _;
 use super::super::rearrange::{swizzle, with_swizzles};
-use super::super::streams::{arrays, from_array, to_array};
+use super::super::streams::{Entries, IterationRules as _, arrays, from_array, to_array};
 use super::{Made, MadeBy, Posed, Single};
-use crate::protocol::{Free, Recorded};
+use crate::protocol::{Closure, Free, Recorded};
 use crate::rules::grid::direct::{Fixed, Measure, Normalized, OfTwo, WithLength};
 use crate::rules::grid::rotations;
+use crate::rules::iter::{Located, Stream, Streaming};
 use crate::shadow::Scalar as _;
 
 pub mod prelude {
     pub use super::{
-        PointQueries as _, PointRules as _, PointSwizzles as _, QuaternionParts as _,
-        QuaternionRules as _, UnitInPlace as _, UnitRules as _,
+        PointEntries as _, PointQueries as _, PointRules as _, PointSwizzles as _,
+        QuaternionParts as _, QuaternionRules as _, UnitInPlace as _, UnitRules as _,
+        UnitUpdates as _,
     };
 }
 
@@ -54,6 +58,7 @@ from_coordinates! {
 arrays! {
     [const D: usize] Point<T, D>, [T; D], [Real<M>; D];
     [const D: usize] Translation<T, D>, [T; D], [Real<M>; D];
+    [] Quaternion<T>, [T; 4], [Real<M>; 4];
 }
 
 posed_functions! {
@@ -68,6 +73,10 @@ posed_functions! {
         }
     }
 
+    impl[T: Entry, const D: usize] SVector<T, D> where [Const<D>: na::ToTypenum] {
+        fn ith(row: usize as plain, x: T as scalar) -> Self { |ws| Operand::computed(ws, (D, 1), |out| out.row(row).add_operand(1.0, x)) }
+    }
+
     impl[T: Entry, const D: usize] Translation<T, D> {
         fn from(vector: SVector<T, D> as matrix) -> Self { |_| vector }
         fn from(point: Point<T, D> as matrix) -> Self { |_| point }
@@ -77,6 +86,7 @@ posed_functions! {
         fn from(coords: Vector4<T> as matrix) -> Self { |_| coords }
         fn from_vector(coords: Vector4<T> as matrix) -> Self { |_| coords }
         fn from_parts[S: Storage<T, U3>](w: T as scalar, vector: Vector<T, U3, S> as matrix) -> Self { |ws| stacked(ws, vector, w) }
+        fn from_real(w: T as scalar) -> Self { |ws| stacked(ws, Operand::constant(Values::column_of(&[0.0; 3])), w) }
         fn from_imag(vector: na::Vector3<T> as matrix) -> Self {
             |ws| stacked(ws, vector, Operand::constant(Values::column_of(&[0.0])))
         }
@@ -94,6 +104,18 @@ posed_functions! {
 posed_methods! {
     impl[V: Single] UnitRules for Unit<V> {
         fn into_inner(unit) -> V { |_| unit }
+    }
+}
+
+updating_rules! {
+    impl[V: Single + Normed] UnitUpdates for Unit<V> {
+        fn renormalize_fast() {
+            |out, old| out.replace(|new| {
+                let shrinking = Operand::computed(out.ws, (1, 1), |half| half.summing(old).add_squares(-0.5, old));
+                new.add_operand(1.5, old);
+                new.add_multiple(shrinking, old);
+            })
+        }
     }
 }
 
@@ -137,7 +159,32 @@ reading_rules! {
         where [D: DimNameAdd<U1>, DefaultAllocator: Allocator<DimNameSum<D, U1>>] {
             |out| add_corner(out, a.place)
         }
+        fn inf(a, b: &OPoint<T, D> as matrix) -> matrix OPoint<T, D> { |out| out.add_mapped::<rule::min, 2>([a, b]) }
+        fn sup(a, b: &OPoint<T, D> as matrix) -> matrix OPoint<T, D> { |out| out.add_mapped::<rule::max, 2>([a, b]) }
         fn lerp(a, b: &OPoint<T, D> as matrix, share: T as scalar) -> matrix OPoint<T, D> { |out| add_blend(out, a, b, share) }
+    }
+}
+
+#[rules(PointEntries)]
+impl<T: Entry, const D: usize> Point<T, D> {
+    fn iter<M: Mode>(
+        &self,
+        call: Call<M, (Grid<M>,)>,
+    ) -> (
+        Stream<Located<MatrixIter<'_, T, Const<D>, U1, na::ArrayStorage<T, D, 1>>, Entries<M>>>,
+        Streaming,
+        Nothing<(), ((),)>,
+    ) {
+        self.coords._derivative_of_iter(call)
+    }
+
+    fn map<U: Entry, F: FnMut(T) -> U, M: Mode>(
+        &self,
+        function: F,
+        call: Call<M, (Grid<M>, Closure<(Real<M>,), Real<M>, M>)>,
+    ) -> (Point<U, D>, Grid<M>, Replay<((), ())>) {
+        let (coords, grid, replay) = self.coords._derivative_of_map(function, call);
+        (coords.into(), grid, replay)
     }
 }
 
@@ -206,6 +253,7 @@ reading_rules! {
         fn imag(q) -> matrix na::Vector3<T> { |out| add_corner(out, q.place) }
         fn normalize(q) -> matrix Quaternion<T> { |out| add_direction(out, q) }
         fn conjugate(q) -> matrix Quaternion<T> { |out| out.add(1.0, rotations::quaternion_conjugate(out.ws, q).place) }
+        fn squared(q) -> made Quaternion<T> { |ws| rotations::quaternion_product(ws, q, q) }
         fn exp(q) -> made Quaternion<T> { |ws| rotations::quaternion_exponential(ws, q) }
         fn ln(q) -> made Quaternion<T> { |ws| rotations::quaternion_logarithm(ws, q) }
         fn lerp(a, b: &Quaternion<T> as matrix, share: T as scalar) -> matrix Quaternion<T> { |out| add_blend(out, a, b, share) }

@@ -1,8 +1,8 @@
-//! Maps in homogeneous coordinates: plain square matrices, `Transform`, and a constant perspective.
+//! Maps in homogeneous coordinates: plain square matrices and `Transform`.
 
 use na::{
-    DimNameDiff, DimNameSub, Matrix3, Matrix4, Perspective3, Point, Point3, SMatrix, SVector,
-    SquareMatrix, SubTCategoryOf, TCategory, TProjective, Transform, Unit, Vector3,
+    DimNameDiff, DimNameSub, Matrix3, Matrix4, Point, SMatrix, SVector, SquareMatrix,
+    SubTCategoryOf, TCategory, TProjective, Transform, Unit, Vector3,
 };
 
 use super::super::common::*;
@@ -16,8 +16,8 @@ use crate::rules::grid::{Form, Pose, Turn, rotations};
 
 pub mod prelude {
     pub use super::{
-        HomogeneousRules as _, PerspectiveRules as _, PlaneMap as _, PlaneTransform as _,
-        PlaneTransformParts as _, SpaceMap as _, SpaceTransform as _, SpaceTransformParts as _,
+        HomogeneousRules as _, PlaneMap as _, PlaneTransform as _, PlaneTransformParts as _,
+        SpaceMap as _, SpaceTransform as _, SpaceTransformParts as _,
     };
 }
 
@@ -193,21 +193,4 @@ macro_rules! transforms {
 transforms! {
     2 3 PlaneMap PlaneTransform PlaneTransformParts;
     3 4 SpaceMap SpaceTransform SpaceTransformParts;
-}
-
-#[rules(PerspectiveRules)]
-impl<T: Entry> Perspective3<T> {
-    fn project_point<M: Mode>(
-        &self,
-        point: &Point3<T>,
-        call: Call<M, (Inert, Grid<M>)>,
-    ) -> (Point3<T>, Grid<M>, Replay<((), ())>) {
-        let (map, source) = (
-            Operand::constant(self.as_matrix().__values()),
-            call.shadows.1.with(point),
-        );
-        Replay::begin(&call.cx).made(&call.cx, self.project_point(point), source.varies(), |ws| {
-            image(ws, (map, true), (source, Homogeneous::Point))
-        })
-    }
 }

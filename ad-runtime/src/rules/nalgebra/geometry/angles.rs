@@ -1,0 +1,150 @@
+//! The angles of rotations, and the motions that lie between two others.
+
+use na::{Rotation2, Rotation3, Unit, UnitComplex, UnitQuaternion, Vector3};
+
+use super::super::common::*;
+use super::motions::{blend, by_angle, slerp};
+use super::{Made, MadeBy, Posed};
+use crate::kernels::Layout;
+use crate::rules::grid::{Form, Pose, Turn, rotations as r};
+
+pub mod prelude {
+    pub use super::{
+        AxisOfMatrix as _, AxisOfQuaternion as _, ComplexAngles as _, ComplexBlend as _,
+        EulerOfMatrix as _, EulerOfQuaternion as _, PlaneAngles as _, PlaneBlend as _,
+        PlaneIsometryBlend as _, PlaneMatrixIsometryBlend as _, QuaternionAngles as _,
+        SpaceAngles as _, SpaceIsometryBlend as _, SpaceMatrixIsometryBlend as _,
+    };
+}
+
+/// The entries of the rotation from `a` to `b`.
+fn between<'a, M: Mode>(
+    ws: &'a Workspace,
+    form: Form,
+    a: Operand<'a, M>,
+    b: Operand<'a, M>,
+) -> Operand<'a, M> {
+    Pose::from(Turn(form, b))
+        .after(ws, Pose::from(Turn(form, a)).inverse(ws))
+        .entries()
+}
+
+macro_rules! angles {
+    ($($trait:ident $type:ty, $form:ident, |$ws:ident, $a:ident| $angle:expr; {$($own:tt)*})*) => {$(
+        reading_rules! {
+            impl[T: Entry] $trait for $type {
+                fn angle($a) -> scalar T { |out| out.add(1.0, { let $ws = out.ws; $angle }.place) }
+                fn angle_to(from, to: &$type as matrix) -> scalar T {
+                    |out| {
+                        let ($ws, $a) = (out.ws, between(out.ws, Form::$form, from, to));
+                        out.add(1.0, $angle.place);
+                    }
+                }
+                $($own)*
+            }
+        }
+    )*};
+}
+
+angles! {
+    QuaternionAngles UnitQuaternion<T>, Quaternion, |ws, a| r::quaternion_angle(ws, a); {}
+    PlaneAngles Rotation2<T>, Matrix, |ws, a| r::complex_angle(ws, a.column(0)); {}
+    ComplexAngles UnitComplex<T>, Complex, |ws, a| r::complex_angle(ws, a); {
+        fn cos_angle(a) -> scalar T { |out| out.add(1.0, a.place.row(0)) }
+        fn sin_angle(a) -> scalar T { |out| out.add(1.0, a.place.row(1)) }
+    }
+    SpaceAngles Rotation3<T>, Matrix, |ws, a| r::matrix_angle(ws, a.diagonal()); {
+        fn scaled_axis(a) -> matrix Vector3<T> { |out| out.add(1.0, r::matrix_scaled_axis(out.ws, a).place) }
+    }
+}
+
+type Angles<M> = (Real<M>, Real<M>, Real<M>);
+
+macro_rules! euler_angles {
+    ($($trait:ident $type:ty, $form:ident;)*) => {$(
+        #[rules($trait)]
+        impl<T: Entry> $type {
+            fn euler_angles<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> ((T, T, T), Angles<M>, ReplayFrom<Angles<M>, ((),)>) {
+                let (ws, replay) = (&*call.cx, Replay::begin(&call.cx));
+                let matrix = Turn(Form::$form, call.shadows.0.with(self)).as_form(ws, Form::Matrix);
+                replay.reading(ws, self.euler_angles(), At::new(r::matrix_euler_angles(ws, matrix).place.at(0, 0).0))
+            }
+        }
+    )*};
+}
+euler_angles!(EulerOfQuaternion UnitQuaternion<T>, Quaternion; EulerOfMatrix Rotation3<T>, Matrix;);
+
+type AxisAndAngle<M> = Outcome<(Grid<M>, Real<M>)>;
+
+macro_rules! axes_and_angles {
+    ($($trait:ident $type:ty, $scaled_axis:ident;)*) => {$(
+        #[rules($trait)]
+        impl<T: Entry> $type {
+            fn axis_angle<M: Mode>(
+                &self,
+                call: Call<M, (Grid<M>,)>,
+            ) -> (Option<(Unit<Vector3<T>>, T)>, AxisAndAngle<M>, ReplayFrom<AxisAndAngle<M>, ((),)>) {
+                let (ws, replay) = (&*call.cx, Replay::begin(&call.cx));
+                let vector = r::$scaled_axis(ws, call.shadows.0.with(self));
+                let slot = At::holding(Outcome::success((Grid::new(direction_of(ws, vector).place, Keeping::Inline), Real::CONSTANT)), ws);
+                let angle = Place::new(slot.0.offset(Grid::<M>::WORDS), Layout::packed((1, 1)));
+                Sink::new(ws, angle).add(1.0, norm(ws, vector).place);
+                replay.reading(ws, self.axis_angle(), slot)
+            }
+        }
+    )*};
+}
+axes_and_angles!(AxisOfQuaternion UnitQuaternion<T>, quaternion_scaled_axis; AxisOfMatrix Rotation3<T>, matrix_scaled_axis;);
+
+/// The given `share` of a turn of the plane.
+fn plane_part<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>, share: Operand<M>) -> Turn<'a, M> {
+    let turn = pose
+        .turn
+        .expect("it is a rotation")
+        .as_form(ws, Form::Complex);
+    by_angle(ws, multiple_of(ws, share, r::complex_angle(ws, turn)))
+}
+
+fn plane_slerp<'a, M: Mode>(
+    ws: &'a Workspace,
+    ends: [Pose<'a, M>; 2],
+    share: Operand<M>,
+) -> Turn<'a, M> {
+    let [a, b] = ends.map(|end| Pose {
+        turn: end.turn,
+        ..Pose::IDENTITY
+    });
+    let between = a.after(ws, plane_part(ws, b.after(ws, a.inverse(ws)), share).into());
+    between.turn.expect("it is a rotation")
+}
+
+macro_rules! blends {
+    (turns { $($trait:ident $type:ty;)* } isometries { $($other:ident $isometry:ty, $slerp:ident;)* }) => {
+        $(posed_methods! {
+            impl[T: Entry] $trait for $type {
+                fn powf([&] a, share: T as scalar) -> $type { |ws| plane_part(ws, a, share) }
+                fn slerp([&] a, b: &$type as pose, share: T as scalar) -> $type { |ws| plane_slerp(ws, [a, b], share) }
+            }
+        })*
+        $(posed_methods! {
+            impl[T: Entry] $other for $isometry {
+                fn lerp_slerp([&] a, b: &$isometry as pose, share: T as scalar) -> $isometry {
+                    |ws| Pose::new($slerp(ws, [a, b], share), blend(ws, a.entries(), b.entries(), share))
+                }
+            }
+        })*
+    };
+}
+
+blends! {
+    turns {
+        ComplexBlend UnitComplex<T>;
+        PlaneBlend Rotation2<T>;
+    }
+    isometries {
+        PlaneIsometryBlend na::Isometry2<T>, plane_slerp;
+        PlaneMatrixIsometryBlend na::IsometryMatrix2<T>, plane_slerp;
+        SpaceIsometryBlend na::Isometry3<T>, slerp;
+        SpaceMatrixIsometryBlend na::IsometryMatrix3<T>, slerp;
+    }
+}

@@ -1,0 +1,179 @@
+//! The factors of QR, whose shadow is as for the [other factorisations](super::triangular).
+
+use na::{ColPivQR, DimMin, DimMinimum, QR};
+
+use super::common::*;
+use super::triangular::system_of;
+use crate::rules::grid::{QrRule, factored};
+
+pub mod prelude {
+    pub use super::{PivotedQrRules as _, QrParts as _, QrRules as _};
+}
+
+/// The places of `q` and `r`. The columns of a wide matrix beyond the square only turn with `q`.
+fn qr_factors<M: Mode>(ws: &Workspace, matrix: Place<M>, q: Values, r: Values) -> [Place<M>; 2] {
+    let (square, beyond) = (0..r.rows(), r.rows()..r.cols());
+    let [q, left] = factored(
+        ws,
+        matrix.column_range(square.clone()),
+        QrRule,
+        [q, r.column_range(square)],
+    );
+    let rest = product_of(
+        ws,
+        Operand::<M>::constant(q.values),
+        Operand::constant(r.column_range(beyond.clone())),
+    );
+    let whole = Sink::new(ws, Place::fresh(ws, r.shape()));
+    add_corner(whole.within(Band::UPPER), left.place);
+    whole.column_range(beyond.clone()).add_product(
+        1.0,
+        q.transposed(),
+        Operand::new(matrix.column_range(beyond), rest.values),
+    );
+    [q.place, whole.place]
+}
+
+reading_rules! {
+    impl[T: Entry, R: DimMin<C>, C: Dim] QrRules for QR<T, R, C> where [
+        DefaultAllocator: Allocator<R, C> + Allocator<R> + Allocator<DimMinimum<R, C>>
+            + Allocator<R, DimMinimum<R, C>> + Allocator<DimMinimum<R, C>, C>
+    ] {
+        fn q(a = qr) -> matrix OMatrix<T, R, DimMinimum<R, C>> {
+            |out| out.add(1.0, qr_factors(out.ws, a.place, qr.q().__values(), qr.r().__values())[0])
+        }
+        fn r(a = qr) -> matrix OMatrix<T, DimMinimum<R, C>, C> {
+            |out| out.add(1.0, qr_factors(out.ws, a.place, qr.q().__values(), qr.r().__values())[1])
+        }
+    }
+}
+
+fn pivoted_factors<T: Entry, R: DimMin<C>, C: Dim, M: Mode>(
+    ws: &Workspace,
+    matrix: Place<M>,
+    qr: &ColPivQR<T, R, C>,
+) -> [Place<M>; 2]
+where
+    DefaultAllocator: Allocator<R, C>
+        + Allocator<R>
+        + Allocator<DimMinimum<R, C>>
+        + Allocator<R, DimMinimum<R, C>>
+        + Allocator<DimMinimum<R, C>, C>,
+{
+    let mut sources = na::DVector::from_fn(matrix.cols(), |col, _| col);
+    qr.p().permute_rows(&mut sources);
+    let reordered = Place::fresh(ws, matrix.shape());
+    add_rows(
+        Sink::new(ws, reordered.transposed()),
+        matrix.transposed(),
+        sources.iter().copied(),
+    );
+    qr_factors(ws, reordered, qr.q().__values(), qr.r().__values())
+}
+
+reading_rules! {
+    impl[T: Entry, R: DimMin<C>, C: Dim] PivotedQrRules for ColPivQR<T, R, C> where [
+        DefaultAllocator: Allocator<R, C> + Allocator<R> + Allocator<DimMinimum<R, C>>
+            + Allocator<R, DimMinimum<R, C>> + Allocator<DimMinimum<R, C>, C>
+    ] {
+        fn q(a = qr) -> matrix OMatrix<T, R, DimMinimum<R, C>> { |out| out.add(1.0, pivoted_factors(out.ws, a.place, qr)[0]) }
+        fn r(a = qr) -> matrix OMatrix<T, DimMinimum<R, C>, C> { |out| out.add(1.0, pivoted_factors(out.ws, a.place, qr)[1]) }
+    }
+}
+
+/// `out += transpose(whole) * b`, for the square `whole` that begins with the columns `q`.
+///
+/// nalgebra makes it of reflections, and negates the rows from each one on if its axis `leads` with a
+/// positive entry. With those signs taken out of `q`, and
+/// `w = identity - q`, the reflections are `identity - w * inverse(top of w) * transpose(w)`.
+fn add_reflected<M: Mode>(out: Sink<M>, q: Operand<M>, leads: Values, b: Operand<M>) {
+    let (ws, top, rest) = (out.ws, 0..q.cols(), q.cols()..q.rows());
+    out.row_range(top.clone())
+        .add_product(1.0, q.transposed(), b);
+    let mut sign = 1.0;
+    let w = Operand::computed(ws, q.shape(), |w| {
+        w.diagonal().add_operand(
+            1.0,
+            Operand::constant(Values::column_of(&[1.0])).repeated((q.cols(), 1)),
+        );
+        for col in top.clone() {
+            sign *= -leads.get(col, 0).signum();
+            w.column(col).add_operand(-sign, q.column(col));
+        }
+    });
+    let weights = Operand::computed(ws, (q.cols(), b.cols()), |weights| {
+        system_of(ws, w.row_range(top)).add_solution(
+            weights,
+            product_of(ws, w.transposed(), b),
+            None,
+        );
+    });
+    out.row_range(rest.clone())
+        .add(sign, b.place.row_range(rest.clone()));
+    out.row_range(rest.clone())
+        .add_product(-sign, w.row_range(rest), weights);
+}
+
+#[rules(QrParts)]
+impl<T: Entry, R: DimMin<C>, C: Dim> QR<T, R, C>
+where
+    DefaultAllocator: Allocator<R, C>
+        + Allocator<R>
+        + Allocator<DimMinimum<R, C>>
+        + Allocator<R, DimMinimum<R, C>>
+        + Allocator<DimMinimum<R, C>, C>,
+{
+    fn unpack<M: Mode>(
+        self,
+        call: Call<M, (Grid<M>,)>,
+    ) -> (
+        (
+            OMatrix<T, R, DimMinimum<R, C>>,
+            OMatrix<T, DimMinimum<R, C>, C>,
+        ),
+        (Grid<M>, Grid<M>),
+        Replay<((),), ((), ())>,
+    ) {
+        let (replay, q, r) = (Replay::begin(&call.cx), self.q(), self.r());
+        let places = qr_factors(
+            &call.cx,
+            call.shadows.0.with(&self).place,
+            q.__values(),
+            r.__values(),
+        );
+        let grids = (
+            Grid::new(places[0], q.__keeping()),
+            Grid::new(places[1], r.__keeping()),
+        );
+        ((q, r), grids, replay)
+    }
+
+    fn q_tr_mul<R2: Dim, C2: Dim, M: Mode>(
+        &self,
+        b: &mut Matrix<T, R2, C2, impl StorageMut<T, R2, C2>>,
+        call: Call<M, (Grid<M>, Target<M>)>,
+    ) -> ((), (), Replay<((), ())>) {
+        let (ws, replay, a) = (
+            &*call.cx,
+            Replay::begin(&call.cx),
+            call.shadows.0.with(self),
+        );
+        call.shadows.1.update(ws, b, a.varies(), |out, old| {
+            let q = self.q();
+            let q = Operand::new(
+                qr_factors(ws, a.place, q.__values(), self.r().__values())[0],
+                q.__values(),
+            );
+            out.replace(|new| add_reflected(new, q, a.values.diagonal(), old));
+        });
+        self.q_tr_mul(b);
+        ((), (), replay)
+    }
+
+    fn unpack_r<M: Mode>(
+        self,
+        call: Call<M, (Grid<M>,)>,
+    ) -> (OMatrix<T, DimMinimum<R, C>, C>, Grid<M>, Replay<((),)>) {
+        self._derivative_of_r(call)
+    }
+}
