@@ -4,6 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::Emitter;
+use super::record::Written;
 use super::repeat::{Prelude, Side};
 use super::windows::Opened;
 use crate::analysis::plan::{Datum, Seed};
@@ -25,10 +26,7 @@ impl Emitter<'_> {
     pub(super) fn open_fused(&mut self, id: LoopId, seeds: &[Seed]) -> Opened {
         let (cx, ws, turn) = (self.cx(), self.ws(), self.turn(id));
         let sources = self.plan.outer_sources(self.graph, id);
-        let zeros: TokenStream = sources
-            .iter()
-            .map(|&value| self.zero_adjoint(value))
-            .collect();
+        let zeros = self.zero_adjoints(&sources);
         let seeds: TokenStream = seeds.iter().map(|seed| self.seed(id, seed)).collect();
         let Opened {
             before,
@@ -39,7 +37,7 @@ impl Emitter<'_> {
         self.locals
             .entry(level)
             .or_default()
-            .insert(format!("e{}", id.0));
+            .insert(format!("e{}", id.0), Written::Inferred);
 
         let (gathered, released) = (self.gathered(id), self.released_sums(id));
         let adjoints = sources.iter().map(|&value| self.adjoint(value));

@@ -54,7 +54,7 @@ struct Emitter<'a> {
     /// The user's expression that errors in the code being emitted point to.
     span: Span,
     /// The locals to declare at the start of the function and of each turn.
-    locals: BTreeMap<Option<LoopId>, BTreeSet<String>>,
+    locals: BTreeMap<Option<LoopId>, BTreeMap<String, record::Written>>,
     lanes: BTreeSet<String>,
     /// The values with one use, beside their definition.
     single_uses: Table<ValueId, bool>,

@@ -4,9 +4,10 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::Emitter;
+use super::record::Written;
 use crate::analysis::plan::Datum;
 use crate::analysis::saved::home;
-use crate::ir::{BlockId, Input, Kind, LoopId, Repr, ValueId};
+use crate::ir::{BlockId, Input, Kind, LoopId, Repr, Ty, ValueId};
 
 /// A graph's names end in its depth, if it is a closure's.
 pub fn spelled(name: &str, depth: usize) -> String {
@@ -64,8 +65,22 @@ impl Emitter<'_> {
             self.graph.blocks[home(self.graph, datum)].level,
             self.spelling(datum),
         );
-        self.locals.entry(level).or_default().insert(spelling);
+        let ty = self.written(datum);
+ self.locals.entry(level).or_default().insert(spelling, ty);
         self.datum(datum)
+    }
+
+    pub(super) fn written(&self, datum: Datum) -> Written {
+        let value = match datum {
+            Datum::Value(value) => &self.graph.values[value],
+            Datum::Partial(..) => return Written::Number,
+            Datum::Pullback(_) => return Written::Inferred,
+        };
+        match (value.repr, value.ty.peeled()) {
+            (Repr::Number, _) | (Repr::Constant, Ty::Float(_)) => Written::Number,
+            (Repr::Handle, _) => Written::Handle,
+            _ => Written::Inferred,
+        }
     }
 
     pub(super) fn adjoint(&self, value: ValueId) -> Ident {

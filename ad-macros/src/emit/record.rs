@@ -1,17 +1,36 @@
 //! Where saved data waits for the reverse pass.
 //!
 //! A function's are locals that the pullback captures, and a turn's are pushed as one tuple. Those
-//! of a block that may not run are grouped in a `MaybeUninit`, which is read only if it did.
+//! of a block that may not run are grouped in a union, which is read only if it did.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 
 use super::Emitter;
 use crate::analysis::plan::{Datum, Plan, Records, Visit};
 use crate::analysis::saved::home;
 use crate::ir::{BlockId, Graph, InstructionId, Kind, LoopId};
+
+/// The type that a local is declared with. Checking a function takes time in proportion to its
+/// length times the number of types yet to be inferred.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Written {
+    Number,
+    Handle,
+    Inferred,
+}
+
+impl ToTokens for Written {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(match self {
+            Self::Number => quote!(__rt::Num<__M>),
+            Self::Handle => quote!(__rt::Seq<__rt::Real<__M>>),
+            Self::Inferred => quote!(_),
+        });
+    }
+}
 
 pub struct Layout {
     by_block: BTreeMap<BlockId, Vec<Datum>>,
@@ -124,13 +143,8 @@ impl Emitter<'_> {
 
     /// The locals of a function or of one turn.
     pub(super) fn declarations(&self, level: Option<LoopId>) -> TokenStream {
-        let deferred: Vec<_> = self
-            .locals
-            .get(&level)
-            .into_iter()
-            .flatten()
-            .map(|name| self.local(name.clone()))
-            .collect();
+let locals = self.locals.get(&level).into_iter().flatten();
+let (deferred, types): (Vec<_>, Vec<_>) = locals.map(|(name, ty)| (self.local(name.clone()), ty)).unzip();
         let (names, values): (Vec<_>, Vec<_>) = self
             .blocks_of(level)
             .into_iter()
@@ -140,7 +154,10 @@ impl Emitter<'_> {
                     .then(|| (self.flag(block), quote!(false)));
                 let group = self
                     .group(block)
-                    .map(|group| (group, quote!(::core::mem::MaybeUninit::uninit())));
+                    .map(|group| {
+                        let types = self.layout.data(block).iter().map(|&datum| self.written(datum));
+                        (group, quote!(__rt::Perhaps::<(#(#types,)*)> { nothing: () }))
+                    });
                 flag.into_iter()
                     .chain(group)
                     .chain(self.outcomes(block))
@@ -148,7 +165,7 @@ impl Emitter<'_> {
             })
             .unzip();
         // One `let` for all, since thousands of them overflow LLVM's stack in a debug build.
-        let deferred = (!deferred.is_empty()).then(|| quote!(let (#(mut #deferred,)*);));
+        let deferred = (!deferred.is_empty()).then(|| quote!(let (#(mut #deferred,)*): (#(#types,)*);));
         let initialised =
             (!names.is_empty()).then(|| quote!(let (#(mut #names,)*) = (#(#values,)*);));
         quote!(#deferred #initialised)
@@ -162,7 +179,7 @@ impl Emitter<'_> {
         );
         let group = self
             .group(block)
-            .map(|group| quote!(#group = ::core::mem::MaybeUninit::new((#(#names,)*));));
+            .map(|group| quote!(#group = __rt::Perhaps { record: (#(#names,)*) };));
         quote!(#(#flag = true;)* #group)
     }
 
@@ -189,6 +206,6 @@ impl Emitter<'_> {
     pub(super) fn recall(&self, block: BlockId) -> Option<TokenStream> {
         let names = self.names(block);
         self.group(block)
-            .map(|group| quote!(let (#(#names,)*) = unsafe { #group.assume_init() };))
+            .map(|group| quote!(let (#(#names,)*) = unsafe { #group.record };))
     }
 }

@@ -34,13 +34,20 @@ impl Emitter<'_> {
         !self.single_uses[value]
     }
 
-    pub(super) fn zero_adjoint(&mut self, value: ValueId) -> TokenStream {
-        let adjoint = self.adjoint(value);
-        if self.graph.values[value].repr == Repr::Number {
-            return quote!(let mut #adjoint = __rt::nought::<__M>(););
-        }
-        let lane = self.lane(value);
-        quote!(let mut #adjoint = __rt::zero(#lane);)
+    /// Declares adjoints that start at zero, all in one `let`.
+    pub(super) fn zero_adjoints(&mut self, values: &[ValueId]) -> TokenStream {
+        let zero = |&value: &ValueId| {
+            self.span = self.graph.values[value].span;
+            let zero = if self.graph.values[value].repr == Repr::Number {
+                quote!(__rt::nought::<__M>())
+            } else {
+                let lane = self.lane(value);
+                quote!(__rt::zero(#lane))
+            };
+            (self.adjoint(value), zero)
+        };
+        let (adjoints, zeros): (Vec<_>, Vec<_>) = values.iter().map(zero).unzip();
+        quote!(let (#(mut #adjoints,)*) = (#(#zeros,)*);)
     }
 
     /// The reverse of a function or of one turn of a loop.
@@ -52,11 +59,8 @@ impl Emitter<'_> {
     /// The same, once the decisions are in scope.
     pub(super) fn reverse_blocks(&mut self, level: Option<LoopId>) -> TokenStream {
         let graph = self.graph;
-        let mut code = TokenStream::new();
-        for &value in self.adjoints.get(&level).cloned().iter().flatten() {
-            self.span = graph.values[value].span;
-            code.extend(self.zero_adjoint(value));
-        }
+        let adjoints = self.adjoints.get(&level).cloned().unwrap_or_default();
+let mut code = self.zero_adjoints(&adjoints);
         if let (None, Some((result, _))) = (level, graph.exit) {
             let (adjoint, seed) = (self.adjoint(result), self.local("seed".into()));
             code.extend(quote!(#adjoint = #seed;));

@@ -73,6 +73,16 @@ impl Builder {
         Some(block)
     }
 
+    /// Goes on in a new block if this one is long. The reverse of each has braces of its own, and
+    /// thousands of `let`s between one pair overflow the compiler's stack.
+    pub fn split_long_block(&mut self, span: Span) {
+        const LONGEST: usize = 256;
+        if self.graph.blocks[self.block()].instructions.len() > LONGEST {
+            let ended = self.end();
+            self.merge(ended.into_iter().collect(), span);
+        }
+    }
+
     /// Ends the current block after code that never returns.
     pub fn diverge(&mut self) {
         self.current = None;

@@ -63,7 +63,8 @@ impl Lowerer<'_> {
         }
         let mut result = self.expr(left, &Expect::of(expected));
         for (binary, expected, operands) in spine.into_iter().rev() {
-            let left = self.known_as(result, &operands);
+            self.builder.split_long_block(binary.op.span());
+let left = self.known_as(result, &operands);
             let left = self.protect(left, [&*binary.right]);
             let right = self.expr(&binary.right, &Expect::of(operands));
             result = self.combine(binary.op, left, right, &expected);

@@ -78,6 +78,7 @@ impl Lowerer<'_> {
     }
 
     fn statement(&mut self, statement: &Stmt) {
+ self.builder.split_long_block(Span::call_site());
         match statement {
             _ if !self.builder.is_reachable() => {}
             Stmt::Local(local) => self.local(local),

@@ -5,6 +5,8 @@ use crate::number::{Cotangent, Mode, Number, Rule};
 use crate::shadow::{Real, Scalar};
 use crate::workspace::Cx;
 
+pub type Num<M> = <M as Mode>::Number;
+
 #[inline]
 pub fn constant<M: Mode>(value: &impl Scalar) -> M::Number {
     M::Number::constant(value.wide())

@@ -21,7 +21,7 @@ pub use buffer::release_workspace;
 pub use compaction::Move;
 pub use owned::Belongings;
 pub(crate) use recording::Recording;
-pub use stack::{Lane, Mark, Run, Stack};
+pub use stack::{Lane, Mark, Perhaps, Run, Stack};
 pub use store::{Kept, Store, StoreMark};
 
 use crate::number::Mode;

@@ -41,13 +41,24 @@ pub struct Stack {
     height: Cell<usize>,
 }
 
-const fn words<T>() -> usize {
-    size_of::<T>().div_ceil(size_of::<f64>())
+/// A record at any address. Unlike `read_unaligned`, it costs a debug build no functions for each type.
+#[repr(C, packed)]
+struct Unaligned<T>(T);
+
+impl<T> Unaligned<T> {
+    const WORDS: usize = size_of::<T>().div_ceil(size_of::<f64>());
 }
 
-const fn run_words<T>(count: usize) -> usize {
-    size_of::<T>()
-        .saturating_mul(count)
+/// The record of a block that may not have run: a `MaybeUninit` that needs no calls to use.
+#[derive(Clone, Copy)]
+pub union Perhaps<T: Copy> {
+    pub record: T,
+    pub nothing: (),
+}
+
+#[inline]
+const fn run_words(size: usize, count: usize) -> usize {
+    size.saturating_mul(count)
         .div_ceil(size_of::<f64>())
 }
 
@@ -102,9 +113,9 @@ impl Stack {
 
     #[inline]
     pub fn push<T: Copy>(&self, value: T) {
-        if words::<T>() > 0 {
+        if Unaligned::<T>::WORDS > 0 {
             // SAFETY: `raise` made room for it.
-            unsafe { self.raise(words::<T>()).cast::<T>().write_unaligned(value) };
+            unsafe { (*(self.raise(Unaligned::<T>::WORDS) as *mut Unaligned<T>)).0 = value };
         }
     }
 
@@ -114,19 +125,19 @@ impl Stack {
     #[inline]
     pub unsafe fn pop<T: Copy>(&self, _: Lane<T>) -> T {
         // SAFETY: by the caller's promise.
-        unsafe { self.lower(words::<T>()).cast::<T>().read_unaligned() }
+        unsafe { (*(self.lower(Unaligned::<T>::WORDS) as *const Unaligned<T>)).0 }
     }
 
     /// Makes room for the records of a whole counted loop at once.
     #[inline]
     pub fn push_run<T: Copy>(&self, lane: Lane<T>, count: usize) -> Run<T> {
-        Run(self.raise(run_words::<T>(count)), lane)
+        Run(self.raise(run_words(const { size_of::<T>() }, count)), lane)
     }
 
     /// Takes back a run, which stays readable until the next push.
     #[inline]
     pub fn pop_run<T: Copy>(&self, lane: Lane<T>, count: usize) -> Run<T> {
-        Run(self.lower(run_words::<T>(count)), lane)
+        Run(self.lower(run_words(const { size_of::<T>() }, count)), lane)
     }
 
     /// The run that was pushed at `mark`, wherever later pushes have moved it to.
@@ -148,8 +159,7 @@ pub struct Run<T>(*mut f64, Lane<T>);
 
 impl<T: Copy> Run<T> {
     #[inline]
-    fn slot(self, index: usize) -> *mut T {
-        self.0.cast::<T>().wrapping_add(index)
+    fn slot(self, index: usize) -> *mut Unaligned<T> { (self.0 as *mut u8).wrapping_add(index * const { size_of::<T>() }) as _
     }
 
     /// # Safety
@@ -158,7 +168,7 @@ impl<T: Copy> Run<T> {
     #[inline]
     pub unsafe fn write(self, index: usize, record: T) {
         // SAFETY: by the caller's promise.
-        unsafe { self.slot(index).write_unaligned(record) }
+        unsafe { (*self.slot(index)).0 = record }
     }
 
     /// # Safety
@@ -167,6 +177,6 @@ impl<T: Copy> Run<T> {
     #[inline]
     pub unsafe fn read(self, index: usize) -> T {
         // SAFETY: by the caller's promise.
-        unsafe { self.slot(index).read_unaligned() }
+        unsafe { (*self.slot(index)).0 }
     }
 }

@@ -94,6 +94,9 @@ pub fn linearise<R: Rule<K>, T: Scalar, M: Mode, const K: usize>(
     operands: [M::Number; K],
 ) -> (T, Real<M>, Partials<M::Number, K>) {
     let result = M::Number::lift::<R, K>(value.wide(), operands);
-    let partials = std::array::from_fn(|index| R::partial(index, operands, result));
+    let mut partials = operands;
+    for (index, partial) in partials.iter_mut().enumerate() {
+        *partial = R::partial(index, operands, result);
+    }
     (value, Real::of(result), Partials(partials))
 }
