@@ -66,7 +66,7 @@ impl Emitter<'_> {
             self.spelling(datum),
         );
         let ty = self.written(datum);
- self.locals.entry(level).or_default().insert(spelling, ty);
+        self.locals.entry(level).or_default().insert(spelling, ty);
         self.datum(datum)
     }
 

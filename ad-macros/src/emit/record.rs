@@ -143,8 +143,10 @@ impl Emitter<'_> {
 
     /// The locals of a function or of one turn.
     pub(super) fn declarations(&self, level: Option<LoopId>) -> TokenStream {
-let locals = self.locals.get(&level).into_iter().flatten();
-let (deferred, types): (Vec<_>, Vec<_>) = locals.map(|(name, ty)| (self.local(name.clone()), ty)).unzip();
+        let locals = self.locals.get(&level).into_iter().flatten();
+        let (deferred, types): (Vec<_>, Vec<_>) = locals
+            .map(|(name, ty)| (self.local(name.clone()), *ty))
+            .unzip();
         let (names, values): (Vec<_>, Vec<_>) = self
             .blocks_of(level)
             .into_iter()
@@ -152,12 +154,17 @@ let (deferred, types): (Vec<_>, Vec<_>) = locals.map(|(name, ty)| (self.local(na
                 let flag = self
                     .is_flagged(block)
                     .then(|| (self.flag(block), quote!(false)));
-                let group = self
-                    .group(block)
-                    .map(|group| {
-                        let types = self.layout.data(block).iter().map(|&datum| self.written(datum));
-                        (group, quote!(__rt::Perhaps::<(#(#types,)*)> { nothing: () }))
-                    });
+                let group = self.group(block).map(|group| {
+                    let types = self
+                        .layout
+                        .data(block)
+                        .iter()
+                        .map(|&datum| self.written(datum));
+                    (
+                        group,
+                        quote!(__rt::Perhaps::<(#(#types,)*)> { nothing: () }),
+                    )
+                });
                 flag.into_iter()
                     .chain(group)
                     .chain(self.outcomes(block))
@@ -165,7 +172,8 @@ let (deferred, types): (Vec<_>, Vec<_>) = locals.map(|(name, ty)| (self.local(na
             })
             .unzip();
         // One `let` for all, since thousands of them overflow LLVM's stack in a debug build.
-        let deferred = (!deferred.is_empty()).then(|| quote!(let (#(mut #deferred,)*): (#(#types,)*);));
+        let deferred =
+            (!deferred.is_empty()).then(|| quote!(let (#(mut #deferred,)*): (#(#types,)*);));
         let initialised =
             (!names.is_empty()).then(|| quote!(let (#(mut #names,)*) = (#(#values,)*);));
         quote!(#deferred #initialised)

@@ -60,7 +60,7 @@ impl Emitter<'_> {
     pub(super) fn reverse_blocks(&mut self, level: Option<LoopId>) -> TokenStream {
         let graph = self.graph;
         let adjoints = self.adjoints.get(&level).cloned().unwrap_or_default();
-let mut code = self.zero_adjoints(&adjoints);
+        let mut code = self.zero_adjoints(&adjoints);
         if let (None, Some((result, _))) = (level, graph.exit) {
             let (adjoint, seed) = (self.adjoint(result), self.local("seed".into()));
             code.extend(quote!(#adjoint = #seed;));

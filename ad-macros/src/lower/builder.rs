@@ -1,6 +1,7 @@
 //! Appends to a graph and to its nesting together.
 
 use proc_macro2::{Span, TokenStream};
+use quote::quote;
 
 use super::join::Target;
 use crate::ir::{
@@ -143,6 +144,28 @@ impl Builder {
     /// Adds statements of the user's.
     pub fn plain(&mut self, code: TokenStream, span: Span) -> Option<InstructionId> {
         self.effect(Op::Plain, code, span)
+    }
+
+    /// Adds `let #pattern = #value;`. If `value` is the temporary that a scope has just been given to,
+    /// the pattern takes its place, so that the twin nests no more `let`s than the function does.
+    pub fn bind(&mut self, pattern: TokenStream, value: &TokenStream, span: Span) {
+        let last = self
+            .regions
+            .last_mut()
+            .and_then(|region| region.nodes.last_mut());
+        let is_of_value = |binding: &TokenStream| {
+            let after_mut = binding.clone().into_iter().nth(1);
+            after_mut.is_some_and(|name| name.to_string() == value.to_string())
+        };
+        let code = match last {
+            Some(Node::Let(binding, _)) if is_of_value(binding) => {
+                *binding = pattern;
+                TokenStream::new()
+            }
+            _ => quote!(let #pattern = #value;),
+        };
+        // Even when empty, this keeps the next `let` from taking the user's variable for a temporary.
+        self.plain(code, span);
     }
 
     /// Adds an instruction without a result.

@@ -13,6 +13,9 @@ use super::syntax::{self, bare, span_of};
 use crate::ir::{Arithmetic, Input, Kind, Op, Pure, Receiver, Repr, Ty, Width};
 use crate::names;
 
+/// A longer chain of operators is cut into scopes, since a debug build recurses once for each `let` in sight.
+const LINKS_IN_A_SCOPE: usize = 64;
+
 /// The name of the operator's trait, less any `Assign`.
 pub fn trait_name(op: BinOp) -> &'static str {
     match op {
@@ -61,15 +64,28 @@ impl Lowerer<'_> {
             ));
             left = bare(&binary.left);
         }
-        let mut result = self.expr(left, &Expect::of(expected));
-        for (binary, expected, operands) in spine.into_iter().rev() {
-            self.builder.split_long_block(binary.op.span());
-let left = self.known_as(result, &operands);
-            let left = self.protect(left, [&*binary.right]);
-            let right = self.expr(&binary.right, &Expect::of(operands));
-            result = self.combine(binary.op, left, right, &expected);
+        spine.reverse();
+        let first = self.expr(left, &Expect::of(expected));
+        if spine.len() <= LINKS_IN_A_SCOPE {
+            return self.links(first, &spine);
         }
-        result
+        spine.chunks(LINKS_IN_A_SCOPE).fold(first, |so_far, links| {
+            let span = links[0].0.op.span();
+            self.builder.split_long_block(span);
+            self.in_scope(&Expect::any(), span, |this| this.links(so_far, links))
+        })
+    }
+
+    /// Applies operators from left to right. Each comes with the type of its result and of its operands.
+    fn links(&mut self, first: Operand, links: &[(&syn::ExprBinary, Ty, Ty)]) -> Operand {
+        links
+            .iter()
+            .fold(first, |so_far, (binary, expected, operands)| {
+                let left = self.known_as(so_far, operands);
+                let left = self.protect(left, [&*binary.right]);
+                let right = self.expr(&binary.right, &Expect::of(operands.clone()));
+                self.combine(binary.op, left, right, expected)
+            })
     }
 
     /// What both operands must be, given what the result is.

@@ -78,7 +78,7 @@ impl Lowerer<'_> {
     }
 
     fn statement(&mut self, statement: &Stmt) {
- self.builder.split_long_block(Span::call_site());
+        self.builder.split_long_block(Span::call_site());
         match statement {
             _ if !self.builder.is_reachable() => {}
             Stmt::Local(local) => self.local(local),
@@ -192,8 +192,8 @@ impl Lowerer<'_> {
                     expect.ty = self.type_from_uses(&binding.ident);
                 }
                 let initial = self.initialiser(&init.expr, &expect);
-                let tokens = &initial.tokens;
-                self.builder.plain(quote!(let #whole = #tokens;), span);
+                self.builder
+                    .bind(whole.to_token_stream(), &initial.tokens, span);
                 let initial =
                     self.coerced(initial.moved_to(binding.ident.to_token_stream()), &expect);
                 self.written_shadow = expect
@@ -233,6 +233,11 @@ impl Lowerer<'_> {
                 Operand::constant(expr.to_token_stream(), ty, span_of(expr))
             }
             Expr::MethodCall(_) | Expr::Call(_) | Expr::Binary(_) => {
+                self.in_scope(expect, span_of(expr), |this| this.expr(expr, expect))
+            }
+            Expr::Index(_) | Expr::Unary(_) | Expr::Cast(_)
+                if !is_constant && matches!(self.type_of(expr), Ty::Float(_)) =>
+            {
                 self.in_scope(expect, span_of(expr), |this| this.expr(expr, expect))
             }
             _ => self.expr(expr, expect),

@@ -58,8 +58,7 @@ pub union Perhaps<T: Copy> {
 
 #[inline]
 const fn run_words(size: usize, count: usize) -> usize {
-    size.saturating_mul(count)
-        .div_ceil(size_of::<f64>())
+    size.saturating_mul(count).div_ceil(size_of::<f64>())
 }
 
 impl Stack {
@@ -159,7 +158,8 @@ pub struct Run<T>(*mut f64, Lane<T>);
 
 impl<T: Copy> Run<T> {
     #[inline]
-    fn slot(self, index: usize) -> *mut Unaligned<T> { (self.0 as *mut u8).wrapping_add(index * const { size_of::<T>() }) as _
+    fn slot(self, index: usize) -> *mut Unaligned<T> {
+        (self.0 as *mut u8).wrapping_add(index * const { size_of::<T>() }) as _
     }
 
     /// # Safety
