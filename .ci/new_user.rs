@@ -1,6 +1,7 @@
 //! The program that `.ci/packages` builds outside the checkout. It uses each of the macros.
 
 #![forbid(unsafe_code)]
+#![deny(warnings, clippy::pedantic)]
 
 use ad_runtime::{
     Differentiable, DifferentiableFn, Flatten, differentiable, differentiable_fn, differentiate,

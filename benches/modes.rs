@@ -1,46 +1,25 @@
 //! What the other modes cost: `jvp` over the function, `hvp` over the gradient, and a checkpointed
 //! gradient over one that stores every step. Run it with `cargo bench --bench modes`.
-//!
-//! The two sides of each ratio take turns, and each keeps its best round.
 
 #![allow(
-    dead_code,
     clippy::needless_range_loop,
-    reason = "the cases are shared with the tests, and index loops are among the things measured"
+    reason = "index loops are among the things measured"
 )]
 
-#[path = "../tests/corpus/speed"]
-mod speed {
-    pub mod affine;
-    pub mod dense_layer;
-    pub mod dynamic_dispatch;
-    pub mod kron;
-    pub mod log_sum_exp;
-    pub mod logistic;
-    pub mod pair_potential;
-    pub mod rosenbrock;
-    pub mod small_union;
-    pub mod time_stepping;
-}
+#[path = "support/speed.rs"]
+mod speed;
+#[path = "support/timing.rs"]
+mod timing;
 
 use std::hint::black_box;
-use std::time::{Duration, Instant};
 
 use ad_runtime::{checkpointed, differentiate};
 
-/// The least time of `slow` over the least time of `fast`.
-fn ratio<A, B>(mut slow: impl FnMut() -> A, mut fast: impl FnMut() -> B) -> f64 {
-    fn time<T>(work: &mut impl FnMut() -> T) -> Duration {
-        let start = Instant::now();
-        black_box(work());
-        start.elapsed()
-    }
-    let (start, mut rounds, mut least) = (Instant::now(), 0, [Duration::MAX; 2]);
-    while rounds < 20 || start.elapsed() < Duration::from_millis(400) {
-        least = [least[0].min(time(&mut slow)), least[1].min(time(&mut fast))];
-        rounds += 1;
-    }
-    least[0].div_duration_f64(least[1])
+use timing::{best_seconds, contender, geometric_mean};
+
+fn ratio<A, B>(slow: impl FnMut() -> A, fast: impl FnMut() -> B) -> f64 {
+    let [slow, fast] = best_seconds([contender(slow), contender(fast)]);
+    slow / fast
 }
 
 macro_rules! cases {
@@ -52,7 +31,7 @@ macro_rules! cases {
             ratio(|| objective::jvp(black_box(x), data, v), || objective(black_box(x), data)),
             ratio(|| objective::hvp(black_box(x), data, v), || objective::grad(black_box(x), data)),
         ];
-        println!("| {} | {:.2} | {:.2} |", stringify!($name), ratios[0], ratios[1]);
+        println!("| `{}` | {:.2} | {:.2} |", stringify!($name), ratios[0], ratios[1]);
         ratios
     }),*]};
 }
@@ -82,10 +61,7 @@ fn main() {
         affine dense_layer dynamic_dispatch kron log_sum_exp logistic pair_potential rosenbrock
         small_union time_stepping
     );
-    let [jvp, hvp] = [0, 1].map(|column| {
-        let logarithms: f64 = all.iter().map(|ratios| ratios[column].ln()).sum();
-        (logarithms / all.len() as f64).exp()
-    });
+    let [jvp, hvp] = [0, 1].map(|column| geometric_mean(all.iter().map(|ratios| ratios[column])));
     println!("| geometric mean | {jvp:.2} | {hvp:.2} |");
 
     let start = &Vec::from_iter((0..128).map(|i| (0.05 * f64::from(i)).sin()));

@@ -13,7 +13,7 @@ use crate::shadow::{
 };
 use crate::workspace::Workspace;
 
-/// What a parameter asks for: a shadow, or one of the [adaptors](super::adaptor).
+/// What a parameter asks for: a shadow, or one of those in `adaptor`.
 pub trait Accept<S: Shadow>: Sized {
     type Back: Pullback<Inputs = S::Cot>;
 

@@ -52,6 +52,7 @@ fn memory_follows_what_the_reverse_pass_needs() {
 
 /// Each turn drops a large buffer, and lets small ones escape in another way.
 #[differentiate]
+#[allow(clippy::replace_box, reason = "a new box is one of the ways")]
 fn escaping(x: &[f64]) -> f64 {
     let (mut rows, mut boxed) = (vec![Vec::new(); 2], Box::new(x[0]));
     let (mut best, mut table) = (None, HashMap::new());

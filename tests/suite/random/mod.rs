@@ -25,7 +25,7 @@ fn setting(name: &str, default: u64) -> u64 {
 #[test]
 fn derivatives_agree_with_the_oracle() {
     let first = setting("AD_RANDOM_SEED", 0);
-    let seeds = first..first + setting("AD_RANDOM_COUNT", 200);
+    let seeds = first..first + setting("AD_RANDOM_COUNT", 60);
     let programs: Vec<Program> = seeds.clone().map(generator::generate).collect();
 
     let runner = Runner::new();

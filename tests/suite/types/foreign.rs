@@ -91,3 +91,31 @@ fn a_foreign_method_is_given_a_rule() {
         [1.0, 0.0]
     );
 }
+
+/// An extension trait takes the place of the other crate's, so that calls stay as they are written.
+#[test]
+fn a_foreign_trait_s_method_is_given_a_rule_under_its_own_name() {
+    #[differentiate]
+    trait Pow {
+        #[differentiate(wrt(self))]
+        fn pow(self, exponent: u8) -> f64;
+    }
+
+    #[differentiate]
+    impl Pow for f64 {
+        #[differentiate(wrt(self), derivative = pow_slope)]
+        fn pow(self, exponent: u8) -> f64 {
+            num_traits::Pow::pow(self, exponent)
+        }
+    }
+
+    fn pow_slope(x: f64, exponent: u8) -> f64 {
+        f64::from(exponent) * num_traits::Pow::pow(x, exponent - 1)
+    }
+
+    #[differentiate]
+    fn polynomial(x: f64) -> f64 {
+        x.pow(3) + x.pow(2)
+    }
+    assert_eq!(polynomial::value_and_grad(2.0), (12.0, 16.0));
+}
