@@ -51,6 +51,8 @@ pub struct LoopPlan {
     /// Whether the number of turns follows from the range, and need not be counted.
     pub turns_from_range: bool,
     pub windows: Vec<Window>,
+    /// The slices whose perturbations are found once, before the forward loop.
+    pub steady_handles: Vec<ValueId>,
     pub records: Records,
     /// Whether the reverse pass takes the turns first to last.
     pub forwards: bool,

@@ -131,13 +131,15 @@ impl Emitter<'_> {
         };
         let number = match &instruction.op {
             Op::Arithmetic(kind, operands) => {
-                let (rule, operands) = (rule_of(*kind), numbers(operands));
-                quote_spanned!(here=> __rt::lift(__rt::rule::#rule, &#value, [#(#operands),*]))
+                let (rule, varying, operands) =
+                    (rule_of(*kind), self.varying(operands), numbers(operands));
+                quote_spanned!(here=> __rt::lift(__rt::rule::#rule, &#value, [#(#operands),*], #varying))
             }
             Op::Rule(rule, operands, receiver) => {
-                let (text, operands) = (rule.to_string(), numbers(operands));
+                let (text, varying, operands) =
+                    (rule.to_string(), self.varying(operands), numbers(operands));
                 let operands = quote!([#(#operands),*]);
-                let mut code = quote_spanned!(here=> #name = __rt::lift(__rt::rule::#rule, &#value, #operands););
+                let mut code = quote_spanned!(here=> #name = __rt::lift(__rt::rule::#rule, &#value, #operands, #varying););
                 if *receiver == Receiver::Uncertain {
                     code.extend(quote_spanned!(here=> __rt::confirm(__rt::rule::#rule, #operands, #name, #text);));
                 }
@@ -173,12 +175,20 @@ impl Emitter<'_> {
                 quote!(#name #sign #source)
             }
             Op::LoadElement { handle, index } => {
-                let (handle, index) = (self.name(*handle), self.operand(*index));
+                let (handle, index) = (self.elements(id, *handle), self.operand(*index));
                 quote_spanned!(here=> #handle.load_element(#index, &#value, &#cx))
             }
             _ => quote!(__rt::nought::<__M>()),
         };
         quote!(#name = #number;)
+    }
+
+    /// A bit for each operand that is active.
+    fn varying(&self, operands: &[ValueId]) -> u8 {
+        let bits = operands
+            .iter()
+            .map(|&operand| u8::from(self.graph.is_active(operand)));
+        bits.rfold(0, |higher, bit| higher << 1 | bit)
     }
 
     fn handle(&self, sequence: &Sequence) -> TokenStream {
@@ -403,7 +413,7 @@ impl Emitter<'_> {
                 source,
             } => {
                 let (handle, index, source) = (
-                    self.name(*handle),
+                    self.elements(id, *handle),
                     self.operand(*index),
                     self.number(*source),
                 );
@@ -416,7 +426,7 @@ impl Emitter<'_> {
                 source,
             } => {
                 let (handle, index, source) = (
-                    self.name(*handle),
+                    self.elements(id, *handle),
                     self.operand(*index),
                     self.number(*source),
                 );

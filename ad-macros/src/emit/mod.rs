@@ -11,6 +11,7 @@
 //! | `d` an adjoint | `p` a pullback | `q` a partial | `l` a lane, which names a type |
 //! | `f` whether a block ran | `r` the block's record | `c` a loop's turns | `w`, `x` a window's adjoints, values |
 //! | `h` a span's hull | `z` its values | `e` a fused loop's cotangents | `y` a window's waiting adjoints |
+//! | `u` a slice's perturbations | | | |
 
 mod call;
 mod checkpoint;

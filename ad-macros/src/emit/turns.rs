@@ -64,6 +64,7 @@ impl Emitter<'_> {
             self.plan.loop_has_work(self.graph, id),
         );
         let mut before = self.prepare_keeping(id);
+        before.extend(self.find_perturbations(id));
         if has_work && plan.turns_from_range {
             before.extend(self.count_turns(id, Side::Forward));
             // Before the loop, so that its sums need not outlive a call, and can stay in registers.

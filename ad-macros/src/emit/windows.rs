@@ -1,6 +1,6 @@
 //! The parts of slices that a loop's reverse works on: their adjoints, and their kept values.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::Emitter;
@@ -65,6 +65,25 @@ impl Emitter<'_> {
             }
         }
         opened
+    }
+
+    /// Finds the perturbations of the slices that a loop reads and writes, for `jvp` and `hvp`.
+    pub(super) fn find_perturbations(&self, id: LoopId) -> TokenStream {
+        let (cx, handles) = (self.cx(), &self.plan.loops[id].steady_handles);
+        let find = |&handle: &ValueId| {
+            let (found, handle) = (self.local(format!("u{}", handle.0)), self.name(handle));
+            quote!(let #found = #handle.perturbations(&#cx);)
+        };
+        handles.iter().map(find).collect()
+    }
+
+    /// What the forward code of an element operation goes through.
+    pub(super) fn elements(&self, access: InstructionId, handle: ValueId) -> Ident {
+        let level = self.graph.blocks[self.graph.instructions[access].block].level;
+        if level.is_some_and(|id| self.plan.loops[id].steady_handles.contains(&handle)) {
+            return self.local(format!("u{}", handle.0));
+        }
+        self.name(handle)
     }
 
     /// The positions of the windows whose values the reverse loop reads.

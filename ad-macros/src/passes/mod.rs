@@ -17,6 +17,7 @@ mod single_predecessor;
 mod single_use;
 mod sole_exit;
 mod spans;
+mod steady_perturbations;
 mod unique_successors;
 mod unmasked;
 mod wide_loops;
@@ -51,6 +52,7 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("idle_turns", idle_turns::run),
     ("lasting_inputs", lasting_inputs::run),
     ("wide_loops", wide_loops::run),
+    ("steady_perturbations", steady_perturbations::run),
 ];
 
 /// Runs the passes that `enabled` names, and checks the graph after each.

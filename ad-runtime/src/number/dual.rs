@@ -18,6 +18,33 @@ impl<N> Dual<N> {
     }
 }
 
+/// Whether a zero may have met an infinity in `plain`, so that its products need care. One test then
+/// serves them all.
+#[inline]
+fn is_spoilt(plain: impl Number) -> bool {
+    let is_spoilt = plain.may_hold_nan();
+    if is_spoilt {
+        std::hint::cold_path();
+    }
+    is_spoilt
+}
+
+impl<N: Number> Dual<N> {
+    #[inline]
+    fn plain_product(self, other: Self) -> Self {
+        Self::new(
+            self.base * other.base,
+            self.slope * other.base + other.slope * self.base,
+        )
+    }
+
+    #[inline(always)]
+    fn careful_scale(self, partial: Self) -> Self {
+        let slope = self.slope.scale(partial.base) + self.base.select(partial.slope);
+        Self::new(self.base.scale(partial.base), slope)
+    }
+}
+
 impl<N: Number> Add for Dual<N> {
     type Output = Self;
 
@@ -50,8 +77,11 @@ impl<N: Number> Mul for Dual<N> {
 
     #[inline]
     fn mul(self, other: Self) -> Self {
-        let slope = self.slope.scale(other.base) + other.slope.scale(self.base);
-        Self::new(self.base * other.base, slope)
+        let mut product = self.plain_product(other);
+        if is_spoilt(product.slope) {
+            product.slope = self.slope.scale(other.base) + other.slope.scale(self.base);
+        }
+        product
     }
 }
 
@@ -116,18 +146,53 @@ impl<N: Number> Number for Dual<N> {
     }
 
     #[inline]
-    fn scale(self, partial: Self) -> Self {
-        let slope = self.slope.scale(partial.base) + self.base.select(partial.slope);
-        Self::new(self.base.scale(partial.base), slope)
+    fn may_hold_nan(self) -> bool {
+        (self.base + self.slope).may_hold_nan()
     }
 
     #[inline]
-    fn lift<R: Rule<K>, const K: usize>(value: f64, operands: [Self; K]) -> Self {
+    fn scale(self, partial: Self) -> Self {
+        let product = self.plain_product(partial);
+        if is_spoilt(product) {
+            self.careful_scale(partial)
+        } else {
+            product
+        }
+    }
+
+    #[inline]
+    fn select(self, partial: Self) -> Self {
+        let product = self.plain_product(partial);
+        match is_spoilt(product) {
+            false => product,
+            true if partial.is_zero() => Self::constant(0.0),
+            true => self.careful_scale(partial),
+        }
+    }
+
+    #[inline]
+    fn lift_varying<R: Rule<K>, const K: usize>(
+        value: f64,
+        operands: [Self; K],
+        varying: u8,
+    ) -> Self {
         let bases = operands.map(|operand| operand.base);
-        let base = N::lift::<R, K>(value, bases);
-        let mut slope = N::ZERO;
-        for (index, operand) in operands.iter().enumerate() {
-            slope.accumulate(operand.slope.select(R::partial(index, bases, base)));
+        let base = N::lift_varying::<R, K>(value, bases, varying);
+        let is_varying = |index: usize| varying >> index & 1 == 1;
+        let (mut partials, mut slope) = (bases, N::ZERO);
+        for index in 0..K {
+            if is_varying(index) {
+                partials[index] = R::partial(index, bases, base);
+                slope.accumulate(operands[index].slope * partials[index]);
+            }
+        }
+        if !R::HAS_UNIT_PARTIALS && is_spoilt(slope) {
+            slope = N::ZERO;
+            for index in 0..K {
+                if is_varying(index) {
+                    slope.accumulate(operands[index].slope.select(partials[index]));
+                }
+            }
         }
         Self::new(base, slope)
     }

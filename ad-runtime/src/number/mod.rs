@@ -57,8 +57,25 @@ pub trait Number:
         self.scale(partial)
     }
 
+    /// Like [`scale`](Self::scale), and a zero partial also stops a cotangent that is not finite:
+    /// `x.max(0.0).sqrt()` must pass nothing to a negative `x`.
+    fn select(self, partial: Self) -> Self;
+
+    /// True if a word is NaN, and perhaps if two are infinite.
+    fn may_hold_nan(self) -> bool;
+
     /// The result of rule `R`, whose plain `value` is already known.
-    fn lift<R: Rule<K>, const K: usize>(value: f64, operands: [Self; K]) -> Self;
+    #[inline]
+    fn lift<R: Rule<K>, const K: usize>(value: f64, operands: [Self; K]) -> Self {
+        Self::lift_varying::<R, K>(value, operands, u8::MAX)
+    }
+
+    /// The same, where only the operands whose bits are set in `varying` can be perturbed.
+    fn lift_varying<R: Rule<K>, const K: usize>(
+        value: f64,
+        operands: [Self; K],
+        varying: u8,
+    ) -> Self;
 
     #[inline]
     fn constant(value: f64) -> Self {
@@ -81,21 +98,13 @@ pub trait Number:
     fn is_zero(self) -> bool {
         (0..Self::WORDS).all(|index| self.word(index) == 0.0)
     }
-
-    /// Like [`scale`](Self::scale), and a zero partial also stops a cotangent that is not finite:
-    /// `x.max(0.0).sqrt()` must pass nothing to a negative `x`.
-    #[inline]
-    fn select(self, partial: Self) -> Self {
-        if partial.is_zero() {
-            Self::constant(0.0)
-        } else {
-            self.scale(partial)
-        }
-    }
 }
 
 /// A scalar function of `K` reals and its partial derivatives, for every mode and order.
 pub trait Rule<const K: usize> {
+    /// Whether each partial is 1 or -1, so that a product with it needs no care.
+    const HAS_UNIT_PARTIALS: bool = false;
+
     fn value(operands: [f64; K]) -> f64;
 
     /// The derivative with respect to `operands[index]`, where the function gave `result`.
@@ -180,7 +189,12 @@ impl Number for f64 {
     }
 
     #[inline]
-    fn lift<R: Rule<K>, const K: usize>(value: f64, _: [f64; K]) -> f64 {
+    fn may_hold_nan(self) -> bool {
+        self.is_nan()
+    }
+
+    #[inline]
+    fn lift_varying<R: Rule<K>, const K: usize>(value: f64, _: [f64; K], _: u8) -> f64 {
         value
     }
 

@@ -29,8 +29,9 @@ pub fn lift<R: Rule<K>, N: Number, const K: usize>(
     _: R,
     value: &impl Scalar,
     operands: [N; K],
+    varying: u8,
 ) -> N {
-    N::lift::<R, K>(value.wide(), operands)
+    N::lift_varying::<R, K>(value.wide(), operands, varying)
 }
 
 #[inline]

@@ -124,6 +124,17 @@ impl<M: Mode> Seq<Real<M>> {
         Adjoints(words.flatten(), PhantomData)
     }
 
+    #[inline]
+    pub fn perturbations(self, ws: &Workspace) -> Perturbations<'_, M> {
+        let words = self.slots() * Real::<M>::WORDS;
+        let words = if Real::<M>::HAS_DATA {
+            ws.arena.window(self.start, words)
+        } else {
+            None
+        };
+        Perturbations(words, PhantomData)
+    }
+
     /// Keeps `len` of the user's `values` from `start`, for the reverse pass. Out of bounds there are
     /// none: the user's code is about to panic.
     #[inline]
@@ -147,6 +158,45 @@ impl<M: Mode> Seq<Real<M>> {
                 self.load_element(start + index, &values[index], &cx)
             }),
         }
+    }
+}
+
+/// The slots of all the elements, or none if they are constants or the mode has no perturbations.
+/// Its methods are those of the sequence, so that generated code can use either.
+#[derive(Clone, Copy)]
+pub struct Perturbations<'w, M>(Option<&'w [Cell<f64>]>, PhantomData<M>);
+
+impl<M: Mode> Perturbations<'_, M> {
+    /// Where word `word` of an element's number lies. Word 0, the value, is the user's.
+    #[inline]
+    fn place(index: usize, word: usize) -> usize {
+        index * Real::<M>::WORDS + Real::<M>::ADJOINT_WORDS + word - 1
+    }
+
+    #[inline]
+    pub fn load_element(self, index: usize, value: &impl Scalar, _: &Workspace) -> M::Number {
+        let Some(words) = self.0.filter(|_| Real::<M>::HAS_DATA) else {
+            return M::Number::constant(value.wide());
+        };
+        let word = |word| match word {
+            0 => value.wide(),
+            _ => words[Self::place(index, word)].get(),
+        };
+        M::Number::from_words(&word, 0)
+    }
+
+    #[inline]
+    pub fn store_element(self, index: usize, number: M::Number, _: &Workspace) {
+        if let Some(words) = self.0 {
+            for word in 1..M::Number::WORDS {
+                words[Self::place(index, word)].set(number.word(word));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn add_to_element(self, index: usize, term: M::Number, ws: &Workspace) {
+        self.store_element(index, self.load_element(index, &0.0_f64, ws) + term, ws);
     }
 }
 

@@ -43,11 +43,13 @@ fn direction<N: Number>(part: N, length: N) -> N {
 
 /// Declares rules: `name(operands) -> result = value, [partials];`.
 macro_rules! scalar_rules {
-    ($($name:ident($($x:ident),+) -> $y:pat_param = $value:expr, [$($partial:expr),+];)*) => {$(
+    ($($name:ident($($x:ident),+) -> $y:pat_param = $value:expr, [$($partial:expr),+] $(, $property:ident)?;)*) => {$(
         #[allow(non_camel_case_types, reason = "generated code names a rule as the user names the function")]
         pub struct $name;
 
         impl $crate::number::Rule<{ [$(stringify!($x)),+].len() }> for $name {
+            $(const $property: bool = true;)?
+
             #[inline]
             fn value([$($x),+]: [f64; [$(stringify!($x)),+].len()]) -> f64 {
                 $value
@@ -79,8 +81,8 @@ macro_rules! float_methods {
             use super::*;
 
             scalar_rules! {
-                add(a, b) -> _ = a + b, [c(1.0), c(1.0)];
-                sub(a, b) -> _ = a - b, [c(1.0), c(-1.0)];
+                add(a, b) -> _ = a + b, [c(1.0), c(1.0)], HAS_UNIT_PARTIALS;
+                sub(a, b) -> _ = a - b, [c(1.0), c(-1.0)], HAS_UNIT_PARTIALS;
                 mul(a, b) -> _ = a * b, [b, a];
                 div(a, b) -> y = a / b, [c::<N>(1.0) / b, -y / b];
                 rem(a, b) -> y = a % b, [c(1.0), c(((y.value() - a.value()) / b.value()).round())];
@@ -88,7 +90,7 @@ macro_rules! float_methods {
                     c(share(a.value(), b.value(), a.value() > b.value())),
                     c(-share(a.value(), b.value(), a.value() > b.value()))
                 ];
-                neg(x) -> _ = -x, [c(-1.0)];
+                neg(x) -> _ = -x, [c(-1.0)], HAS_UNIT_PARTIALS;
                 powi(x, n) -> _ = x.powi(n as i32), [
                     if n.value() == 0.0 { c(0.0) } else { n * N::apply::<powi, 2>([x, n - c(1.0)]) },
                     c(0.0)
