@@ -6,6 +6,7 @@ mod entry;
 mod items;
 mod library_code;
 mod lowering;
+mod machine_written;
 mod manual;
 mod matrices;
 mod random;
