@@ -13,12 +13,13 @@ macro_rules! long_functions {
 
         #[differentiate]
         fn long_body(x: &[f64]) -> f64 {
-            let (a, mut b) = (x[0], x[1]);
+            let (a, mut b, mut w) = (x[0], x[1], [0.0; 3]);
             $(
                 let a = (0.5 * a + x[$i % 4]).sin();
+                w[$i % 3] = a * w[$i % 2] + b.cos();
                 b += a * a;
             )*
-            a * b
+            a * b + w[1]
         }
     };
 }

@@ -2,6 +2,7 @@
 
 pub mod affine;
 pub mod dominance;
+pub mod enclosed;
 pub mod plan;
 pub mod saved;
 pub mod useful;

@@ -5,6 +5,7 @@ use quote::{quote, quote_spanned};
 
 use super::Emitter;
 use super::names::spelled;
+use super::record::Owner;
 use crate::analysis::plan::Datum;
 use crate::ir::{BlockId, Jump, Kind, Node, Region, Repr};
 
@@ -52,6 +53,21 @@ impl Emitter<'_> {
     }
 
     pub(super) fn nodes(&mut self, nodes: &[Node]) -> TokenStream {
+        let stretch = |nodes: &[Node]| {
+            let code = self.statements(nodes);
+            let locals = match nodes.last() {
+                Some(&Node::Leave(block)) => self.deferred(Owner::Block(block)),
+                _ => None,
+            };
+            quote!(#locals #code)
+        };
+        nodes
+            .split_inclusive(|node| matches!(node, Node::Leave(_)))
+            .map(stretch)
+            .collect()
+    }
+
+    fn statements(&mut self, nodes: &[Node]) -> TokenStream {
         let statement = |node| match node {
             &Node::Instruction(id) => self.instruction(id),
             &Node::Leave(block) => self.leave(block),

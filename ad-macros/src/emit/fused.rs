@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::Emitter;
-use super::record::Written;
+use super::record::{Owner, Written};
 use super::repeat::{Prelude, Side};
 use super::windows::Opened;
 use crate::analysis::plan::{Datum, Seed};
@@ -35,7 +35,7 @@ impl Emitter<'_> {
         } = self.open_windows(id, Side::Forward);
         let level = self.graph.blocks[self.graph.loops[id].preheader].level;
         self.locals
-            .entry(level)
+            .entry(Owner::Level(level))
             .or_default()
             .insert(format!("e{}", id.0), Written::Inferred);
 

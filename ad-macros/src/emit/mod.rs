@@ -54,8 +54,8 @@ struct Emitter<'a> {
     shared: &'a mut Shared,
     /// The user's expression that errors in the code being emitted point to.
     span: Span,
-    /// The locals to declare at the start of the function and of each turn.
-    locals: BTreeMap<Option<LoopId>, BTreeMap<String, record::Written>>,
+    /// The locals that are still to be declared.
+    locals: BTreeMap<record::Owner, BTreeMap<String, record::Written>>,
     lanes: BTreeSet<String>,
     /// The values with one use, beside their definition.
     single_uses: Table<ValueId, bool>,

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::Emitter;
-use super::record::Written;
+use super::record::{Owner, Written};
 use crate::analysis::plan::Datum;
 use crate::analysis::saved::home;
 use crate::ir::{BlockId, Input, Kind, LoopId, Repr, Ty, ValueId};
@@ -66,7 +66,12 @@ impl Emitter<'_> {
             self.spelling(datum),
         );
         let ty = self.written(datum);
-        self.locals.entry(level).or_default().insert(spelling, ty);
+        let owner = self
+            .layout
+            .enclosed
+            .owner(self.graph, datum)
+            .map_or(Owner::Level(level), Owner::Block);
+        self.locals.entry(owner).or_default().insert(spelling, ty);
         self.datum(datum)
     }
 
@@ -131,11 +136,15 @@ impl Emitter<'_> {
 
     /// A constant as generated code has it: a float as a number, and anything else as it is.
     pub(super) fn copy_of(&self, value: ValueId, tokens: &TokenStream) -> TokenStream {
-        if self.graph.values[value].ty.peeled().is_float() {
-            quote::quote_spanned!(self.here()=> __rt::constant::<__M>(&#tokens))
-        } else {
-            tokens.clone()
+        if !self.graph.values[value].ty.peeled().is_float() {
+            return tokens.clone();
         }
+        // A literal whose type is left open would be looked at again after every later expression.
+        let text = tokens.to_string().replace(['(', ')', ' '], "");
+        if text.ends_with(|c: char| c.is_ascii_digit() || c == '.') && text.parse::<f64>().is_ok() {
+            return quote::quote_spanned!(self.here()=> __rt::literal::<__M>(#tokens));
+        }
+        quote::quote_spanned!(self.here()=> __rt::constant::<__M>(&#tokens))
     }
 
     /// A primitive as an operand.

@@ -1,7 +1,8 @@
 //! Where saved data waits for the reverse pass.
 //!
 //! A function's are locals that the pullback captures, and a turn's are pushed as one tuple. Those
-//! of a block that may not run are grouped in a union, which is read only if it did.
+//! of a block that may not run are grouped in a union, which is read only if it did, and so are those
+//! of a block that declares its own.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,6 +10,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::Emitter;
+use crate::analysis::enclosed::Enclosed;
 use crate::analysis::plan::{Datum, Plan, Records, Visit};
 use crate::analysis::saved::home;
 use crate::ir::{BlockId, Graph, InstructionId, Kind, LoopId};
@@ -32,7 +34,16 @@ impl ToTokens for Written {
     }
 }
 
+/// What declares a local.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Owner {
+    /// The function, or each turn of a loop.
+    Level(Option<LoopId>),
+    Block(BlockId),
+}
+
 pub struct Layout {
+    pub enclosed: Enclosed,
     by_block: BTreeMap<BlockId, Vec<Datum>>,
     /// Pullbacks that are pushed as soon as they are made. Every recursive call is among them, since
     /// it is conditional, and a pullback that captured it would contain its own type.
@@ -42,6 +53,7 @@ pub struct Layout {
 impl Layout {
     pub fn new(graph: &Graph, plan: &Plan) -> Self {
         let mut layout = Self {
+            enclosed: Enclosed::find(graph),
             by_block: BTreeMap::new(),
             stacked: BTreeSet::new(),
         };
@@ -81,7 +93,8 @@ impl Emitter<'_> {
     }
 
     fn group(&self, block: BlockId) -> Option<Ident> {
-        (!self.plan.always(block) && !self.layout.data(block).is_empty())
+        let is_grouped = !self.plan.always(block) || self.layout.enclosed.contains(block);
+        (is_grouped && !self.layout.data(block).is_empty())
             .then(|| self.local(format!("r{}", block.0)))
     }
 
@@ -141,12 +154,19 @@ impl Emitter<'_> {
         })
     }
 
+    /// Declares the locals that get their values later, in one `let`: thousands would overflow LLVM's
+    /// stack in a debug build.
+    pub(super) fn deferred(&self, owner: Owner) -> Option<TokenStream> {
+        let locals = self.locals.get(&owner)?;
+        let (names, types) = (
+            locals.keys().map(|name| self.local(name.clone())),
+            locals.values(),
+        );
+        Some(quote!(let (#(mut #names,)*): (#(#types,)*);))
+    }
+
     /// The locals of a function or of one turn.
     pub(super) fn declarations(&self, level: Option<LoopId>) -> TokenStream {
-        let locals = self.locals.get(&level).into_iter().flatten();
-        let (deferred, types): (Vec<_>, Vec<_>) = locals
-            .map(|(name, ty)| (self.local(name.clone()), *ty))
-            .unzip();
         let (names, values): (Vec<_>, Vec<_>) = self
             .blocks_of(level)
             .into_iter()
@@ -160,10 +180,12 @@ impl Emitter<'_> {
                         .data(block)
                         .iter()
                         .map(|&datum| self.written(datum));
-                    (
-                        group,
-                        quote!(__rt::Perhaps::<(#(#types,)*)> { nothing: () }),
-                    )
+                    let record = if self.layout.enclosed.contains(block) {
+                        quote!(_)
+                    } else {
+                        quote!((#(#types,)*))
+                    };
+                    (group, quote!(__rt::Perhaps::<#record> { nothing: () }))
                 });
                 flag.into_iter()
                     .chain(group)
@@ -171,9 +193,7 @@ impl Emitter<'_> {
                     .chain(self.literals(block))
             })
             .unzip();
-        // One `let` for all, since thousands of them overflow LLVM's stack in a debug build.
-        let deferred =
-            (!deferred.is_empty()).then(|| quote!(let (#(mut #deferred,)*): (#(#types,)*);));
+        let deferred = self.deferred(Owner::Level(level));
         let initialised =
             (!names.is_empty()).then(|| quote!(let (#(mut #names,)*) = (#(#values,)*);));
         quote!(#deferred #initialised)

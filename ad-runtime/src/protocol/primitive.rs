@@ -12,6 +12,11 @@ pub fn constant<M: Mode>(value: &impl Scalar) -> M::Number {
     M::Number::constant(value.wide())
 }
 
+#[inline]
+pub fn literal<M: Mode>(value: f64) -> M::Number {
+    M::Number::constant(value)
+}
+
 /// The exponent of `powi`, as its rule takes it.
 #[inline]
 pub fn exponent<M: Mode>(exponent: i32) -> M::Number {
