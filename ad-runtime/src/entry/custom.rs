@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::result::{Envelope, Opens};
-use crate::number::{Cotangent, Dual, Mode, Number, Tangential};
+use crate::number::{Cotangent, Dual, Mode, Number, Tangential, one_direction};
 use crate::protocol::{Deferred, Recorded};
 use crate::shadow::{Cot, Real, Scalar, Shadow};
 use crate::tangent::Flatten;
@@ -24,7 +24,7 @@ pub enum Needs {
 pub fn needs<M: Mode>() -> Needs {
     match (M::RECORDS, M::Number::WORDS) {
         (true, 1) => Needs::Vjp,
-        (false, 2) => Needs::Jvp,
+        (false, _) => Needs::Jvp,
         _ => Needs::SecondOrder,
     }
 }
@@ -165,6 +165,7 @@ pub fn directions<X: Boundary<M>, M: Mode>(
     shadows: X::Shadow,
     cx: Cx<M>,
 ) -> X::Tangent {
+    one_direction::<M>();
     let mut directions = inputs.zero_tangent();
     write_slope::<X, M>(inputs, shadows, view_mut::<X>(&mut directions), &cx);
     directions

@@ -9,7 +9,7 @@
 use super::argument::{Argument, Exit};
 use super::crossing::{Crosses, Drain, Drained, Sink, Source, WayBack};
 use super::result::{Objective, Opens, Reading};
-use crate::number::{First, Mode};
+use crate::number::{First, Mode, Number};
 use crate::protocol::{Call, Pullback};
 use crate::shadow::{Cot, Shadow};
 use crate::tangent::Differentiable;
@@ -80,7 +80,10 @@ where
             let made = seeds.make(|| K::zero(target));
             return (slope, Some((K::shape(target), shadow, made)));
         }
-        slope.fill(|into| K::slope(target, shadow, into, &ws));
+        for direction in 0..M::Number::DIRECTIONS {
+            ws.direction.set(direction);
+            slope.fill(|into| K::slope(target, shadow, into, &ws));
+        }
         (slope, None)
     })?;
     if M::RECORDS

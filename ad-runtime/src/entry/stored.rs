@@ -109,6 +109,7 @@ impl<S: Coerce<A>, A: Shadow, R: Shadow, M: Mode> Invoke<S, M> for Stored<A, R> 
         cx: Cx<M>,
         call: impl FnOnce() -> Y,
     ) -> (Y, R, Self::Pullback) {
+        crate::number::one_direction::<M>();
         let (arguments, back) = arguments.coerce(&cx);
         let (value, shadow, pullback) = Marked::CONSTANT.call((arguments, self), cx, call);
         (value, shadow, Then(back, OfReceiver(pullback)))

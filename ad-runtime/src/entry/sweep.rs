@@ -1,20 +1,32 @@
-//! Jacobians and Hessians: one run of the function for each column, or one for all the rows.
+//! Jacobians and Hessians: one run of the function for each column or bundle of them, or one for all the rows.
 
 use std::cell::{Cell, RefCell};
 
 use super::crossing::{Crosses, Drain, Owned, Sink, Source};
 use super::custom::MissingRule;
 use super::jacobian::Jacobian;
-use crate::number::Mode;
+use crate::number::{Bundle, Mode, Number, narrow_steps};
 use crate::shadow::Shadow;
 use crate::tangent::hidden::View;
 use crate::tangent::{Differentiable, Flatten};
 use crate::workspace::Workspace;
 
+/// The mode of a run.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Way {
+pub enum Way {
     Forward,
+    /// Forward, along several neighbouring axes.
+    Bundled,
     Reverse,
+}
+
+impl Way {
+    fn axes(self) -> usize {
+        match self {
+            Self::Bundled => Bundle::DIRECTIONS,
+            Self::Forward | Self::Reverse => 1,
+        }
+    }
 }
 
 struct Progress<'a> {
@@ -35,8 +47,8 @@ struct Progress<'a> {
 pub struct Sweep<'a>(&'a Progress<'a>);
 
 impl Sweep<'_> {
-    pub fn is_forward(self) -> bool {
-        self.0.way == Way::Forward
+    pub fn way(self) -> Way {
+        self.0.way
     }
 
     /// Fills `tangent` with the floats from `first` on.
@@ -45,8 +57,12 @@ impl Sweep<'_> {
         match self.0.given {
             Some(given) => tangent.copy_from_floats(&given[floats]),
             None => {
-                let unit = floats.map(|index| f64::from(index == self.0.axis.get()));
-                tangent.copy_from_floats(&unit.collect::<Vec<_>>());
+                // Each axis of the run gets its number, from 1: with one axis, that is a unit vector.
+                let number = |index: usize| match index.checked_sub(self.0.axis.get()) {
+                    Some(past) if past < self.0.way.axes() => (past + 1) as f64,
+                    _ => 0.0,
+                };
+                tangent.copy_from_floats(&floats.map(number).collect::<Vec<_>>());
             }
         }
     }
@@ -124,11 +140,21 @@ impl Progress<'_> {
         run(Sweep(self)).then(|| (self.asked.get(), self.found.borrow().len() - before))
     }
 
-    /// Runs along the axes after the first. Every run must have the given lengths.
+    /// Runs along the axes after the first, in bundles while that is `widest` and pays. Every run must
+    /// have the given lengths.
     #[track_caller]
-    fn finish(self, lengths: (usize, usize), run: Run) -> Vec<f64> {
-        for axis in 1..lengths.0 {
-            assert!(self.step(axis, run) == Some(lengths), "{UNSTEADY}");
+    fn finish(mut self, lengths: (usize, usize), widest: Way, run: Run) -> Vec<f64> {
+        let mut axis = 1;
+        while axis < lengths.0 {
+            // A bundle costs up to as much as two columns.
+            self.way = if lengths.0 - axis > 1 {
+                widest
+            } else {
+                Way::Forward
+            };
+            let expected = (lengths.0, lengths.1 * self.way.axes());
+            assert!(self.step(axis, run) == Some(expected), "{UNSTEADY}");
+            axis += self.way.axes();
         }
         if let Some(message) = self.missing.0.get() {
             panic!("{message}");
@@ -141,9 +167,12 @@ impl Progress<'_> {
 
 /// `None` if the function fails. It takes the cheaper way of those that its custom rules allow.
 #[track_caller]
-pub fn jacobian(run: Run) -> Option<Jacobian> {
-    let forward = Progress::new(Way::Forward);
+pub fn jacobian(mut widest: Way, run: Run) -> Option<Jacobian> {
+    let (forward, narrow_before) = (Progress::new(Way::Forward), narrow_steps());
     let (inputs, outputs) = forward.step(0, run)?;
+    if narrow_steps() != narrow_before {
+        widest = Way::Forward;
+    }
     let lacks_jvp = forward.missing.0.get().is_some();
     if inputs == 0 || outputs == 0 {
         return Some(Jacobian::from_columns(outputs, inputs, Vec::new()));
@@ -164,7 +193,7 @@ pub fn jacobian(run: Run) -> Option<Jacobian> {
     Some(Jacobian::from_columns(
         outputs,
         inputs,
-        forward.finish((inputs, outputs), run),
+        forward.finish((inputs, outputs), widest, run),
     ))
 }
 
@@ -175,7 +204,7 @@ pub fn hessian(run: Run) -> Option<Jacobian> {
     Some(Jacobian::from_columns(
         inputs,
         inputs,
-        columns.finish((inputs, inputs), run),
+        columns.finish((inputs, inputs), Way::Forward, run),
     ))
 }
 

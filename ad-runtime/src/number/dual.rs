@@ -21,7 +21,7 @@ impl<N> Dual<N> {
 /// Whether a zero may have met an infinity in `plain`, so that its products need care. One test then
 /// serves them all.
 #[inline]
-fn is_spoilt(plain: impl Number) -> bool {
+pub(super) fn is_spoilt(plain: impl Number) -> bool {
     let is_spoilt = plain.may_hold_nan();
     if is_spoilt {
         std::hint::cold_path();
@@ -117,6 +117,11 @@ impl<N: Number> Number for Dual<N> {
     #[inline]
     fn join(value: f64, (inner, slope): Self::Perturbation) -> Self {
         Self::new(N::join(value, inner), slope)
+    }
+
+    #[inline]
+    fn entering(direction: f64) -> Self::Perturbation {
+        (N::UNPERTURBED, N::constant(direction))
     }
 
     #[inline]

@@ -3,14 +3,17 @@
 //! A first-order gradient computes in `f64`, whatever the width of the user's floats. Each further
 //! order wraps the number in a [`Dual`], so one rule and one expansion serve every mode.
 
+mod bundle;
 mod dual;
 mod mode;
 
 use std::fmt::Debug;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+pub use bundle::Bundle;
+pub(crate) use bundle::{narrow_steps, one_direction};
 pub use dual::Dual;
-pub use mode::{First, Forward, Mode, Reverse, Second, Tangential};
+pub use mode::{Bundled, First, Forward, Mode, Reverse, Second, Tangential};
 
 /// The derivative of the result with respect to a value, as it travels backwards.
 pub trait Cotangent: Copy + 'static {
@@ -41,8 +44,12 @@ pub trait Number:
     const UNPERTURBED: Self::Perturbation;
     /// How many `f64` components the number has. Component 0 is the value.
     const WORDS: usize;
+    /// The last of them are its derivatives along this many directions.
+    const DIRECTIONS: usize = 1;
 
     fn join(value: f64, perturbation: Self::Perturbation) -> Self;
+    /// The perturbation of an argument, from its float in the entry point's direction.
+    fn entering(direction: f64) -> Self::Perturbation;
     fn perturbation(self) -> Self::Perturbation;
     fn value(self) -> f64;
     fn word(self, index: usize) -> f64;
@@ -134,6 +141,9 @@ impl Number for f64 {
     fn join(value: f64, (): ()) -> f64 {
         value
     }
+
+    #[inline]
+    fn entering(_: f64) {}
 
     #[inline]
     fn perturbation(self) {}

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Dual, Number};
+use super::{Bundle, Dual, Number};
 
 /// Generated code and rules are generic over this.
 pub trait Mode: Copy + 'static {
@@ -33,5 +33,7 @@ impl<N: Number> Mode for Forward<N> {
 pub type First = Reverse<f64>;
 /// The mode of `jvp`.
 pub type Tangential = Forward<Dual<f64>>;
+/// The mode of several columns of a Jacobian at once.
+pub type Bundled = Forward<Bundle>;
 /// The mode of `hvp`: forward over reverse.
 pub type Second = Reverse<Dual<f64>>;

@@ -15,7 +15,7 @@ use super::call::{AcceptAll, Call, Expects, Finish, Passing};
 use super::closure::Closure;
 use super::convert::Read;
 use super::pullback::{Pullback, Recorded, Same, Then};
-use crate::number::{Cotangent, First, Mode, Second, Tangential};
+use crate::number::{Cotangent, First, Mode, Second, Tangential, one_direction};
 use crate::rules::float::Float;
 use crate::shadow::{Answer, At, Cot, Mut, Opaque, Real, Shadow, ShadowOf, Shadowed};
 use crate::workspace::{Cx, Workspace};
@@ -150,6 +150,7 @@ where
         let (shadows, back) = ShadowOf::<A, M>::accept_all(shadows, &cx);
         let is_constant =
             !S::OTHERS_ARE_ACTIVE && (!S::FIRST_IS_ACTIVE || shadows.first_is_constant());
+        one_direction::<M>();
         let question = ByMode::of(Call { cx, shadows });
         (
             Self {

@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 use super::call::{AcceptAll, Expects, Finish, Passing};
 use super::dynamic::{Arguments, ByMode, Letter, Modal, Stage, cast};
 use super::pullback::Pullback;
-use crate::number::{Cotangent, First, Mode, Number, Second, Tangential};
+use crate::number::{Cotangent, First, Mode, Number, Second, Tangential, one_direction};
 use crate::shadow::{Cot, Real, Shadow, ShadowOf, Shadowed};
 use crate::workspace::{Cx, Lane, Workspace};
 
@@ -41,6 +41,7 @@ where
     fn pass(shadows: S, cx: Cx<M>) -> (Self, Self::Back) {
         let (shadows, back) = ShadowOf::<A, M>::accept_all(shadows, &cx);
         let is_constant = !S::FIRST_IS_ACTIVE && !S::OTHERS_ARE_ACTIVE;
+        one_direction::<M>();
         let question = match ByMode::<Cx<First>, Cx<Tangential>, Cx<Second>>::of(cx) {
             ByMode::First(_) if is_constant => Question::FirstOnConstants,
             ByMode::First(_) => Question::First,

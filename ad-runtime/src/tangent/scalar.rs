@@ -52,14 +52,17 @@ impl Flatten for f32 {
     }
 }
 
-/// The word of a number that holds its derivative along the entry point's direction.
-const fn slope_word<M: Mode>() -> usize {
-    M::Number::WORDS / 2
+/// The word of a number that holds its derivative along the direction that is wanted.
+#[inline]
+fn slope_word<M: Mode>(ws: &Workspace) -> usize {
+    let first = M::Number::WORDS - M::Number::DIRECTIONS;
+    first + ws.direction.get() % M::Number::DIRECTIONS
 }
 
 /// Where that word lies in the slot of a float, which does not hold the value itself.
-const fn slope_offset<M: Mode>() -> usize {
-    (Real::<M>::ADJOINT_WORDS + slope_word::<M>()).saturating_sub(1)
+#[inline]
+fn slope_offset<M: Mode>(ws: &Workspace) -> usize {
+    (Real::<M>::ADJOINT_WORDS + slope_word::<M>(ws)).saturating_sub(1)
 }
 
 /// Calls `visit` with each tangent and the word at `offset` in its slot, unless `seq` is null.
@@ -101,9 +104,8 @@ macro_rules! floats {
         impl<M: Mode> Boundary<M> for $float {
             #[inline]
             fn __enter(&self, direction: Option<&Self>, _: Life, _: &Workspace) -> Real<M> {
-                let slope = direction.map_or(0.0, Scalar::wide);
-                let word = |index| if index == slope_word::<M>() { slope } else { 0.0 };
-                Real::of(M::Number::from_words(&word, 0))
+                let perturbation = M::Number::entering(direction.map_or(0.0, Scalar::wide));
+                Real::of(M::Number::join(0.0, perturbation))
             }
 
             #[inline]
@@ -113,8 +115,8 @@ macro_rules! floats {
             }
 
             #[inline]
-            fn __slope(shadow: Real<M>, into: &mut Self, _: &Workspace) {
-                *into = Self::__narrow(shadow.number(&0.0_f64).word(slope_word::<M>()) + 0.0);
+            fn __slope(shadow: Real<M>, into: &mut Self, ws: &Workspace) {
+                *into = Self::__narrow(shadow.number(&0.0_f64).word(slope_word::<M>(ws)) + 0.0);
             }
 
             #[inline]
@@ -123,10 +125,13 @@ macro_rules! floats {
             }
 
             #[inline]
-            fn __enter_all(_: &[Self], directions: Option<&[Self]>, seq: Seq<Real<M>>, _: Life, ws: &Workspace) {
+            fn __enter_all(_: &[Self], directions: Option<&[Self]>, seq: Seq<Real<M>>, life: Life, ws: &Workspace) {
                 if let (Some(directions), true) = (directions, Real::<M>::HAS_DATA) {
-                    let offset = slope_offset::<M>();
-                    each_word(seq, offset, directions.iter(), ws, |slope, word| word.set(slope.wide()));
+                    let slots = seq.perturbations(ws);
+                    for (index, direction) in directions.iter().enumerate() {
+                        let shadow = Boundary::<M>::__enter(direction, Some(direction), life, ws);
+                        slots.store_element(index, shadow.number(direction), ws);
+                    }
                 }
             }
 
@@ -144,7 +149,7 @@ macro_rules! floats {
                 if seq.is_null() {
                     into.fill(0.0);
                 }
-                each_word(seq, slope_offset::<M>(), into.iter_mut(), ws, |into, word| {
+                each_word(seq, slope_offset::<M>(ws),into.iter_mut(), ws, |into, word| {
                     *into = Self::__narrow(word.get() + 0.0);
                 });
             }

@@ -12,6 +12,7 @@ mod recording;
 mod stack;
 mod store;
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::NonNull;
@@ -31,6 +32,8 @@ pub struct Workspace {
     pub stack: Stack,
     pub store: Store,
     pub owned: Belongings,
+    /// Which direction's derivative is being read out, in a mode that has several.
+    pub(crate) direction: Cell<usize>,
     records: bool,
 }
 
@@ -52,6 +55,7 @@ impl Workspace {
             stack: Stack::new(),
             store: Store::new(),
             owned: Belongings::default(),
+            direction: Cell::new(0),
             records: M::RECORDS,
         }
     }

@@ -4,7 +4,7 @@ mod checkpoints;
 mod custom_rules;
 mod find_nan;
 mod first_order;
-mod matrices;
+mod jacobians;
 mod memory;
 mod nesting;
 mod robustness;

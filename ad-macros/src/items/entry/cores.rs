@@ -41,7 +41,7 @@ pub enum Sink {
 
 impl Writer<'_> {
     /// A closure has an arm for each mode, so what calls it cannot be generic over them.
-    fn is_closure(&self) -> bool {
+    pub fn is_closure(&self) -> bool {
         !self.subject.receiver.is_empty()
     }
 

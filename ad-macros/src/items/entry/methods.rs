@@ -6,7 +6,7 @@ use syn::Visibility;
 
 use super::cores::{Core, Sink, Source};
 use super::writer::{Writer, derived_name, one_or_tuple};
-use super::{Form, Mode, Output, Subject};
+use super::{Form, Mode, Subject};
 use crate::items::signature::{Purpose, Signature};
 use crate::items::types;
 use crate::names::{self, local};
@@ -73,20 +73,13 @@ enum Half {
 impl Writer<'_> {
     /// A half of the value and the `derivative` that `call` returns.
     fn half(&self, half: Half, call: &TokenStream, derivative: &TokenStream) -> TokenStream {
-        let (
-            runtime,
-            Output {
-                envelope,
-                payload,
-                is_bare,
-                ..
-            },
-        ) = (&self.runtime, &self.subject.output);
+        let (runtime, output) = (&self.runtime, &self.subject.output);
+        let (envelope, payload) = (&output.envelope, &output.payload);
         let (index, function) = match half {
             Half::Value => (quote!(0), quote!(value_only)),
             Half::Derivative => (quote!(1), quote!(derivative_only)),
         };
-        if *is_bare {
+        if output.is_bare {
             return quote!(#call.#index);
         }
         quote!(<#envelope as #runtime::Envelope>::map::<(#payload, #derivative), _>(#call, #runtime::#function))
@@ -94,16 +87,9 @@ impl Writer<'_> {
 
     /// Whether `call`, which returns the value and `derivative`, has succeeded.
     fn succeeds(&self, call: &TokenStream, derivative: &TokenStream) -> TokenStream {
-        let (
-            runtime,
-            Output {
-                envelope,
-                payload,
-                is_bare,
-                ..
-            },
-        ) = (&self.runtime, &self.subject.output);
-        if *is_bare {
+        let (runtime, output) = (&self.runtime, &self.subject.output);
+        let (envelope, payload) = (&output.envelope, &output.payload);
+        if output.is_bare {
             return quote!({ #call; true });
         }
         quote!(<#envelope as #runtime::Envelope>::unwrap::<(#payload, #derivative)>(#call).is_ok())
@@ -264,29 +250,34 @@ impl Writer<'_> {
             let call = self.vector(mode, self.copies(), roles, &quote!(#sweep, #slope));
             self.succeeds(&call, &quote!(()))
         };
-        let column = run(
-            Mode::Tangential,
-            (Source::Sweep, Sink::Nowhere),
-            quote!(#sweep),
-        );
+        let columns = |mode| run(mode, (Source::Sweep, Sink::Nowhere), quote!(#sweep));
         let rows = run(
             Mode::First,
             (Source::Nowhere, Sink::Sweep),
             quote!(#runtime::Nowhere),
         );
-        let step = quote!(if #sweep.is_forward() { #column } else { #rows });
-        let bounds = [
+        let mut bounds = [
             self.vector_bounds(Mode::Tangential),
             self.vector_bounds(Mode::First),
             self.repeat_bounds(),
         ]
         .concat();
+        let (mut widest, mut bundle) = (quote!(#runtime::Way::Forward), None);
+        if !self.is_closure() {
+            let columns = columns(Mode::Bundled);
+            widest = quote!(#runtime::Way::Bundled);
+            bundle = Some(quote!(#widest => #columns,));
+            bounds.extend(self.vector_bounds(Mode::Bundled));
+        }
+        let column = columns(Mode::Tangential);
+        let step =
+            quote!(match #sweep.way() { #runtime::Way::Reverse => #rows, #bundle _ => #column });
         let both = self.method(
             "value_and_jacobian",
             "The value, and the derivative of each of its floats by each of the inputs'. Runs the function several times.",
             (quote!(), quote!((#payload, #matrix))),
             &bounds,
-            &self.sweeps(&quote!(jacobian), &step),
+            &self.sweeps(&step, |run| quote!(#runtime::jacobian(#widest, #run))),
         );
         let call = self.call_own(&quote!(value_and_jacobian), &[], &self.names());
         let alone = self.method(
@@ -300,14 +291,14 @@ impl Writer<'_> {
     }
 
     fn hessian(&self) -> TokenStream {
-        let matrix = quote!(::ad_runtime::Jacobian);
+        let (runtime, matrix) = (&self.runtime, quote!(::ad_runtime::Jacobian));
         let step = self.succeeds(&self.swept_hvp(self.copies()), &self.no_gradient());
         self.method(
             "hessian",
             "The second derivatives by each pair of the inputs' floats. Runs the function several times.",
             (quote!(), matrix.clone()),
             &[self.scalar_bounds(Mode::Second), self.repeat_bounds()].concat(),
-            &self.half(Half::Derivative, &self.sweeps(&quote!(hessian), &step), &matrix),
+            &self.half(Half::Derivative, &self.sweeps(&step, |run| quote!(#runtime::hessian(#run))), &matrix),
         )
     }
 
@@ -324,16 +315,13 @@ impl Writer<'_> {
 
     /// Runs `step` on the arguments' values on entry as often as `driver` asks, and then the
     /// function itself, for its value or its error.
-    fn sweeps(&self, driver: &TokenStream, step: &TokenStream) -> TokenStream {
-        let (
-            runtime,
-            Output {
-                envelope,
-                payload,
-                is_bare,
-                ..
-            },
-        ) = (&self.runtime, &self.subject.output);
+    fn sweeps(
+        &self,
+        step: &TokenStream,
+        driver: impl FnOnce(TokenStream) -> TokenStream,
+    ) -> TokenStream {
+        let (runtime, output) = (&self.runtime, &self.subject.output);
+        let (envelope, payload) = (&output.envelope, &output.payload);
         let [sweep, matrix, value] = ["sweep", "matrix", "value"].map(local);
         let (mut save, mut restore) = (Vec::new(), Vec::new());
         for parameter in &self.subject.parameters {
@@ -344,14 +332,15 @@ impl Writer<'_> {
             }
         }
         let plain = (self.subject.call)(Form::Plain, &self.names());
-        let both = if *is_bare {
+        let both = if output.is_bare {
             quote!((#plain, #runtime::swept(#matrix)))
         } else {
             quote!(<#envelope as #runtime::Envelope>::map::<#payload, _>(#plain, |#value| (#value, #runtime::swept(#matrix))))
         };
+        let swept = driver(quote!(&mut |#sweep| { #(#restore)* #step }));
         quote!(({
             #(#save)*
-            let #matrix = #runtime::#driver(&mut |#sweep| { #(#restore)* #step });
+            let #matrix = #swept;
             #(#restore)*
             #both
         }))

@@ -27,6 +27,8 @@ pub enum Mode {
     First,
     Tangential,
     Second,
+    /// Only for a Jacobian, and never a closure's or a trait's.
+    Bundled,
     /// The generic parameter of a method that serves several modes.
     Any,
 }
@@ -39,6 +41,7 @@ impl Mode {
             Self::First => quote!(First),
             Self::Tangential => quote!(Tangential),
             Self::Second => quote!(Second),
+            Self::Bundled => quote!(Bundled),
             Self::Any => super::twin::mode(),
         }
     }

@@ -51,6 +51,7 @@ impl<M: Mode> Grid<M> {
     /// The shadow of a value that keeps its entries so, and whose slots are `place`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(place: Place<M>, keeping: Keeping) -> Self {
+        crate::number::one_direction::<M>();
         let ((rows, cols), (down, across)) = (place.shape(), place.layout.strides());
         Self {
             start: place.start,

@@ -1,0 +1,147 @@
+//! `jacobian` and `hessian`.
+
+use ad_runtime::{DifferentiableFn, Jacobian, differentiable_fn, differentiate};
+use nalgebra::{DMatrix, Matrix3, Vector2};
+
+use crate::support::{assert_close, finite_differences, wave};
+
+fn row(matrix: &Jacobian, index: usize) -> Vec<f64> {
+    (0..matrix.ncols())
+        .map(|column| matrix[(index, column)])
+        .collect()
+}
+
+#[differentiate(wrt(x))]
+#[allow(clippy::needless_range_loop)]
+fn mixture(x: &[f64], outputs: usize, runs: &std::cell::Cell<usize>) -> Vec<f64> {
+    runs.set(runs.get() + 1);
+    let mut y = vec![0.0; outputs];
+    for i in 0..outputs {
+        for j in 0..x.len() {
+            y[i] += (x[j] * (i + j + 1) as f64 * 0.1).sin() * x[0];
+        }
+    }
+    y
+}
+
+#[test]
+fn a_jacobian_takes_the_cheaper_way_for_its_shape() {
+    for (outputs, inputs) in [(20, 2), (2, 20), (3, 3), (0, 3), (3, 0)] {
+        let (x, runs) = (wave(inputs), std::cell::Cell::new(0));
+        let (value, jacobian) = mixture::value_and_jacobian(&x, outputs, &runs);
+        assert!(runs.get() <= outputs.min(inputs) + 2);
+        assert_eq!(value, mixture(&x, outputs, &runs));
+        assert_eq!((jacobian.nrows(), jacobian.ncols()), (outputs, inputs));
+        for i in 0..outputs {
+            let want = finite_differences(|x| mixture(x, outputs, &runs)[i], &x);
+            assert_close(&row(&jacobian, i), &want, 1e-8);
+        }
+    }
+}
+
+#[test]
+fn a_tall_jacobian_carries_four_directions_in_a_run() {
+    for (inputs, expected_runs) in [(3, 3), (5, 3), (6, 4), (13, 5)] {
+        let (x, runs) = (wave(inputs), std::cell::Cell::new(0));
+        let jacobian = mixture::jacobian(&x, 20, &runs);
+        assert_eq!(runs.get(), expected_runs);
+        for i in 0..20 {
+            let want = finite_differences(|x| mixture(x, 20, &runs)[i], &x);
+            assert_close(&row(&jacobian, i), &want, 1e-8);
+        }
+    }
+}
+
+#[test]
+fn a_bundle_spans_parameters_and_keeps_to_the_table_of_kinks() {
+    #[differentiate(derivative = cube_slope)]
+    fn cube(x: f64) -> f64 {
+        x * x * x
+    }
+    fn cube_slope(x: f64) -> f64 {
+        3.0 * x * x
+    }
+
+    #[differentiate]
+    fn mixed(a: f64, pair: (f32, [f64; 2]), rest: &[f64]) -> [f64; 4] {
+        let (b, [zero, c]) = (f64::from(pair.0), pair.1);
+        let product: f64 = rest.iter().product();
+        [
+            a / b,
+            zero.sqrt() + c,
+            (zero - 1.0).max(0.0).sqrt() - cube(c),
+            product,
+        ]
+    }
+    let jacobian: DMatrix<f64> = mixed::jacobian(3.0, (2.0, [0.0, 5.0]), &[7.0]).into();
+    let want = [
+        [0.5, -0.75, 0.0, 0.0, 0.0],
+        [0.0, 0.0, f64::INFINITY, 1.0, 0.0],
+        [0.0, 0.0, 0.0, -75.0, 0.0],
+        [0.0, 0.0, 0.0, 0.0, 1.0],
+    ];
+    assert_eq!(jacobian, DMatrix::from_row_slice(4, 5, want.as_flattened()));
+}
+
+#[test]
+fn what_carries_one_direction_gets_a_run_for_each_column() {
+    #[differentiate]
+    trait Warp {
+        #[differentiate(wrt(x))]
+        fn warp(&self, x: f64) -> f64;
+    }
+    #[differentiate]
+    impl Warp for u8 {
+        #[differentiate(wrt(x))]
+        fn warp(&self, x: f64) -> f64 {
+            x * x
+        }
+    }
+    #[differentiate(wrt(x))]
+    fn squares(x: &[f64], way: u8, stored: &DifferentiableFn<dyn Fn(f64) -> f64>) -> Vec<f64> {
+        let square = |x: &f64| match way {
+            0 => way.warp(*x),
+            1 => stored(*x),
+            _ => (Vector2::new(*x, 0.0).transpose() * Vector2::new(*x, 1.0))[0],
+        };
+        x.iter().map(square).collect()
+    }
+    let stored: DifferentiableFn<dyn Fn(f64) -> f64> = differentiable_fn!(|x: f64| x * x);
+    for way in 0..3 {
+        let jacobian: DMatrix<f64> = squares::jacobian(&[1.0, 2.0, 3.0], way, &stored).into();
+        assert_eq!(jacobian, Matrix3::from_diagonal(&[2.0, 4.0, 6.0].into()));
+    }
+}
+
+#[differentiate]
+fn consuming(x: Vec<f64>, scale: &mut f64) -> f64 {
+    *scale *= x[0];
+    *scale * x[1] * x[1]
+}
+
+#[test]
+fn each_sweep_starts_from_the_arguments_on_entry() {
+    let mut scale = 5.0;
+    let hessian: DMatrix<f64> = consuming::hessian(vec![2.0, 3.0], &mut scale).into();
+    let want = [0.0, 30.0, 9.0, 30.0, 20.0, 12.0, 9.0, 12.0, 0.0];
+    assert_eq!(hessian, DMatrix::from_row_slice(3, 3, &want));
+    assert_eq!(scale, 10.0);
+}
+
+#[differentiate(wrt(x))]
+fn growing(x: &[f64], runs: &std::cell::Cell<usize>) -> Vec<f64> {
+    runs.set(runs.get() + 1);
+    vec![x[0] * x[1]; runs.get()]
+}
+
+#[test]
+#[should_panic(expected = "results of different kinds or sizes")]
+fn sweeps_must_agree_in_size() {
+    growing::jacobian(&[1.0, 2.0], &std::cell::Cell::new(0));
+}
+
+#[test]
+#[should_panic(expected = "a 1 x 3 matrix has no entry (1, 0)")]
+fn each_index_is_checked() {
+    let _ = consuming::jacobian(vec![2.0, 3.0], &mut 1.0)[(1, 0)];
+}
