@@ -85,6 +85,7 @@ impl Emitter<'_> {
                 name,
                 turbofish,
                 result_infers,
+                by_path,
                 passing,
                 may_be_hidden,
                 offered,
@@ -94,7 +95,10 @@ impl Emitter<'_> {
                 let generics = (!turbofish.is_empty()).then(|| quote!(::<#(#turbofish),*>));
                 let twin_generics = (!turbofish.is_empty()).then(|| quote!(::<#(#turbofish,)* _>));
                 prelude = quote_spanned!(here=> let #site = __rt::MethodSite;);
-                plain = quote!(#receiver.#name #generics(#(#rest),*));
+                plain = match by_path {
+                    Some(path) => quote!(#path(#(#arguments),*)),
+                    None => quote!(#receiver.#name #generics(#(#rest),*)),
+                };
                 hidden = may_be_hidden.then(|| (receiver.clone(), name.to_string()));
                 for &position in offered {
                     let dummy = self.dummy(name, turbofish, rest.len(), *result_infers);

@@ -241,6 +241,8 @@ pub enum Callee {
         name: Ident,
         turbofish: Vec<TokenStream>,
         result_infers: bool,
+        /// The path that the user called it by, where its name alone may be ambiguous.
+        by_path: Option<TokenStream>,
         passing: Passing,
         /// Whether it is named like a float's, which a trait may hide behind a reference.
         may_be_hidden: bool,

@@ -24,6 +24,7 @@ const FLOAT_BOUNDS: &[&str] = &[
     "RealField",
     "ComplexField",
     "SimdRealField",
+    "SimdComplexField",
     "Scalar",
     "Num",
     "NumOps",
@@ -104,8 +105,8 @@ impl<'a> Kind<'a> {
     }
 }
 
-/// Whether `ComplexField` is among the bounds, and no other that brings the methods of real numbers.
-pub fn is_complex_field<'a>(bounds: impl Iterator<Item = &'a TypeParamBound>) -> bool {
+/// Whether the bounds are nalgebra's, and none of them brings the methods of real numbers.
+pub fn is_wider_than_real<'a>(bounds: impl Iterator<Item = &'a TypeParamBound>) -> bool {
     let names: Vec<_> = bounds
         .filter_map(|bound| match bound {
             TypeParamBound::Trait(bound) => Some(&bound.path.segments.last()?.ident),
@@ -113,7 +114,13 @@ pub fn is_complex_field<'a>(bounds: impl Iterator<Item = &'a TypeParamBound>) ->
         })
         .collect();
     let has = |wanted| names.iter().any(|name| types::is_any(name, wanted));
-    has(&["ComplexField"]) && !has(&["Float", "FloatCore", "Real", "RealField"])
+    has(&[
+        "ComplexField",
+        "SimdComplexField",
+        "SimdRealField",
+        "ClosedAddAssign",
+        "ClosedMulAssign",
+    ]) && !has(&["Float", "FloatCore", "Real", "RealField"])
 }
 
 /// Whether these are the bounds of one of nalgebra's dimensions or storages, on which no shadow depends.

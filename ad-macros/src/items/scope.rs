@@ -113,16 +113,16 @@ impl Scope {
     }
 
     /// Whether this generic float may be complex, as far as its bounds say.
-    pub fn is_complex_field(&self, parameter: &Ident) -> bool {
+    pub fn is_wider_than_real(&self, parameter: &Ident) -> bool {
         self.bounds_of_parameter(parameter)
-            .is_some_and(|bounds| bounds::is_complex_field(bounds.into_iter()))
+            .is_some_and(|bounds| bounds::is_wider_than_real(bounds.into_iter()))
     }
 
     /// Whether this is `T::RealField`, for a generic float `T`.
     fn is_real_part(&self, ty: &Type) -> bool {
         let Type::Path(path) = ty else { return false };
         let names: Vec<_> = path.path.segments.iter().map(|part| &part.ident).collect();
-        matches!(names[..], [float, part] if part == "RealField" && self.is_float(float))
+        matches!(names[..], [float, part] if types::is_any(part, &["RealField", "SimdRealField"]) && self.is_float(float))
     }
 
     fn kind(&self, name: &Ident) -> Option<Kind<'_>> {

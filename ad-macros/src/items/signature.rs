@@ -171,7 +171,7 @@ impl Signature {
         let floats = self
             .scalars
             .iter()
-            .map(|ty| match self.scope.is_complex_field(ty) {
+            .map(|ty| match self.scope.is_wider_than_real(ty) {
                 true => parse_quote!(#ty: #runtime::ModalFloat + #runtime::KnownReal),
                 false => parse_quote!(#ty: #runtime::ModalFloat),
             });

@@ -286,6 +286,7 @@ impl Lowerer<'_> {
             name: name.clone(),
             turbofish: Vec::new(),
             result_infers: false,
+            by_path: Some(quote!(#path)),
             passing: Passing::Standard,
             may_be_hidden: false,
             offered: Vec::new(),

@@ -128,6 +128,7 @@ impl Lowerer<'_> {
             name: method.clone(),
             turbofish: generics.map(ToTokens::to_token_stream).collect(),
             result_infers,
+            by_path: None,
             passing,
             is_lent,
             may_be_hidden: is_float_method && !is_computed(&call.receiver),

@@ -136,6 +136,20 @@ impl Layout {
         Self { strides, ..self }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn stretched(self, shape: (usize, usize)) -> Self {
+        let ((rows, cols), (down, across)) = (self.shape(), self.strides());
+        if (rows != shape.0 && rows != 1) || (cols != shape.1 && cols != 1) {
+            mismatch((rows, cols), shape);
+        }
+        debug_assert!(self.is_whole());
+        let kept = |is_same: bool, stride: usize| if is_same { stride } else { 0 };
+        Self::new(
+            shape,
+            (kept(rows == shape.0, down), kept(cols == shape.1, across)),
+        )
+    }
+
     /// Whether the band leaves nothing out.
     #[inline]
     pub fn is_whole(self) -> bool {
@@ -243,7 +257,7 @@ pub trait Strided: Copy {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn within(self, band: Band) -> Self {
         // SAFETY: the shape and strides are the same.
         unsafe {
@@ -259,7 +273,7 @@ pub trait Strided: Copy {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn block(self, corner: (usize, usize), shape: (usize, usize)) -> Self {
         let cut = |old: Layout| {
             let (rows, cols) = old.shape();
@@ -342,22 +356,15 @@ pub trait Strided: Copy {
     }
 
     /// Repeats a single row or column up to `shape`. As a destination, it sums over the repeats.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn repeated(self, shape: (usize, usize)) -> Self {
-        let stretch = |old: Layout| {
-            let stride = |axis: usize, count: usize| match old.shape[axis] as usize {
-                same if same == count => old.strides[axis] as usize,
-                1 => 0,
-                _ => mismatch(old.shape(), shape),
-            };
-            debug_assert!(old.is_whole());
-            (
-                0,
-                Layout::new(shape, (stride(0, shape.0), stride(1, shape.1))),
-            )
-        };
         // SAFETY: each axis is as it was, or stays on its only index.
-        unsafe { self.relaid(stretch) }
+        unsafe {
+            self.relaid(
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                |old| (0, old.stretched(shape)),
+            )
+        }
     }
 
     /// The entries of a packed matrix or of a column, read column by column into another shape.

@@ -9,7 +9,7 @@ use super::product::add_banded_product;
 use super::{Layout, Strided, View, ViewMut};
 
 /// The longest side, beyond which packing the operands pays.
-const LONGEST: usize = 128;
+pub(super) const LONGEST: usize = 128;
 /// The widest vector, and so the fewest rows.
 const LANES: usize = 8;
 /// The tallest tile.

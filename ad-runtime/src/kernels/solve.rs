@@ -1,6 +1,7 @@
 //! Triangular solves, halved until nearly all the work is in products.
 
 use super::layout::mismatch;
+use super::middling::LONGEST;
 use super::{Band, Strided, View, ViewMut, add_product};
 
 /// What stands on the diagonal of a triangular factor.
@@ -23,6 +24,16 @@ pub fn solve_triangular(a: View, pivots: Pivots, x: ViewMut) {
     let (size, band) = (a.rows(), a.layout().band());
     let is_lower = band.and(Band::LOWER) == band;
     assert!(is_lower || band.and(Band::UPPER) == band);
+    if size <= LONGEST && x.cols() > LONGEST {
+        let panels = (0..x.cols()).step_by(LONGEST);
+        return panels.for_each(|first| {
+            solve_triangular(
+                a,
+                pivots,
+                x.column_range(first..x.cols().min(first + LONGEST)),
+            )
+        });
+    }
     if size <= LEAF && x.cols() >= 4 && substitute(a, pivots, is_lower, x) {
         return;
     }

@@ -57,7 +57,7 @@ impl<'a, T: Copy + Default> View<'a, T> {
 impl View<'_> {
     /// The same layout over what `copy` makes of the memory, if it has no gaps by rows or by columns.
     /// `copy` must not write through a [`ViewMut`] that overlaps this view.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn over_copy<'b>(self, copy: impl FnOnce(&[f64]) -> &'b [f64]) -> Option<View<'b>> {
         let len = self.count();
         let whole = Layout::new(self.shape(), self.layout.strides());
@@ -80,7 +80,7 @@ impl<T: Copy + Default> Strided for View<'_, T> {
         self.layout
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn relaid(self, change: impl Fn(Layout) -> (usize, Layout)) -> Self {
         let (offset, layout) = change(self.layout);
         // SAFETY: by the caller's promise, the entries are among the old.
@@ -143,7 +143,7 @@ impl Strided for ViewMut<'_> {
         self.0.layout
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn relaid(self, change: impl Fn(Layout) -> (usize, Layout)) -> Self {
         // SAFETY: by the caller's promise.
         Self(unsafe { self.0.relaid(change) })

@@ -123,7 +123,7 @@ impl<O: Evaluate<A, B>, A, B, S: Shadow, M> Dispatch<O, A, B, S, M> for No {
     type Shadow = Inert;
     type Pullback = Nothing<(), S::Cot>;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     fn dispatch(left: A, right: B, _: S, _: Cx<M>) -> (O::Output, Inert, Self::Pullback) {
         (O::evaluate(left, right), Inert::CONSTANT, Nothing::NEW)
@@ -138,7 +138,7 @@ where
     type Shadow = A::Shadow;
     type Pullback = Then<<A::Takes as AcceptAll<S>>::Back, A::Pullback>;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     fn dispatch(
         left: A,
@@ -152,7 +152,7 @@ where
     }
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
 pub fn operate<O: Evaluate<A, B>, A, B, S: Shadow<Activity = G>, G: Dispatch<O, A, B, S, M>, M>(
     _: O,

@@ -128,7 +128,7 @@ impl Deferred {
 
 impl Workspace {
     /// Puts `closure` on the stack. It must capture no references.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn record<D, R, F: FnOnce(&Workspace, D) -> R + Copy>(&self, closure: F) -> Recorded<D, R> {
         unsafe fn run<D, R, F: FnOnce(&Workspace, D) -> R + Copy>(ws: &Workspace, seed: D) -> R {
             // SAFETY: by the caller's promise, the closure is on top.
@@ -148,7 +148,7 @@ impl Workspace {
 
     /// Leaves `action` for the enclosing [`Deferred`]: for rules that take a number of steps
     /// which only run time knows.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn defer(&self, action: impl FnOnce(&Workspace) + Copy) {
         if self.records() {
             self.stack.push(self.record(move |ws, ()| action(ws)));

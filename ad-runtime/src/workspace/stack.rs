@@ -110,7 +110,7 @@ impl Stack {
         self.buffer.start().wrapping_add(height)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn push<T: Copy>(&self, value: T) {
         if Unaligned::<T>::WORDS > 0 {
             // SAFETY: `raise` made room for it.

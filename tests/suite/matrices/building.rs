@@ -105,4 +105,10 @@ cases! { |a, b, s|
         0.1 * flipped.zip_fold(&a, s, |total, x, y| 0.9 * total + x * y) + norms * length + weigh(b.as_slice())
     };
     a_convolution_of_the_same_length: &[((5, 1), (1, 1)), ((5, 1), (3, 1))] => weigh(a.column(0).convolve_same(b.column(0)).as_slice());
+    integers_and_iterators: &[((3, 3), (3, 3))] => {
+        let counts = nalgebra::DMatrix::from_fn(3, 3, |i, j| i + j);
+        let mixed = counts.map(|k| a[k]).zip_map(&counts, |x, k| x * k as f64);
+        let chain: nalgebra::Matrix3<f64> = [&mixed, &b].iter().map(|m| m.fixed_view::<3, 3>(0, 0).into_owned()).product();
+        0.1 * weigh(chain.as_slice()) + b.into_iter().step_by(2).sum::<f64>() * b[0]
+    };
 }

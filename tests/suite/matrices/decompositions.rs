@@ -1,5 +1,8 @@
 //! Factorisations, and the solves, inverses and determinants that are built on them.
 
+use ad_runtime::{Differentiable, differentiate};
+use nalgebra::{Cholesky, DVector, Dyn, LU, QR};
+
 use super::harness::*;
 
 const OBLONG: Shapes = &[
@@ -82,4 +85,43 @@ cases! { |a, b, s|
         cholesky.rank_one_update(&b.column(0), s);
         weigh(cholesky.l().as_slice()) + cholesky.ln_determinant()
     };
+}
+
+#[derive(Differentiable)]
+struct Factors {
+    cholesky: Cholesky<f64, Dyn>,
+    lu: LU<f64, Dyn, Dyn>,
+    qr: QR<f64, Dyn, Dyn>,
+}
+
+#[differentiate]
+fn solved(factors: &Factors) -> f64 {
+    let x = factors.cholesky.solve(&DVector::repeat(3, 1.0));
+    weigh(
+        factors
+            .qr
+            .solve(&factors.lu.solve(&x).unwrap())
+            .unwrap()
+            .as_slice(),
+    )
+}
+
+#[test]
+fn a_factorisation_is_stepped_as_its_matrix() {
+    let mut swapped = sample((3, 3), 0.4);
+    swapped.swap_rows(0, 2);
+    let start = || Factors {
+        cholesky: sample((3, 3), 0.1).cholesky().unwrap(),
+        lu: swapped.clone().lu(),
+        qr: swapped.clone().qr(),
+    };
+    let gradient = solved::grad(&start());
+    let [ahead, behind] = [1e-6, -1e-6].map(|step| {
+        let mut factors = start();
+        factors.step_along(&gradient, step);
+        solved(&factors)
+    });
+    let expected =
+        gradient.cholesky.norm_squared() + gradient.lu.norm_squared() + gradient.qr.norm_squared();
+    assert!(((ahead - behind) / 2e-6 / expected - 1.0).abs() < 1e-7);
 }

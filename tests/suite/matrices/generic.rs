@@ -1,10 +1,11 @@
-//! Code that is generic over nalgebra's dimensions and storages.
+//! Code that is generic over nalgebra's scalars, dimensions and storages.
 
 use ad_runtime::{Differentiable, differentiate};
 use nalgebra::allocator::Allocator;
 use nalgebra::{
-    DVectorView, DVectorViewMut, DefaultAllocator, Dim, DimName, Dyn, Matrix, Matrix3, OMatrix,
-    OVector, RealField, Storage, StorageMut, Vector, dvector,
+    ClosedAddAssign, ClosedMulAssign, DVectorView, DVectorViewMut, DefaultAllocator, Dim, DimName,
+    Dyn, Matrix, Matrix3, OMatrix, OVector, RealField, Scalar, Storage, StorageMut, Vector,
+    Vector3, dvector,
 };
 
 use super::geometry::triple;
@@ -38,6 +39,19 @@ fn stretch<R: Dim, C: Dim, S: StorageMut<f64, R, C>>(
 }
 
 #[differentiate]
+fn by_paths<T: RealField + num_traits::Float>(v: &Vector3<T>) -> T {
+    num_traits::Float::sin(v.x) * RealField::max(v.y, v.z)
+}
+
+#[differentiate]
+fn only_a_ring<T: Scalar + ClosedAddAssign + ClosedMulAssign + num_traits::Zero>(
+    a: &Vector3<T>,
+    b: &Vector3<T>,
+) -> T {
+    a.dot(b)
+}
+
+#[differentiate]
 fn wiped(mut view: DVectorViewMut<f64>, other: DVectorView<f64>) -> f64 {
     let product = view.dot(&other);
     view.fill(0.0);
@@ -50,6 +64,7 @@ cases! { |a, b, s|
         let estimate = Estimate { mean: triple(&a), spread: Matrix3::from_diagonal_element(s) };
         estimate.cost(&triple(&b)) + wiped(a.column(0).into_owned().as_view_mut(), b.column(0).as_view())
     };
+    other_bounds: TRIPLES => by_paths(&triple(&a)) + only_a_ring(&triple(&a), &triple(&b));
 }
 
 #[test]

@@ -50,8 +50,8 @@ fn a_zero_cotangent_stops_a_nan_in_a_tile() {
 
 #[test]
 fn solves_of_every_leaf() {
-    for size in [1, 3, 4, 7, 8, 21] {
-        let (a, b) = (sample((size, size), 0.1), sample((size, 5), 0.2));
+    for (size, cols) in [(1, 5), (3, 5), (4, 4), (7, 5), (8, 131), (21, 5)] {
+        let (a, b) = (sample((size, size), 0.1), sample((size, cols), 0.2));
         let lower = LowerTriangular::new(a.clone()).solve(&b).unwrap();
         assert!((a.lower_triangle() * lower - &b).norm() < 1e-13);
         let upper = UpperTriangular::new(a.clone()).solve(&b).unwrap();

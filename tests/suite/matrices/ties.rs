@@ -69,6 +69,8 @@ macro_rules! smooth {
                 assert!((value - loss(a)).abs() < 1e-12);
                 assert!((&gradient - slopes(loss, a)).amax() < 1e-6, "{gradient} at {a}");
                 forward!(loss, a);
+                let barely_apart = a + sample((3, 3), 1.0) * 1e-13;
+                assert!((loss::grad(&barely_apart) - gradient).amax() < 1e-8, "beside {a}");
             }
         }
     )*};

@@ -62,6 +62,12 @@ cases! { |a, b, s|
         let seen = Perspective3::new(1.5, 0.8, 0.1, 50.0).project_point(&affine.transform_point(&point));
         weigh(moved.coords.as_slice()) + 0.1 * weigh(seen.coords.as_slice()) + affine.matrix().trace()
     };
+    rotations_as_maps: TRIPLES => {
+        let mut q = Quaternion::from_real(s) + Quaternion::from_imag(triple(&a));
+        let length = q.normalize_mut();
+        let map = Matrix4::from(UnitQuaternion::new_unchecked(q)) * Matrix4::from(Rotation3::new(triple(&b)));
+        weigh(map.as_slice()) * length
+    };
 }
 
 #[differentiate]

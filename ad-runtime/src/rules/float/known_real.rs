@@ -16,7 +16,7 @@ std::cfg_select! {
     }
 }
 
-/// The bound that twins add to a float parameter whose own bound is `ComplexField`.
+/// The bound that twins add to a float parameter whose own bound is a wider one of nalgebra's.
 pub trait KnownReal: Promise {}
 
 impl<T: Promise> KnownReal for T {}

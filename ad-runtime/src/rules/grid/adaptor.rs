@@ -91,7 +91,7 @@ impl<M: Mode> Target<M> {
     }
 
     /// Runs `update(sink, old contents)`, unless the matrix and all else are constants.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn update<'a>(
         self,

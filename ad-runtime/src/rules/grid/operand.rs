@@ -114,7 +114,7 @@ impl Strided for Values<'_> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn relaid(self, change: impl Fn(Layout) -> (usize, Layout)) -> Self {
         // SAFETY: by the caller's promise.
         unsafe {
@@ -126,7 +126,7 @@ impl Strided for Values<'_> {
     }
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn copy_to_keep<'w>(ws: &'w Workspace, view: View) -> View<'w> {
     /// Fewer floats are not worth looking for among the recent copies.
     const WORTH_SHARING: usize = 64;
@@ -186,7 +186,7 @@ impl<'a, M: Mode> Operand<'a, M> {
     }
 
     /// The numbers, to read at once.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn numbers(self, ws: &'a Workspace) -> Planes<'a, M::Number> {
         let value = self.values.wide(ws);
         match self.place.perturbations(ws) {
@@ -196,7 +196,7 @@ impl<'a, M: Mode> Operand<'a, M> {
     }
 
     /// The values, for the reverse pass. Lasting ones are not copied.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn save_values(self, ws: &Workspace) -> Saved<f64> {
         let value = match self.values {
             Values::Double(view) if self.lasting => view,
@@ -239,7 +239,7 @@ impl<M: Mode> Strided for Operand<'_, M> {
         self.place.layout()
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn relaid(self, change: impl Fn(Layout) -> (usize, Layout)) -> Self {
         // SAFETY: by the caller's promise.
         let (place, values) = unsafe { (self.place.relaid(&change), self.values.relaid(&change)) };

@@ -106,7 +106,7 @@ impl<M: Mode> Place<M> {
     }
 
     /// Word `word` of each slot. The words after it in the slot are cells too.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn words(self, ws: &Workspace, word: usize) -> Option<ViewMut<'_>> {
         if self.layout.span() == 0 {
             return self.varies().then(|| ViewMut::new(&[], self.layout));
@@ -121,7 +121,7 @@ impl<M: Mode> Place<M> {
     }
 
     /// The adjoints, for the reverse pass; `None` for a constant.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn adjoints(self, ws: &Workspace) -> Option<PlanesMut<'_, M::Number>> {
         assert!(M::RECORDS);
         let rest = if M::Number::WORDS > 1 {
@@ -151,7 +151,7 @@ impl<M: Mode> Strided for Place<M> {
         self.layout
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn relaid(self, change: impl Fn(Layout) -> (usize, Layout)) -> Self {
         let (offset, layout) = change(self.layout);
         Self::new(self.start.offset(offset * Self::SLOT), layout)

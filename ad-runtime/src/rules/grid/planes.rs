@@ -47,7 +47,7 @@ impl<N: Number> Saved<N> {
     }
 
     /// Defers an action on the numbers, and leaves out of the record what first order lacks.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn defer(self, ws: &Workspace, action: impl FnOnce(&Workspace, Planes<N>) + Copy) {
         if N::WORDS == 1 {
             let value = self.0.value;

@@ -102,6 +102,17 @@ fn half_turn<N: Number>(square: N) -> (N, N) {
     }
 }
 
+/// The quaternion of a roll, a pitch and a yaw, from the sine and cosine of half of each.
+#[inline]
+fn of_half_angles<N: Number>([(sr, cr), (sp, cp), (sy, cy)]: [(N, N); 3]) -> [N; 4] {
+    [
+        sr * cp * cy - cr * sp * sy,
+        cr * sp * cy + sr * cp * sy,
+        cr * cp * sy - sr * sp * cy,
+        cr * cp * cy + sr * sp * sy,
+    ]
+}
+
 formulas! {
     fn cross_product(a, b) -> [3; 3] = |ax, ay, az, bx, by, bz| cross([ax, ay, az], [bx, by, bz]),
     pull |seed| {
@@ -170,14 +181,16 @@ formulas! {
         [i * scale, j * scale, k * scale, ln(hypot(length, w))]
     };
 
-    fn quaternion_of_euler_angles(roll, pitch, yaw) -> [4; 4] = |roll, pitch, yaw| {
-        let [(sr, cr), (sp, cp), (sy, cy)] = [roll, pitch, yaw].map(half_angle);
-        [
-            sr * cp * cy - cr * sp * sy,
-            cr * sp * cy + sr * cp * sy,
-            cr * cp * sy - sr * sp * cy,
-            cr * cp * cy + sr * sp * sy,
-        ]
+    fn quaternion_of_euler_angles(roll, pitch, yaw) -> [4; 4] = |roll, pitch, yaw| of_half_angles([roll, pitch, yaw].map(half_angle)),
+    pull |seed| {
+        let halves = [roll, pitch, yaw].map(half_angle);
+        // The quaternion is linear in each angle's sine and cosine.
+        [0, 1, 2].map(|angle| {
+            let mut slopes = halves;
+            slopes[angle] = (halves[angle].1, -halves[angle].0);
+            let [i, j, k, w] = of_half_angles(slopes);
+            (i * seed[0] + j * seed[1] + k * seed[2] + w * seed[3]) * N::constant(0.5)
+        })
     };
 
     /// Starts from whichever entry of the quaternion is largest.
@@ -231,7 +244,13 @@ formulas! {
         w * w + i * i - j * j - k * k, twice(i * j + w * k), twice(i * k - w * j),
         twice(i * j - w * k), w * w - i * i + j * j - k * k, twice(j * k + w * i),
         twice(i * k + w * j), twice(j * k - w * i), w * w - i * i - j * j + k * k,
-    ];
+    ],
+    pull |[xx, yx, zx, xy, yy, zy, xz, yz, zz]| [
+        i * (xx - yy - zz) + j * (yx + xy) + k * (zx + xz) + w * (zy - yz),
+        j * (yy - xx - zz) + i * (yx + xy) + k * (zy + yz) + w * (xz - zx),
+        k * (zz - xx - yy) + i * (zx + xz) + j * (zy + yz) + w * (yx - xy),
+        w * (xx + yy + zz) + i * (zy - yz) + j * (xz - zx) + k * (yx - xy),
+    ].map(twice);
 
     fn matrix_about(axis, angle) -> [3; 9] = |x, y, z, angle| {
         let (s, c) = (sin(angle), cos(angle));

@@ -69,7 +69,7 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// The planes that the forward pass must compute: none, for most rules at first order.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn forward(self) -> Option<PlanesMut<'a, M::Number>> {
         match self.place.perturbations(self.ws) {
             Some(perturbations) => Some(perturbations.with_value(self.values)),
@@ -121,7 +121,7 @@ impl<'a, M: Mode> Sink<'a, M> {
         self.defer_sum(factor, source.place);
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn defer_sum(self, factor: f64, source: Place<M>) {
         let place = self.place;
         if !M::RECORDS || !source.varies() {
@@ -162,7 +162,7 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// Defers `source += factor * self * other` on the adjoints, entry by entry.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn defer_entrywise(self, factor: f64, source: Place<M>, other: Operand<M>) {
         if !M::RECORDS || !source.varies() {
             return;
@@ -259,7 +259,7 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// `self += R(operands)`, entry by entry. None may have a band.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add_mapped<R: Rule<K>, const K: usize>(self, operands: [Operand<M>; K]) {
         with_extent!(self.shape(), |extent| self
             .add_mapped_over::<R, K>(extent, &operands));
@@ -344,7 +344,7 @@ impl<'a, M: Mode> Sink<'a, M> {
     }
 
     /// A sink of one entry, seen as many: statements on it add up all of theirs.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn summing(self, like: impl Strided) -> Self {
         self.repeated(like.shape())
     }
@@ -356,7 +356,7 @@ impl<M: Mode> Strided for Sink<'_, M> {
         self.place.layout()
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn relaid(self, change: impl Fn(Layout) -> (usize, Layout)) -> Self {
         // SAFETY: by the caller's promise.
         unsafe {

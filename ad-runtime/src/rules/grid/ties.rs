@@ -38,8 +38,11 @@ impl Groups {
             true => 0.0,
             false => (0..size).fold(0.0, |largest, index| value(index).abs().max(largest)),
         };
-        let is_close =
-            |a: f64, b: f64| (a - b).abs() <= 32.0 * epsilon * floor.max(a.abs()).max(b.abs());
+        // A gap divides the rounding errors of a gradient, so one that would leave few digits is closed.
+        let narrow = epsilon.sqrt() * epsilon.sqrt().sqrt();
+        let is_close = |a: f64, b: f64| {
+            (a - b).abs() <= (32.0 * epsilon * floor).max(narrow * a.abs().max(b.abs()))
+        };
         let stands_apart =
             |i| !is_close(value(i), 0.0) && (0..i).all(|j| !is_close(value(i), value(j)));
         if (0..size).all(stands_apart) {

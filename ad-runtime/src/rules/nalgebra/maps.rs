@@ -4,7 +4,7 @@ use super::common::*;
 use crate::number::Cotangent;
 use crate::protocol::{Closure, Pullback};
 use crate::rules::grid::Mapping;
-use crate::shadow::{Cot, Mut};
+use crate::shadow::{Cot, Mut, ShadowOf, Shadowed};
 use crate::workspace::Cx;
 
 /// Calls a closure whose result goes to `slot`. `give_back` gets its arguments' cotangents.
@@ -56,25 +56,34 @@ fn positions((rows, cols): (usize, usize)) -> impl FnMut() -> (usize, usize) {
     move || all.next().expect("a closure is called once for each entry")
 }
 
-#[rules(MapRules)]
-impl<T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
+/// The slot of an entry of any type. Only a matrix of floats has one that is not null.
+#[inline]
+fn entry_of<S: Shadow, M: Mode>(place: Place<M>, (row, col): (usize, usize)) -> At<S> {
+    At::new(place.at(row, col).0)
+}
+
+/// These also read constant matrices of integers, such as counts and indices.
+#[rules(MixedMaps)]
+impl<T: na::Scalar, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
     fn map<U: Entry, F: FnMut(T) -> U, M: Mode>(
         &self,
         function: F,
-        call: Call<M, (Grid<M>, Closure<(Real<M>,), Real<M>, M>)>,
+        call: Call<M, (Grid<M>, Closure<(ShadowOf<T, M>,), Real<M>, M>)>,
     ) -> (OMatrix<U, R, C>, Grid<M>, Replay<((), ())>)
     where
+        T: Shadowed<M>,
         DefaultAllocator: Allocator<R, C>,
     {
         let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
         let mapping = Mapping::begin(&cx, call.shadows.0, self.shape());
-        let (source, place) = (mapping.source, mapping.result);
         let value = self.map_with_location(|row, col, entry| {
-            call_on(
+            let from = entry_of::<ShadowOf<T, M>, M>(mapping.source, (row, col));
+            let give_back = move |ws: &Workspace, (cot,)| from.deposit(cot, ws);
+            call_into(
                 cx,
-                call.shadows.1,
-                [source.at(row, col)],
-                place.at(row, col),
+                (call.shadows.1, (from.get(&cx),)),
+                mapping.result.at(row, col),
+                give_back,
                 || function(entry),
             )
         });
@@ -82,6 +91,48 @@ impl<T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
         (value, grid, replay)
     }
 
+    fn zip_map<V: na::Scalar + Shadowed<M>, U: Entry, F: FnMut(T, V) -> U, M: Mode>(
+        &self,
+        other: &Matrix<V, R, C, impl RawStorage<V, R, C>>,
+        function: F,
+        call: Call<
+            M,
+            (
+                Grid<M>,
+                Grid<M>,
+                Closure<(ShadowOf<T, M>, ShadowOf<V, M>), Real<M>, M>,
+            ),
+        >,
+    ) -> (OMatrix<U, R, C>, Grid<M>, Replay<((), (), ())>)
+    where
+        T: Shadowed<M>,
+        DefaultAllocator: Allocator<R, C>,
+    {
+        let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
+        let [left, right] = [call.shadows.0, call.shadows.1].map(|grid| grid.place(self.shape()));
+        let (place, mut next) = (Place::fresh(&cx, self.shape()), positions(self.shape()));
+        let value = self.zip_map(other, |first, second| {
+            let at = next();
+            let (a, b) = (
+                entry_of::<ShadowOf<T, M>, M>(left, at),
+                entry_of::<ShadowOf<V, M>, M>(right, at),
+            );
+            let give_back = move |ws: &Workspace, cots: (_, _)| {
+                a.deposit(cots.0, ws);
+                b.deposit(cots.1, ws);
+            };
+            let closure = (call.shadows.2, (a.get(&cx), b.get(&cx)));
+            call_into(cx, closure, place.at(at.0, at.1), give_back, || {
+                function(first, second)
+            })
+        });
+        let grid = Grid::new(place, value.__keeping());
+        (value, grid, replay)
+    }
+}
+
+#[rules(MapRules)]
+impl<T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
     fn map_with_location<U: Entry, F: FnMut(usize, usize, T) -> U, M: Mode>(
         &self,
         function: F,
@@ -106,29 +157,6 @@ impl<T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
                 give_back,
                 || function(row, col, entry),
             )
-        });
-        let grid = Grid::new(place, value.__keeping());
-        (value, grid, replay)
-    }
-
-    fn zip_map<U: Entry, F: FnMut(T, T) -> U, M: Mode>(
-        &self,
-        other: &Matrix<T, R, C, impl RawStorage<T, R, C>>,
-        function: F,
-        call: Call<M, (Grid<M>, Grid<M>, Closure<(Real<M>, Real<M>), Real<M>, M>)>,
-    ) -> (OMatrix<U, R, C>, Grid<M>, Replay<((), (), ())>)
-    where
-        DefaultAllocator: Allocator<R, C>,
-    {
-        let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
-        let sources = [call.shadows.0, call.shadows.1].map(|grid| grid.place(self.shape()));
-        let (place, mut next) = (Place::fresh(&cx, self.shape()), positions(self.shape()));
-        let value = self.zip_map(other, |first, second| {
-            let (row, col) = next();
-            let sources = sources.map(|source| source.at(row, col));
-            call_on(cx, call.shadows.2, sources, place.at(row, col), || {
-                function(first, second)
-            })
         });
         let grid = Grid::new(place, value.__keeping());
         (value, grid, replay)
@@ -238,6 +266,7 @@ impl<T: Entry, D: Dim, S: RawStorage<T, D, D>> Matrix<T, D, D, S> {
         call: Call<M, (Grid<M>, Closure<(Real<M>,), Real<M>, M>)>,
     ) -> (OVector<U, D>, Grid<M>, Replay<((), ())>)
     where
+        T: Shadowed<M, Shadow = Real<M>>,
         DefaultAllocator: Allocator<D>,
     {
         let diagonal = Grid::new(

@@ -47,7 +47,7 @@ fn is_given_up<A: Dense>(a: &A) -> bool {
 }
 
 /// The rule of `a + SIGN * b`.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
 pub(super) fn sum<O: Evaluate<A, B, Output = Y>, A: Dense, B, Y: Dense, M: Mode, const SIGN: i8>(
     (a, b): (A, B),
@@ -77,7 +77,7 @@ pub(super) fn accumulated<
 }
 
 /// The rule of `a` times `b` to the `POWER`, for a scalar `b`. `evaluate` is the operator.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
 pub(super) fn scaled<A: Dense, B: Float, Y: Dense, M: Mode, const POWER: i8>(
     ws: &Workspace,
@@ -163,7 +163,7 @@ macro_rules! operator_rules {
             type Shadow = Grid<M>;
             type Pullback = first_of!($($pullback,)? Replay<((), ())>);
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             fn __operate(self, right: $right, $call: Call<M, $takes>) -> (Y, Grid<M>, Self::Pullback) {
                 type O = op::$op;
@@ -186,7 +186,7 @@ macro_rules! assigning_rules {
             type Shadow = Grid<M>;
             type Pullback = first_of!($($pullback,)? Replay<((), ())>);
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             fn __operate(self, right: $right, $call: Call<M, $takes>) -> ((), Grid<M>, Self::Pullback) {
                 type O = op::$op;
@@ -237,7 +237,7 @@ macro_rules! linear_operators {
 pub(crate) use linear_operators;
 
 /// The rule of `a * b`, for two matrices.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
 pub(super) fn product<O: Evaluate<A, B, Output: Dense>, A: Dense, B: Dense, M: Mode>(
     operands: (A, B),

@@ -4,9 +4,10 @@ use na::iter::{ColumnIter, ColumnIterMut, MatrixIter, MatrixIterMut, RowIter, Ro
 
 use super::common::*;
 use super::construction::{dimensions, for_each_arity};
-use crate::protocol::{Coerce, Deferred, Raw, Then};
+use crate::protocol::{Asked, ByShared, Coerce, Deferred, Raw, Then};
 use crate::rules::iter::{
-    Consume, Given, IntoStream, Iterate, Located, Locator, Slot, Source, Stream, Streaming, Sum,
+    Consume, Given, IntoStream, Iterate, Located, Locator, Product, Slot, Source, Stream,
+    Streaming, Sum,
 };
 use crate::rules::support::{ToLast, ToReceiver};
 use crate::shadow::Mut;
@@ -108,6 +109,23 @@ impl<T: Entry, R: Dim, C: Dim, S: RawStorageMut<T, R, C>, M: Mode> IntoStream<Mu
     }
 }
 
+macro_rules! lent_to_into_iter {
+    ($([$($generics:tt)*] $storage:ty;)*) => {$(
+        /// `into_iter` only borrows an owned matrix. This answer is found before the one for all types.
+        impl<T, R: Dim, C: Dim, $($generics)*> Asked<&Matrix<T, R, C, $storage>> {
+            #[inline]
+            pub fn _derivative_for_into_iter(&self) -> ByShared {
+                ByShared
+            }
+        }
+    )*};
+}
+
+lent_to_into_iter! {
+    [] na::VecStorage<T, R, C>;
+    [const P: usize, const Q: usize] na::ArrayStorage<T, P, Q>;
+}
+
 macro_rules! from_iterators {
     ($dimensions:tt |$entries:ident| $shape:expr) => {
         from_iterators!($dimensions |$entries| $shape; from_iterator from_iterator_generic |place| place);
@@ -161,6 +179,31 @@ where
         });
         let value: Self = terms.sum();
         let grid = total.map_or(Grid::CONSTANT, |total| Grid::new(total, value.__keeping()));
+        (value, grid, deferred)
+    }
+}
+
+impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>, V: Dense, H, M: Mode>
+    Consume<Product, V, H, M> for Matrix<T, R, C, S>
+where
+    Self: std::iter::Product<V>,
+    H: Source<Shadow = Grid<M>>,
+{
+    type Shadow = Grid<M>;
+    type Pullback = Deferred;
+
+    fn __consume(items: impl Iterator<Item = (V, H)>, cx: Cx<M>) -> (Self, Grid<M>, Deferred) {
+        let (ws, deferred, mut total) = (&*cx, Deferred::begin(&cx), None);
+        let factors = items.map(|(factor, source)| {
+            let next = source.spill(ws).get(ws).with(&factor);
+            total =
+                Some(total.map_or_else(|| copy_of(ws, next), |total| product_of(ws, total, next)));
+            factor
+        });
+        let value: Self = factors.product();
+        let grid = total.map_or(Grid::CONSTANT, |total| {
+            Grid::new(total.place, value.__keeping())
+        });
         (value, grid, deferred)
     }
 }

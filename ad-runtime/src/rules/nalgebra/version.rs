@@ -7,6 +7,7 @@ mod cholesky;
 mod construction;
 mod direct;
 mod entrywise;
+mod factored;
 mod geometry;
 mod indexing;
 mod maps;
@@ -37,7 +38,7 @@ pub mod prelude {
     pub use super::entrywise::{EntrywiseRules as _, EntrywiseUpdates as _};
     pub use super::geometry::prelude::*;
     pub use super::indexing::prelude::*;
-    pub use super::maps::{DiagonalMap as _, MapRules as _, MapUpdates as _};
+    pub use super::maps::{DiagonalMap as _, MapRules as _, MapUpdates as _, MixedMaps as _};
     pub use super::norms::{
         NamedNorms as _, NormRules as _, NormSpecialCases as _, NormUpdates as _,
     };

@@ -135,6 +135,8 @@ posed_functions! {
     }
 
     impl[T: Entry] Matrix4<T> {
+        fn from(turn: UnitQuaternion<T> as pose) -> Self { |ws| turn.homogeneous(ws, 3) }
+        fn from(turn: Rotation3<T> as pose) -> Self { |ws| turn.homogeneous(ws, 3) }
         fn from(pose: na::Isometry3<T> as pose) -> Self { |ws| pose.homogeneous(ws, 3) }
     }
 

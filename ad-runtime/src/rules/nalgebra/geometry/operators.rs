@@ -64,7 +64,7 @@ macro_rules! motions {
             type Shadow = <$type as Made>::Shadow<M>;
             type Pullback = MadeBy<$type, (cotangent_for!(pose $type), Cot<B::Shadow<M>>), M>;
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn __operate(self, right: B, call: Call<M, Self::Takes>) -> ((), Self::Shadow, Self::Pullback) {
                 let replay = Replay::begin(&call.cx);
                 let places = places_of!($type, call, a = &*self, pose; b = &right, pose; |ws| $rule(ws, a, b));
@@ -82,7 +82,7 @@ macro_rules! motions {
             type Shadow = Y::Shadow<M>;
             type Pullback = MadeBy<Y, (cotangent_for!(pose Self), Cot<B::Shadow<M>>), M>;
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn __operate(self, right: B, call: Call<M, Self::Takes>) -> (Y, Self::Shadow, Self::Pullback) {
                 let replay = Replay::begin(&call.cx);
                 let places = places_of!(Y, call, a = &self, pose; b = &right, pose; |ws| $rule(ws, a, b));

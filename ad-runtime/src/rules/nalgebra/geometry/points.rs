@@ -8,7 +8,7 @@ use na::{
 
 use super::super::common::*;
 use super::super::construction::scattered;
-use super::super::maps::MapRules as _;
+use super::super::maps::MixedMaps as _;
 use super::super::rearrange::{swizzle, with_swizzles};
 use super::super::streams::{Entries, IterationRules as _, arrays, from_array, to_array};
 use super::{Made, MadeBy, Posed, Single};
@@ -16,13 +16,13 @@ use crate::protocol::{Closure, Free, Recorded};
 use crate::rules::grid::direct::{Fixed, Measure, Normalized, OfTwo, WithLength};
 use crate::rules::grid::rotations;
 use crate::rules::iter::{Located, Stream, Streaming};
-use crate::shadow::Scalar as _;
+use crate::shadow::{Scalar as _, Shadowed};
 
 pub mod prelude {
     pub use super::{
         PointEntries as _, PointQueries as _, PointRules as _, PointSwizzles as _,
-        QuaternionParts as _, QuaternionRules as _, UnitInPlace as _, UnitRules as _,
-        UnitUpdates as _,
+        QuaternionParts as _, QuaternionRules as _, QuaternionUpdates as _, UnitInPlace as _,
+        UnitRules as _, UnitUpdates as _,
     };
 }
 
@@ -69,7 +69,7 @@ posed_functions! {
 
     impl[T: Entry, D: DimNameAdd<U1>] OPoint<T, D> where [DefaultAllocator: Allocator<D> + Allocator<DimNameSum<D, U1>>] {
         fn from_homogeneous(v: OVector<T, DimNameSum<D, U1>> as matrix) -> Option<Self> {
-            |ws| Operand::computed(ws, (v.rows() - 1, 1), |out| add_quotient(out, v.row_range(0..out.rows()), v.row(out.rows())))
+            |ws| over_last(ws, v)
         }
     }
 
@@ -182,7 +182,10 @@ impl<T: Entry, const D: usize> Point<T, D> {
         &self,
         function: F,
         call: Call<M, (Grid<M>, Closure<(Real<M>,), Real<M>, M>)>,
-    ) -> (Point<U, D>, Grid<M>, Replay<((), ())>) {
+    ) -> (Point<U, D>, Grid<M>, Replay<((), ())>)
+    where
+        T: Shadowed<M, Shadow = Real<M>>,
+    {
         let (coords, grid, replay) = self.coords._derivative_of_map(function, call);
         (coords.into(), grid, replay)
     }
@@ -257,6 +260,18 @@ reading_rules! {
         fn exp(q) -> made Quaternion<T> { |ws| rotations::quaternion_exponential(ws, q) }
         fn ln(q) -> made Quaternion<T> { |ws| rotations::quaternion_logarithm(ws, q) }
         fn lerp(a, b: &Quaternion<T> as matrix, share: T as scalar) -> matrix Quaternion<T> { |out| add_blend(out, a, b, share) }
+    }
+}
+
+#[rules(QuaternionUpdates)]
+impl<T: Entry> Quaternion<T> {
+    fn normalize_mut<M: Mode>(
+        &mut self,
+        call: Call<M, (Target<M>,)>,
+    ) -> (T, Real<M>, ReplayFrom<Real<M>, ((),)>) {
+        let replay = Replay::begin(&call.cx);
+        let length = normalized(&call.cx, call.shadows.0, self);
+        replay.reading(&call.cx, self.normalize_mut(), length)
     }
 }
 
