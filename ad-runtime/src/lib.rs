@@ -83,6 +83,7 @@ pub mod __private {
     pub use crate::protocol::*;
     pub use crate::rules::array::repeat_array;
     pub use crate::rules::collections::Table;
+    pub use crate::rules::convert::IntoForeign;
     pub use crate::rules::float::{Float, KnownReal, on_numbers, rule};
     #[cfg(feature = "_matrices")]
     pub use crate::rules::grid::AnyMatrix;

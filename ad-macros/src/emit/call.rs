@@ -73,7 +73,7 @@ impl Emitter<'_> {
         let shadows = quote_spanned!(here=> (#(#passed_shadows,)*));
 
         let (mut prelude, plain, twin);
-        let (mut hidden, mut lending) = (None, None);
+        let (mut hidden, mut lending, mut coercion) = (None, None, None);
         match &call.callee {
             Callee::Checkpoint(checkpoint) => return self.checkpoint(id, checkpoint),
             Callee::Value(value, shadow) => {
@@ -139,7 +139,12 @@ impl Emitter<'_> {
                 let held: Vec<_> = (0..arguments.len())
                     .map(|index| self.local(format!("a{index}")))
                     .collect();
-                prelude = quote_spanned!(here=> let (#site, #function, #(#held),*) = __rt::#coerce(#gate, #original, #(#arguments),*););
+                // A `let` would drop a closure that is borrowed where it is written.
+                prelude = TokenStream::new();
+                coercion = Some((
+                    quote_spanned!(here=> __rt::#coerce(#gate, #original, #(#arguments),*)),
+                    quote_spanned!(here=> (#site, #function, #(#held),*)),
+                ));
                 arguments = held.iter().map(|name| quote!(#name)).collect();
                 plain = quote!(#function(#(#arguments),*));
                 twin = self.path_twin(&call.callee, &arguments, &passed);
@@ -206,6 +211,9 @@ impl Emitter<'_> {
         } else {
             quote!(__rt::Yes)
         };
+        if let Some((coerced, held)) = coercion {
+            twin = quote_spanned!(here=> match #coerced { #held => #twin });
+        }
         quote_spanned!(here=> { #inference let #gate = #is_open; #prelude #twin })
     }
 
@@ -222,7 +230,9 @@ impl Emitter<'_> {
             ["changes", "canonical", "lent", "returned", "back"]
                 .map(|name| self.local(name.into()));
         let shadow = std::mem::replace(&mut shadows[0], quote!(#lent));
-        let others = shadows[1..].iter().map(|_| quote!(__rt::Same::NEW));
+        let others = shadows[1..]
+            .iter()
+            .map(|shadow| quote!(__rt::unchanged(#shadow)));
         let statements = quote_spanned! {here=>
             let (#changes, #lane) = (#how.changes_receiver(), __rt::Lane::NEW);
             (&#changes.probe(&#receiver, #cx)).__settle(#lane, __rt::Lane::<__rt::Inert>::NEW);

@@ -1,7 +1,10 @@
 //! Telling from the names of its bounds what a generic type stands for.
 
-use syn::{ParenthesizedGenericArguments, PathArguments, TypeParamBound};
+use syn::{
+    GenericArgument, Ident, ParenthesizedGenericArguments, PathArguments, Type, TypeParamBound,
+};
 
+use super::standard::Standard;
 use super::types;
 
 /// What the bounds of a generic type say about it.
@@ -12,7 +15,7 @@ pub enum Kind<'a> {
     Object,
     /// It is used through a trait that has no derivatives.
     Foreign,
-    /// It is only moved and copied.
+    /// It is only moved and copied, and given to the operators of a [vector](is_vector).
     Cargo,
 }
 
@@ -81,7 +84,8 @@ const MARKER_BOUNDS: &[&str] = &[
 
 impl<'a> Kind<'a> {
     pub fn of(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Self {
-        let mut kind = Self::Cargo;
+        let (mut kind, bounds) = (Self::Cargo, Vec::from_iter(bounds));
+        let is_vector = is_vector(&bounds);
         for bound in bounds {
             let TypeParamBound::Trait(bound) = bound else {
                 continue;
@@ -91,6 +95,8 @@ impl<'a> Kind<'a> {
             };
             if let PathArguments::Parenthesized(signature) = &last.arguments {
                 return Self::Closure(signature);
+            } else if is_vector && Standard::of(&bound.path).is_some_and(Standard::is_operator) {
+                continue;
             } else if types::is_any(&last.ident, FLOAT_BOUNDS) {
                 return Self::Float;
             } else if types::is_any(&last.ident, FOREIGN_BOUNDS) {
@@ -163,4 +169,54 @@ pub fn has_unnamed_storage(ty: &syn::Type) -> bool {
         given.args.last(),
         Some(syn::GenericArgument::Type(syn::Type::ImplTrait(hidden))) if only_arranges(&hidden.bounds)
     ))
+}
+
+/// A bound such as `Mul<f64, Output = V>`.
+pub struct Operation<'a> {
+    pub name: &'a Ident,
+    pub kind: Standard,
+    pub right: Option<&'a Type>,
+    pub output: Option<&'a Type>,
+}
+
+pub fn operation(bound: &TypeParamBound) -> Option<Operation<'_>> {
+    let TypeParamBound::Trait(bound) = bound else {
+        return None;
+    };
+    let kind = Standard::of(&bound.path)
+        .filter(|kind| matches!(kind, Standard::Binary | Standard::Assign | Standard::Unary))?;
+    let last = bound.path.segments.last()?;
+    let (mut right, mut output) = (None, None);
+    if let PathArguments::AngleBracketed(arguments) = &last.arguments {
+        for argument in &arguments.args {
+            match argument {
+                GenericArgument::Type(ty) => right = Some(ty),
+                GenericArgument::AssocType(binding) => output = Some(&binding.ty),
+                _ => {}
+            }
+        }
+    }
+    Some(Operation {
+        name: &last.ident,
+        kind,
+        right,
+        output,
+    })
+}
+
+/// Whether the bounds let a float scale the type, and ask nothing that only a number could do.
+pub fn is_vector(bounds: &[&TypeParamBound]) -> bool {
+    let scales = |name: &Ident| types::is_any(name, &["Mul", "Div", "MulAssign", "DivAssign"]);
+    let is_of_numbers = |bound: &&TypeParamBound| match (operation(bound), bound) {
+        (Some(operation), _) => {
+            scales(operation.name) != operation.right.is_some_and(types::is_float)
+        }
+        (None, TypeParamBound::Trait(bound)) => bound.path.segments.last().is_some_and(|last| {
+            types::is_any(&last.ident, FLOAT_BOUNDS)
+                || types::is_any(&last.ident, &["From", "Into", "PartialOrd", "Sum"])
+        }),
+        _ => false,
+    };
+    let mut operations = bounds.iter().filter_map(|bound| operation(bound));
+    operations.any(|operation| scales(operation.name)) && !bounds.iter().any(is_of_numbers)
 }

@@ -312,7 +312,6 @@ impl Parts<'_> {
             pullback,
             named,
         } = self;
-        super::block::check_own_type(block)?;
         let [call, cx, value, shadow, local] =
             ["call", "cx", "value", "shadow", "pullback"].map(names::local);
         let (self_type, source, output) =
@@ -325,6 +324,32 @@ impl Parts<'_> {
             names::key(&signature.name().to_string()),
             quote!(#runtime::Call<#mode, #arguments>),
         );
+        let body = quote! {
+            let #cx = #call.cx;
+            let (#value, #shadow, #local) = #twin(#value, #call);
+            (#value, #shadow, #named)
+        };
+        if let Err(error) = super::block::check_own_type(block) {
+            let is_supported =
+                signature.name() == "from" && matches!(types::bare(source), Type::Path(_));
+            return is_supported
+                .then(|| {
+                    quote! {
+                        #opening #runtime::IntoForeign<#output, #mode> for #source #bounds {
+                            type Takes = #arguments;
+                            type Shadow = #result;
+                            type Pullback = #pullback;
+
+                            #[inline]
+                            fn __convert(self, #call: #call_type) -> (#output, #result, #pullback) {
+                                let #value = self;
+                                #body
+                            }
+                        }
+                    }
+                })
+                .ok_or(error);
+        }
         Ok(quote! {
             #opening #runtime::Function<#key, (#source,), #call_type, #output> for #self_type #bounds {
                 type Value = #output;
@@ -333,11 +358,7 @@ impl Parts<'_> {
                 const ORIGINS: &'static [&'static str] = &[];
 
                 #[inline]
-                fn call((#value,): (#source,), #call: #call_type) -> (#output, #result, #pullback) {
-                    let #cx = #call.cx;
-                    let (#value, #shadow, #local) = #twin(#value, #call);
-                    (#value, #shadow, #named)
-                }
+                fn call((#value,): (#source,), #call: #call_type) -> (#output, #result, #pullback) { #body }
             }
         })
     }

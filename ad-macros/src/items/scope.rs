@@ -241,7 +241,6 @@ impl Scope {
                 Shape::Closure(Box::new([Shape::Tuple(arguments), result]))
             }
             Kind::Object => Shape::Opaque,
-
             Kind::Float | Kind::Foreign | Kind::Cargo => Shape::Inert,
         }
     }
@@ -288,12 +287,13 @@ impl Scope {
 
         let runtime = names::runtime(Span::call_site());
         let (whole, example) = (lifetimes::forever(ty), self.example(ty));
+        let answers = [quote!(SHADOWED), quote!(SUCCEEDS)];
         let chosen = Box::new(parse_quote! {
-            <#whole as #runtime::Choose<{
+            <#whole as #runtime::Choose<#({
                 #[allow(unused_imports)]
                 use #runtime::WrittenForeign as _;
-                <#runtime::Written<#example>>::SHADOWED
-            }>>::Type
+                <#runtime::Written<#example>>::#answers
+            }),*>>::Type
         });
         let mut constants = self.generics.const_params();
         if mentioned.is_empty() && !constants.any(|constant| types::mentions(ty, &constant.ident)) {

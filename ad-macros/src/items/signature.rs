@@ -8,9 +8,11 @@ use syn::{
     WherePredicate, parse_quote,
 };
 
+use super::bounds::{self, Operation};
 use super::options::Options;
 use super::scope::Scope;
 use super::shape::Shape;
+use super::standard::Standard;
 use super::{streams, types};
 use crate::names;
 
@@ -32,8 +34,8 @@ pub struct Input {
     pub pattern: Pat,
     /// With `Self` spelled out where it is known.
     pub ty: Type,
-    /// The slice that the twin borrows from it, if it is `AsRef` of one.
-    pub slice: Option<Type>,
+    /// The slice or the float that the twin turns it into, if it is `AsRef` or `Into` one.
+    pub converted: Option<Type>,
     pub purpose: Purpose,
     pub shape: Shape,
 }
@@ -63,7 +65,7 @@ impl Signature {
             let (name, pattern, ty) = parts(input, position);
             let (ty, purpose) = (scope.resolve(&ty), purpose(&name, options));
             let item = item_of(&ty).filter(streams::may_hold_floats);
-            let slice = streams::as_slice(&ty, &scope)
+            let converted = streams::converted(&ty, &scope)
                 .filter(|_| purpose != Purpose::Constant && !options.has_custom_rule());
             let shape = match (purpose, &item) {
                 (Purpose::Constant, _) => Shape::Constant,
@@ -71,16 +73,16 @@ impl Signature {
                     behind_mut(&ty, Shape::Stream(Box::new(scope.shape(item, &mut needs))))
                 }
                 _ if name == "self" && scope.is_trait() => behind_mut(&ty, Shape::Opaque),
-                _ => scope.shape(slice.as_ref().unwrap_or(&ty), &mut needs),
+                _ => scope.shape(converted.as_ref().unwrap_or(&ty), &mut needs),
             };
             if purpose != Purpose::Constant {
-                varying.push(item.or(slice.clone()).unwrap_or_else(|| ty.clone()));
+                varying.push(item.or(converted.clone()).unwrap_or_else(|| ty.clone()));
             }
             inputs.push(Input {
                 name,
                 pattern,
                 ty,
-                slice,
+                converted,
                 purpose,
                 shape,
             });
@@ -162,7 +164,46 @@ impl Signature {
             Some(demand) => parse_quote!(#ty: #runtime::Shadowed<#mode, Shadow: #runtime::#demand>),
             None => parse_quote!(#ty: #runtime::Shadowed<#mode>),
         });
-        floats.chain(others).chain(self.modal_bounds()).collect()
+        floats
+            .chain(others)
+            .chain(self.operator_bounds(mode))
+            .chain(self.modal_bounds())
+            .collect()
+    }
+
+    /// That each operator of a generic vector has a derivative.
+    fn operator_bounds(&self, mode: &TokenStream) -> Vec<WherePredicate> {
+        let runtime = names::runtime(Span::call_site());
+        let shadow = |ty: &Type| self.scope.shape(ty, &mut Vec::new()).shadow(mode);
+        let mut predicates = Vec::new();
+        for ty in self.needs.iter().filter(|_| !self.scope.is_virtual) {
+            let own = self.scope.bounds_of(ty);
+            let operations = own.iter().filter_map(|bound| bounds::operation(bound));
+            for Operation {
+                name,
+                kind,
+                right,
+                output,
+            } in operations.filter(|_| bounds::is_vector(&own))
+            {
+                let (unit, right) = (parse_quote!(()), right.unwrap_or(ty));
+                let (right, right_shadow) = match kind {
+                    Standard::Unary => (&unit, quote!(#runtime::Inert)),
+                    _ => (right, shadow(right)),
+                };
+                let Some(output) = output else { continue };
+                let (own, result) = (shadow(ty), shadow(output));
+                predicates.push(parse_quote! {
+                    #ty: #runtime::Operator<
+                        #runtime::op::#name, #right, #output, #mode,
+                        Takes = (#own, #right_shadow),
+                        Shadow = #result,
+                        Pullback: #runtime::Pullback<Inputs = (#runtime::Cot<#own>, #runtime::Cot<#right_shadow>)>,
+                    >
+                });
+            }
+        }
+        predicates
     }
 
     /// The bounds that let its generic types pass through a trait's method, in any mode.

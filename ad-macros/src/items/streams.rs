@@ -1,10 +1,15 @@
-//! Parameters and results that are known by their bounds to be iterators or slices.
+//! Parameters and results that are known by their bounds to be iterators, slices or floats.
 //!
 //! The runtime's `rules/iter/interface.rs` has the rest.
 
+use std::borrow::Cow;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Block, FnArg, GenericArgument, Ident, PathArguments, Type, TypeParamBound, parse_quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    Block, Expr, FnArg, GenericArgument, Ident, PathArguments, Type, TypeParamBound, parse_quote,
+};
 
 use super::scope::Scope;
 use super::shape::Shape;
@@ -55,13 +60,20 @@ fn arguments_of<'a>(
     arguments.into_iter().flatten()
 }
 
-/// `&[T]`, for a parameter that is `AsRef<[T]>` and may hold floats. Its twin borrows it at once.
-pub fn as_slice(ty: &Type, scope: &Scope) -> Option<Type> {
+/// What the twin turns a parameter into at once: `&[T]` if it is `AsRef<[T]>` and may hold floats,
+/// and the float if it is `impl Into<f64>`.
+pub fn converted(ty: &Type, scope: &Scope) -> Option<Type> {
     let bounds = scope.bounds_of(types::referent(ty));
-    let mut targets = bounds
-        .into_iter()
-        .flat_map(|bound| arguments_of(bound, &["AsRef"]));
-    match targets.next()? {
+    let target = |of| {
+        bounds
+            .iter()
+            .flat_map(|bound| arguments_of(bound, of))
+            .next()
+    };
+    if let (Some(GenericArgument::Type(float)), Type::ImplTrait(_)) = (target(&["Into"]), ty) {
+        return (types::is_float(float) && !scope.is_virtual).then(|| float.clone());
+    }
+    match target(&["AsRef"])? {
         GenericArgument::Type(slice @ Type::Slice(_))
             if may_hold_floats(slice) && !scope.is_virtual && !types::is_unique_reference(ty) =>
         {
@@ -69,6 +81,39 @@ pub fn as_slice(ty: &Type, scope: &Scope) -> Option<Type> {
         }
         _ => None,
     }
+}
+
+/// `body` without the `.into()` of the floats that are [converted] already, whose target rustc
+/// could no longer infer.
+pub fn without_conversions<'a>(signature: &Signature, body: &'a Block) -> Cow<'a, Block> {
+    struct Remover<'a>(Vec<&'a Ident>);
+
+    impl VisitMut for Remover<'_> {
+        fn visit_expr_mut(&mut self, expr: &mut Expr) {
+            match expr {
+                Expr::MethodCall(call)
+                    if call.method == "into"
+                        && matches!(&*call.receiver, Expr::Path(path) if self.0.iter().any(|name| path.path.is_ident(*name))) =>
+                {
+                    *expr = Expr::clone(&call.receiver);
+                }
+                _ => visit_mut::visit_expr_mut(self, expr),
+            }
+        }
+    }
+
+    let floats = signature
+        .inputs
+        .iter()
+        .filter(|input| input.converted.as_ref().is_some_and(types::is_float));
+    let (mut remover, mut body) = (
+        Remover(floats.map(|input| &input.name).collect()),
+        Cow::Borrowed(body),
+    );
+    if !remover.0.is_empty() {
+        remover.visit_block_mut(body.to_mut());
+    }
+    body
 }
 
 /// Whether the spelling of `item` leaves open that it holds a float.
@@ -205,8 +250,11 @@ pub fn around(signature: &Signature, body: TokenStream) -> TokenStream {
         None => body,
     };
     let borrows: Vec<_> = (signature.inputs.iter())
-        .filter_map(|input| Some((&input.name, input.slice.as_ref()?)))
-        .map(|(name, slice)| quote!(let #name: #slice = ::core::convert::AsRef::as_ref(&#name);))
+        .filter_map(|input| Some((&input.name, input.converted.as_ref()?)))
+        .map(|(name, ty)| match ty {
+            Type::Reference(_) => quote!(let #name: #ty = ::core::convert::AsRef::as_ref(&#name);),
+            _ => quote!(let #name: #ty = ::core::convert::Into::into(#name);),
+        })
         .collect();
     let body = if borrows.is_empty() {
         body
@@ -223,9 +271,17 @@ pub fn around(signature: &Signature, body: TokenStream) -> TokenStream {
             continue;
         };
         let (name, own): (&Ident, _) = (&input.name, input.shape.shadow(&mode));
-        let borrow = types::is_unique_reference(&input.ty).then(|| quote!(&mut));
-        openings.push(quote! {
-            let mut #name = #borrow #runtime::handover::receive::<#item, _, _, _>(#name, #call.shadows.#index, #cx);
+        let stream =
+            quote!(#runtime::handover::receive::<#item, _, _, _>(#name, #call.shadows.#index, #cx));
+        openings.push(if !types::is_unique_reference(&input.ty) {
+            quote!(let mut #name = #stream;)
+        } else if abilities(&input.ty, &signature.scope).is_empty() {
+            quote! {
+                let mut #name = #runtime::handover::spill(#stream, #cx);
+                let mut #name = &mut #runtime::handover::hide(&mut #name);
+            }
+        } else {
+            quote!(let mut #name = &mut #stream;)
         });
         shadows.push(quote!(<#own as #runtime::Shadow>::CONSTANT));
     }

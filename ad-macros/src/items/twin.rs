@@ -257,7 +257,7 @@ pub fn parameters(signature: &Signature) -> Vec<Parameter> {
     let parameters = signature.inputs.iter().map(|input| Parameter {
         name: input.name.clone(),
         pattern: input.pattern.clone(),
-        ty: input.slice.as_ref().unwrap_or(&input.ty).clone(),
+        ty: input.converted.as_ref().unwrap_or(&input.ty).clone(),
         role: match input.purpose {
             Purpose::Constant => Role::Constant,
             Purpose::Wrt | Purpose::Scratch | Purpose::Out => Role::Differentiated,
@@ -296,7 +296,7 @@ fn compile_body(signature: &Signature, body: &Block, options: &Options) -> Resul
         output: signature.output.clone(),
         output_shadow: (!is_stream).then(|| signature.result.shadow(&mode())),
         has_captures: false,
-        body,
+        body: &streams::without_conversions(signature, body),
         scalars: signature.scalars.clone(),
         shadow_of: &shadow_of,
         without: options.without.clone(),

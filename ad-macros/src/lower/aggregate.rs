@@ -47,6 +47,10 @@ impl Lowerer<'_> {
             {
                 *element = boxed;
             }
+            if expect.is_open() {
+                let tokens = &element.tokens;
+                (element.tokens, element.ty) = (quote!((#tokens as _)), Ty::Unknown);
+            }
         }
         let found = elements
             .iter()
@@ -221,7 +225,7 @@ impl Lowerer<'_> {
             .map(|field| &field.expr)
             .chain(literal.rest.as_deref())
             .collect();
-        let parts = self.operands(&exprs, |_| Expect::any());
+        let parts = self.operands(&exprs, |index| Expect::of_typed_place(exprs[index]));
         let (fields, rest) = parts.split_at(literal.fields.len());
         let (path, span) = (&literal.path, last_segment(&literal.path).span());
         let (members, values) = (
@@ -294,6 +298,7 @@ impl Lowerer<'_> {
                 value,
                 parts: Vec::new(),
                 lasting: None,
+                has_open_error: name == "Ok",
                 ..part.clone()
             };
         }

@@ -9,7 +9,7 @@ use super::facts::{Fact, Key};
 use super::operand::{Expect, Operand};
 use super::syntax::{self, as_name, bare, is_capitalised, last_segment, span_of};
 use super::variables::Origin;
-use super::{Lowerer, vocabulary};
+use super::{Lowerer, spellings, vocabulary};
 use crate::ir::{Access, End, Extent, Input, Op, Root, Ty, VariableId};
 use crate::names;
 
@@ -26,17 +26,10 @@ pub fn as_closure(argument: &Expr) -> Option<(&syn::ExprClosure, TokenStream)> {
 }
 
 pub fn as_boxed_closure(expr: &Expr) -> Option<(&syn::ExprClosure, TokenStream)> {
-    let Expr::Call(call) = bare(expr) else {
-        return None;
-    };
-    let (Expr::Path(function), Expr::Closure(closure)) =
-        (bare(&call.func), bare(call.args.first()?))
-    else {
-        return None;
-    };
-    let owner = function.path.segments.iter().nth_back(1)?;
-    (owner.ident == "Box" && last_segment(&function.path) == "new")
-        .then(|| (closure, function.to_token_stream()))
+    match syntax::boxed(expr)? {
+        (Expr::Closure(closure), function) => Some((closure, function.to_token_stream())),
+        _ => None,
+    }
 }
 
 impl Lowerer<'_> {
@@ -53,7 +46,7 @@ impl Lowerer<'_> {
             if as_closure(expr).is_some() {
                 return Operand::constant(expr.to_token_stream(), Ty::Unknown, span_of(expr));
             }
-            let operand = self.expr(expr, &Expect::any());
+            let operand = self.expr(expr, &Expect::of_typed_place(expr));
             self.protect(
                 operand,
                 exprs[index + 1..]
@@ -77,6 +70,12 @@ impl Lowerer<'_> {
             match as_closure(expr) {
                 Some((closure, _)) if decides && self.only_observes(&closure.body) => {
                     operand.tokens = self.predicate(expr)
+                }
+                Some((closure, borrow))
+                    if decides && is_active && self.may_only_observe(&closure.body) =>
+                {
+                    let predicate = self.observed_predicate(closure);
+                    operand.tokens = quote!(#borrow #predicate);
                 }
                 Some((closure, _)) if decides && is_active => {
                     self.refuse(closure, "cannot differentiate a closure that both decides and changes something; use a `for` loop");
@@ -149,11 +148,27 @@ impl Lowerer<'_> {
             }
             Expr::Path(path) if !is_capitalised(last_segment(&path.path)) => {
                 let name = last_segment(&path.path);
-                if let (Ty::Float(_), Some(arity)) = (
-                    self.qualifier_type(path),
-                    vocabulary::float_method_arity(&name.to_string()),
-                ) {
-                    let wrapped = self.wrapped_in_closure(expr, arity + 1);
+                let of_float = vocabulary::float_method_arity(&name.to_string())
+                    .filter(|_| self.qualifier_type(path).is_float());
+                let of = path
+                    .path
+                    .segments
+                    .iter()
+                    .nth_back(1)
+                    .map(|of| of.ident.to_string());
+                let is_operator = |&arity: &usize| {
+                    spellings::as_operator(
+                        of.as_deref().unwrap_or_default(),
+                        name,
+                        &vec![expr; arity],
+                    )
+                    .is_some()
+                };
+                if let Some(arity) = of_float
+                    .map(|arity| arity + 1)
+                    .or((1..=2).find(is_operator))
+                {
+                    let wrapped = self.wrapped_in_closure(expr, arity);
                     *operand = self.expr_as_closure(&wrapped, &Arguments::Canonical(None));
                 } else if path.qself.is_none()
                     && !path.path.is_ident("self")

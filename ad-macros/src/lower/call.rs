@@ -8,7 +8,6 @@ use super::closure::Arguments;
 use super::facts::{Fact, Key};
 use super::observing::checked_by;
 use super::operand::{Expect, Operand};
-
 use super::place::Purpose;
 use super::syntax::{bare, is_capitalised, last_segment, span_of};
 use super::variables::Origin;

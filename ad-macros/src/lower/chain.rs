@@ -7,7 +7,7 @@ use proc_macro2::Ident;
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprMethodCall};
 
-use super::facts::Key;
+use super::facts::{Fact, Key};
 use super::infer::turbofish_type;
 use super::looping::{Head, Turn};
 use super::operand::{Expect, Operand};
@@ -203,6 +203,21 @@ impl<'s> Lowerer<'s> {
         })
     }
 
+    /// `rfold`, which is the `fold` of the reversed chain.
+    pub(super) fn fold_from_back(
+        &mut self,
+        call: &ExprMethodCall,
+        expect: &Expect,
+    ) -> Option<Operand> {
+        let (chain, method, arguments) = (&call.receiver, &call.method, &call.args);
+        (method == "rfold" && self.is_iterator(chain)).then(|| {
+            self.made_up(
+                quote_spanned!(method.span()=> #chain.rev().fold(#arguments)),
+                expect,
+            )
+        })
+    }
+
     /// Lowers `sum`, `product`, `fold`, `for_each` or `collect` as a loop, if the types allow it.
     pub(super) fn consume_chain(
         &mut self,
@@ -314,6 +329,7 @@ impl<'s> Lowerer<'s> {
     fn collect(&mut self, chain: &Expr, head: &Head, vec: &Ident, result: &Expect) -> Operand {
         let (site, span) = (Key::of_site(head.span), head.span);
         let element = result.ty.element().cloned().unwrap_or(Ty::Unknown);
+        self.facts.learn(Key::of_variable(vec), Fact::Collects);
         self.accumulator(
             vec,
             Operand::constant(quote!(::std::vec::Vec::new()), result.ty.clone(), span),

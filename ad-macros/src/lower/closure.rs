@@ -219,7 +219,20 @@ impl Lowerer<'_> {
                     .assign(Op::Declare(quote!(#runtime::Inert)), shadow, quote!(), span);
             }
             Arguments::Canonical(_) => {
-                self.settle(shadow, Input::Inert, &operand);
+                let is_closure =
+                    |ty: &&syn::Type| ty.to_token_stream().to_string().contains("dyn Fn");
+                match expect
+                    .written
+                    .as_ref()
+                    .filter(is_closure)
+                    .and_then(self.source.shadow_of)
+                {
+                    Some(written) => {
+                        self.builder
+                            .assign(Op::Declare(written), shadow, quote!(), span)
+                    }
+                    None => self.settle(shadow, Input::Inert, &operand),
+                }
                 operand = self.with_shadow(operand, shadow);
             }
             Arguments::Inferred(_) => operand = self.with_shadow(operand, shadow),

@@ -17,7 +17,9 @@ impl Lowerer<'_> {
         if !self.builder.is_reachable() {
             return Operand::unit(span_of(expr));
         }
-        let operand = if self.must_take_apart(expr) || self.is_worth_taking_apart(expr, &expect.ty)
+        let operand = if self.must_take_apart(expr)
+            || expect.is_open()
+            || self.is_worth_taking_apart(expr, &expect.ty)
         {
             self.take_apart(expr, expect)
         } else {
@@ -49,6 +51,11 @@ impl Lowerer<'_> {
             }
             Expr::If(branch) => {
                 self.type_of(expr).is_float() && simple_tail(&branch.then_branch).is_some()
+            }
+            // What `Some(&[1.0])` holds coerces only where it is used.
+            Expr::Call(call) => {
+                as_name(&call.func).is_some_and(|name| name == "Some")
+                    && matches!(call.args.first(), Some(Expr::Reference(_)))
             }
             Expr::Macro(call) => {
                 vocabulary::is_diverging_macro(&last_segment(&call.mac.path).to_string())
@@ -157,7 +164,14 @@ impl Lowerer<'_> {
         } else {
             expect
         };
-        self.hold(Operand::constant(tokens, ty, span), hint)
+        let has_open_error = matches!(expr, Expr::Call(call) if as_name(&call.func).is_some_and(|name| name == "Ok"));
+        self.hold(
+            Operand {
+                has_open_error,
+                ..Operand::constant(tokens, ty, span)
+            },
+            hint,
+        )
     }
 
     /// A chain of calls, whose result may borrow from the temporaries that a `let` would drop.

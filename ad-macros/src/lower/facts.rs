@@ -46,6 +46,8 @@ pub enum Fact {
     LacksMut,
     /// It is a `Vec` that starts without elements, and without a written type.
     StartsEmpty,
+    /// It is the `Vec` of a `collect`, which is pushed to in one place.
+    Collects,
     /// Tuples that may have foreign parts are pushed to it.
     HoldsMixed,
     /// It is a closure that other code may call with anything.

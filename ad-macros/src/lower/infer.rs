@@ -55,7 +55,8 @@ impl Lowerer<'_> {
         let can_annotate = !text
             .split(|c: char| !c.is_alphanumeric() && c != '_')
             .any(|word| word == "impl")
-            && text != "!";
+            && text != "!"
+            && text != "_";
         Expect {
             ty: self.written_type(ty),
             written: can_annotate.then(|| ty.clone()),

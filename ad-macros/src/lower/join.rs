@@ -154,6 +154,15 @@ impl Lowerer<'_> {
         let active = arrivals
             .iter()
             .filter_map(|arrival| Some((arrival, arrival.input.value()?)));
+        let failure = active
+            .clone()
+            .find(|(arrival, _)| !arrival.operand.has_open_error)
+            .or(active.clone().next());
+        let failure = failure.map_or(Input::Inert, |found| found.0.input);
+        operand.has_open_error = expect.written.is_none()
+            && arrivals
+                .iter()
+                .any(|arrival| arrival.operand.has_open_error);
         let model = active
             .min_by_key(|&(_, value)| is_failure(value))
             .map(|found| found.0);
@@ -179,7 +188,11 @@ impl Lowerer<'_> {
             } else {
                 model.input
             };
-            self.settle(shadow, fallback, &operand);
+            if operand.has_open_error {
+                self.settle_result(shadow, [fallback, failure], &operand);
+            } else {
+                self.settle(shadow, fallback, &operand);
+            }
             shadow
         });
         if matches!(ty, Ty::Float(_)) || (ty == Ty::Bool && shadow.is_none()) {

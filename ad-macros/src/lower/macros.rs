@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::{Expr, Macro, Token};
 
-use super::observing::{checked_by, observing};
+use super::observing::{checked_by, observed, observing};
 use super::operand::{Expect, Operand};
 use super::syntax::{self, last_segment};
 use super::{Lowerer, stack, vocabulary};
@@ -150,6 +150,8 @@ impl Lowerer<'_> {
             is_sink(index)
                 || (self.only_observes(unnamed(argument)) && !syntax::jumps_out(argument))
         };
+        let may_observe =
+            |argument| self.may_only_observe(unnamed(argument)) && !syntax::jumps_out(argument);
         let tokens = match (arguments.iter().enumerate().all(observes), name, arguments) {
             (true, ..) => call.to_token_stream(),
             _ if vocabulary::is_diverging_macro(name) => call.to_token_stream(),
@@ -169,6 +171,9 @@ impl Lowerer<'_> {
                     quote_spanned!(span=> if #enabled !(#condition) { ::core::panic!(#message) }),
                     &Expect::any(),
                 );
+            }
+            _ if !name.starts_with("write") && arguments.iter().all(may_observe) => {
+                observed(call, span)
             }
             _ => {
                 return self.refuse(call, "cannot differentiate a macro whose arguments change something; bind them with `let` first");

@@ -1,10 +1,10 @@
 //! Method calls.
 
-use super::arguments::as_closure;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Expr, ExprMethodCall};
 
+use super::arguments::as_closure;
 use super::closure::Arguments;
 use super::facts::Key;
 use super::hiding::Lowered;
@@ -27,6 +27,7 @@ impl Lowerer<'_> {
         if let Some(result) = self
             .consume_chain(call, expect)
             .or_else(|| self.changing_search(call, expect))
+            .or_else(|| self.fold_from_back(call, expect))
             .or_else(|| self.query(expr, call, expect))
             .or_else(|| self.membership(call))
             .or_else(|| self.float_into(call, expect))
@@ -156,8 +157,8 @@ impl Lowerer<'_> {
     /// Asking a twin spells out all three ways to pass a receiver, and a closure would capture it
     /// by the strongest, dead code or not. So for a captured one the macro must choose.
     fn passing(&self, receiver: &Expr, name: &str, operands: &[Operand]) -> Passing {
-        // What a map holds may not be inferred until its entry is filled.
-        if name == "entry" {
+        // What a local map holds may not be inferred until its entry is filled.
+        if name == "entry" && !matches!(bare(receiver), Expr::Field(_)) {
             return Passing::Direct;
         }
         let root = self.root_variable(receiver).map(|id| &self.variables[id]);
@@ -183,15 +184,31 @@ impl Lowerer<'_> {
             || !root.lenders.is_empty();
         let may_consume = name.starts_with("into")
             || (as_name(receiver).is_some() && vocabulary::consumes_receiver(name));
+        // A field of a captured value may be a constant, whose method has no twin to ask.
+        let field = match bare(receiver) {
+            Expr::Field(field) => field.member.to_token_stream().to_string(),
+            _ => String::new(),
+        };
         if may_consume || operands.iter().any(|operand| operand.surely_active) {
             Passing::Direct
-        } else if !may_change || vocabulary::only_reads(name) {
+        } else if !may_change
+            || vocabulary::only_reads(name)
+            || self.only_shares && !field.is_empty()
+        {
             Passing::Shared
-        } else if vocabulary::changes_receiver(name) {
+        } else if vocabulary::changes_receiver(name) || field.contains("rng") {
             Passing::Unique
         } else {
             Passing::Direct
         }
+    }
+
+    fn is_declared_mutable(&self, place: &Expr) -> bool {
+        self.root_variable(place)
+            .map(|id| &self.variables[id])
+            .is_some_and(|root| {
+                root.access == Mutability::Mutable || matches!(root.ty, Ty::Unique(_))
+            })
     }
 
     fn is_temporary(&self, expr: &Expr) -> bool {
@@ -208,7 +225,14 @@ impl Lowerer<'_> {
         if matches!(receiver_type, Ty::Vec(_)) && (name == "push" || name == "iter_mut") {
             self.note_needs_mut(&call.receiver);
         }
-        let purpose = if self.is_temporary(&call.receiver) && vocabulary::changes_receiver(&name) {
+        // Only `IndexMut` gives a part that can be changed, as a call without a result surely does.
+        let changes_a_part = matches!(bare(&call.receiver), Expr::Index(_))
+            && *receiver_type == Ty::Unknown
+            && (vocabulary::changes_slice(&name)
+                || std::ptr::eq(call, self.discarded) && self.is_declared_mutable(&call.receiver));
+        let purpose = if changes_a_part
+            || self.is_temporary(&call.receiver) && vocabulary::changes_receiver(&name)
+        {
             Purpose::Write
         } else {
             Purpose::Read
@@ -267,20 +291,22 @@ impl Lowerer<'_> {
 
     /// The last argument as a closure, if it names a function that a standard method will call.
     pub(super) fn callback(&mut self, call: &ExprMethodCall) -> Option<std::rc::Rc<Expr>> {
-        let (arity, last) = (
-            vocabulary::callback_arity(&call.method.to_string())?,
-            call.args.last()?,
-        );
+        let (name, last) = (call.method.to_string(), call.args.last()?);
         let inner = if let Expr::Reference(reference) = bare(last) {
             &reference.expr
         } else {
             last
         };
+        let is_active_closure = self.root_variable(inner).is_some_and(|id| {
+            self.variables[id].origin == Origin::Closure && self.variables[id].active
+        });
+        let arity = vocabulary::callback_arity(&name)
+            .or(vocabulary::predicate_arity(&name).filter(|_| is_active_closure))?;
         let is_other_variable = self.root_variable(inner).is_some_and(|id| {
             let variable = &self.variables[id];
             variable.origin != Origin::Closure
                 && !matches!(
-                    call.method.to_string().as_str(),
+                    name.as_str(),
                     "map" | "for_each" | "fold" | "flat_map" | "filter_map"
                 )
         });

@@ -64,6 +64,24 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Chooses the shadow of the `Result` in `place` without asking for the type of its error.
+    /// `success` and `failure` are the shadows of results that it may hold.
+    pub(super) fn settle_result(
+        &mut self,
+        shadow: ValueId,
+        [success, failure]: [Input; 2],
+        place: &Operand,
+    ) {
+        let tokens = &place.tokens;
+        for (probed, fallback) in [
+            (quote!(__rt::Succeeding::of(&#tokens)), success),
+            (quote!(__rt::Failing), failure),
+        ] {
+            self.builder
+                .assign(Op::Settle(fallback), shadow, probed, place.span);
+        }
+    }
+
     /// Says that the elements of `sequence` have shadows like that of the place `element`.
     pub(super) fn holds_like(&mut self, sequence: ValueId, element: &Operand) {
         if let Input::Value(template) = self.template(element) {
@@ -88,7 +106,8 @@ impl Lowerer<'_> {
     pub(super) fn push_mixed(&mut self, vec: VariableId, operands: &mut [Operand]) {
         let key = self.variables[vec].key;
         let [receiver, pushed] = operands else { return };
-        if pushed.may_be_mixed() && self.facts.holds(key, Fact::StartsEmpty) {
+        let is_collected = pushed.ty == Ty::Unknown && self.facts.holds(key, Fact::Collects);
+        if (pushed.may_be_mixed() || is_collected) && self.facts.holds(key, Fact::StartsEmpty) {
             self.facts.learn(key, Fact::HoldsMixed);
             *pushed = self.hold(pushed.clone(), &Expect::any());
             if let Input::Value(sequence) = self.input(receiver) {

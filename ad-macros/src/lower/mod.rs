@@ -47,7 +47,7 @@ use std::rc::Rc;
 
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;
-use syn::Expr;
+use syn::{Expr, ExprMethodCall};
 
 use crate::ir::{Graph, Input, Kind, Op, Repr, Table, Ty, ValueId, VariableId};
 use crate::source::{Role, Source};
@@ -102,6 +102,10 @@ struct Lowerer<'a> {
     text_sinks: HashSet<String>,
     /// The names of the variables that plainly hold a `Cell` or the like.
     cells: HashSet<String>,
+    /// Whether this is the body of a closure that is called through `&`, and so changes no capture.
+    only_shares: bool,
+    /// The call whose result its statement drops.
+    discarded: *const ExprMethodCall,
     temporaries: usize,
     /// Whether the expression is on its way into an error or a message, where text is harmless.
     reporting: bool,
@@ -126,6 +130,8 @@ impl<'a> Lowerer<'a> {
             guarded: HashSet::new(),
             text_sinks: HashSet::new(),
             cells: HashSet::new(),
+            only_shares: false,
+            discarded: std::ptr::null(),
             temporaries: 0,
             reporting: false,
         }
@@ -195,9 +201,14 @@ impl<'a> Lowerer<'a> {
             let shadow =
                 self.builder
                     .value(Repr::Shadow, result.ty.clone(), Kind::Assigned, result.span);
-            let anchor = anchor.unwrap_or(Op::Settle(input));
-            self.builder
-                .assign(anchor, shadow, result.tokens.clone(), result.span);
+            match anchor {
+                Some(anchor) => {
+                    self.builder
+                        .assign(anchor, shadow, result.tokens.clone(), result.span)
+                }
+                None if result.has_open_error => self.settle_result(shadow, [input; 2], &result),
+                None => self.settle(shadow, input, &result),
+            }
             self.builder.assign(
                 Op::Convert(input),
                 shadow,

@@ -11,13 +11,40 @@ use syn::visit_mut::{self, VisitMut};
 
 use super::syntax::{self, as_name, is_compound_assignment};
 use super::{Lowerer, vocabulary};
-use crate::ir::Ty;
+use crate::ir::{Ty, VariableId};
 use crate::names;
 
 impl Lowerer<'_> {
     /// Whether `expr` can run as written although it mentions active values, given that nothing
     /// comes of it but a decision or a message: it changes nothing that could keep one.
     pub(super) fn only_observes(&self, expr: &Expr) -> bool {
+        let is_discrete = |&id: &VariableId| self.variables[id].ty.is_discrete();
+        !self.plainly_writes(expr) && self.changed_by(expr).iter().all(is_discrete)
+    }
+
+    /// The same, provided that the methods and closures that it calls take `&self`. [`observed`]
+    /// has rustc check that.
+    pub(super) fn may_only_observe(&self, expr: &Expr) -> bool {
+        struct Finder<'l, 's>(&'l Lowerer<'s>, bool);
+        impl Visit<'_> for Finder<'_, '_> {
+            fn visit_expr(&mut self, expr: &Expr) {
+                self.1 |= match expr {
+                    Expr::Assign(assign) => self.0.root_variable(&assign.left).is_some(),
+                    Expr::Binary(binary) if is_compound_assignment(binary.op) => {
+                        self.0.root_variable(&binary.left).is_some()
+                    }
+                    _ => false,
+                };
+                visit::visit_expr(self, expr);
+            }
+        }
+        let mut assigns = Finder(self, false);
+        assigns.visit_expr(expr);
+        !assigns.1 && !self.plainly_writes(expr)
+    }
+
+    /// Whether `expr` may write to something that no variable's name gives away.
+    fn plainly_writes(&self, expr: &Expr) -> bool {
         struct Finder(bool);
         impl Visit<'_> for Finder {
             fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
@@ -44,16 +71,9 @@ impl Lowerer<'_> {
                 self.0 = true;
             }
         }
-        if self.may_fill_a_cell(expr) {
-            return false;
-        }
         let mut finder = Finder(false);
         finder.visit_expr(expr);
-        !finder.0
-            && self
-                .changed_by(expr)
-                .iter()
-                .all(|&id| self.variables[id].ty.is_discrete())
+        finder.0 || self.may_fill_a_cell(expr)
     }
 
     /// Whether `expr` does more than read a variable that is declared as a cell.
@@ -130,6 +150,14 @@ impl Lowerer<'_> {
             .to_token_stream()
     }
 
+    /// The tokens of a predicate that [may only observe](Self::may_only_observe).
+    pub(super) fn observed_predicate(&self, closure: &syn::ExprClosure) -> TokenStream {
+        let (mut checked, span) = (closure.clone(), syntax::span_of(&closure.body));
+        let body = observed(&closure.body, span);
+        checked.body = syn::parse_quote!({ #body });
+        checked.into_token_stream()
+    }
+
     /// Has rustc check `code` without running it.
     pub(super) fn check_only(&mut self, code: &TokenStream, span: Span) {
         let runtime = names::runtime(Span::call_site().located_at(span));
@@ -144,6 +172,15 @@ impl Lowerer<'_> {
 pub fn observing(code: &impl ToTokens, span: Span) -> TokenStream {
     let runtime = names::runtime(Span::call_site().located_at(span));
     quote_spanned!(span=> #runtime::observing(|| #code))
+}
+
+/// The same, for code that may call differentiated closures.
+pub fn observed(code: &impl ToTokens, span: Span) -> TokenStream {
+    let (runtime, cx) = (
+        names::runtime(Span::call_site().located_at(span)),
+        names::local("cx"),
+    );
+    quote_spanned!(span=> #runtime::observe(#cx, || #code))
 }
 
 /// `value`, passed through the runtime's `check` so that an error points at `span`.

@@ -4,7 +4,8 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Expr, Type};
 
-use super::Lowerer;
+use super::syntax::{self, bare, last_segment};
+use super::{Lowerer, macros};
 use crate::ir::{Input, Kind, Op, Repr, Ty, ValueId, VariableId, Width};
 
 #[derive(Clone)]
@@ -22,6 +23,8 @@ pub struct Operand {
     pub reads: Vec<VariableId>,
     /// Whether its shadow is surely not a constant's.
     pub surely_active: bool,
+    /// Whether it is an `Ok(..)`, whose error may get its type only from later code.
+    pub has_open_error: bool,
     pub span: Span,
 }
 
@@ -40,6 +43,27 @@ impl Expect {
 
     pub fn of(ty: Ty) -> Self {
         Self { ty, written: None }
+    }
+
+    /// For a field or an argument. If it is a list of boxes, its place may want trait objects.
+    pub fn of_typed_place(expr: &Expr) -> Self {
+        let contents = match bare(expr) {
+            Expr::Macro(call) if last_segment(&call.mac.path) == "vec" => {
+                macros::as_array(&call.mac)
+            }
+            _ => None,
+        };
+        let is_list_of_boxes = matches!(contents.as_ref().unwrap_or(bare(expr)), Expr::Array(array)
+            if array.elems.first().is_some_and(|first| syntax::boxed(first).is_some_and(|(inner, _)| !matches!(inner, Expr::Closure(_)))));
+        Self {
+            ty: Ty::Unknown,
+            written: is_list_of_boxes.then(|| syn::parse_quote!(_)),
+        }
+    }
+
+    /// Whether only later code tells what the value coerces to.
+    pub fn is_open(&self) -> bool {
+        matches!(self.written, Some(Type::Infer(_)))
     }
 
     /// Keeps the expectation only for a primitive, to which nothing else coerces.
@@ -68,6 +92,7 @@ impl Operand {
             lasting: None,
             reads: Vec::new(),
             surely_active: false,
+            has_open_error: false,
             span,
         }
     }

@@ -107,6 +107,10 @@ impl Lowerer<'_> {
             {
                 Ty::Int
             }
+            // Only rustc's own shift lets the use of `1 << n` choose the type of the literal.
+            _ if matches!(binary.op, BinOp::Shl(_) | BinOp::Shr(_)) && types[0] == Ty::Int => {
+                Ty::Int
+            }
             _ if is_arithmetic(binary.op) && self.type_of(expr) == Ty::Int => Ty::Int,
             _ => Ty::Unknown,
         }

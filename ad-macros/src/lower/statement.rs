@@ -106,6 +106,9 @@ impl Lowerer<'_> {
             if self.has_conditional_attribute(expr) {
                 return;
             }
+            if let Expr::MethodCall(call) = bare(expr) {
+                self.discarded = call;
+            }
             self.in_scope(&Expect::any(), span, |this| {
                 let result = if let Expr::Assign(assign) = bare(expr) {
                     this.assign(assign)
@@ -258,7 +261,11 @@ impl Lowerer<'_> {
         let meets_active = facts.into_iter().any(|fact| self.facts.holds(key, fact));
         self.enter_site(Key::of_site(closure.inputs_begin.span));
         let value = if meets_active || self.mentions_active(expr) {
-            self.closure(closure, &Arguments::Canonical(Some(key)))
+            let only_shares = binding.mutability.is_none() && !self.facts.holds(key, Fact::Escapes);
+            let outer = std::mem::replace(&mut self.only_shares, only_shares);
+            let lowered = self.closure(closure, &Arguments::Canonical(Some(key)));
+            self.only_shares = outer;
+            lowered
         } else {
             self.note_changes_by(expr);
             Operand::constant(closure.to_token_stream(), Ty::Unknown, span_of(expr))

@@ -94,6 +94,22 @@ pub fn as_name(expr: &Expr) -> Option<&Ident> {
     }
 }
 
+/// The contents of `Box::new(..)`, and that path.
+pub fn boxed(expr: &Expr) -> Option<(&Expr, &syn::ExprPath)> {
+    let Expr::Call(call) = bare(expr) else {
+        return None;
+    };
+    let Expr::Path(function) = bare(&call.func) else {
+        return None;
+    };
+    let (owner, contents) = (
+        function.path.segments.iter().nth_back(1)?,
+        call.args.first()?,
+    );
+    (owner.ident == "Box" && last_segment(&function.path) == "new")
+        .then(|| (bare(contents), function))
+}
+
 /// The base of a field, a subscript or a `*`.
 pub fn place_base(expr: &Expr) -> Option<&Expr> {
     match bare(expr) {

@@ -73,9 +73,19 @@ pub fn changes_receiver(name: &str) -> bool {
         .iter()
         .any(|start| name.starts_with(start) && !matches!(name, "next_up" | "next_down"))
         || listed(
-            "nth nth_back any all position rposition peek by_ref push pop axpy gemv gemm ger apply",
+            "nth nth_back any all position rposition peek by_ref push pop entry axpy gemv gemm ger apply",
             name,
         )
+}
+
+/// The methods that take a slice by `&mut`.
+pub fn changes_slice(name: &str) -> bool {
+    hideable(name) == Some(Family::OfSlice)
+        && (changes_receiver(name)
+            || listed(
+                "clone_from_slice copy_within reverse rotate_left rotate_right",
+                name,
+            ))
 }
 
 /// Methods of iterators and options that take `self`.
@@ -96,7 +106,7 @@ pub fn takes_decision(name: &str) -> bool {
         || name.starts_with("select_nth_unstable_by")
         || listed(
             "filter max_by min_by max_by_key min_by_key any all position rposition find rfind take_while skip_while \
-             retain partition partition_point inspect dedup_by dedup_by_key next_if take_if chunk_by",
+             retain partition partition_point inspect inspect_err dedup_by dedup_by_key next_if take_if chunk_by",
             name,
         )
 }
@@ -109,6 +119,12 @@ pub fn callback_arity(name: &str) -> Option<usize> {
         "fold rfold reduce scan try_fold zip_map",
     ];
     by_arity.iter().position(|list| listed(list, name))
+}
+
+/// The same for a method whose closure [only decides](takes_decision).
+pub fn predicate_arity(name: &str) -> Option<usize> {
+    let compares = name.ends_with("_by") && name != "binary_search_by";
+    (takes_decision(name) && !name.starts_with("is_")).then_some(1 + usize::from(compares))
 }
 
 /// Whether `of::name(a, b)` is a standard method, and so the same as `a.name(b)`.
@@ -203,12 +219,12 @@ pub fn hideable(name: &str) -> Option<Family> {
         (
             Family::OfSlice,
             "array_windows as_chunks as_chunks_mut as_flattened as_flattened_mut binary_search binary_search_by \
-             binary_search_by_key chunk_by chunks  chunks_exact chunks_exact_mut chunks_mut clone_from_slice concat contains \
+             binary_search_by_key chunk_by chunks chunks_exact chunks_exact_mut chunks_mut clone_from_slice concat contains \
              copy_from_slice copy_within ends_with fill fill_with first first_chunk first_mut get get_disjoint_mut \
              get_mut is_sorted is_sorted_by is_sorted_by_key iter iter_mut last last_chunk last_mut partition_point \
              rchunks repeat reverse rotate_left rotate_right select_nth_unstable_by sort sort_by sort_by_cached_key \
              sort_by_key sort_unstable sort_unstable_by sort_unstable_by_key split_at split_at_checked split_at_mut \
-             split_first split_first_chunk split_first_mut split_last split_last_mut starts_with swap \
+             split_first split_first_chunk split_first_mut split_last split_last_chunk split_last_mut starts_with swap \
              swap_with_slice to_vec windows",
         ),
         (

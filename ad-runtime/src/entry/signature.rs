@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use crate::number::{Cotangent, First, Second, Tangential};
 use crate::protocol::{Convert, Nothing};
 use crate::shadow::{Concrete, Opaque, Shadow, Shadowed, Yes};
+use crate::tangent::Flatten;
 
 /// Takes a type back out of a function pointer, whose elision rule gave it its lifetimes.
 pub trait Returns {
@@ -44,13 +45,13 @@ macro_rules! in_every_mode {
             note = "derive `Differentiable` for it, or leave the parameter out of `wrt(..)`"
         )]
         pub trait $modal:
-            Shadowed<First, Shadow: $demand> + Shadowed<Tangential, Shadow: $demand> + Shadowed<Second, Shadow: $demand>
+            Flatten + Shadowed<First, Shadow: $demand> + Shadowed<Tangential, Shadow: $demand> + Shadowed<Second, Shadow: $demand>
         {
         }
 
         #[diagnostic::do_not_recommend]
         impl<T: ?Sized> $modal for T where
-            T: Shadowed<First, Shadow: $demand> + Shadowed<Tangential, Shadow: $demand> + Shadowed<Second, Shadow: $demand>
+            T: Flatten + Shadowed<First, Shadow: $demand> + Shadowed<Tangential, Shadow: $demand> + Shadowed<Second, Shadow: $demand>
         {
         }
     )*};

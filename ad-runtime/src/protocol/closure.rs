@@ -10,6 +10,7 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use super::adaptor::peel_to_self;
+use super::assumption::Observing;
 use super::convert::{Coerce, Convert, FromConstant, Read};
 use super::path::{Held, Star, simple_step};
 use super::pullback::{Pullback, Recorded, Same, Then};
@@ -47,15 +48,23 @@ macro_rules! from_constant {
 }
 from_constant!(Closure<A, R, M, No>, Mut<Closure<A, R, M, No>>, Boxed<Closure<A, R, M, No>>);
 
-/// Generated code gives `Box::new(|t| ..)` the shadow of the closure, which holds nothing.
-impl<A: Shadow, R: Shadow, M: Mode> Convert<Boxed<Self>> for Closure<A, R, M> {
-    type Back = Same<()>;
+/// Generated code gives `Box::new(|t| ..)` and `&mut |t| ..` the shadow of the closure, which holds
+/// nothing.
+macro_rules! behind_pointer {
+    ($($pointer:ident)*) => {$(
+        impl<A: Shadow, R: Shadow, M: Mode> Convert<$pointer<Self>> for Closure<A, R, M> {
+            type Back = Same<()>;
 
-    #[inline]
-    fn convert(self, ws: &Workspace) -> (Boxed<Self>, Same<()>) {
-        (Boxed::new(At::holding(self, ws).0), Same::NEW)
-    }
+            #[inline]
+            fn convert(self, ws: &Workspace) -> ($pointer<Self>, Same<()>) {
+                ($pointer::new(At::holding(self, ws).0), Same::NEW)
+            }
+        }
+    )*};
 }
+behind_pointer!(Mut Boxed);
+
+impl<A: Shadow, R: Shadow, M: Mode> FromConstant<Closure<A, R, M, No>> for Mut<Closure<A, R, M>> {}
 
 macro_rules! through_pointer {
     ($($pointer:ident)*) => {$(
@@ -85,6 +94,29 @@ type Answered<A, R> = (R, Recorded<<R as Shadow>::Cot, <A as Shadow>::Cot>);
 
 thread_local! {
     static MAILBOX: Cell<Option<(TypeId, NonNull<()>)>> = const { Cell::new(None) };
+}
+
+thread_local! {
+    /// The mode and the workspace of the innermost [`observe`].
+    static OBSERVER: Cell<Option<(TypeId, NonNull<Workspace>)>> = const { Cell::new(None) };
+}
+
+/// Runs a predicate or a message as it is written. It may call differentiated closures, which find
+/// their captures through `cx`; nothing that they record is kept.
+pub fn observe<Y, M: Mode>(cx: Cx<M>, code: impl Observing<Y>) -> Y {
+    struct Restore(Option<(TypeId, NonNull<Workspace>)>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            OBSERVER.set(self.0);
+        }
+    }
+
+    let _outer = Restore(OBSERVER.replace(Some((TypeId::of::<M>(), NonNull::from(&*cx)))));
+    let progress = cx.progress();
+    let value = code.run();
+    cx.forget_records_since(&progress);
+    value
 }
 
 /// Empties the mailbox even if the closure panics before it looks there.
@@ -150,13 +182,13 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
             Some((id, letter)) if id == TypeId::of::<Letter<A, R, M>>() => {
                 Frame::Called(letter.cast())
             }
-            _ => {
-                assert!(
-                    !C::YES,
+            _ if !C::YES => Frame::Plain(Box::new(Workspace::new::<M>())),
+            _ => match OBSERVER.get() {
+                Some((mode, workspace)) if mode == TypeId::of::<M>() => Frame::Observed(workspace),
+                _ => panic!(
                     "a closure that captures a differentiated value was called by plain code"
-                );
-                Frame::Plain(Box::new(Workspace::new::<M>()))
-            }
+                ),
+            },
         }
     }
 }
@@ -167,6 +199,8 @@ pub enum Frame<A: Shadow, R: Shadow, M> {
     Called(NonNull<Letter<A, R, M>>),
     /// Plain code called the closure, on constants.
     Plain(Box<Workspace>),
+    /// Code inside [`observe`] called it.
+    Observed(NonNull<Workspace>),
 }
 
 impl<A: Shadow, R: Shadow, M: Mode> Frame<A, R, M> {
@@ -181,6 +215,8 @@ impl<A: Shadow, R: Shadow, M: Mode> Frame<A, R, M> {
             }
             // SAFETY: by the promise made to `enter`. No pullback is ever run.
             Self::Plain(workspace) => (unsafe { workspace.context() }, A::CONSTANT),
+            // SAFETY: `observe` holds a context of this workspace, and drops what is recorded.
+            Self::Observed(workspace) => (unsafe { workspace.as_ref().context() }, A::CONSTANT),
         }
     }
 

@@ -103,3 +103,9 @@ impl No {
         (shadow, Same::NEW)
     }
 }
+
+/// The pullback of an argument that stands beside a lent receiver.
+#[inline]
+pub fn unchanged<S: Shadow>(_: S) -> Same<S::Cot> {
+    Same::NEW
+}

@@ -116,6 +116,38 @@ impl<T> Option<T> {
     }
 }
 
+/// The twin of a user's `impl From<Self> for Y`, where the orphan rule keeps `Y` from having it.
+pub trait IntoForeign<Y, M> {
+    type Takes;
+    type Shadow: Shadow;
+    type Pullback: Pullback<Seed = Cot<Self::Shadow>>;
+
+    fn __convert(self, call: Call<M, Self::Takes>) -> (Y, Self::Shadow, Self::Pullback);
+}
+
+macro_rules! from_derived {
+    ($([$($generics:tt)*] $target:ty;)*) => {$(
+        #[rules]
+        impl<$($generics)*> $target {
+            fn from<M: Mode, S: Derived + IntoForeign<$target, M, Takes = Takes>, Takes>(
+                value: S,
+                call: Call<M, Takes>,
+            ) -> ($target, S::Shadow, S::Pullback) {
+                value.__convert(call)
+            }
+        }
+    )*};
+}
+
+from_derived! {
+    [] f32;
+    [] f64;
+    [T] Vec<T>;
+    [T, const N: usize] [T; N];
+    [A, B] (A, B);
+    [A, B, C] (A, B, C);
+}
+
 /// Conversions that move the elements, and so keep their block.
 macro_rules! moves {
     ($([$($generics:tt)*] $source:ty => $target:ty;)*) => {$(

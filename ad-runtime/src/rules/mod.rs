@@ -6,10 +6,11 @@ mod clone;
 pub mod collections;
 #[cfg(feature = "num-complex")]
 mod complex;
-mod convert;
+pub mod convert;
 pub mod float;
 #[cfg(feature = "_matrices")]
 pub mod grid;
+mod growable;
 pub mod identity;
 pub mod iter;
 #[cfg(feature = "libm")]
@@ -42,6 +43,7 @@ pub mod prelude {
     #[cfg(feature = "num-traits")]
     pub use super::float::NumTraitsRules as _;
     pub use super::float::{DoubleBits as _, FloatQuestions as _, SingleBits as _};
+    pub use super::growable::{DequeGrowth as _, VecGrowth as _};
     pub use super::iter::{
         ChunksExactRules as _, IntoIteratorRules as _, IteratorAdaptors as _,
         IteratorConsumers as _, IteratorFolds as _, IteratorGathering as _, OptionIteration as _,
@@ -65,6 +67,7 @@ pub mod prelude {
     pub use crate::protocol::decoy::Unsuspected as _;
     pub use crate::protocol::{OtherReceiver as _, Receive as _, ReceiveValue as _};
     pub use crate::shadow::{
-        ProbeForeign as _, ProbeOneForeign as _, ProbeResult as _, ProbeTwoForeign as _,
+        ProbeFailure as _, ProbeForeign as _, ProbeOneForeign as _, ProbeResult as _,
+        ProbeSuccess as _, ProbeTwoForeign as _,
     };
 }

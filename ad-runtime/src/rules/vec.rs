@@ -1,8 +1,6 @@
-//! The methods that a `Vec` has beyond those of a slice.
+//! The methods that a `Vec` has beyond those of a slice and of a `VecDeque`.
 
-use std::ops::RangeBounds;
-
-use super::iter::{Iterate, Located, Slots, Stream, Streaming};
+use super::growable::keep;
 use super::support::*;
 
 queries!(VecQueries [T] Vec<T> {
@@ -11,11 +9,6 @@ queries!(VecQueries [T] Vec<T> {
     fn reserve_exact(&mut)(additional: usize) -> ();
     fn shrink_to_fit(&mut)() -> ();
 });
-
-/// Keeps the elements whose positions are in `kept`.
-fn keep<E: Shadow>(place: At<Seq<E>>, kept: &[usize], ws: &Workspace) -> Gathered<E> {
-    place.shorten(kept.len(), ws).gather(kept, ws)
-}
 
 /// Removes each element that `same` finds equal to the last one kept.
 fn dedup<T, E: Shadow>(
@@ -31,27 +24,6 @@ fn dedup<T, E: Shadow>(
         same
     });
     keep(place, &kept, ws)
-}
-
-/// Appends the items of `other` to the sequence at `place`, which has `len` elements, and passes
-/// their values to `extend`.
-#[inline]
-pub fn extend<U: IntoIterator, S: Iterate<U, M, Item: Coerce<E>>, E: Shadow, M: Mode>(
-    len: usize,
-    other: U,
-    call: Call<M, (SliceMut<E>, Raw<S>)>,
-    mut extend: impl FnMut(U::Item),
-) -> ToLast<Then<S::Back, Deferred>, 2> {
-    let (ws, (SliceMut(place), Raw(shadow))) = (&*call.cx, call.shadows);
-    let (items, back) = shadow.iterate(other, call.cx);
-    let deferred = Deferred::begin(ws);
-    place.append(len, ws, |filling| {
-        for (value, source) in items {
-            filling.push_converted(source, ws);
-            extend(value);
-        }
-    });
-    ToLast(Then(back, deferred))
 }
 
 #[rules(VecRules)]
@@ -82,18 +54,6 @@ impl<T> Vec<T> {
         )
     }
 
-    fn insert<M: Mode, E: Shadow>(
-        &mut self,
-        index: usize,
-        value: T,
-        call: Call<M, (SliceMut<E>, Ignored, E)>,
-    ) -> ((), Inert, Recorded<(), ((), (), E::Cot)>) {
-        let (len, (SliceMut(place), _, shadow)) = (self.len(), call.shadows);
-        self.insert(index, value);
-        let inserted = place.insert(len, index, shadow, &call.cx);
-        ((), Inert::CONSTANT, call.cx.erase(ToLast::<_, 3>(inserted)))
-    }
-
     fn remove<M: Mode, E: Shadow>(
         &mut self,
         index: usize,
@@ -114,57 +74,22 @@ impl<T> Vec<T> {
         (value, shadow, ToReceiver(removed))
     }
 
-    fn truncate<M: Mode, E: Shadow>(
+    fn extend_from_within<M: Mode, E: Shadow>(
         &mut self,
-        len: usize,
+        range: impl std::ops::RangeBounds<usize>,
         call: Call<M, (SliceMut<E>, Ignored)>,
-    ) -> ((), Inert, Outer<(), 2>) {
-        self.truncate(len);
-        call.shadows.0.0.shorten(self.len(), &call.cx);
-        ((), Inert::CONSTANT, no_flow())
-    }
-
-    fn clear<M: Mode, E: Shadow>(
-        &mut self,
-        call: Call<M, (SliceMut<E>,)>,
-    ) -> ((), Inert, Outer<(), 1>) {
-        self.clear();
-        call.shadows.0.0.shorten(0, &call.cx);
-        ((), Inert::CONSTANT, no_flow())
-    }
-
-    fn resize<M: Mode, E: Shadow>(
-        &mut self,
-        len: usize,
-        value: T,
-        call: Call<M, (SliceMut<E>, Ignored, E)>,
-    ) -> ((), Inert, ToLast<Prepared<Grown<E>, Spread<E>>, 3>)
+    ) -> ((), Inert, ToReceiver<Then<Grown<E>, Copied<E>>, 2>)
     where
         T: FaithfulClone,
     {
-        let (kept, (SliceMut(place), _, shadow)) = (self.len().min(len), call.shadows);
-        self.resize(len, value);
-        check_repeats(&self[kept..]);
-        let (seq, grown) = place.lengthen(len, 0, &call.cx);
-        let spread = seq.spread(kept..len, shadow, &call.cx);
-        ((), Inert::CONSTANT, ToLast(Prepared(grown, spread)))
-    }
-
-    fn resize_with<M: Mode, E: Shadow, R: Coerce<E>>(
-        &mut self,
-        len: usize,
-        mut make: impl FnMut() -> T,
-        call: Call<M, (SliceMut<E>, Ignored, Callback<(), R, M>)>,
-    ) -> ((), Inert, ToReceiver<Then<Grown<E>, Deferred>, 3>) {
-        let (cx, (SliceMut(place), _, callback)) = (call.cx, call.shadows);
-        self.reserve(len.saturating_sub(self.len()));
-        let (seq, grown) = place.lengthen(len, 0, &cx);
-        let (deferred, mut index) = (Deferred::begin(&cx), self.len());
-        self.resize_with(len, || {
-            index += 1;
-            callback.make_into(seq.at(index - 1), cx, &mut make)
-        });
-        ((), Inert::CONSTANT, ToReceiver(Then(grown, deferred)))
+        let (start, source, ws) = (self.len(), resolve(&range, self.len()), &*call.cx);
+        self.extend_from_within(range);
+        check_clones(&self[source.clone()], &self[start..]);
+        let (seq, grown) = call.shadows.0.0.lengthen(self.len(), 0, ws);
+        let copied =
+            seq.slice(start..self.len())
+                .clone_from(seq.slice(source.clone()), source.len(), ws);
+        ((), Inert::CONSTANT, ToReceiver(Then(grown, copied)))
     }
 
     fn extend_from_slice<M: Mode, E: Shadow>(
@@ -183,98 +108,6 @@ impl<T> Vec<T> {
             .slice(start..self.len())
             .clone_from(call.shadows.1, source.len(), ws);
         ((), Inert::CONSTANT, ToReceiver(Then(grown, copied)))
-    }
-
-    fn extend<U: IntoIterator, M: Mode, E: Shadow, S: Iterate<U, M, Item: Coerce<E>>>(
-        &mut self,
-        other: U,
-        call: Call<M, (SliceMut<E>, Raw<S>)>,
-    ) -> ((), Inert, ToLast<Then<S::Back, Deferred>, 2>)
-    where
-        Vec<T>: Extend<U::Item>,
-    {
-        (
-            (),
-            Inert::CONSTANT,
-            extend(self.len(), other, call, |value| self.extend([value])),
-        )
-    }
-
-    fn append<M: Mode, E: Shadow, F: Shadow>(
-        &mut self,
-        other: &mut Vec<T>,
-        call: Call<M, (SliceMut<E>, SliceMut<F>)>,
-    ) -> ((), Inert, Recorded<(), ((), ())>)
-    where
-        Seq<F>: Coerce<Seq<E>> + Shadow<Cot = ()>,
-    {
-        let (start, ws) = (self.len(), &*call.cx);
-        self.append(other);
-        let (source, back) = call.shadows.1.0.shorten(0, ws).coerce(ws);
-        let (seq, grown) = call.shadows.0.0.lengthen(self.len(), 0, ws);
-        let moved = seq
-            .slice(start..self.len())
-            .move_from(source, self.len() - start, ws);
-        (
-            (),
-            Inert::CONSTANT,
-            ws.erase(ToReceiver::<_, 2>(Then(Then(back, grown), moved))),
-        )
-    }
-
-    fn split_off<M: Mode, E: Shadow>(
-        &mut self,
-        at: usize,
-        call: Call<M, (SliceMut<E>, Ignored)>,
-    ) -> (Vec<T>, Seq<E>, ToReceiver<Copied<E>, 2>) {
-        let (len, value) = (self.len(), self.split_off(at));
-        let (tail, moved) = call
-            .shadows
-            .0
-            .0
-            .shorten(at, &call.cx)
-            .moved_out(at..len, &call.cx);
-        (value, tail, ToReceiver(moved))
-    }
-
-    fn drain<M: Mode, E: Shadow>(
-        &mut self,
-        range: impl RangeBounds<usize>,
-        call: Call<M, (SliceMut<E>, Ignored)>,
-    ) -> (
-        Stream<Located<std::vec::Drain<'_, T>, Slots<E>>>,
-        Streaming,
-        ToReceiver<Then<Copied<E>, Shifted<E>>, 2>,
-    ) {
-        let (len, ws) = (self.len(), &*call.cx);
-        let (gap, values) = (resolve(&range, len), self.drain(range));
-        // The slots close the gap now; nothing can look at the vector until the values have too.
-        let seq = call.shadows.0.0.shorten(len - gap.len(), ws);
-        let (drained, moved) = seq.moved_out(gap.clone(), ws);
-        let shifted = seq.shift(gap.end..len, gap.start, ws);
-        (
-            Stream::located(values, Slots(drained)),
-            Streaming,
-            ToReceiver(Then(moved, shifted)),
-        )
-    }
-
-    fn retain<M: Mode, E: Shadow>(
-        &mut self,
-        mut predicate: impl FnMut(&T) -> bool,
-        call: Call<M, (SliceMut<E>, Inert)>,
-    ) -> ((), Inert, ToReceiver<Gathered<E>, 2>) {
-        let (mut kept, mut positions) = (Vec::new(), 0..);
-        self.retain(|value| {
-            let (keeps, position) = (predicate(value), positions.next());
-            kept.extend(position.filter(|_| keeps));
-            keeps
-        });
-        (
-            (),
-            Inert::CONSTANT,
-            ToReceiver(keep(call.shadows.0.0, &kept, &call.cx)),
-        )
     }
 
     fn dedup<M: Mode, E: Shadow>(

@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 
 use super::{Boxed, Inert, Mut, Outcome, Real, Seq, Shadow};
 use crate::number::Mode;
+use crate::rules::support::Halves;
 use crate::workspace::Lane;
 
 #[diagnostic::on_unimplemented(
@@ -110,6 +111,34 @@ pub trait ProbeResult<S> {
 
 impl<T: Shadowed<M>, E, M: Mode> ProbeResult<T::Shadow> for Probe<Result<T, E>, M> {}
 
+/// Stands for a `Result` whose error may not be inferred yet. It settles the shadow of the success,
+/// and leaves that of the error to [`Failing`].
+pub struct Succeeding<T>(PhantomData<T>);
+
+impl<T> Succeeding<T> {
+    #[inline]
+    pub fn of<E>(_: &Result<T, E>) -> Self {
+        Self(PhantomData)
+    }
+}
+
+pub trait ProbeSuccess<S> {
+    #[inline]
+    fn __settle<F, B>(&self, _: Lane<Outcome<S, B>>, _: Lane<F>) {}
+}
+
+impl<T: Shadowed<M>, M: Mode> ProbeSuccess<T::Shadow> for Probe<Succeeding<T>, M> {}
+
+/// Settles the shadow of an error to that in the fallback.
+pub struct Failing;
+
+pub trait ProbeFailure {
+    #[inline]
+    fn __settle<F: Halves, A>(&self, _: Lane<Outcome<A, F::Second>>, _: Lane<F>) {}
+}
+
+impl<M> ProbeFailure for Probe<Failing, M> {}
+
 /// Takes `&mut self` only to come last.
 pub trait ProbeForeign {
     #[inline]
@@ -120,24 +149,34 @@ impl<T: ?Sized, M> ProbeForeign for &Probe<T, M> {}
 
 /// Tells whether a written type is differentiable: an inherent constant beats a trait's. With
 /// [`WrittenForeign`] in scope, `<T as Choose<{ <Written<T>>::SHADOWED }>>::Type` is `T` if it
-/// is, and otherwise a stand-in whose shadow is `Inert`.
+/// is, and otherwise a stand-in whose shadow is `Inert`. Given `SUCCEEDS` too, it sees through an
+/// alias of a `Result` whose error is foreign.
 pub struct Written<T: ?Sized>(PhantomData<T>);
 
 impl<T: Shadowed<crate::number::First> + ?Sized> Written<T> {
     pub const SHADOWED: bool = true;
 }
 
+impl<T: Shadowed<crate::number::First>, E> Written<Result<T, E>> {
+    pub const SUCCEEDS: bool = true;
+}
+
 pub trait WrittenForeign {
     const SHADOWED: bool = false;
+    const SUCCEEDS: bool = false;
 }
 
 impl<T: ?Sized> WrittenForeign for Written<T> {}
 
-pub trait Choose<const SHADOWED: bool> {
+pub trait Choose<const SHADOWED: bool, const SUCCEEDS: bool = false> {
     type Type: ?Sized;
 }
 
-impl<T: ?Sized> Choose<true> for T {
+impl<T, E> Choose<false, true> for Result<T, E> {
+    type Type = Option<T>;
+}
+
+impl<T: ?Sized, const SUCCEEDS: bool> Choose<true, SUCCEEDS> for T {
     type Type = T;
 }
 

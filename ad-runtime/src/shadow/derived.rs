@@ -14,6 +14,14 @@ impl<M: Mode, S: Shadow> Shadowed<M> for Casting<S> {
 }
 
 /// Declares a shadow and its cotangent, which wrap those of the tuple `$parts`.
+/// Compiles only for a field that may stand in a type with trait objects.
+pub const fn is_shadowed_field<T: Shadowed<crate::number::First> + ?Sized>() -> bool {
+    true
+}
+
+/// A type that derives `Differentiable`, and has something to differentiate.
+pub trait Derived {}
+
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __derived_shadow {

@@ -25,10 +25,10 @@ mod seq;
 
 pub use aggregate::Outcome;
 pub use canonical::{
-    Choose, IfWritten, Probe, ProbeForeign, ProbeResult, ShadowOf, Shadowed, Written,
-    WrittenForeign,
+    Choose, Failing, IfWritten, Probe, ProbeFailure, ProbeForeign, ProbeResult, ProbeSuccess,
+    ShadowOf, Shadowed, Succeeding, Written, WrittenForeign,
 };
-pub use derived::{Casting, Dropping, WithoutDrop, drops_quietly};
+pub use derived::{Casting, Derived, Dropping, WithoutDrop, drops_quietly, is_shadowed_field};
 pub use fixed::{Constant, Fixed, Inert, Lasting, Lost};
 pub use mixed::{ProbeOneForeign, ProbeTwoForeign};
 pub use opaque::Opaque;

@@ -148,3 +148,21 @@ fn sums_a_series(x: &[f64]) -> f64 {
 fn an_own_iterator_has_the_adaptors() {
     check_all_modes!(sums_a_series, POINT);
 }
+
+#[differentiate]
+fn nested(values: &mut impl Iterator<Item = f64>) -> f64 {
+    match values.next() {
+        Some(value) => (value + nested(values)).sin(),
+        None => 0.0,
+    }
+}
+
+#[differentiate]
+fn recurses(x: &[f64]) -> f64 {
+    nested(&mut x.iter().map(|x| x * x))
+}
+
+#[test]
+fn a_borrowed_iterator_may_go_to_a_recursive_call() {
+    check_all_modes!(recurses, POINT);
+}

@@ -7,6 +7,7 @@ use ad_runtime::differentiate;
 use super::mix;
 
 check!(
+    deque_edits,
     sliding_window,
     deque_ends,
     lookups,
@@ -148,4 +149,23 @@ fn inferred(x: &[f64]) -> f64 {
         *sums.entry(i % 2).or_insert(0.0) += a;
     }
     map[&1] * deque[2] + sums[&0] * sums[&1]
+}
+
+#[differentiate]
+fn deque_edits(x: &[f64]) -> f64 {
+    let mut d: VecDeque<f64> = x.iter().copied().collect();
+    d.pop_front();
+    d.resize(7, x[0] * x[1]);
+    d.insert(1, x[2].sin());
+    let removed = d.remove(3).unwrap() + d.remove(d.capacity()).unwrap_or(0.5);
+    d.retain(|value| *value > -0.35);
+    d.resize_with(8, || x[3].cos());
+    let mut tail = d.split_off(4);
+    tail.append(&mut d);
+    let front: f64 = tail.drain(..2).product();
+    tail.retain_mut(|value| {
+        *value *= front;
+        value.abs() < 1.0
+    });
+    removed * mix(&tail.range(1..).copied().collect::<Vec<_>>())
 }

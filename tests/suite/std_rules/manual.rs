@@ -12,6 +12,7 @@ const ROWS: &[(&str, &[&str])] = &[
         &["slice/mod", "slice/borrow", "slice/mutate", "slice/sort"],
     ),
     ("arrays", &["array"]),
+    ("`Vec`, `VecDeque`", &["growable"]),
     ("`Vec`", &["vec"]),
     ("starting an iteration", &["iter/sources"]),
     ("iterator adaptors", &["iter/adaptors"]),

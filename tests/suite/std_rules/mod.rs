@@ -80,6 +80,7 @@ mod guards;
 mod idioms;
 mod manual;
 mod mixed;
+mod observers;
 mod options;
 mod slices;
 mod values;

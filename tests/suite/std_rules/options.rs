@@ -5,6 +5,7 @@ use ad_runtime::differentiate;
 use super::mix;
 
 check!(
+    inspected,
     defaults,
     option_closures,
     option_pairs,
@@ -133,4 +134,16 @@ fn result_closures(x: &[f64]) -> f64 {
         logarithm(x[5]).map_or_else(|e| e * x[0], |l| l * x[1]),
         logarithm(x[0]).map_or(x[3], |l| l * l),
     ])
+}
+
+#[differentiate]
+fn inspected(x: &[f64]) -> f64 {
+    let found = x
+        .first()
+        .inspect(|first| assert!(first.is_finite()))
+        .ok_or(x[1]);
+    let checked = found
+        .inspect(|first| assert!(**first == x[0]))
+        .inspect_err(|_| unreachable!());
+    checked.unwrap().sin()
 }

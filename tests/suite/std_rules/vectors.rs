@@ -5,6 +5,7 @@ use ad_runtime::differentiate;
 use super::mix;
 
 check!(
+    from_the_back,
     grows_past_its_block,
     reuses_slots,
     inserts_and_removes,
@@ -149,4 +150,16 @@ fn a_cleared_buffer_keeps_its_adjoints() {
     let heap = crate::support::heap::first_call(|| refills::grad(&x, 100));
     assert_eq!(refills::grad(&x, 100).iter().sum::<f64>(), 100.0);
     assert!(heap.bytes < 10 * size_of_val(&x[..]), "{heap:?}");
+}
+
+#[differentiate]
+fn from_the_back(x: &[f64]) -> f64 {
+    let mut v = x.to_vec();
+    v.extend_from_within(1..3);
+    v.retain_mut(|value| {
+        *value *= x[0];
+        *value < 1.0
+    });
+    let (rest, [a, b]) = v.split_last_chunk().unwrap();
+    rest.iter().rfold(a * b, |total, value| total.sin() + value)
 }

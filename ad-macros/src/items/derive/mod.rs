@@ -2,6 +2,7 @@
 //!
 //! For a type `Name` it declares the public `NameTangent` and, out of sight, a shadow that holds
 //! the shadows of the fields of all variants side by side. Every impl goes field by field.
+//! A type that holds trait objects has a shadow, but no tangent.
 
 mod boundary;
 mod dropping;
@@ -16,7 +17,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
 use crate::names;
-use model::Model;
+use model::{Field, Model};
 
 pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
     let mut model = Model::parse(syn::parse2(item)?)?;
@@ -25,8 +26,13 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
         let constant = constant(&model);
         return Ok(quote!(#deref #constant));
     }
-    let declaration = tangent::declaration(&model);
     let dropping = dropping::check(&model);
+    if model.active_fields().any(Field::holds_trait_object) {
+        let (proofs, shadow) = (vet::fields(&mut model), shadow::items(&model));
+        let floats = tangent::floats_beside_trait_objects(model);
+        return Ok(quote!(#deref const _: () = { #dropping #proofs #shadow #floats };));
+    }
+    let declaration = tangent::declaration(&model);
     let proofs = vet::fields(&mut model);
     let tangent = tangent::impls(&model);
     let shadow = shadow::items(&model);

@@ -5,6 +5,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{GenericParam, Generics, Member, PathArguments, Type, TypePath, Visibility};
 
+use crate::items::types;
 use crate::names;
 
 pub struct Model {
@@ -148,6 +149,10 @@ impl Variant {
 }
 
 impl Field {
+    pub fn holds_trait_object(&self) -> bool {
+        types::contains(&self.ty, |part| matches!(part, Type::TraitObject(_)))
+    }
+
     pub fn member_of(&self, side: Side) -> &Member {
         match (side, &self.tangent_member) {
             (Side::Tangent, Some(member)) => member,

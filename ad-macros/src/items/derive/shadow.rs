@@ -95,6 +95,7 @@ pub fn items(model: &Model) -> TokenStream {
         {
             type Shadow = #shadow<#arguments>;
         }
+        impl<#own_parameters> #runtime::Derived for #ty where #bounds {}
         #(#fields)*
     }
 }

@@ -72,6 +72,23 @@ fn declare_fields(model: &Model, variant: &Variant) -> TokenStream {
     }
 }
 
+/// `Flatten` for a type without a tangent, which lets its clones be checked.
+pub fn floats_beside_trait_objects(mut model: Model) -> TokenStream {
+    for field in model
+        .variants
+        .iter_mut()
+        .flat_map(|variant| &mut variant.fields)
+    {
+        field.tangent_member = field
+            .tangent_member
+            .take()
+            .filter(|_| !field.holds_trait_object());
+    }
+    let (ty, parameters, items) = (&model.ty, model.parameters(), flatten(&model, Side::Value));
+    let bounds = model.bounds_with(&quote!(::ad_runtime::Flatten));
+    quote!(#[automatically_derived] impl<#parameters> ::ad_runtime::Flatten for #ty where #bounds { #items })
+}
+
 pub fn impls(model: &Model) -> TokenStream {
     let (ty, name) = (&model.ty, model.tangent_name());
     let TangentGenerics {

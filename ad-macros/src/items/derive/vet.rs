@@ -8,7 +8,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::Type;
 use syn::spanned::Spanned;
 
-use super::model::Model;
+use super::model::{Field, Model};
 use crate::items::types;
 use crate::names;
 
@@ -17,7 +17,12 @@ use crate::names;
 fn proof(model: &Model, ty: &Type) -> Option<TokenStream> {
     let (runtime, fixed) = (names::runtime(ty.span()), model.without_lifetimes(ty));
     let is_certain = types::is_primitive(ty) || model.is_generic(ty);
-    (!is_certain).then(|| quote_spanned!(ty.span()=> #runtime::is_field::<#fixed>()))
+    let check = if model.active_fields().any(Field::holds_trait_object) {
+        quote_spanned!(ty.span()=> is_shadowed_field)
+    } else {
+        quote_spanned!(ty.span()=> is_field)
+    };
+    (!is_certain).then(|| quote_spanned!(ty.span()=> #runtime::#check::<#fixed>()))
 }
 
 fn through(ty: &Type, proof: &TokenStream) -> Type {

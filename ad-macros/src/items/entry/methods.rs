@@ -173,6 +173,11 @@ impl Writer<'_> {
         let bounds = self.vector_bounds(Mode::First);
 
         let operands = self.operands(Form::Twin(Mode::First), Source::Nowhere, Sink::Returned);
+        // Left to inference, a result that is not differentiable would fail here rather than at a call.
+        let result = match self.with_purpose(Purpose::Out).next() {
+            None => (output.wrap)(quote!(#payload)),
+            Some(_) => quote!(_),
+        };
         let pullback = quote!(impl ::core::ops::FnOnce(#runtime::Tangent<#key>) -> #gradient + use<#(#captures),*>);
         let owned = self.method(
             "vjp",
@@ -180,7 +185,7 @@ impl Writer<'_> {
             (quote!(), quote!((#payload, #pullback))),
             &bounds,
             &self.wrap(&quote! {
-                unsafe { #runtime::record::<#reading, #key, _, _, _, _, _>(#operands) }.map(|(#value, #tape)| {
+                unsafe { #runtime::record::<#reading, #key, _, _, #result, _, _>(#operands) }.map(|(#value, #tape)| {
                     (#value, move |#seed| { let #all = #tape.pull(&#seed); #pick })
                 })
             }),

@@ -3,11 +3,10 @@
 use std::collections::{VecDeque, vec_deque};
 
 use crate::rules::convert::moves;
-use crate::rules::iter::{Iterate, Slots, SlotsMut, Walk, walk};
+use crate::rules::iter::{Slots, SlotsMut, Walk, walk};
 use crate::rules::mem::Swapped;
 use crate::rules::slice::rotate_left;
 use crate::rules::support::*;
-use crate::rules::vec::extend;
 
 impl<T: Shadowed<M>, M: Mode> Shadowed<M> for VecDeque<T> {
     type Shadow = Seq<T::Shadow>;
@@ -24,6 +23,7 @@ queries!(DequeQueries [T] VecDeque<T> {
     fn len(&)() -> usize;
     fn is_empty(&)() -> bool;
     fn contains(&)(value: &T) -> bool, where [T: PartialEq];
+    fn capacity(&)() -> usize;
     fn reserve(&mut)(additional: usize) -> ();
 });
 
@@ -188,6 +188,26 @@ impl<T> VecDeque<T> {
         )
     }
 
+    fn remove<M: Mode, E: Shadow>(
+        &mut self,
+        index: usize,
+        call: Call<M, (SliceMut<E>, Ignored)>,
+    ) -> (
+        Option<T>,
+        Outcome<E>,
+        ToReceiver<Wrapped<Option<Removed<E>>>, 2>,
+    ) {
+        let (len, value) = (self.len(), self.remove(index));
+        let (shadow, removed) = (index < len)
+            .then(|| call.shadows.0.0.remove(len, index, index + 1, &call.cx))
+            .unzip();
+        (
+            value,
+            Outcome::success(shadow.unwrap_or(E::CONSTANT)),
+            ToReceiver(Wrapped(removed)),
+        )
+    }
+
     fn swap<M: Mode, E: Shadow>(
         &mut self,
         a: usize,
@@ -228,39 +248,6 @@ impl<T> VecDeque<T> {
         )
     }
 
-    fn truncate<M: Mode, E: Shadow>(
-        &mut self,
-        len: usize,
-        call: Call<M, (SliceMut<E>, Ignored)>,
-    ) -> ((), Inert, Outer<(), 2>) {
-        self.truncate(len);
-        call.shadows.0.0.shorten(self.len(), &call.cx);
-        ((), Inert::CONSTANT, no_flow())
-    }
-
-    fn clear<M: Mode, E: Shadow>(
-        &mut self,
-        call: Call<M, (SliceMut<E>,)>,
-    ) -> ((), Inert, Outer<(), 1>) {
-        call.shadows.0.0.shorten(0, &call.cx);
-        (self.clear(), Inert::CONSTANT, no_flow())
-    }
-
-    fn extend<U: IntoIterator, M: Mode, E: Shadow, S: Iterate<U, M, Item: Coerce<E>>>(
-        &mut self,
-        other: U,
-        call: Call<M, (SliceMut<E>, Raw<S>)>,
-    ) -> ((), Inert, ToLast<Then<S::Back, Deferred>, 2>)
-    where
-        VecDeque<T>: Extend<U::Item>,
-    {
-        (
-            (),
-            Inert::CONSTANT,
-            extend(self.len(), other, call, |value| self.extend([value])),
-        )
-    }
-
     fn make_contiguous<M: Mode, E: Shadow>(
         &mut self,
         call: Call<M, (SliceMut<E>,)>,
@@ -273,6 +260,15 @@ impl<T> VecDeque<T> {
         call: Call<M, (Slice<E>,)>,
     ) -> Walk<vec_deque::Iter<'_, T>, Slots<E>, 1> {
         walk(self.iter(), Slots(call.shadows.0.0))
+    }
+
+    fn range<M: Mode, E: Shadow>(
+        &self,
+        range: impl std::ops::RangeBounds<usize>,
+        call: Call<M, (Slice<E>, Ignored)>,
+    ) -> Walk<vec_deque::Iter<'_, T>, Slots<E>, 2> {
+        let (part, values) = (resolve(&range, self.len()), self.range(range));
+        walk(values, Slots(call.shadows.0.0.slice(part)))
     }
 
     fn iter_mut<M: Mode, E: Shadow>(

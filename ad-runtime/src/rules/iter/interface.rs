@@ -13,7 +13,7 @@ use crate::rules::support::*;
 /// What generated signatures and bodies name.
 pub mod handover {
     pub use super::super::adapt::Made;
-    pub use super::{Parked, Yields, give, receive};
+    pub use super::{Parked, Yields, give, hide, receive, spill};
 }
 
 /// The shadow of a `V` whose items convert to the shadow `E`.
@@ -76,6 +76,18 @@ impl<V, S: Source, M> Adapt<(V, S)> for Spilling<M> {
     }
 }
 
+/// The items of `stream`, with a source that can be named.
+#[inline]
+pub fn spill<I, M>(stream: Stream<I>, cx: Cx<M>) -> Adapted<I, Spilling<M>> {
+    Adapted(stream.0, Spilling(cx))
+}
+
+/// Hides the type of a borrowed iterator, which would grow with each recursive call.
+#[inline]
+pub fn hide<T>(items: &mut impl Iterator<Item = T>) -> Stream<&mut dyn Iterator<Item = T>> {
+    Stream(items)
+}
+
 type Given<I, P, B, M> = (Stream<Adapted<I, Spilling<M>>>, Streaming, Then<P, B>);
 
 /// Turns the result of a body into that of its twin.
@@ -85,6 +97,6 @@ pub fn give<E: Shadow, V: IntoIterator, S: Yields<V, E, M>, P, M: Mode>(
     cx: Cx<M>,
 ) -> Given<S::Items, P, S::Back, M> {
     let (items, back) = shadow.items(value, cx);
-    let stream = Stream(Adapted(items, Spilling(cx)));
+    let stream = Stream(spill(Stream(items), cx));
     (stream, Streaming, Then(pullback, back))
 }

@@ -98,6 +98,18 @@ impl<T> Option<T> {
         (self.or(other), Outcome::success(shadow), pullback)
     }
 
+    fn inspect<M: Mode, A: Shadow>(
+        self,
+        function: impl FnOnce(&T),
+        call: Call<M, (Cases<A>, Inert)>,
+    ) -> (Option<T>, Outcome<A>, Unchanged<A, Inert, 2>) {
+        (
+            self.inspect(function),
+            Outcome::success(call.shadows.0.0),
+            ToReceiver(Same::NEW),
+        )
+    }
+
     fn or_else<M: Mode, A: Join<R::First>, R: Halves<Second = Inert>>(
         self,
         other: impl FnOnce() -> Option<T>,

@@ -68,6 +68,32 @@ impl<T, E> Result<T, E> {
         )
     }
 
+    fn inspect<M: Mode, A: Shadow, B: Shadow>(
+        self,
+        function: impl FnOnce(&T),
+        call: Call<M, (Cases<A, B>, Inert)>,
+    ) -> (Result<T, E>, Outcome<A, B>, Unchanged<A, B, 2>) {
+        let Cases(success, failure) = call.shadows.0;
+        (
+            self.inspect(function),
+            Outcome(success, failure),
+            ToReceiver(Same::NEW),
+        )
+    }
+
+    fn inspect_err<M: Mode, A: Shadow, B: Shadow>(
+        self,
+        function: impl FnOnce(&E),
+        call: Call<M, (Cases<A, B>, Inert)>,
+    ) -> (Result<T, E>, Outcome<A, B>, Unchanged<A, B, 2>) {
+        let Cases(success, failure) = call.shadows.0;
+        (
+            self.inspect_err(function),
+            Outcome(success, failure),
+            ToReceiver(Same::NEW),
+        )
+    }
+
     fn as_mut<M: Mode, A: Shadow, B: Shadow>(
         &mut self,
         call: Call<M, (ValMut<Outcome<A, B>>,)>,

@@ -322,6 +322,23 @@ impl<T> [T] {
         )
     }
 
+    fn split_last_chunk<const N: usize, E: Shadow>(
+        &self,
+        call: Call<impl Mode, (Slice<E>,)>,
+    ) -> (
+        Option<(&[T], &[T; N])>,
+        Outcome<(Seq<E>, [E; N])>,
+        Recorded<(((), [E::Cot; N]), ()), ((),)>,
+    ) {
+        let (seq, start) = (call.shadows.0.0, self.len().checked_sub(N));
+        let slot = array_at::<E, N>(seq, start);
+        let parts = Outcome::success((seq.slice(0..start.unwrap_or(0)), slot.get(&call.cx)));
+        let pullback = call
+            .cx
+            .record(move |ws, (((), chunk), ())| (slot.deposit(chunk, ws),));
+        (self.split_last_chunk(), parts, pullback)
+    }
+
     fn as_chunks<const N: usize, E: Shadow>(
         &self,
         call: Call<impl Mode, (Slice<E>,)>,
