@@ -35,6 +35,18 @@ macro_rules! on_and_off {
     }};
 }
 
+macro_rules! beside_by_hand {
+    ($criterion:ident, $name:ident, $case:ident) => {{
+        use workloads::$case::{by_hand, data, objective, points};
+        let (x, data) = (&points()[0][..], &data());
+        group!($criterion, $name:
+            "function" objective[x, data],
+            "on" objective::value_and_grad[x, data],
+            "by_hand" by_hand[x, data]
+        );
+    }};
+}
+
 fn wave(n: usize) -> Vec<f64> {
     (0..n).map(|i| (0.37 * i as f64).sin()).collect()
 }
@@ -68,17 +80,8 @@ fn representations(c: &mut Criterion) {
         "on" field_assignment::value_and_grad[X, 100]
     );
 
-    let (x, penalties) = (wave(3000), penalties(3000));
-    group!(c, small_unions:
-        "function" small_unions[&x],
-        "on" small_unions::value_and_grad[&x],
-        "by_hand" small_unions_by_hand[&x]
-    );
-    group!(c, dynamic_dispatch:
-        "function" dynamic_dispatch[&x, &penalties],
-        "on" dynamic_dispatch::value_and_grad[&x, &penalties],
-        "by_hand" dynamic_dispatch_by_hand[&x, &penalties]
-    );
+    beside_by_hand!(c, small_unions, small_union);
+    beside_by_hand!(c, dynamic_dispatch, dynamic_dispatch);
 
     let (x, matrix, b) = affine_problem(1000);
     let a = LowerTriangular::new(matrix.clone());

@@ -1,5 +1,6 @@
-//! What the other modes cost: `jvp` over the function, `hvp` over the gradient, and a checkpointed
-//! gradient over one that stores every step. Run it with `cargo bench --bench modes`.
+//! What the other modes cost: `jvp` over the function, `hvp` over the gradient, a Jacobian over its
+//! columns, and a checkpointed gradient over one that stores every step.
+//! Run it with `cargo bench --bench modes`.
 
 #![allow(
     clippy::needless_range_loop,
@@ -36,6 +37,29 @@ macro_rules! cases {
     }),*]};
 }
 
+#[differentiate(wrt(peaks))]
+fn spectrum(peaks: &[f64], samples: usize) -> Vec<f64> {
+    let height = |t: f64| -> f64 {
+        let peaks = peaks.chunks_exact(3);
+        peaks
+            .map(|p| p[0] * (-((t - p[1]) / p[2]).powi(2)).exp())
+            .sum()
+    };
+    (0..samples).map(|i| height(i as f64 / 100.0)).collect()
+}
+
+fn jacobian_over_columns() -> f64 {
+    let peaks = &[1.0, 2.0, 3.0, 0.5, 5.0, 2.0, 2.0, 8.0, 4.0];
+    let column = |axis| {
+        let unit: [f64; 9] = std::array::from_fn(|i| f64::from(i == axis));
+        spectrum::jvp(black_box(peaks), 1000, &unit)
+    };
+    ratio(
+        || spectrum::jacobian(black_box(peaks), 1000),
+        || std::array::from_fn::<_, 9, _>(column),
+    )
+}
+
 macro_rules! burgers {
     ($name:ident, $steps:expr) => {
         #[differentiate]
@@ -64,8 +88,11 @@ fn main() {
     let [jvp, hvp] = [0, 1].map(|column| geometric_mean(all.iter().map(|ratios| ratios[column])));
     println!("| geometric mean | {jvp:.2} | {hvp:.2} |");
 
+    let cost = jacobian_over_columns();
+    println!("\nA Jacobian of 1000 x 9, over one jvp for each column: {cost:.2}");
+
     let start = &Vec::from_iter((0..128).map(|i| (0.05 * f64::from(i)).sin()));
     assert_eq!(repeated(start, 0.01), stored(start, 0.01));
     let cost = ratio(|| repeated::grad(start, 0.01), || stored::grad(start, 0.01));
-    println!("\n40,000 steps on 128 values, checkpointed over stored: {cost:.2}");
+    println!("40,000 steps on 128 values, checkpointed over stored: {cost:.2}");
 }

@@ -140,11 +140,7 @@ fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
     generics
         .params
         .push(parse_quote!(__F: ::core::ops::FnOnce #shape));
-    generics.params.push(parse_quote!(#mode: #runtime::Mode));
-    generics
-        .make_where_clause()
-        .predicates
-        .extend(signature.bounds(&mode));
+    let generics = signature.with_mode(generics);
     let (generics, _, bounds) = generics.split_for_impl();
     let ending = format!("::{}", syn::ext::IdentExt::unraw(signature.name()));
     quote! {

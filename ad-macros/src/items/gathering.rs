@@ -58,9 +58,8 @@ pub fn expand(block: &ItemImpl, method: &mut Method) -> Result<TokenStream> {
     generics
         .params
         .push(parse_quote!(__S: #runtime::gathering::Source));
-    generics.params.push(parse_quote!(#mode: #runtime::Mode));
+    let mut generics = signature.with_mode(generics);
     let bounds = &mut generics.make_where_clause().predicates;
-    bounds.extend(signature.bounds(&mode));
     bounds.push(parse_quote!(#runtime::Seq<__S::Shadow>: #runtime::Coerce<#seq>));
     let (generics, _, bounds) = generics.split_for_impl();
 

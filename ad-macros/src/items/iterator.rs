@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
-use syn::{ItemImpl, parse_quote};
+use syn::ItemImpl;
 
 use super::block::Method;
 use super::shape::Shape;
@@ -28,12 +28,7 @@ pub fn expand(block: &ItemImpl, method: &Method) -> Option<TokenStream> {
         item[0].shadow(&mode),
         names::twin(signature.name()),
     );
-    let mut generics = block.generics.clone();
-    generics.params.push(parse_quote!(#mode: #runtime::Mode));
-    generics
-        .make_where_clause()
-        .predicates
-        .extend(signature.bounds(&mode));
+    let generics = signature.with_mode(block.generics.clone());
     let ((own, _, own_bounds), (generics, _, bounds)) =
         (block.generics.split_for_impl(), generics.split_for_impl());
     let (self_type, allow, inherited) = (

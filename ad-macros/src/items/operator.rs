@@ -125,16 +125,7 @@ fn without_lifetimes(generics: &Generics) -> Option<Generics> {
 }
 
 fn header(generics: &Generics, signature: &Signature) -> (TokenStream, TokenStream) {
-    let (runtime, mode, mut generics) = (
-        names::runtime(Span::call_site()),
-        twin::mode(),
-        generics.clone(),
-    );
-    generics.params.push(parse_quote!(#mode: #runtime::Mode));
-    generics
-        .make_where_clause()
-        .predicates
-        .extend(signature.bounds(&mode));
+    let generics = signature.with_mode(generics.clone());
     let (generics, _, bounds) = generics.split_for_impl();
     (quote!(impl #generics), quote!(#bounds))
 }

@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{
-    Error, FnArg, Ident, Index, Pat, ReceiverKind, Result, ReturnType, Safety, Type,
+    Error, FnArg, Generics, Ident, Index, Pat, ReceiverKind, Result, ReturnType, Safety, Type,
     WherePredicate, parse_quote,
 };
 
@@ -169,6 +169,17 @@ impl Signature {
             .chain(self.operator_bounds(mode))
             .chain(self.modal_bounds())
             .collect()
+    }
+
+    /// `generics` with the mode as a further parameter, and the bounds that the twin needs in it.
+    pub fn with_mode(&self, mut generics: Generics) -> Generics {
+        let (runtime, mode) = (names::runtime(Span::call_site()), super::twin::mode());
+        generics.params.push(parse_quote!(#mode: #runtime::Mode));
+        generics
+            .make_where_clause()
+            .predicates
+            .extend(self.bounds(&mode));
+        generics
     }
 
     /// That each operator of a generic vector has a derivative.

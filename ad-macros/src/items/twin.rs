@@ -148,16 +148,7 @@ impl Twin {
         declared
             .inputs
             .push(parse_quote!(#call: #runtime::Call<#mode, #taken>));
-        declared
-            .generics
-            .params
-            .push(parse_quote!(#mode: #runtime::Mode));
-        let bounds = self.signature.bounds(&mode);
-        declared
-            .generics
-            .make_where_clause()
-            .predicates
-            .extend(bounds);
+        declared.generics = self.signature.with_mode(declared.generics);
         declared.output = if self.is_untied() {
             parse_quote!(-> #runtime::Untied<#value, #result, #pullback>)
         } else {

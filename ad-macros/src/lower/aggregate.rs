@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 
 use super::Lowerer;
 use super::operand::{Expect, Operand};
-use super::syntax::last_segment;
+use super::syntax::{last_segment, qualifier};
 use crate::ir::{Access, Input, Kind, Op, Repr, Root, Step, Ty, ValueId, Variant};
 use crate::names;
 
@@ -271,12 +271,7 @@ impl Lowerer<'_> {
         });
         let values = parts.iter().map(|part| &part.tokens);
         let tokens = quote!(#path(#(#values),*));
-        let is_standard = path
-            .path
-            .segments
-            .iter()
-            .nth_back(1)
-            .is_none_or(|of| of.ident == "Option" || of.ident == "Result");
+        let is_standard = qualifier(&path.path).is_none_or(|of| of == "Option" || of == "Result");
         if let ([part], "Some" | "Ok" | "Err", true) = (&parts[..], name.as_str(), is_standard) {
             let variant = if name == "Err" {
                 Variant::Failure

@@ -150,12 +150,7 @@ impl Lowerer<'_> {
                 let name = last_segment(&path.path);
                 let of_float = vocabulary::float_method_arity(&name.to_string())
                     .filter(|_| self.qualifier_type(path).is_float());
-                let of = path
-                    .path
-                    .segments
-                    .iter()
-                    .nth_back(1)
-                    .map(|of| of.ident.to_string());
+                let of = syntax::qualifier(&path.path).map(ToString::to_string);
                 let is_operator = |&arity: &usize| {
                     spellings::as_operator(
                         of.as_deref().unwrap_or_default(),

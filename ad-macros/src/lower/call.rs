@@ -9,7 +9,7 @@ use super::facts::{Fact, Key};
 use super::observing::checked_by;
 use super::operand::{Expect, Operand};
 use super::place::Purpose;
-use super::syntax::{bare, is_capitalised, last_segment, span_of};
+use super::syntax::{self, bare, is_capitalised, last_segment, span_of};
 use super::variables::Origin;
 use super::{Lowerer, spellings, vocabulary};
 use crate::ir::{
@@ -36,9 +36,9 @@ impl Lowerer<'_> {
         if let Some(result) = self.float_function(path, &arguments, &ty, expect) {
             return result;
         }
-        let of = match (&path.qself, path.path.segments.iter().nth_back(1)) {
+        let of = match (&path.qself, syntax::qualifier(&path.path)) {
             (Some(qself), None) if matches!(*qself.ty, syn::Type::Slice(_)) => "slice".to_owned(),
-            (_, of) => of.map(|of| of.ident.to_string()).unwrap_or_default(),
+            (_, of) => of.map(ToString::to_string).unwrap_or_default(),
         };
         if let ("From" | "Into", [value], true) =
             (of.as_str(), &arguments[..], self.mentions_active(expr))
@@ -86,9 +86,9 @@ impl Lowerer<'_> {
         // A companion is a type, though it is spelled like a module.
         let is_entry_point = crate::names::is_nested_entry_point(name);
         let is_associated = path.qself.is_some()
-            || path.path.segments.iter().nth_back(1).is_some_and(|of| {
-                (is_capitalised(&of.ident) && of.ident != "NumCast")
-                    || self.named_type(&of.ident) != Ty::Unknown
+            || syntax::qualifier(&path.path).is_some_and(|of| {
+                (is_capitalised(of) && of != "NumCast")
+                    || self.named_type(of) != Ty::Unknown
                     || is_entry_point
             });
         let callee = if is_associated {
@@ -254,12 +254,7 @@ impl Lowerer<'_> {
             let expression = quote!(#path(#tokens));
             return Some(self.float_conversion(operand, ty.clone(), &expression));
         }
-        let of = path
-            .path
-            .segments
-            .iter()
-            .nth_back(1)
-            .map(|of| of.ident.to_string());
+        let of = syntax::qualifier(&path.path).map(ToString::to_string);
         let is_of_floats = qualifier.is_float()
             || matches!(
                 of.as_deref(),

@@ -15,6 +15,10 @@ use crate::names;
 
 /// The standard methods that are hidden the same way. The runtime has a marker of each name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(
+    clippy::enum_variant_names,
+    reason = "they are spelled as those markers are"
+)]
 pub enum Family {
     /// Those that a `Vec` or an array has from its slice.
     OfSlice,

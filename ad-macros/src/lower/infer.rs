@@ -4,7 +4,7 @@ use quote::ToTokens;
 use syn::{BinOp, Expr, ExprMethodCall, GenericArgument, Lit, PathArguments, Type, UnOp};
 
 use super::operand::Expect;
-use super::syntax::{as_name, bare, is_compound_assignment, is_constant_name, last_segment};
+use super::syntax::{self, as_name, bare, is_compound_assignment, is_constant_name, last_segment};
 use super::{Lowerer, macros, vocabulary};
 use crate::ir::{Ty, Width};
 
@@ -112,9 +112,9 @@ impl Lowerer<'_> {
 
     /// The type before the last `::` of a path, as in `f64::sin` and `<f64>::sin`.
     pub(super) fn qualifier_type(&self, path: &syn::ExprPath) -> Ty {
-        match (&path.qself, path.path.segments.iter().nth_back(1)) {
+        match (&path.qself, syntax::qualifier(&path.path)) {
             (Some(qself), _) => self.written_type(&qself.ty),
-            (None, Some(segment)) => self.named_type(&segment.ident),
+            (None, Some(name)) => self.named_type(name),
             (None, None) => Ty::Unknown,
         }
     }
@@ -257,12 +257,7 @@ impl Lowerer<'_> {
             return Ty::Unknown;
         };
         let name = last_segment(&path.path).to_string();
-        let qualifier = path
-            .path
-            .segments
-            .iter()
-            .nth_back(1)
-            .map(|segment| segment.ident.to_string());
+        let qualifier = syntax::qualifier(&path.path).map(ToString::to_string);
         match (
             self.qualifier_type(path),
             qualifier.as_deref(),

@@ -76,6 +76,11 @@ pub fn last_segment(path: &syn::Path) -> &Ident {
     &path.segments.last().expect("a path has a segment").ident
 }
 
+/// The name before the last `::`.
+pub fn qualifier(path: &syn::Path) -> Option<&Ident> {
+    Some(&path.segments.iter().nth_back(1)?.ident)
+}
+
 /// Whether a name is spelled as a type, a variant or a constant is.
 pub fn is_capitalised(name: &Ident) -> bool {
     name.to_string()
@@ -102,12 +107,8 @@ pub fn boxed(expr: &Expr) -> Option<(&Expr, &syn::ExprPath)> {
     let Expr::Path(function) = bare(&call.func) else {
         return None;
     };
-    let (owner, contents) = (
-        function.path.segments.iter().nth_back(1)?,
-        call.args.first()?,
-    );
-    (owner.ident == "Box" && last_segment(&function.path) == "new")
-        .then(|| (bare(contents), function))
+    let (owner, contents) = (qualifier(&function.path)?, call.args.first()?);
+    (owner == "Box" && last_segment(&function.path) == "new").then(|| (bare(contents), function))
 }
 
 /// The base of a field, a subscript or a `*`.

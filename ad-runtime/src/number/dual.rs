@@ -76,6 +76,7 @@ impl<N: Number> Mul for Dual<N> {
     type Output = Self;
 
     #[inline]
+    #[expect(clippy::suspicious_arithmetic_impl, reason = "the product rule adds")]
     fn mul(self, other: Self) -> Self {
         let mut product = self.plain_product(other);
         if is_spoilt(product.slope) {

@@ -227,30 +227,23 @@ fn field_assignment() {
     );
 }
 
-#[test]
-fn small_unions() {
-    use workloads::{small_unions, small_unions_by_hand};
+/// A test that a speed case allocates nothing once warm, and agrees with its hand-written gradient.
+macro_rules! allocates_nothing {
+    ($test:ident, $case:ident) => {
+        #[test]
+        fn $test() {
+            use workloads::$case::{by_hand, data, objective, points};
 
-    let (x, mut gradient) = (wave(4000), vec![0.0; 4000]);
-    let warm = heap::once_warm(|| small_unions::value_and_grad_into(&x, &mut gradient));
-    assert_eq!(warm, Usage::NONE);
-    assert_eq!(gradient, small_unions_by_hand(&x).1);
+            let (x, data) = (&points()[0], &data());
+            let mut gradient = vec![0.0; x.len()];
+            let warm = heap::once_warm(|| objective::value_and_grad_into(x, data, &mut gradient));
+            assert_eq!(warm, Usage::NONE);
+            assert_close(&gradient, &by_hand(x, data).1, 1e-14);
+        }
+    };
 }
-
-#[test]
-fn dynamic_dispatch() {
-    use workloads::{dynamic_dispatch, dynamic_dispatch_by_hand, penalties};
-
-    let (x, penalties, mut gradient) = (wave(3000), penalties(3000), vec![0.0; 3000]);
-    let warm =
-        heap::once_warm(|| dynamic_dispatch::value_and_grad_into(&x, &penalties, &mut gradient));
-    assert_eq!(warm, Usage::NONE);
-    assert_close(
-        &gradient,
-        &dynamic_dispatch_by_hand(&x, &penalties).1,
-        1e-14,
-    );
-}
+allocates_nothing!(small_unions, small_union);
+allocates_nothing!(dynamic_dispatch, dynamic_dispatch);
 
 #[test]
 fn constant_operands() {

@@ -8,6 +8,11 @@
     reason = "index loops are among the things measured"
 )]
 
+#[path = "../../corpus/speed/dynamic_dispatch.rs"]
+pub mod dynamic_dispatch;
+#[path = "../../corpus/speed/small_union.rs"]
+pub mod small_union;
+
 use ad_runtime::matrix::LowerTriangular;
 use ad_runtime::{Differentiable, differentiate};
 use nalgebra::{DMatrix, DVector};
@@ -241,103 +246,6 @@ pub fn field_assignment(x: f64, turns: usize) -> f64 {
         holder.level = holder.values[0] + holder.values[1];
     }
     holder.level
-}
-
-#[derive(Clone, Copy, Differentiable)]
-enum Number {
-    Whole(i32),
-    Real(f64),
-}
-
-#[differentiate]
-pub fn small_unions(x: &[f64]) -> f64 {
-    let mut total = Number::Whole(0);
-    for &v in x {
-        total = match total {
-            Number::Whole(k) => Number::Real(f64::from(k) + v * v),
-            Number::Real(r) => Number::Real(r + v * v),
-        };
-    }
-    match total {
-        Number::Whole(k) => f64::from(k),
-        Number::Real(r) => r,
-    }
-}
-
-pub fn small_unions_by_hand(x: &[f64]) -> (f64, Vec<f64>) {
-    (small_unions(x), x.iter().map(|v| 2.0 * v).collect())
-}
-
-#[differentiate]
-pub trait Penalty {
-    #[differentiate(wrt(r))]
-    fn cost(&self, r: f64) -> f64;
-}
-
-/// The derivative by hand, behind the same kind of call.
-pub trait Slope: Penalty {
-    fn cost_and_slope(&self, r: f64) -> (f64, f64);
-}
-
-struct Square(f64);
-struct Cauchy(f64);
-
-#[differentiate]
-impl Penalty for Square {
-    #[differentiate(wrt(r))]
-    fn cost(&self, r: f64) -> f64 {
-        self.0 * r * r
-    }
-}
-
-#[differentiate]
-impl Penalty for Cauchy {
-    #[differentiate(wrt(r))]
-    fn cost(&self, r: f64) -> f64 {
-        (1.0 + self.0 * r * r).ln()
-    }
-}
-
-impl Slope for Square {
-    fn cost_and_slope(&self, r: f64) -> (f64, f64) {
-        (self.cost(r), 2.0 * self.0 * r)
-    }
-}
-
-impl Slope for Cauchy {
-    fn cost_and_slope(&self, r: f64) -> (f64, f64) {
-        (self.cost(r), 2.0 * self.0 * r / (1.0 + self.0 * r * r))
-    }
-}
-
-pub fn penalties(count: usize) -> Vec<Box<dyn Slope>> {
-    let penalty = |i: usize| -> Box<dyn Slope> {
-        match i % 3 {
-            0 => Box::new(Cauchy(2.0)),
-            _ => Box::new(Square(0.5)),
-        }
-    };
-    (0..count).map(penalty).collect()
-}
-
-#[differentiate(wrt(x))]
-pub fn dynamic_dispatch(x: &[f64], penalties: &[Box<dyn Slope>]) -> f64 {
-    let mut total = 0.0;
-    for i in 0..x.len() {
-        total += penalties[i].cost(x[i]);
-    }
-    total
-}
-
-pub fn dynamic_dispatch_by_hand(x: &[f64], penalties: &[Box<dyn Slope>]) -> (f64, Vec<f64>) {
-    let mut total = 0.0;
-    let slopes = x.iter().zip(penalties).map(|(&r, penalty)| {
-        let (cost, slope) = penalty.cost_and_slope(r);
-        total += cost;
-        slope
-    });
-    let gradient = slopes.collect();
-    (total, gradient)
 }
 
 #[differentiate(wrt(x))]
