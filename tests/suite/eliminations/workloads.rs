@@ -8,6 +8,7 @@
     reason = "index loops are among the things measured"
 )]
 
+#[allow(clippy::all, reason = "it is written as users write")]
 #[path = "../../corpus/speed/dynamic_dispatch.rs"]
 pub mod dynamic_dispatch;
 #[path = "../../corpus/speed/small_union.rs"]

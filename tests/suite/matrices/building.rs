@@ -82,6 +82,7 @@ cases! { |a, b, s|
         weigh(edited.as_slice()) + weigh(b.resize(3, 11, s).reshape_generic(Dyn(11), Dyn(3)).transpose().as_slice())
     };
     blocks_and_resizing: FILLED => {
+        #[allow(clippy::toplevel_ref_arg, reason = "it is in nalgebra's macro")]
         let mut whole = nalgebra::stack![a, 0; &b * s, b];
         whole.resize_mut(a.nrows() + 1, 2 * a.ncols() + 1, s);
         whole.resize_vertically_mut(a.nrows() + 2, s);

@@ -32,10 +32,7 @@ pub use consumers::IteratorConsumers;
 pub use flow::{Flow, NextTwin, OwnIterator, Stepped};
 pub use folds::IteratorFolds;
 #[allow(unused_imports, reason = "other rules are behind features")]
-pub use gather::{Collect, Consume, IteratorGathering, Sum};
-#[cfg(feature = "num-complex")]
-#[allow(unused_imports, reason = "other rules are behind features")]
-pub use gather::{Product, Summed};
+pub use gather::{Collect, Consume, IteratorGathering, Product, Sum, Summed};
 pub use interface::handover;
 #[allow(unused_imports, reason = "other rules are behind features")]
 pub use located::{Located, Locator, Slots, SlotsMut};
