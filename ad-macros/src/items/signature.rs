@@ -8,7 +8,7 @@ use syn::{
     WherePredicate, parse_quote,
 };
 
-use super::bounds::{self, Operation};
+use super::bounds::{self, Kind, Operation};
 use super::options::Options;
 use super::scope::Scope;
 use super::shape::Shape;
@@ -400,8 +400,15 @@ fn revealed(written: &syn::Signature, options: &Options, scope: &Scope) -> Vec<I
         .generics
         .type_params()
         .map(|parameter| parameter.ident.clone());
+    // A closure's shadow names those of its arguments and result, and cannot be converted.
+    let is_in_closure = |name: &Ident| {
+        varying.iter().map(|ty| scope.bounds_of(types::referent(ty))).any(|bounds| {
+        matches!(Kind::of(bounds), Kind::Closure(signature) if types::mentions(signature, name))
+    })
+    };
     let is_reused = |name: &Ident| {
         types::mentions(&written.output, name)
+            || is_in_closure(name)
             || varying
                 .iter()
                 .filter(|ty| types::mentions(ty, name))

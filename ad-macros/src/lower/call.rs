@@ -71,6 +71,18 @@ impl Lowerer<'_> {
             };
             return self.made_up(quote!((#receiver).#name(#(#rest),*)), expect);
         }
+        // The twin of a trait's method would be ambiguous by this path.
+        if let Some((receiver, rest)) = arguments.split_first()
+            && vocabulary::is_own_method_of_float(&of, &name.to_string())
+            && matches!(self.type_of(receiver), Ty::Float(_) | Ty::Unknown)
+            && self.mentions_active(expr)
+        {
+            let (float, held) = (syntax::qualifier(&path.path), self.temporary(name.span()));
+            return self.made_up(
+                quote!({ let #held: #float = #receiver; #held.#name(#(#rest),*) }),
+                expect,
+            );
+        }
         let site = Key::of_site(name.span());
         self.enter_site(site);
         let lenders = self.lenders(expr);

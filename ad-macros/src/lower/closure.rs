@@ -6,12 +6,12 @@ use proc_macro2::{Ident, Span};
 use quote::{ToTokens, quote};
 use syn::{Expr, ExprClosure, Pat, ReturnType};
 
-use super::Lowerer;
 use super::builder::Builder;
 use super::facts::{Fact, Key};
 use super::operand::{Expect, Operand};
-use super::syntax::span_of;
+use super::syntax::{bare, span_of};
 use super::variables::{Mutability, Origin, Storage, Variable};
+use super::{Lowerer, vocabulary};
 use crate::ir::{BlockId, Closure, Extent, Input, Kind, Op, Repr, Ty, ValueId, VariableId};
 
 /// Where the shadows of a closure's parameters get their types.
@@ -53,6 +53,7 @@ impl Lowerer<'_> {
         let site = Key::of_site(span);
         self.enter_site(site);
         let whole = self.keep(Expr::Closure(closure.clone()));
+        self.note_returned(&closure.body);
         let changed = self.changed_by(&closure.body);
         let moves = closure.capture.is_some();
         let captures: Vec<_> = self
@@ -94,7 +95,11 @@ impl Lowerer<'_> {
         // generated locals that it names.
         let is_reference = |&(id, _): &(VariableId, _)| {
             let variable = &self.variables[id];
-            variable.access == Mutability::Immutable && matches!(variable.ty, Ty::Shared(_))
+            // A returned closure cannot borrow a local, but only what one refers to.
+            let is_copied = variable.ty.is_primitive() || variable.origin == Origin::Local;
+            variable.access == Mutability::Immutable
+                && (matches!(variable.ty, Ty::Shared(_))
+                    || is_copied && self.facts.holds(site, Fact::Returned))
         };
         let may_move = !self.source.has_captures && captures.iter().all(is_reference);
         let (capture, output) = ((moves || may_move).then(|| quote!(move)), &closure.output);
@@ -111,6 +116,28 @@ impl Lowerer<'_> {
         Operand {
             value,
             ..Operand::constant(placeholder.into_token_stream(), Ty::Unknown, span)
+        }
+    }
+
+    /// Marks the closures of the chain of adaptors that `body` ends in.
+    fn note_returned(&mut self, body: &Expr) {
+        match bare(body) {
+            Expr::Block(block) => {
+                if let Some(syn::Stmt::Expr(tail, None)) = block.block.stmts.last() {
+                    self.note_returned(tail);
+                }
+            }
+            Expr::MethodCall(call)
+                if vocabulary::continues_iteration(&call.method.to_string())
+                    && self.is_iterator(&call.receiver) =>
+            {
+                if let Some(Expr::Closure(inner)) = call.args.last() {
+                    self.facts
+                        .learn(Key::of_site(inner.inputs_begin.span), Fact::Returned);
+                }
+                self.note_returned(&call.receiver);
+            }
+            _ => {}
         }
     }
 

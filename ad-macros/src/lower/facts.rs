@@ -52,6 +52,8 @@ pub enum Fact {
     HoldsMixed,
     /// It is a closure that other code may call with anything.
     Escapes,
+    /// It is a closure in an iterator that another closure returns.
+    Returned,
 }
 
 #[derive(Default)]

@@ -17,6 +17,7 @@ mod call;
 mod chain;
 mod checkpoint;
 mod closure;
+mod closure_types;
 mod effects;
 mod expression;
 mod facts;
@@ -58,6 +59,12 @@ use variables::{Storage, Variable};
 
 pub fn lower(source: &Source) -> syn::Result<Graph> {
     syntax::check_nesting(source.body)?;
+    let mut body = source.body.clone();
+    closure_types::write_closure_types(&mut body, &source.output);
+    let source = &Source {
+        body: &body,
+        ..source.clone()
+    };
     let mut facts = Facts::default();
     loop {
         let known = facts.count();

@@ -174,6 +174,15 @@ pub fn continues_iteration(name: &str) -> bool {
     )
 }
 
+/// Whether `of::name` can only be a method that the user's trait gives a float.
+pub fn is_own_method_of_float(of: &str, name: &str) -> bool {
+    let is_standard = ["from", "try_", "to_", "is_", "clone"]
+        .iter()
+        .any(|start| name.starts_with(start))
+        || listed("into sum product total_cmp partial_cmp", name);
+    listed("f64 f32", of) && !is_standard
+}
+
 /// Methods whose argument ends in an error or a message.
 pub fn reports(name: &str) -> bool {
     listed("ok_or ok_or_else map_err expect context with_context", name)

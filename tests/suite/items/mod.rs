@@ -4,6 +4,7 @@ mod closures;
 mod functions;
 mod generic_impls;
 mod generics;
+mod higher_functions;
 mod idioms;
 mod iterators;
 mod modules;
