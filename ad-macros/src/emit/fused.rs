@@ -16,11 +16,11 @@ impl Emitter<'_> {
         self.local(format!("e{}", id.0))
     }
 
-    /// How full the stack and the store were before the turn, if it can add to them. They are read
-    /// anew each turn, which lets LLVM see when nothing was added.
-    fn marks(&self, id: LoopId) -> Option<[Ident; 2]> {
+    /// If a turn can add to the stack and the store: how full they were before it, and the store's mark
+    /// before the loop. The first two are read anew each turn, which lets LLVM see when nothing was added.
+    fn marks(&self, id: LoopId) -> Option<[Ident; 3]> {
         (!self.graph.is_innermost(id) || !self.graph.is_scalar(id))
-            .then(|| ["pushed", "kept"].map(|name| self.local(format!("{name}{}", id.0))))
+            .then(|| ["pushed", "kept", "mark"].map(|name| self.local(format!("{name}{}", id.0))))
     }
 
     pub(super) fn open_fused(&mut self, id: LoopId, seeds: &[Seed]) -> Opened {
@@ -41,8 +41,11 @@ impl Emitter<'_> {
 
         let (gathered, released) = (self.gathered(id), self.released_sums(id));
         let adjoints = sources.iter().map(|&value| self.adjoint(value));
+        let mark = self
+            .marks(id)
+            .map(|[.., mark]| quote!(let #mark = #cx.store.mark();));
         Opened {
-            before: quote!(let #ws = &*#cx; let mut #turn = 0_usize; #zeros #seeds #before),
+            before: quote!(let #ws = &*#cx; let mut #turn = 0_usize; #zeros #seeds #before #mark),
             each_turn,
             after: quote!(#after #(#released)* #gathered = (#(#adjoints,)*);),
         }
@@ -52,7 +55,7 @@ impl Emitter<'_> {
     pub(super) fn start_fused_turn(&self, id: LoopId) -> TokenStream {
         let cx = self.cx();
         let marks = self.marks(id).map(
-            |[pushed, kept]| quote!(let (#pushed, #kept) = (#cx.stack.mark(), #cx.store.mark());),
+            |[pushed, kept, _]| quote!(let (#pushed, #kept) = (#cx.stack.mark(), #cx.store.used());),
         );
         let names = self.plan.loops[id]
             .lasting
@@ -70,12 +73,12 @@ impl Emitter<'_> {
             let ran = adding.iter().map(|&block| self.condition(block));
             let dropped = marks
                 .as_ref()
-                .map(|[pushed, _]| quote!(#cx.stack.forget_since(#pushed);));
+                .map(|[pushed, ..]| quote!(#cx.stack.forget_since(#pushed);));
             reverse = quote!(if #(#ran)||* { #reverse } else { #dropped });
         }
-        if let Some([_, kept]) = marks {
+        if let Some([_, kept, mark]) = marks {
             let grew = self.local("grew".into());
-            reverse = quote!(let #grew = #cx.store.mark() != #kept; { #reverse } if #grew { #cx.store.forget_since(#kept); });
+            reverse = quote!(let #grew = #cx.store.used() != #kept; { #reverse } if #grew { #cx.store.forget_since(#mark); });
         }
         let shifted = &self.opened[&id].each_turn;
         quote!({ #decisions #reverse } #shifted #turn += 1;)

@@ -102,7 +102,7 @@ where
         let Self(value, direction, gradient, _) = self;
         let made = direction.make(|| K::zero(&value));
         let (shadow, entered) = K::enter(&value, direction.lend(made.as_ref()), life, ws);
-        let into = gradient.open::<T, M, S>(&value);
+        let into = gradient.open_for_gradient::<T, M, S>(&value);
         (
             value,
             shadow,
@@ -124,8 +124,10 @@ impl<K: Differentiable + ?Sized, M: Mode, S: Shadow, G: Drain<K>> Exit<S>
     fn gather(&mut self, cot: S::Cot, ws: &Workspace) {
         // The gradient itself at first order, and its derivative along the direction at second.
         let word = M::Number::WORDS / 2;
-        self.into
-            .fill(|into| (self.way_back.gather)(self.entered, cot, word, into, ws));
+        self.into.fill_gradient(
+            |into| (self.way_back.gather)(self.entered, cot, word, into, ws),
+            |len| self.entered.adjoints(len, ws),
+        );
     }
 
     #[inline]

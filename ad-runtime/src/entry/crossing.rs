@@ -1,11 +1,13 @@
 //! Derivatives on their way in and out: where they come from, and where they go.
 
+use std::cell::Cell;
+
 use crate::number::Mode;
 use crate::shadow::Shadow;
-use crate::tangent::Differentiable;
 use crate::tangent::hidden::{
-    Boundary, Entered, Life, Shape, View, enter, view, view_mut, write_slope,
+    Boundary, Entered, Flat, Life, Shape, View, enter, view, view_mut, write_slope,
 };
+use crate::tangent::Differentiable;
 use crate::workspace::Workspace;
 
 pub type Tangent<K> = <K as Differentiable>::Tangent;
@@ -23,6 +25,8 @@ pub trait Crosses<T, M: Mode, S: Shadow, Always = &'static ()>: Differentiable {
     const WAY_BACK: WayBack<Self, M, S>;
 
     fn zero(value: &T) -> Self::Tangent;
+    /// If the value is [flat](Boundary::__FLAT), how to make its gradient, and its length.
+    fn flat(value: &T) -> Option<(Flat<Self::Tangent>, usize)>;
     #[track_caller]
     fn fit(value: &T, view: &mut View<Self>);
     fn shape(value: &T) -> Shape;
@@ -57,6 +61,11 @@ where
     #[inline]
     fn zero(value: &T) -> K::Tangent {
         value.zero_tangent()
+    }
+
+    #[inline]
+    fn flat(value: &T) -> Option<(Flat<K::Tangent>, usize)> {
+        T::__FLAT.map(|make| (make, value.float_count()))
     }
 
     #[inline]
@@ -130,7 +139,7 @@ impl<K: Differentiable<__View = V> + ?Sized, V: ?Sized> Source<K> for &V {
 }
 
 /// Where a derivative goes.
-pub trait Sink<K: Differentiable + ?Sized> {
+pub trait Sink<K: Differentiable + ?Sized>: Sized {
     type Open: Drain<K>;
 
     /// Takes the shape of the value, which may be gone by the time its derivative is known.
@@ -138,6 +147,16 @@ pub trait Sink<K: Differentiable + ?Sized> {
     fn open<T, M: Mode, S: Shadow>(self, value: &T) -> Self::Open
     where
         K: Crosses<T, M, S>;
+
+    /// The same, for a drain that is given only to [`Drain::fill_gradient`].
+    #[inline]
+    #[track_caller]
+    fn open_for_gradient<T, M: Mode, S: Shadow>(self, value: &T) -> Self::Open
+    where
+        K: Crosses<T, M, S>,
+    {
+        self.open::<T, M, S>(value)
+    }
 }
 
 /// A [`Sink`] that has its shape.
@@ -146,6 +165,16 @@ pub trait Drain<K: Differentiable + ?Sized> {
 
     fn fill(&mut self, write: impl FnOnce(&mut View<K>));
     fn finish(self) -> Self::Output;
+
+    /// Fills it by `write`, or from the `adjoints` of a flat argument of some length.
+    #[inline]
+    fn fill_gradient<'w>(
+        &mut self,
+        write: impl FnOnce(&mut View<K>),
+        _adjoints: impl FnOnce(usize) -> &'w [Cell<f64>],
+    ) {
+        self.fill(write);
+    }
 }
 
 /// What an entry point gets back from the sink `G`.
@@ -170,7 +199,11 @@ impl<K: Differentiable + ?Sized> Drain<K> for Nowhere {
     fn finish(self) {}
 }
 
-pub struct Owned<G>(pub(super) G);
+pub enum Owned<G> {
+    Shaped(G),
+    /// A gradient of this length, which is yet to be made.
+    Flat(Flat<G>, usize),
+}
 
 impl<K: Differentiable + ?Sized> Sink<K> for Returned {
     type Open = Owned<K::Tangent>;
@@ -180,7 +213,18 @@ impl<K: Differentiable + ?Sized> Sink<K> for Returned {
     where
         K: Crosses<T, M, S>,
     {
-        Owned(K::zero(value))
+        Owned::Shaped(K::zero(value))
+    }
+
+    #[inline]
+    fn open_for_gradient<T, M: Mode, S: Shadow>(self, value: &T) -> Self::Open
+    where
+        K: Crosses<T, M, S>,
+    {
+        match K::flat(value) {
+            Some((make, len)) => Owned::Flat(make, len),
+            None => Owned::Shaped(K::zero(value)),
+        }
     }
 }
 
@@ -189,12 +233,30 @@ impl<K: Differentiable<Tangent = G> + ?Sized, G> Drain<K> for Owned<G> {
 
     #[inline]
     fn fill(&mut self, write: impl FnOnce(&mut View<K>)) {
-        write(view_mut::<K>(&mut self.0));
+        match self {
+            Self::Shaped(tangent) => write(view_mut::<K>(tangent)),
+            Self::Flat(..) => unreachable!("only a gradient is flat"),
+        }
+    }
+
+    #[inline]
+    fn fill_gradient<'w>(
+        &mut self,
+        write: impl FnOnce(&mut View<K>),
+        adjoints: impl FnOnce(usize) -> &'w [Cell<f64>],
+    ) {
+        match *self {
+            Self::Shaped(_) => Drain::<K>::fill(self, write),
+            Self::Flat(make, len) => *self = Self::Shaped(make(adjoints(len))),
+        }
     }
 
     #[inline]
     fn finish(self) -> G {
-        self.0
+        match self {
+            Self::Shaped(tangent) => tangent,
+            Self::Flat(..) => unreachable!("the reverse pass has filled it"),
+        }
     }
 }
 

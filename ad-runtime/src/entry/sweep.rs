@@ -2,12 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::crossing::{Crosses, Drain, Owned, Sink, Source};
+use super::crossing::{Crosses, Drain, Sink, Source};
 use super::custom::MissingRule;
 use super::jacobian::Jacobian;
 use crate::number::{Bundle, Mode, Number, narrow_steps};
 use crate::shadow::Shadow;
-use crate::tangent::hidden::View;
+use crate::tangent::hidden::{View, view_mut};
 use crate::tangent::{Differentiable, Flatten};
 use crate::workspace::Workspace;
 
@@ -92,23 +92,23 @@ impl<K: Differentiable + ?Sized> Source<K> for Sweep<'_> {
 }
 
 impl<'a, K: Differentiable + ?Sized> Sink<K> for Sweep<'a> {
-    type Open = (Owned<K::Tangent>, Self);
+    type Open = (K::Tangent, Self);
 
     fn open<T, M: Mode, S: Shadow>(self, value: &T) -> Self::Open
     where
         K: Crosses<T, M, S>,
     {
-        (Owned(K::zero(value)), self)
+        (K::zero(value), self)
     }
 }
 
-impl<K: Differentiable<Tangent = G> + ?Sized, G: Flatten> Drain<K> for (Owned<G>, Sweep<'_>) {
+impl<K: Differentiable<Tangent = G> + ?Sized, G: Flatten> Drain<K> for (G, Sweep<'_>) {
     type Output = ();
 
     fn fill(&mut self, write: impl FnOnce(&mut View<K>)) {
         let (tangent, Sweep(progress)) = self;
-        Drain::<K>::fill(tangent, write);
-        tangent.0.__read(&mut *progress.found.borrow_mut());
+        write(view_mut::<K>(tangent));
+        tangent.__read(&mut *progress.found.borrow_mut());
     }
 
     fn finish(self) {}

@@ -57,7 +57,12 @@ impl Reclaimer {
         cx: Cx<M>,
     ) -> S {
         self.turns += 1;
-        if !has_allocated || cx.arena.used() < self.due {
+        if cx.arena.used() < self.due {
+            return shadows;
+        }
+        std::hint::cold_path();
+        // Where LLVM sees that no turn allocates, this removes the test above too.
+        if !has_allocated {
             return shadows;
         }
         let previous = latest.map(|latest| std::mem::replace(latest, self.turns));

@@ -9,12 +9,13 @@
 //! and overwrite the addresses stored in its slots. Blocks of adjoints never move, though, and
 //! `enter` lays them end to end. So [`Gather`] finds them again from the tangent's shape alone.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 
 use super::flatten::Shape;
 use super::{Differentiable, View, view, view_mut};
 use crate::number::Mode;
-use crate::shadow::{At, Cot, Seq, Shadow, ShadowOf, Shadowed};
+use crate::shadow::{At, Cot, Real, Seq, Shadow, ShadowOf, Shadowed};
 use crate::workspace::{Address, Workspace};
 
 /// Every tangent given to these methods already has the value's shape.
@@ -24,6 +25,11 @@ use crate::workspace::{Address, Workspace};
             `wrt(..)`, and mark a field `#[differentiable(skip)]`"
 )]
 pub trait Boundary<M: Mode>: Differentiable + Shadowed<M> {
+    /// Set for a bare sequence of floats, whose gradient need not be zeroed before it is written.
+    const __FLAT: Option<Flat<Self::Tangent>> = None;
+    /// The same for a sequence of these.
+    const __FLAT_ALL: Option<Flat<Vec<Self::Tangent>>> = None;
+
     /// The shadow of an argument. What it allocates must follow from the shape alone.
     fn __enter(&self, direction: Option<&View<Self>>, life: Life, ws: &Workspace) -> Self::Shadow;
 
@@ -77,6 +83,9 @@ pub trait Boundary<M: Mode>: Differentiable + Shadowed<M> {
         }
     }
 }
+
+/// Makes a gradient from its first-order adjoints.
+pub type Flat<G> = fn(&[Cell<f64>]) -> G;
 
 /// What stays alive and unchanged until the reverse pass ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -167,6 +176,16 @@ pub fn enter<T: Boundary<M> + ?Sized, M: Mode>(
 }
 
 impl<M: Mode> Entered<M> {
+    /// The adjoints of a [flat](Boundary::__FLAT) argument of this length.
+    #[inline]
+    pub fn adjoints(self, len: usize, ws: &Workspace) -> &[Cell<f64>] {
+        let (word, next) = (0, self.first);
+        let start = Gather { ws, word, next }.seq::<Real<M>>(len).start;
+        ws.arena
+            .window(start, len)
+            .expect("an argument has adjoints")
+    }
+
     /// Overwrites `into`, which was given the argument's shape before the call, with `word` of the
     /// adjoints. It may zero them.
     #[inline]

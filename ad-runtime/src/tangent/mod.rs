@@ -25,7 +25,9 @@ pub use scalar::NoTangent;
 
 /// What entry points and the derive use.
 pub mod hidden {
-    pub use super::boundary::{Boundary, Entered, Gather, Life, add_seed, enter, write_slope};
+    pub use super::boundary::{
+        Boundary, Entered, Flat, Gather, Life, add_seed, enter, write_slope,
+    };
     pub use super::flatten::{Reader, Shape, same_floats};
     pub use super::{View, is_field, view, view_mut};
 }

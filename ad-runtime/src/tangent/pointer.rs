@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::boundary::{Boundary, Gather, Life};
+use super::boundary::{Boundary, Flat, Gather, Life};
 use super::flatten::Reader;
 use super::{Differentiable, Flatten, View, view, view_mut};
 use crate::number::Mode;
@@ -87,6 +87,8 @@ tangent_of_target! {
 macro_rules! shadow_of_target {
     ($($pointer:ty, |$life:ident| $of_target:expr;)*) => {$(
         impl<T: Boundary<M> + ?Sized, M: Mode> Boundary<M> for $pointer {
+            const __FLAT: Option<Flat<T::Tangent>> = T::__FLAT;
+
             #[inline]
             fn __enter(&self, direction: Option<&View<T>>, $life: Life, ws: &Workspace) -> T::Shadow {
                 T::__enter(self, direction, $of_target, ws)

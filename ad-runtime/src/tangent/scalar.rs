@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::boundary::{Boundary, Gather, Life};
+use super::boundary::{Boundary, Flat, Gather, Life};
 use super::flatten::Reader;
 use super::{Differentiable, Flatten};
 use crate::number::{Mode, Number};
@@ -102,6 +102,11 @@ macro_rules! floats {
         }
 
         impl<M: Mode> Boundary<M> for $float {
+            const __FLAT_ALL: Option<Flat<Vec<Self>>> = match Real::<M>::HAS_DATA {
+                true => None,
+                false => Some(|adjoints| adjoints.iter().map(|word| Self::__narrow(word.get())).collect()),
+            };
+
             #[inline]
             fn __enter(&self, direction: Option<&Self>, _: Life, _: &Workspace) -> Real<M> {
                 let perturbation = M::Number::entering(direction.map_or(0.0, Scalar::wide));

@@ -1,6 +1,6 @@
 //! Slices, `Vec` and arrays.
 
-use super::boundary::{Boundary, Gather, Life};
+use super::boundary::{Boundary, Flat, Gather, Life};
 use super::flatten::Reader;
 use super::{Differentiable, Flatten, view, view_mut};
 use crate::number::Mode;
@@ -68,6 +68,8 @@ impl<T: Differentiable> Differentiable for [T] {
 }
 
 impl<T: Boundary<M>, M: Mode> Boundary<M> for [T] {
+    const __FLAT: Option<Flat<Self::Tangent>> = T::__FLAT_ALL;
+
     #[inline]
     fn __enter(
         &self,
@@ -153,6 +155,8 @@ macro_rules! tangent_of_slice {
         }
 
         impl<T: Boundary<M>, M: Mode, $($generics)*> Boundary<M> for $owner {
+            const __FLAT: Option<super::boundary::Flat<Self::Tangent>> = T::__FLAT_ALL;
+
             #[inline]
             fn __enter(
                 &self,
