@@ -33,7 +33,10 @@ impl Lowerer<'_> {
         if is_capitalised(name) {
             return self.construct(path, call, expect);
         }
-        if let Some(result) = self.float_function(path, &arguments, &ty, expect) {
+        if let Some(result) = self
+            .float_function(path, &arguments, &ty, expect)
+            .or_else(|| self.array_from_fn(path, &arguments, expect))
+        {
             return result;
         }
         let of = match (&path.qself, syntax::qualifier(&path.path)) {

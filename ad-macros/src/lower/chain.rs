@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use proc_macro2::Ident;
+use proc_macro2::{Ident, Span};
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprMethodCall};
 
@@ -12,7 +12,7 @@ use super::infer::turbofish_type;
 use super::looping::{Head, Turn};
 use super::operand::{Expect, Operand};
 use super::sources::Counted;
-use super::syntax::{bare, last_segment};
+use super::syntax::{self, bare, last_segment};
 use super::variables::Mutability;
 use super::{Lowerer, vocabulary};
 use crate::ir::{Ty, VariableId, Width};
@@ -218,6 +218,42 @@ impl<'s> Lowerer<'s> {
         })
     }
 
+    /// Lowers `std::array::from_fn` as a loop, if it is known to give an array of floats.
+    pub(super) fn array_from_fn(
+        &mut self,
+        path: &syn::ExprPath,
+        arguments: &[&Expr],
+        expect: &Expect,
+    ) -> Option<Operand> {
+        let (Some(syn::Type::Array(array)), [Expr::Closure(closure)]) =
+            (&expect.written, arguments)
+        else {
+            return None;
+        };
+        let names: Vec<_> = path.path.segments.iter().map(|part| &part.ident).collect();
+        let is_standard = matches!(names[..], [root, of, name] if (root == "std" || root == "core") && of == "array" && name == "from_fn");
+        let is_of_floats = matches!(
+            expect.ty.element(),
+            Some(Ty::Float(Width::Double | Width::Single))
+        );
+        let (pattern, body, len) = (closure.inputs.first()?, &closure.body, &array.len);
+        let is_inlinable =
+            self.can_inline(closure) && !syntax::jumps_out(body) && !matches!(len, Expr::Infer(_));
+        (is_standard && is_of_floats && is_inlinable && self.mentions_active(body)).then(|| {
+            let span = Span::mixed_site().located_at(last_segment(&path.path).span());
+            let [whole, index] = ["array", "index"].map(|name| Ident::new(name, span));
+            let filled = quote_spanned!(span=> {
+                let mut #whole: #array = [0.0; #len];
+                for #index in 0..#len {
+                    let #pattern = #index;
+                    #whole[#index] = #body;
+                }
+                #whole
+            });
+            self.made_up(filled, expect)
+        })
+    }
+
     /// Lowers `sum`, `product`, `fold`, `for_each` or `collect` as a loop, if the types allow it.
     pub(super) fn consume_chain(
         &mut self,
@@ -250,7 +286,7 @@ impl<'s> Lowerer<'s> {
         self.enter_site(site);
         let lenders = self.lenders(chain);
         // Named by its place in the source, so that every round finds the same facts about it.
-        let total = Ident::new("total", proc_macro2::Span::mixed_site().located_at(span));
+        let total = Ident::new("total", Span::mixed_site().located_at(span));
         Some(self.in_scope(expect, span, |this| {
             match (name.as_str(), closure) {
                 ("for_each", Some(closure)) => {
@@ -354,7 +390,7 @@ impl<'s> Lowerer<'s> {
             &mut before,
             &mut |this, item, _| {
                 let item = this.named(item);
-                let push = Ident::new("push", proc_macro2::Span::call_site().located_at(span));
+                let push = Ident::new("push", Span::call_site().located_at(span));
                 let store = position.borrow().as_ref().map_or_else(
                     || quote!(#vec.#push(#item)),
                     |counter| quote!(#vec[#counter] = #item),

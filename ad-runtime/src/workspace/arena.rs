@@ -155,13 +155,9 @@ impl Arena {
     #[inline]
     pub fn slot(&self, at: Address, words: usize) -> Option<&Slot> {
         debug_assert!(at.is_null() || at.0 + words <= self.len.get());
-        let Some(latest) = self.len.get().checked_sub(words).filter(|_| words > 0) else {
-            // As a branch of its own, this is cheaper than combining the two tests.
-            std::hint::cold_path();
-            return None;
-        };
+        let starts = self.len.get().saturating_sub(words.checked_sub(1)?);
         // SAFETY: the words end within the length.
-        (at.0 <= latest).then(|| unsafe { self.all().get_unchecked(at.0..at.0 + words) })
+        (at.0 < starts).then(|| unsafe { self.all().get_unchecked(at.0..at.0 + words) })
     }
 
     #[inline]
