@@ -215,8 +215,8 @@ impl Emitter<'_> {
                 Step::Star => return quote_spanned!(here=> __rt::star(#path, &#cx)),
                 Step::Field(variant, name) => quote_spanned!(here=> __rt::Name::<#variant, #name>),
                 Step::Subscript { base, index, .. } => quote_spanned!(here=> __rt::Subscript { base: #base, index: #index, cx: #cx }),
-                Step::FromStart(index) => quote_spanned!(here=> __rt::Nth::FromStart(#index)),
-                Step::FromEnd(index) => quote_spanned!(here=> __rt::Nth::FromEnd(#index)),
+                Step::FromStart(index) => { let index = syn::Index::from(*index); quote_spanned!(here=> __rt::Nth::<#index>) }
+                Step::FromEnd(index) => { let index = syn::Index::from(*index); quote_spanned!(here=> __rt::Nth::<-#index>) }
                 Step::Rest { before, after } => quote_spanned!(here=> __rt::Rest { before: #before, after: #after }),
                 Step::Open(len) => quote_spanned!(here=> __rt::Open(#len)),
             };

@@ -199,6 +199,9 @@ impl Lowerer<'_> {
                 } else {
                     left
                 };
+                if self.is_total_beside_generic(binary) {
+                    return left;
+                }
                 binary_type(binary.op, &left, &right)
             }
             Expr::Cast(cast) => self.written_type(&cast.ty),
@@ -239,6 +242,25 @@ impl Lowerer<'_> {
             }
             _ => Ty::Unknown,
         }
+    }
+
+    /// Whether this is `a * chain.sum()` for a generic float `a`, where only `a` can tell rustc the
+    /// type of the sum.
+    pub(super) fn is_total_beside_generic(&mut self, binary: &syn::ExprBinary) -> bool {
+        matches!(bare(&binary.right), Expr::MethodCall(call)
+        if (call.method == "sum" || call.method == "product") && call.turbofish.is_none() && self.is_iterator(&call.receiver))
+            && is_arithmetic(binary.op)
+            && !is_compound_assignment(binary.op)
+            && self.type_of(&binary.left) == Ty::Float(Width::Generic)
+    }
+
+    /// Whether this is `T::from_f64(..)` or the like, for a generic float `T`.
+    fn is_generic_conversion(&self, expr: &Expr) -> bool {
+        let Expr::Call(call) = bare(expr) else {
+            return false;
+        };
+        matches!(bare(&call.func), Expr::Path(path) if self.qualifier_type(path) == Ty::Float(Width::Generic)
+        && last_segment(&path.path).to_string().starts_with("from_"))
     }
 
     fn common_type<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Ty {
@@ -320,6 +342,9 @@ impl Lowerer<'_> {
             (Ty::Vec(element), _, "pop") => option((**element).clone()),
             (Ty::Vec(element), _, "remove" | "swap_remove") => (**element).clone(),
             (Ty::Option(payload), _, "unwrap" | "expect" | "unwrap_or") => (**payload).clone(),
+            (_, _, "unwrap" | "expect") if self.is_generic_conversion(&call.receiver) => {
+                Ty::Float(Width::Generic)
+            }
             _ => Ty::Unknown,
         }
     }

@@ -98,6 +98,7 @@ impl Lowerer<'_> {
             ty.is_float() || *ty == Ty::Shifted || (*ty == Ty::Scaled && is_additive(binary.op))
         };
         match result {
+            _ if self.is_total_beside_generic(binary) => Ty::Float(Width::Generic),
             Ty::Float(width) if is_arithmetic(binary.op) && types.iter().any(forces_float) => {
                 Ty::Float(*width)
             }

@@ -6,7 +6,7 @@ use syn::{Expr, UnOp};
 
 use super::Lowerer;
 use super::operand::{Expect, Operand};
-use super::syntax::{as_name, bare, span_of};
+use super::syntax::{self, as_name, bare, span_of};
 use super::variables::{Origin, Storage};
 use crate::ir::{
     Access, End, Extent, Input, Kind, Op, Repr, Root, Sequence, Step, Ty, ValueId, VariableId,
@@ -234,10 +234,13 @@ impl Lowerer<'_> {
             quote!(&#tokens)
         };
         let spills = position.is_none() && matches!(base.ty.peeled(), Ty::Array(_));
-        let step = Step::Subscript {
-            base: borrowed,
-            index: subscript.clone(),
-            known: known && !spills,
+        let step = match (base.ty.peeled(), syntax::as_position(&expr_index.index)) {
+            (Ty::Array(_), Some(literal)) => Step::FromStart(literal),
+            _ => Step::Subscript {
+                base: borrowed,
+                index: subscript.clone(),
+                known: known && !spills,
+            },
         };
         let element = position
             .filter(|_| base.ty.is_float_sequence())

@@ -76,6 +76,17 @@ pub fn last_segment(path: &syn::Path) -> &Ident {
     &path.segments.last().expect("a path has a segment").ident
 }
 
+/// The value of a small integer literal.
+pub fn as_position(expr: &Expr) -> Option<usize> {
+    match bare(expr) {
+        Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Int(literal),
+            ..
+        }) => literal.base10_parse::<u16>().ok().map(usize::from),
+        _ => None,
+    }
+}
+
 /// The name before the last `::`.
 pub fn qualifier(path: &syn::Path) -> Option<&Ident> {
     Some(&path.segments.iter().nth_back(1)?.ident)

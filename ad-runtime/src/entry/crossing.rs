@@ -4,10 +4,10 @@ use std::cell::Cell;
 
 use crate::number::Mode;
 use crate::shadow::Shadow;
+use crate::tangent::Differentiable;
 use crate::tangent::hidden::{
     Boundary, Entered, Flat, Life, Shape, View, enter, view, view_mut, write_slope,
 };
-use crate::tangent::Differentiable;
 use crate::workspace::Workspace;
 
 pub type Tangent<K> = <K as Differentiable>::Tangent;

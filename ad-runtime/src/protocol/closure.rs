@@ -84,7 +84,10 @@ macro_rules! through_pointer {
 }
 through_pointer!(Mut Boxed);
 
+/// Its address is that of its own type's id, by which a closure knows whether it is meant.
+#[repr(C)]
 struct Letter<A: Shadow, R: Shadow, M> {
+    id: TypeId,
     cx: Cx<M>,
     arguments: A,
     answer: Cell<Option<Answered<A, R>>>,
@@ -93,7 +96,7 @@ struct Letter<A: Shadow, R: Shadow, M> {
 type Answered<A, R> = (R, Recorded<<R as Shadow>::Cot, <A as Shadow>::Cot>);
 
 thread_local! {
-    static MAILBOX: Cell<Option<(TypeId, NonNull<()>)>> = const { Cell::new(None) };
+    static MAILBOX: Cell<Option<NonNull<TypeId>>> = const { Cell::new(None) };
 }
 
 thread_local! {
@@ -119,13 +122,18 @@ pub fn observe<Y, M: Mode>(cx: Cx<M>, code: impl Observing<Y>) -> Y {
     value
 }
 
+#[inline(always)]
+fn post(letter: Option<NonNull<TypeId>>) -> Option<NonNull<TypeId>> {
+    MAILBOX.with(|mailbox| mailbox.replace(letter))
+}
+
 /// Empties the mailbox even if the closure panics before it looks there.
 struct Posted;
 
 impl Drop for Posted {
     #[inline]
     fn drop(&mut self) {
-        MAILBOX.set(None);
+        post(None);
     }
 }
 
@@ -137,7 +145,7 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
     }
 
     /// Runs `invoke`, which must call the closure once and do nothing else.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn call<Y>(
         self,
@@ -146,14 +154,12 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
         invoke: impl FnOnce() -> Y,
     ) -> (Y, R, Recorded<R::Cot, A::Cot>) {
         let letter = Letter::<A, R, M> {
+            id: TypeId::of::<Letter<A, R, M>>(),
             cx,
             arguments,
             answer: Cell::new(None),
         };
-        MAILBOX.set(Some((
-            TypeId::of::<Letter<A, R, M>>(),
-            NonNull::from(&letter).cast(),
-        )));
+        post(Some(NonNull::from(&letter).cast()));
         let _posted = Posted;
         let value = invoke();
         let (shadow, pullback) = letter.answer.get().expect(
@@ -166,9 +172,13 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
     /// Whether the mailbox holds a letter for this closure.
     #[inline]
     pub fn is_called(self) -> bool {
-        MAILBOX
-            .get()
-            .is_some_and(|(id, _)| id == TypeId::of::<Letter<A, R, M>>())
+        MAILBOX.get().is_some_and(Self::is_addressee)
+    }
+
+    #[inline]
+    fn is_addressee(letter: NonNull<TypeId>) -> bool {
+        // SAFETY: the mailbox is emptied before its letter dies.
+        unsafe { letter.read() == TypeId::of::<Letter<A, R, M>>() }
     }
 
     /// Starts the closure's body.
@@ -176,21 +186,27 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
     /// # Safety
     ///
     /// The frame must be left or dropped before the closure returns, and its context not used after.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn enter(self) -> Frame<A, R, M> {
-        match MAILBOX.take() {
-            Some((id, letter)) if id == TypeId::of::<Letter<A, R, M>>() => {
-                Frame::Called(letter.cast())
-            }
-            _ if !C::YES => Frame::Plain(Box::new(Workspace::new::<M>())),
-            _ => match OBSERVER.get() {
-                Some((mode, workspace)) if mode == TypeId::of::<M>() => Frame::Observed(workspace),
-                _ => panic!(
-                    "a closure that captures a differentiated value was called by plain code"
-                ),
-            },
+        match post(None) {
+            Some(letter) if Self::is_addressee(letter) => Frame::Called(letter.cast()),
+            _ if C::YES => Frame::Observed(observer::<M>()),
+            _ => Frame::Plain(own_workspace::<M>()),
         }
     }
+}
+
+#[cold]
+fn observer<M: Mode>() -> NonNull<Workspace> {
+    match OBSERVER.get() {
+        Some((mode, workspace)) if mode == TypeId::of::<M>() => workspace,
+        _ => panic!("a closure that captures a differentiated value was called by plain code"),
+    }
+}
+
+#[inline(never)]
+fn own_workspace<M: Mode>() -> Box<Workspace> {
+    Box::new(Workspace::new::<M>())
 }
 
 /// One run of a closure's body.

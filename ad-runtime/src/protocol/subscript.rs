@@ -115,37 +115,49 @@ simple_step!(Locate [E: Shadow, R: Length, M] Seq<E>, Subscript<R, usize, M> => 
 simple_step!(Locate [E: Shadow, const N: usize, R, M] [E; N], Subscript<R, usize, M> => At<E>, No,
     |slot, key, _| element(Seq::new(slot.0, N), key.index));
 
+/// An index, which takes no room in a pullback if it is written as a literal.
+pub trait Ordinal: Copy + 'static {
+    fn among(self, len: usize) -> usize;
+}
+
+impl Ordinal for usize {
+    #[inline]
+    fn among(self, _: usize) -> usize {
+        self
+    }
+}
+
 /// The step to an element of an array held by value.
 #[derive(Clone, Copy)]
-pub struct ElementStep<E, const N: usize>(usize, PhantomData<E>);
+pub struct ElementStep<E, const N: usize, P>(P, PhantomData<E>);
 
-impl<E: Shadow, const N: usize> Step for ElementStep<E, N> {
+impl<E: Shadow, const N: usize, P: Ordinal> Step for ElementStep<E, N, P> {
     type Outer = [E::Cot; N];
     type Inner = E::Cot;
 
     #[inline]
     fn within(self, _: &Workspace, outer: &mut Self::Outer, action: impl FnOnce(&mut E::Cot)) {
-        action(&mut outer[self.0]);
+        action(&mut outer[self.0.among(N)]);
     }
 }
 
 macro_rules! array_element {
-    ([$($generics:tt)*] $key:ty, |$k:ident| $index:expr) => {
+    ([$($generics:tt)*] $key:ty, |$k:ident| $position:expr => $type:ty) => {
         impl<E: Shadow, const N: usize, $($generics)*> Project<$key> for [E; N] {
             type Part = Held<E>;
-            type Step = ElementStep<E, N>;
+            type Step = ElementStep<E, N, $type>;
             type Through = No;
 
             #[inline]
             fn project(self, $k: $key, _: &Workspace) -> (Held<E>, Self::Step) {
-                let index = $index;
-                (Held(self.get(index).copied().unwrap_or(E::CONSTANT)), ElementStep(index, PhantomData))
+                let element = self.get($position.among(N)).copied().unwrap_or(E::CONSTANT);
+                (Held(element), ElementStep($position, PhantomData))
             }
         }
     };
 }
-array_element!([R, M] Subscript<R, usize, M>, |key| key.index);
-array_element!([] Nth, |key| key.among(N));
+array_element!([R, M] Subscript<R, usize, M>, |key| key.index => usize);
+array_element!([const I: isize] Nth<I>, |key| key => Nth<I>);
 
 macro_rules! array_part {
     ([$($generics:tt)*] $key:ty, |$k:ident| $range:expr) => {
@@ -191,20 +203,17 @@ ranges!(
     RangeFull
 );
 
-/// The key of an element in a slice pattern.
+/// The key of an element in a slice pattern, or of an array's by a literal. -1 is the last.
 #[derive(Clone, Copy)]
-pub enum Nth {
-    FromStart(usize),
-    /// 1 is the last.
-    FromEnd(usize),
-}
+pub struct Nth<const I: isize>;
 
-impl Nth {
+impl<const I: isize> Ordinal for Nth<I> {
     #[inline]
     fn among(self, len: usize) -> usize {
-        match self {
-            Self::FromStart(index) => index,
-            Self::FromEnd(back) => len.wrapping_sub(back),
+        if I < 0 {
+            len.wrapping_add_signed(I)
+        } else {
+            I as usize
         }
     }
 }
@@ -227,13 +236,13 @@ impl Rest {
 /// in case the pattern binds them mutably.
 pub struct Open(pub usize);
 
-impl AutoDeref for Nth {}
+impl<const I: isize> AutoDeref for Nth<I> {}
 impl AutoDeref for Rest {}
 impl AutoDeref for Open {}
 
-simple_step!(Project [E: Shadow] Seq<E>, Nth => At<E>, No, |seq, key, _| element(seq, key.among(seq.slots())));
-simple_step!(Locate [E: Shadow] Seq<E>, Nth => At<E>, No, |slot, key, ws| slot.get(ws).project(key, ws).0);
-simple_step!(Locate [E: Shadow, const N: usize] [E; N], Nth => At<E>, No,
+simple_step!(Project [E: Shadow, const I: isize] Seq<E>, Nth<I> => At<E>, No, |seq, key, _| element(seq, key.among(seq.slots())));
+simple_step!(Locate [E: Shadow, const I: isize] Seq<E>, Nth<I> => At<E>, No, |slot, key, ws| slot.get(ws).project(key, ws).0);
+simple_step!(Locate [E: Shadow, const N: usize, const I: isize] [E; N], Nth<I> => At<E>, No,
     |slot, key, _| element(Seq::new(slot.0, N), key.among(N)));
 simple_step!(Project [E: Shadow] Seq<E>, Rest => Held<Seq<E>>, No,
     |seq, key, _| Held(seq.slice(key.among(seq.slots()))));
