@@ -38,9 +38,10 @@ pub fn compile(source: &Source) -> syn::Result<Compiled> {
             "there is no pass of this name",
         ));
     }
+    let graph = lower(source)?;
     if source.find_nan {
         // Without the other passes, each step of the source has reverse code of its own.
-        let plain = optimise(lower(source)?, &|pass| pass == "no_pullback")?;
+        let plain = optimise(graph, &|pass| pass == "no_pullback")?;
         return Ok(Compiled {
             body: emit::twin_finding_nan(&plain),
             joint: None,
@@ -53,13 +54,9 @@ pub fn compile(source: &Source) -> syn::Result<Compiled> {
             .iter()
             .all(|name| name != "all" && name != pass)
     };
-    let split = optimise(lower(source)?, &|pass| enabled(pass) && pass != "fusion")?;
-    let may_fuse = enabled("fusion") && split.graph.loops.len() > 0;
-    let joint = if may_fuse {
-        Some(optimise(lower(source)?, &enabled)?)
-    } else {
-        None
-    };
+    let copy = (enabled("fusion") && graph.loops.len() > 0).then(|| graph.clone());
+    let split = optimise(graph, &|pass| enabled(pass) && pass != "fusion")?;
+    let joint = copy.map(|graph| optimise(graph, &enabled)).transpose()?;
     let joint = joint.filter(|joint| {
         joint
             .plan

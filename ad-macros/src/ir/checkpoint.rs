@@ -4,6 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 
 use super::{Graph, ValueId};
 
+#[derive(Clone)]
 pub struct Checkpoint {
     /// One segment. Like a closure's graph, it reaches the active variables through slots.
     pub graph: Graph,
@@ -13,6 +14,7 @@ pub struct Checkpoint {
 }
 
 /// A variable from outside, of which the second run needs a copy.
+#[derive(Clone)]
 pub struct Kept {
     pub name: Ident,
     pub slot: Option<ValueId>,

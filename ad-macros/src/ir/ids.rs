@@ -49,6 +49,7 @@ impl BlockId {
     }
 }
 
+#[derive(Clone)]
 pub struct Table<I, T>(Vec<T>, PhantomData<I>);
 
 impl<I, T> Default for Table<I, T> {

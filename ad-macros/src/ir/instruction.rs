@@ -6,6 +6,7 @@ use quote::quote;
 
 use super::{BlockId, Graph, LoopId, Range, ValueId, VariableId};
 
+#[derive(Clone)]
 pub struct Instruction {
     pub op: Op,
     pub result: Option<ValueId>,
@@ -18,6 +19,7 @@ pub struct Instruction {
     pub span: Span,
 }
 
+#[derive(Clone)]
 pub enum Op {
     /// Code through which no derivative flows.
     Plain,
@@ -224,6 +226,7 @@ pub struct Sequence {
     pub written: bool,
 }
 
+#[derive(Clone)]
 pub struct Call {
     pub callee: Callee,
     /// A receiver comes first.
@@ -236,6 +239,7 @@ pub struct Call {
     pub surrendered: Vec<ValueId>,
 }
 
+#[derive(Clone)]
 pub enum Callee {
     Method {
         name: Ident,
@@ -259,6 +263,7 @@ pub enum Callee {
     Checkpoint(Box<super::Checkpoint>),
 }
 
+#[derive(Clone)]
 pub struct Closure {
     pub graph: Graph,
     /// Stands for the closure in the user's code until emission.

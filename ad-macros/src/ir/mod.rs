@@ -27,7 +27,7 @@ pub use structure::{Arm, Header, Jump, Node, Region};
 pub use types::{Ty, Width};
 pub use verify::verify;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Graph {
     pub values: Table<ValueId, Value>,
     pub instructions: Table<InstructionId, Instruction>,
@@ -50,6 +50,7 @@ pub struct Graph {
     pub depth: usize,
 }
 
+#[derive(Clone)]
 pub struct Value {
     pub repr: Repr,
     pub ty: Ty,
@@ -87,6 +88,7 @@ pub enum Kind {
     Captured(ValueId),
 }
 
+#[derive(Clone)]
 pub struct Block {
     pub instructions: Vec<InstructionId>,
     pub predecessors: Vec<BlockId>,
@@ -113,6 +115,7 @@ pub enum Terminator {
     Repeat(LoopId, Option<BlockId>),
 }
 
+#[derive(Clone)]
 pub struct Loop {
     /// The block that enters it.
     pub preheader: BlockId,

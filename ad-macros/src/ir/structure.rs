@@ -6,13 +6,14 @@ use syn::Lifetime;
 use super::{BlockId, InstructionId, LoopId};
 
 /// The contents of a pair of braces.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Region {
     pub nodes: Vec<Node>,
     /// The user's value of the region.
     pub tail: TokenStream,
 }
 
+#[derive(Clone)]
 pub enum Node {
     Instruction(InstructionId),
     /// The block's last instruction has run.
@@ -36,12 +37,14 @@ pub enum Node {
     Jump(Jump),
 }
 
+#[derive(Clone)]
 pub struct Arm {
     pub pattern: TokenStream,
     pub guard: Option<Region>,
     pub body: Region,
 }
 
+#[derive(Clone)]
 pub enum Header {
     Forever,
     For {
@@ -51,6 +54,7 @@ pub enum Header {
 }
 
 /// `break #label #value`
+#[derive(Clone)]
 pub struct Jump {
     pub from: BlockId,
     /// The loops that it leaves, innermost first.

@@ -203,3 +203,22 @@ fn through_tagged(x: &[f64]) -> f64 {
 fn a_foreign_value_may_be_passed_and_returned() {
     check_all_modes!(through_tagged, [0.5, -1.5]);
 }
+
+#[differentiate]
+fn root_mean_square<T: num_traits::Float + num_traits::FromPrimitive + std::iter::Sum>(
+    x: &[T],
+) -> T {
+    let share = T::one() / T::from_usize(x.len()).unwrap();
+    (share * x.iter().map(|x| x.powi(2)).sum()).sqrt()
+}
+
+#[test]
+fn a_generic_float_tells_the_type_of_a_sum_beside_it() {
+    crate::support::assert_close(
+        &root_mean_square::grad(&[1.0_f64, 7.0][..]),
+        &[0.1, 0.7],
+        1e-15,
+    );
+    let explanation = root_mean_square::explain().to_string();
+    assert!(explanation.contains("for v"), "{explanation}");
+}

@@ -9,6 +9,7 @@ mod idioms;
 mod iterators;
 mod modules;
 mod operators;
+mod small_arrays;
 mod traits;
 
 /// Checks the gradient of a function of a slice against finite differences, and its forward and
