@@ -24,9 +24,46 @@ fn links(condition: &Expr) -> Vec<&Expr> {
     }
 }
 
+/// Whether some arm of a branch gives `&mut place`.
+fn ends_in_borrow(expr: &Expr) -> bool {
+    let in_tail = |block: &syn::Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(tail, None)) if ends_in_borrow(tail));
+    match bare(expr) {
+        Expr::Reference(reference) => reference.mutability.is_some(),
+        Expr::Block(block) => in_tail(&block.block),
+        Expr::If(branch) => {
+            in_tail(&branch.then_branch)
+                || branch
+                    .else_branch
+                    .iter()
+                    .any(|other| ends_in_borrow(&other.1))
+        }
+        Expr::Match(branch) => branch.arms.iter().any(|arm| ends_in_borrow(&arm.body)),
+        _ => false,
+    }
+}
+
 type Body<'f, 's> = &'f mut dyn FnMut(&mut Lowerer<'s>) -> Operand;
 
 impl<'s> Lowerer<'s> {
+    /// Lowers an `if` or a `match`. If it may give a `&mut` to an active variable, the others that it
+    /// may borrow become active too, since all must have the same kind of shadow.
+    pub(super) fn choice(
+        &mut self,
+        expr: &Expr,
+        lower: impl FnOnce(&mut Self) -> Operand,
+    ) -> Operand {
+        let site = Key::of_site(span_of(expr));
+        self.enter_site(site);
+        let chosen = lower(self);
+        if (matches!(chosen.ty, Ty::Unique(_)) || ends_in_borrow(expr)) && self.is_active(&chosen) {
+            for id in self.lenders(expr) {
+                self.facts.learn_active_from(site, self.variables[id].key);
+                self.activate_through(id);
+            }
+        }
+        chosen
+    }
+
     pub(super) fn if_expression(&mut self, branch: &syn::ExprIf, expect: &Expect) -> Operand {
         let span = branch.if_token.span;
         let mut yes = |this: &mut Self| this.block(&branch.then_branch, expect);

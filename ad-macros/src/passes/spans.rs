@@ -17,7 +17,9 @@ pub fn run(graph: &mut Graph, plan: &mut Plan) {
         else {
             continue;
         };
-        let Some(variable) = graph.sequence(handle).and_then(|found| found.variable) else {
+        // A load through a written handle reads an item of `iter_mut`, which has the slice to itself.
+        let sequence = graph.sequence(handle).filter(|found| !found.written);
+        let Some(variable) = sequence.and_then(|found| found.variable) else {
             continue;
         };
         let encloses = |&id: &LoopId| {

@@ -1,5 +1,6 @@
 //! The places where the attribute goes.
 
+mod borrowed_items;
 mod closures;
 mod functions;
 mod generic_impls;
