@@ -9,6 +9,7 @@ use super::Lowerer;
 use super::facts::Key;
 use super::operand::{Expect, Operand};
 use super::operator::trait_name;
+use super::order::depends_on_order;
 use super::place::{Place, Purpose};
 use super::syntax::{as_name, bare, span_of};
 use super::variables::Storage;
@@ -242,11 +243,19 @@ impl Lowerer<'_> {
             Expect::of(ty.clone()).if_primitive()
         };
         let right = self.expr(&binary.right, &expect);
-        let right = self.protect(right, [left]);
+        let order_matters = !is_shift && depends_on_order(binary);
+        let right = if order_matters {
+            self.hold(right, &expect)
+        } else {
+            self.protect(right, [left])
+        };
         match as_name(left).and_then(|name| Some((name, self.resolve(name)?))) {
             Some((name, id)) => self.update_variable(id, name, binary, right),
             None => {
                 let place = self.written_place(left, &right);
+                if order_matters {
+                    self.require_right_side_first(binary, [&place.tokens, &right.tokens]);
+                }
                 self.update_place(&place, op, right);
             }
         }

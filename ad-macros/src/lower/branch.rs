@@ -8,7 +8,7 @@ use super::Lowerer;
 use super::facts::Key;
 use super::join::{Join, Target, TargetKind};
 use super::operand::{Expect, Operand};
-use super::pattern::{Scrutinee, alternatives};
+use super::pattern::{Scrutinee, Split, alternatives};
 use super::syntax::{bare, span_of};
 use crate::ir::{Arm, BlockId, End, Node, Op, Step, Terminator, Ty, Variant};
 use crate::names;
@@ -245,9 +245,12 @@ impl<'s> Lowerer<'s> {
         // The blocks from which the next arm can be tried: the start, and each guard that failed.
         let mut undecided = vec![(origin, Vec::new())];
         for (index, &(pattern, guard)) in arms.iter().enumerate() {
-            // Each alternative finds its variables' shadows by another path.
-            let choices = if scrutinee.is_active {
-                alternatives(pattern)
+            let choices = if guard.is_some() {
+                // A guard runs once for each alternative that matches.
+                alternatives(pattern, Split::Every)
+            } else if scrutinee.is_active {
+                // Each alternative finds its variables' shadows by another path.
+                alternatives(pattern, Split::ThoseThatBind)
             } else {
                 vec![pattern.clone()]
             };

@@ -31,6 +31,7 @@ mod mixed;
 mod observing;
 mod operand;
 mod operator;
+mod order;
 mod pattern;
 mod place;
 mod sources;

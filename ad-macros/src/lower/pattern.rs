@@ -43,9 +43,18 @@ impl Scrutinee {
     }
 }
 
-/// The patterns without `|` that together make up `pattern`, as far as they bind variables.
-pub fn alternatives(pattern: &Pat) -> Vec<Pat> {
+/// Which `|` of a pattern are taken apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Split {
+    Every,
+    ThoseThatBind,
+}
+
+/// The patterns that together make up `pattern`, in the order in which they are tried.
+pub fn alternatives(pattern: &Pat, split: Split) -> Vec<Pat> {
     struct Chooser {
+        split: Split,
+
         choice: usize,
         count: Option<usize>,
     }
@@ -54,7 +63,7 @@ pub fn alternatives(pattern: &Pat) -> Vec<Pat> {
             let binds = syntax::bindings(pattern).into_iter().any(syntax::binds);
             match pattern {
                 _ if self.count.is_some() => {}
-                Pat::Or(or) if binds => {
+                Pat::Or(or) if binds || self.split == Split::Every => {
                     self.count = Some(or.cases.len());
                     *pattern = or.cases[self.choice].clone();
                 }
@@ -66,6 +75,7 @@ pub fn alternatives(pattern: &Pat) -> Vec<Pat> {
         let (mut chosen, mut chooser) = (
             pattern.clone(),
             Chooser {
+                split,
                 choice,
                 count: None,
             },
@@ -76,7 +86,7 @@ pub fn alternatives(pattern: &Pat) -> Vec<Pat> {
     match choose(0).1 {
         None => vec![pattern.clone()],
         Some(count) => (0..count)
-            .flat_map(|choice| alternatives(&choose(choice).0))
+            .flat_map(|choice| alternatives(&choose(choice).0, split))
             .collect(),
     }
 }

@@ -41,3 +41,21 @@ impl<Y, F: Fn() -> Y> Observing<Y> for F {
 pub fn observing<Y>(code: impl Observing<Y>) -> Y {
     code.run()
 }
+
+#[diagnostic::on_unimplemented(
+    message = "cannot differentiate this update: one side changes a variable that the other reads",
+    note = "which side runs first depends on the types; compute the subscript and the right side with `let`, in the order that you mean"
+)]
+pub trait RightSideFirst {}
+
+macro_rules! right_side_first {
+    ($($primitive:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl RightSideFirst for (&$primitive, &$primitive) {}
+    )*};
+}
+right_side_first!(f32 f64 bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+/// The two sides of a `+=` or one of its relatives.
+#[inline]
+pub fn right_side_first(_: impl RightSideFirst) {}

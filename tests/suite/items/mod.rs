@@ -10,6 +10,7 @@ mod idioms;
 mod iterators;
 mod modules;
 mod operators;
+mod order;
 mod small_arrays;
 mod traits;
 

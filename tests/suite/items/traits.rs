@@ -205,3 +205,31 @@ fn a_dynamic_call_allocates_nothing() {
     assert_eq!(usage, heap::Usage::NONE);
     assert_eq!(gradient[7], 2.0 * (2.0 * x[7]).cos());
 }
+
+#[differentiate]
+trait Kernel {
+    fn profile(r: f64) -> f64;
+
+    fn weight(r: f64, width: f64) -> f64 {
+        Self::profile(r / width) / width
+    }
+}
+
+struct Bell;
+
+#[differentiate]
+impl Kernel for Bell {
+    fn profile(r: f64) -> f64 {
+        (-r * r).exp()
+    }
+}
+
+#[differentiate]
+fn smoothed(x: &[f64]) -> f64 {
+    <Bell as Kernel>::weight(x[0], x[1]) * x[2]
+}
+
+#[test]
+fn a_provided_function_without_a_receiver_calls_another() {
+    check_all_modes!(smoothed, [0.4, 1.3, -0.7]);
+}

@@ -123,6 +123,11 @@ impl Owner<'_> {
             .zip(function.default.as_ref())
             .map(|(options, body)| {
                 let mut twin = Twin::new(within.clone(), body, options, errors);
+                if needs_sized(&within) {
+                    let generics = &mut twin.signature.written.generics;
+                    let bounds = &mut generics.make_where_clause().predicates;
+                    bounds.push(parse_quote!(Self: ::core::marker::Sized));
+                }
                 let host = Host::in_trait(self.name, self.generics, &mut twin);
                 let (is_kept, dispatch) = (
                     vouches(&this, &signature),
