@@ -14,7 +14,9 @@ pub struct Source<'a> {
     /// Whether the body may name variables from around it.
     pub has_captures: bool,
     pub body: &'a Block,
-    /// The generic parameters that stand for floats.
+    /// The generic parameters in scope.
+    pub generics: &'a syn::Generics,
+    /// Those of them that stand for floats.
     pub scalars: Vec<Ident>,
     /// The canonical shadow of a type written in the body, if it can be named.
     pub shadow_of: &'a dyn Fn(&Type) -> Option<TokenStream>,

@@ -1,10 +1,10 @@
 //! Calls of twins. The runtime's `protocol::{call, gate}` explain the pieces.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
-use super::Emitter;
+use super::{Emitter, path_call};
 use crate::ir::{Call, Callee, InstructionId, Passing};
 use crate::names;
 
@@ -15,46 +15,9 @@ enum Lookup {
     Twin,
 }
 
-fn last_name(path: &syn::Path) -> &Ident {
-    &path.segments.last().expect("a path has a segment").ident
-}
-
 fn infers_receiver(method: &Ident) -> bool {
     let names = "push push_back push_front insert extend extend_from_slice append resize or_insert get_or_insert replace unwrap_or";
     names.split(' ').any(|name| method == name)
-}
-
-/// Calls `item` on the companion of the free function `path`, or on a stand-in if it has none:
-/// the `use` hides the alias only if the path also names a type.
-pub fn on_companion(path: &syn::Path, item: &TokenStream, here: Span) -> TokenStream {
-    let (mut path, key) = (
-        path.clone(),
-        names::key(&last_name(path).unraw().to_string()),
-    );
-    // These have no companion, and `use` would fail or find a module of the same name.
-    let of = path
-        .segments
-        .iter()
-        .nth_back(1)
-        .map(|of| of.ident.to_string());
-    if matches!(of.as_deref(), Some("NumCast" | "num_traits" | "num")) {
-        return quote_spanned!(here=> __rt::Plain::<#key>::#item);
-    }
-    path.segments
-        .iter_mut()
-        .for_each(|segment| segment.arguments = syn::PathArguments::None);
-    quote_spanned!(here=> { type __Callee = __rt::Plain<#key>; { use #path as __Callee; __Callee::#item } })
-}
-
-/// [`on_companion`] for a path that may also be a variable which `differentiable!` captures. Hygiene
-/// hides the variable from the `use`, and a dummy gives that something to import.
-pub fn on_companion_of_value(path: &syn::Path, item: &TokenStream, here: Span) -> TokenStream {
-    let Some(mut name) = path.get_ident().cloned() else {
-        return on_companion(path, item, here);
-    };
-    name.set_span(name.span().resolved_at(Span::mixed_site()));
-    let call = on_companion(&name.clone().into(), item, here);
-    quote_spanned!(here=> { fn #name() {} #call })
 }
 
 impl Emitter<'_> {
@@ -129,10 +92,10 @@ impl Emitter<'_> {
                 let name = names::twin(name);
                 twin = quote_spanned!(here=> #receiver.#name #twin_generics(#(#rest,)* #passed));
             }
-            Callee::Free(_) | Callee::Associated(_) => {
+            Callee::Free(..) | Callee::Associated(..) => {
                 let original = match &call.callee {
-                    Callee::Free(path) => quote!(#path),
-                    Callee::Associated(path) => quote!(#path),
+                    Callee::Free(path, _) => quote!(#path),
+                    Callee::Associated(path, _) => quote!(#path),
                     _ => unreachable!("matched above"),
                 };
                 let coerce = format_ident!("arguments{}", arguments.len(), span = here);
@@ -147,7 +110,7 @@ impl Emitter<'_> {
                 ));
                 arguments = held.iter().map(|name| quote!(#name)).collect();
                 plain = quote!(#function(#(#arguments),*));
-                twin = self.path_twin(&call.callee, &arguments, &passed);
+                twin = path_call::twin(&call.callee, &arguments, &passed, here);
             }
         }
 
@@ -242,48 +205,6 @@ impl Emitter<'_> {
             statements,
             quote_spanned!(here=> __rt::Then(__rt::Each((#returned, #(#others,)*)), #back)),
         )
-    }
-
-    fn path_twin(&self, callee: &Callee, arguments: &[TokenStream], passed: &Ident) -> TokenStream {
-        let here = self.here();
-        let mut path = match callee {
-            Callee::Associated(path) => path.clone(),
-            Callee::Free(path) => {
-                let forward = names::forward(arguments.len(), here);
-                return on_companion(
-                    path,
-                    &quote_spanned!(here=> #forward(#(#arguments,)* #passed)),
-                    here,
-                );
-            }
-            _ => unreachable!("a call by path"),
-        };
-        let last = path.path.segments.last_mut().expect("a path has a segment");
-        let name = last.ident.unraw().to_string();
-        *last = names::twin(&last.ident).into();
-        let (twin, key) = (last.ident.clone(), names::key(&name));
-        let types: Vec<_> = (0..arguments.len())
-            .map(|index| format_ident!("A{index}"))
-            .collect();
-        let constructs = ["new", "from_", "with_", "zeros", "identity", "repeat"]
-            .iter()
-            .any(|start| name.starts_with(start));
-        let (bound, how) = if constructs {
-            (quote!(: __rt::Makes<Self, How>), quote!(How))
-        } else {
-            (quote!(), quote!())
-        };
-        // An inherent twin, or one of a bound's trait, is found before this.
-        quote_spanned!(here=> {
-            trait __Rule {
-                #[inline]
-                fn #twin<#(#types,)* C, R #bound, #how>(#(#arguments: #types,)* #passed: C) -> __rt::Pending<Self, #key, (#(#types,)*), C, R> {
-                    __rt::Pending::new((#(#arguments,)*), #passed)
-                }
-            }
-            impl<T: ?Sized> __Rule for T {}
-            #path(#(#arguments,)* #passed)
-        })
     }
 
     /// The receiver as the twin takes it, or a dummy if the gate is closed.

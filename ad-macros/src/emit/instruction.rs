@@ -286,7 +286,7 @@ impl Emitter<'_> {
             Op::SettleIfWritten(callees) => {
                 let lane = self.lane(result);
                 let written = callees.iter().map(|(path, position)| {
-                    super::call::on_companion(
+                    super::path_call::on_companion(
                         path,
                         &quote!(__DIFFERENTIATED >> #position & 1 == 1),
                         here,
@@ -367,7 +367,7 @@ impl Emitter<'_> {
             ),
             Op::Callable(path) => {
                 let [shadow, held] = ["shadow", "function"].map(|name| self.local(name.into()));
-                let function = super::call::on_companion_of_value(
+                let function = super::path_call::on_companion_of_value(
                     path,
                     &quote_spanned!(here=> __callable(#held, #cx)),
                     here,

@@ -21,6 +21,7 @@ mod forward;
 mod fused;
 mod instruction;
 mod names;
+mod path_call;
 mod reclaim;
 mod record;
 mod repeat;

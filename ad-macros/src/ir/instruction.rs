@@ -255,12 +255,21 @@ pub enum Callee {
         /// Whether the receiver is a temporary without a slot, which the twin may take by `&mut`.
         is_lent: bool,
     },
-    Free(syn::Path),
-    Associated(syn::ExprPath),
+    Free(syn::Path, Vec<Generic>),
+    Associated(syn::ExprPath, Vec<Generic>),
     /// A variable or field that holds a closure.
     Value(TokenStream, Input),
     /// Code that the reverse pass runs again.
     Checkpoint(Box<super::Checkpoint>),
+}
+
+/// An argument in the turbofish of a twin.
+#[derive(Clone)]
+pub enum Generic {
+    Type(TokenStream),
+    /// Its value, and a type that can hold it.
+    Const(TokenStream, TokenStream),
+    Inferred,
 }
 
 #[derive(Clone)]

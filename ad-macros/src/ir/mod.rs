@@ -20,7 +20,7 @@ use proc_macro2::{Span, TokenStream};
 pub use checkpoint::{Checkpoint, Kept, Lifespan};
 pub use ids::{BlockId, InstructionId, LoopId, Table, ValueId, VariableId};
 pub use instruction::{
-    Access, Arithmetic, Call, Callee, Closure, End, Input, Instruction, Op, Passing, Pure,
+    Access, Arithmetic, Call, Callee, Closure, End, Generic, Input, Instruction, Op, Passing, Pure,
     Receiver, Root, Sequence, Step, Variant,
 };
 pub use structure::{Arm, Header, Jump, Node, Region};

@@ -149,8 +149,8 @@ impl Graph {
             Op::Call(call) => {
                 let name = match &call.callee {
                     Callee::Method { name, .. } => format!(".{name}"),
-                    Callee::Free(path) => path.to_token_stream().to_string(),
-                    Callee::Associated(path) => path.to_token_stream().to_string(),
+                    Callee::Free(path, _) => path.to_token_stream().to_string(),
+                    Callee::Associated(path, _) => path.to_token_stream().to_string(),
                     Callee::Value(tokens, _) => tokens.to_string(),
                     Callee::Checkpoint(_) => "checkpoint".into(),
                 };

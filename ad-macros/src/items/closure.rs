@@ -144,6 +144,7 @@ fn arms(
         output_shadow: Some(shadow_of(&signature.output).unwrap_or_else(|| quote!(_))),
         has_captures: true,
         body: &body,
+        generics: &syn::Generics::default(),
         scalars: Vec::new(),
         shadow_of: &shadow_of,
         without: options.without.clone(),

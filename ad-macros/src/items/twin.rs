@@ -288,6 +288,7 @@ fn compile_body(signature: &Signature, body: &Block, options: &Options) -> Resul
         output_shadow: (!is_stream).then(|| signature.result.shadow(&mode())),
         has_captures: false,
         body: &streams::without_conversions(signature, body),
+        generics: &signature.scope.generics,
         scalars: signature.scalars.clone(),
         shadow_of: &shadow_of,
         without: options.without.clone(),

@@ -106,10 +106,11 @@ impl Lowerer<'_> {
                     || self.named_type(of) != Ty::Unknown
                     || is_entry_point
             });
+        let generics = self.generic_arguments(&path.path, &arguments);
         let callee = if is_associated {
-            Callee::Associated(path.clone())
+            Callee::Associated(path.clone(), generics)
         } else {
-            Callee::Free(path.path.clone())
+            Callee::Free(path.path.clone(), generics)
         };
         let lenders = if is_associated {
             lenders

@@ -40,6 +40,7 @@ mod stack;
 mod statement;
 mod syntax;
 mod text;
+mod turbofish;
 mod unchecked;
 mod variables;
 mod vocabulary;

@@ -125,6 +125,11 @@ impl<Site, M, Y, S: Shadow, P: Pullback<Seed = S::Cot>> Finish<Site, M> for Unti
 /// The `Self` of rules for free functions.
 pub struct Free;
 
+/// Its only impl infers a generic argument that nothing else constrains.
+pub trait Unspecified<T: ?Sized> {}
+
+impl Unspecified<()> for () {}
+
 /// The rule of a function that is called by path and has no twin of its own: one of another crate.
 ///
 /// `Self` is the type before the `::`, or [`Free`]. `NAME` is the [`key`] of the last segment, `C`

@@ -13,6 +13,7 @@ mod operators;
 mod order;
 mod small_arrays;
 mod traits;
+mod turbofish;
 
 /// Checks the gradient of a function of a slice against finite differences, and its forward and
 /// second derivatives against the gradient.

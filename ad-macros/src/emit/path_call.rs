@@ -1,0 +1,158 @@
+//! The twin of a function that is called by its path, and what stands in where it has none.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+
+use crate::ir::{Callee, Generic};
+use crate::names;
+
+fn last_name(path: &syn::Path) -> &Ident {
+    &path.segments.last().expect("a path has a segment").ident
+}
+
+/// Calls `item` on the companion of the free function `path`, or on a stand-in if it has none:
+/// the `use` hides the alias only if the path also names a type.
+pub fn on_companion(path: &syn::Path, item: &TokenStream, here: Span) -> TokenStream {
+    let key = names::key(&last_name(path).unraw().to_string());
+    on_companion_or(
+        path,
+        &quote_spanned!(here=> __rt::Plain::<#key>),
+        item,
+        here,
+    )
+}
+
+fn on_companion_or(
+    path: &syn::Path,
+    stand_in: &TokenStream,
+    item: &TokenStream,
+    here: Span,
+) -> TokenStream {
+    let mut path = path.clone();
+    // These have no companion, and `use` would fail or find a module of the same name.
+    let of = path
+        .segments
+        .iter()
+        .nth_back(1)
+        .map(|of| of.ident.to_string());
+    if matches!(of.as_deref(), Some("NumCast" | "num_traits" | "num")) {
+        return quote_spanned!(here=> #stand_in::#item);
+    }
+    path.segments
+        .iter_mut()
+        .for_each(|segment| segment.arguments = syn::PathArguments::None);
+    quote_spanned!(here=> { type __Callee = #stand_in; { use #path as __Callee; __Callee::#item } })
+}
+
+/// [`on_companion`] for a path that may also be a variable which `differentiable!` captures. Hygiene
+/// hides the variable from the `use`, and a dummy gives that something to import.
+pub fn on_companion_of_value(path: &syn::Path, item: &TokenStream, here: Span) -> TokenStream {
+    let Some(mut name) = path.get_ident().cloned() else {
+        return on_companion(path, item, here);
+    };
+    name.set_span(name.span().resolved_at(Span::mixed_site()));
+    let call = on_companion(&name.clone().into(), item, here);
+    quote_spanned!(here=> { fn #name() {} #call })
+}
+
+/// A call of the twin of `callee`, which is a path.
+pub fn twin(callee: &Callee, arguments: &[TokenStream], passed: &Ident, here: Span) -> TokenStream {
+    let (Callee::Free(_, generics) | Callee::Associated(_, generics)) = callee else {
+        unreachable!("a call by path")
+    };
+    let given = generics.iter().map(|generic| match generic {
+        Generic::Type(tokens) | Generic::Const(tokens, _) => tokens.clone(),
+        Generic::Inferred => quote!(_),
+    });
+    // The twin's last parameter is its mode.
+    let turbofish = (!generics.is_empty()).then(|| quote_spanned!(here=> ::<#(#given,)* _>));
+    let call = quote_spanned!(here=> #turbofish(#(#arguments,)* #passed));
+    let stand_in = StandIn {
+        generics,
+        arguments,
+        passed,
+        here,
+    };
+    match callee {
+        Callee::Free(path, _) => {
+            let forward = names::forward(arguments.len(), here);
+            let item = quote_spanned!(here=> #forward #call);
+            if generics.is_empty() {
+                return on_companion(path, &item, here);
+            }
+            let rule = stand_in.declare(&forward, last_name(path), false);
+            let call = on_companion_or(path, &quote_spanned!(here=> __rt::Free), &item, here);
+            quote_spanned!(here=> { #rule #call })
+        }
+        Callee::Associated(path, _) => {
+            let (mut twin, name) = (path.clone(), last_name(&path.path));
+            let last = twin.path.segments.last_mut().expect("a path has a segment");
+            *last = names::twin(name).into();
+            let constructs = ["new", "from_", "with_", "zeros", "identity", "repeat"]
+                .iter()
+                .any(|start| name.unraw().to_string().starts_with(start));
+            let rule = stand_in.declare(&last.ident, name, constructs);
+            quote_spanned!(here=> { #rule #twin #call })
+        }
+        _ => unreachable!("matched above"),
+    }
+}
+
+/// A method that every type has, which looks for a rule. An inherent twin, or one of a bound's
+/// trait, is found before it.
+struct StandIn<'a> {
+    generics: &'a [Generic],
+    arguments: &'a [TokenStream],
+    passed: &'a Ident,
+    here: Span,
+}
+
+impl StandIn<'_> {
+    fn declare(&self, twin: &Ident, original: &Ident, constructs: bool) -> TokenStream {
+        let Self {
+            generics,
+            arguments,
+            passed,
+            here,
+        } = *self;
+        let key = names::key(&original.unraw().to_string());
+        let types: Vec<_> = (0..arguments.len())
+            .map(|index| format_ident!("A{index}"))
+            .collect();
+        let (how, mut bounds) = if constructs {
+            (quote!(How,), quote!(R: __rt::Makes<Self, How>,))
+        } else {
+            (quote!(), quote!())
+        };
+        let mut given = TokenStream::new();
+        for (index, generic) in generics.iter().enumerate() {
+            let name = format_ident!("G{index}");
+            given.extend(match generic {
+                Generic::Const(_, ty) => quote!(const #name: #ty,),
+                Generic::Type(_) | Generic::Inferred => quote!(#name: ?Sized,),
+            });
+            if matches!(generic, Generic::Inferred) {
+                bounds.extend(quote!((): __rt::Unspecified<#name>,));
+            }
+        }
+        // A turbofish must list all of the method's parameters, so the rest go to the trait.
+        let inferred = quote!(#(#types,)* R, #how);
+        let (of_trait, of_method) = if generics.is_empty() {
+            (quote!(), inferred)
+        } else {
+            (inferred, given)
+        };
+        quote_spanned! {here=>
+            trait __Rule<#of_trait> {
+                #[inline]
+                fn #twin<#of_method C>(#(#arguments: #types,)* #passed: C) -> __rt::Pending<Self, #key, (#(#types,)*), C, R>
+                where #bounds
+                {
+                    __rt::Pending::new((#(#arguments,)*), #passed)
+                }
+            }
+            impl<T: ?Sized, #of_trait> __Rule<#of_trait> for T {}
+        }
+    }
+}
