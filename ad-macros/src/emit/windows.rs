@@ -122,7 +122,10 @@ impl Emitter<'_> {
         let Op::LoadElement { index, .. } = self.graph.instructions[load].op else {
             return None;
         };
-        let span = self.plan.span_of(load)?;
+        // The reverse pass does not repeat a load whose index is not tracked.
+        let is_tracked = self.plan.needs.tracked.contains(&index);
+        let span = self.plan.span_of(load).filter(|_| is_tracked)?;
+
         let (hull, index) = (self.span_name('h', span), self.operand(index));
         (self.plan.needs.spans.contains(&span) && self.plan.window_of(self.graph, load).is_none())
             .then(|| quote!(#hull.cover(#index, 1);))

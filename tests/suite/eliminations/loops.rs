@@ -234,3 +234,19 @@ fn a_name_hidden_at_an_exit_is_not_taken_for_the_slice() {
     }
     check!(moved);
 }
+
+#[test]
+fn a_span_leaves_out_a_load_that_is_not_repeated() {
+    #[differentiate]
+    fn with_an_unused_load(x: &[f64]) -> f64 {
+        let n = x.len();
+        let data: Vec<f64> = wave(n);
+        let mut total: f64 = 0.0;
+        for i in 0..n {
+            let _unused = [x[n - 1].cos(), data[n - 1 - i] - (i as f64 * 0.25).floor()];
+            total += x[i] * data[n - 1 - i] * (0.1 * total).cos();
+        }
+        total
+    }
+    check!(with_an_unused_load);
+}

@@ -18,7 +18,7 @@ fn overlapping_alternatives(x: &[f64]) -> f64 {
     for (index, &value) in x.iter().enumerate() {
         total += match (index % 2, index) {
             (0, _) | (_, 1..=2) if damp(&mut level, value) > 2.0 => level * value,
-            (1 | 0..=1, _) if (level * value).exp() > 1.1 => level.sin(),
+            (1, _) | (_, 3) if (level * value).exp() > 1.1 => level.sin(),
             _ => level * level,
         };
     }

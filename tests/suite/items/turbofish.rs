@@ -21,7 +21,7 @@ fn shifted<T: Float, const BY: i32, const SQUARE: bool>(x: T) -> T {
 
 #[differentiate]
 fn moment<const N: usize>(values: impl Iterator<Item = f64>) -> f64 {
-    values.map(|value| power::<N>(value)).sum()
+    values.map(|value| power::<N>(value - 0.5)).sum()
 }
 
 #[differentiate]
