@@ -101,7 +101,13 @@ fn is_self_contained(graph: &Graph, plan: &Plan, id: LoopId) -> bool {
         matches!(next.op, Op::Advance(_)) && graph.blocks[next.block].level == Some(id)
     });
     let exits = plan.ends(graph, Some(id)).into_iter().filter(|&end| !matches!(graph.blocks[end].terminator, crate::ir::Terminator::Repeat(of, _) if of == id));
+    // The reverse code at an exit would read an inner loop's records before their type is known.
+    let looping = &graph.loops[id];
+    let leaves_a_nest = looping.has_exit
+        && (graph.loops.iter())
+            .any(|(other, inner)| other != id && looping.contains(inner.preheader));
     !overwrites
+        && !leaves_a_nest
         && !later_effect
         && !is_stream
         && exits.count() <= MOST_EXITS

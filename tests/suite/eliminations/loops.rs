@@ -250,3 +250,21 @@ fn a_span_leaves_out_a_load_that_is_not_repeated() {
     }
     check!(with_an_unused_load);
 }
+
+#[test]
+fn a_sum_may_break_before_its_inner_loop() {
+    #[differentiate]
+    fn cut_short(x: &[f64]) -> f64 {
+        let mut total = x[0];
+        for (index, &value) in x.iter().enumerate() {
+            if index > 2 {
+                break;
+            }
+            for pair in x.chunks_exact(2) {
+                total += pair[1] * pair[0] * value;
+            }
+        }
+        total
+    }
+    check!(cut_short);
+}
