@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use super::crossing::{Crosses, Drain, Sink, Source};
 use super::custom::MissingRule;
 use super::jacobian::Jacobian;
-use crate::number::{Bundle, Mode, Number, narrow_steps};
+use crate::number::{Bundle, Mode, Number, broken_ties, narrow_steps};
 use crate::shadow::Shadow;
 use crate::tangent::hidden::{View, view_mut};
 use crate::tangent::{Differentiable, Flatten};
@@ -199,13 +199,26 @@ pub fn jacobian(mut widest: Way, run: Run) -> Option<Jacobian> {
 
 /// `None` if the function fails.
 pub fn hessian(run: Run) -> Option<Jacobian> {
-    let columns = Progress::new(Way::Forward);
+    let (columns, ties_before) = (Progress::new(Way::Forward), broken_ties());
     let (inputs, _) = columns.step(0, run)?;
-    Some(Jacobian::from_columns(
-        inputs,
-        inputs,
-        columns.finish((inputs, inputs), Way::Forward, run),
-    ))
+    let mut entries = columns.finish((inputs, inputs), Way::Forward, run);
+    if broken_ties() != ties_before {
+        entries = from_both_sides(inputs, entries, run);
+    }
+    Some(Jacobian::from_columns(inputs, inputs, entries))
+}
+
+/// The Hessian at a kink, where each axis has broken the ties in its own way. The mean over both ways
+/// along each axis is symmetric unless kinks are nested, and changes nothing if the function is smooth.
+fn from_both_sides(size: usize, mut entries: Vec<f64>, run: Run) -> Vec<f64> {
+    for (axis, column) in entries.chunks_mut(size).enumerate() {
+        let backwards = Vec::from_iter((0..size).map(|index| -f64::from(index == axis)));
+        let other = along(&backwards, &mut |sweep| assert!(run(sweep), "{UNSTEADY}"));
+        assert!(other.len() == size, "{UNSTEADY}");
+        (column.iter_mut().zip(other)).for_each(|(entry, other)| *entry = entry.midpoint(-other));
+    }
+    let mean = |index: usize| entries[index].midpoint(entries[index % size * size + index / size]);
+    (0..entries.len()).map(mean).collect()
 }
 
 /// The floats of the derivative that `run` finds along `direction`.

@@ -8,6 +8,7 @@ use std::cell::Cell;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::dual::is_spoilt;
+use super::range::lost_degree;
 use super::{Cotangent, Dual, Mode, Number, Rule};
 
 const WIDTH: usize = 4;
@@ -146,13 +147,19 @@ impl Number for Bundle {
     #[inline(always)]
     fn lift_varying<R: Rule<K>, const K: usize>(
         value: f64,
-        operands: [Self; K],
+        mut operands: [Self; K],
         varying: u8,
     ) -> Self {
         let values = operands.map(|operand| operand.value);
         let mut partials = [None; K];
         for (index, partial) in partials.iter_mut().enumerate() {
             *partial = (varying >> index & 1 == 1).then(|| R::partial(index, values, value));
+            if let Some(plain) = *partial
+                && let Some(degree) = lost_degree::<R, K>(index, values, value, plain)
+            {
+                operands[index].slopes = operands[index].slopes.map(|step| step / values[index]);
+                *partial = Some(degree * value);
+            }
         }
         let mut slopes = weighted(&operands, &partials, f64::mul);
         if !R::HAS_UNIT_PARTIALS && is_spoilt(Self::join(f64::ZERO, slopes)) {

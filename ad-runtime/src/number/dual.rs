@@ -1,20 +1,34 @@
 //! A number and its derivative along one direction.
 
+use std::marker::PhantomData;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use super::{Cotangent, Number, Rule};
+use super::ties::{ByConvention, Ties, count_broken_tie};
+use super::{Cotangent, Number, Rule, factors};
 
 /// `base + slope * e`, where `e * e = 0`. Its words are those of `base`, then those of `slope`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Dual<N> {
+pub struct Dual<N, T = ByConvention> {
     pub base: N,
     pub slope: N,
+    ties: PhantomData<T>,
 }
 
 impl<N> Dual<N> {
     #[inline]
     pub const fn new(base: N, slope: N) -> Self {
-        Self { base, slope }
+        Self::of(base, slope)
+    }
+}
+
+impl<N, T> Dual<N, T> {
+    #[inline(always)]
+    const fn of(base: N, slope: N) -> Self {
+        Self {
+            base,
+            slope,
+            ties: PhantomData,
+        }
     }
 }
 
@@ -29,10 +43,10 @@ pub(super) fn is_spoilt(plain: impl Number) -> bool {
     is_spoilt
 }
 
-impl<N: Number> Dual<N> {
+impl<N: Number, T: Ties> Dual<N, T> {
     #[inline]
     fn plain_product(self, other: Self) -> Self {
-        Self::new(
+        Self::of(
             self.base * other.base,
             self.slope * other.base + other.slope * self.base,
         )
@@ -41,38 +55,38 @@ impl<N: Number> Dual<N> {
     #[inline(always)]
     fn careful_scale(self, partial: Self) -> Self {
         let slope = self.slope.scale(partial.base) + self.base.select(partial.slope);
-        Self::new(self.base.scale(partial.base), slope)
+        Self::of(self.base.scale(partial.base), slope)
     }
 }
 
-impl<N: Number> Add for Dual<N> {
+impl<N: Number, T: Ties> Add for Dual<N, T> {
     type Output = Self;
 
     #[inline]
     fn add(self, other: Self) -> Self {
-        Self::new(self.base + other.base, self.slope + other.slope)
+        Self::of(self.base + other.base, self.slope + other.slope)
     }
 }
 
-impl<N: Number> Sub for Dual<N> {
+impl<N: Number, T: Ties> Sub for Dual<N, T> {
     type Output = Self;
 
     #[inline]
     fn sub(self, other: Self) -> Self {
-        Self::new(self.base - other.base, self.slope - other.slope)
+        Self::of(self.base - other.base, self.slope - other.slope)
     }
 }
 
-impl<N: Number> Neg for Dual<N> {
+impl<N: Number, T: Ties> Neg for Dual<N, T> {
     type Output = Self;
 
     #[inline]
     fn neg(self) -> Self {
-        Self::new(-self.base, -self.slope)
+        Self::of(-self.base, -self.slope)
     }
 }
 
-impl<N: Number> Mul for Dual<N> {
+impl<N: Number, T: Ties> Mul for Dual<N, T> {
     type Output = Self;
 
     #[inline]
@@ -86,19 +100,19 @@ impl<N: Number> Mul for Dual<N> {
     }
 }
 
-impl<N: Number> Div for Dual<N> {
+impl<N: Number, T: Ties> Div for Dual<N, T> {
     type Output = Self;
 
     #[inline]
     fn div(self, other: Self) -> Self {
         let quotient = self.base / other.base;
         let rise = self.slope - other.slope.select(quotient);
-        Self::new(quotient, rise.select(N::constant(1.0) / other.base))
+        Self::of(quotient, rise.select(N::constant(1.0) / other.base))
     }
 }
 
-impl<N: Number> Cotangent for Dual<N> {
-    const ZERO: Self = Self::new(N::ZERO, N::ZERO);
+impl<N: Number, T: Ties> Cotangent for Dual<N, T> {
+    const ZERO: Self = Self::of(N::ZERO, N::ZERO);
 
     #[inline]
     fn accumulate(&mut self, other: Self) {
@@ -110,14 +124,15 @@ impl<N: Number> Cotangent for Dual<N> {
     }
 }
 
-impl<N: Number> Number for Dual<N> {
+impl<N: Number, T: Ties> Number for Dual<N, T> {
     type Perturbation = (N::Perturbation, N);
     const UNPERTURBED: Self::Perturbation = (N::UNPERTURBED, N::ZERO);
     const WORDS: usize = 2 * N::WORDS;
+    const LEANS: bool = T::BY_DIRECTION || N::LEANS;
 
     #[inline]
     fn join(value: f64, (inner, slope): Self::Perturbation) -> Self {
-        Self::new(N::join(value, inner), slope)
+        Self::of(N::join(value, inner), slope)
     }
 
     #[inline]
@@ -136,6 +151,17 @@ impl<N: Number> Number for Dual<N> {
     }
 
     #[inline]
+    fn lean(self) -> f64 {
+        if !T::BY_DIRECTION {
+            return self.base.lean();
+        }
+        if self.slope.value() != 0.0 {
+            count_broken_tie();
+        }
+        self.slope.value()
+    }
+
+    #[inline]
     fn word(self, index: usize) -> f64 {
         match index.checked_sub(N::WORDS) {
             None => self.base.word(index),
@@ -145,7 +171,7 @@ impl<N: Number> Number for Dual<N> {
 
     #[inline]
     fn from_words(word: &impl Fn(usize) -> f64, first: usize) -> Self {
-        Self::new(
+        Self::of(
             N::from_words(word, first),
             N::from_words(word, first + N::WORDS),
         )
@@ -185,21 +211,30 @@ impl<N: Number> Number for Dual<N> {
         let bases = operands.map(|operand| operand.base);
         let base = N::lift_varying::<R, K>(value, bases, varying);
         let is_varying = |index: usize| varying >> index & 1 == 1;
-        let (mut partials, mut slope) = (bases, N::ZERO);
+        let (mut terms, mut slope) = ([(N::ZERO, N::ZERO); K], N::ZERO);
         for index in 0..K {
             if is_varying(index) {
-                partials[index] = R::partial(index, bases, base);
-                slope.accumulate(operands[index].slope * partials[index]);
+                let partial = if T::BY_DIRECTION && R::HAS_KINK {
+                    // The bases alone do not know which way they lean.
+                    R::partial(index, operands, Self::of(base, N::ZERO)).base
+                } else {
+                    R::partial(index, bases, base)
+                };
+                terms[index] = (operands[index].slope, partial);
+                if R::HAS_DEGREES {
+                    terms[index] = factors::<R, N, K>(index, bases, base, terms[index]);
+                }
+                slope.accumulate(terms[index].0 * terms[index].1);
             }
         }
         if !R::HAS_UNIT_PARTIALS && is_spoilt(slope) {
             slope = N::ZERO;
-            for index in 0..K {
+            for (index, (step, partial)) in terms.into_iter().enumerate() {
                 if is_varying(index) {
-                    slope.accumulate(operands[index].slope.select(partials[index]));
+                    slope.accumulate(step.select(partial));
                 }
             }
         }
-        Self::new(base, slope)
+        Self::of(base, slope)
     }
 }

@@ -6,6 +6,8 @@
 mod bundle;
 mod dual;
 mod mode;
+mod range;
+mod ties;
 
 use std::fmt::Debug;
 use std::ops::{Add, Div, Mul, Neg, Sub};
@@ -14,6 +16,8 @@ pub use bundle::Bundle;
 pub(crate) use bundle::{narrow_steps, one_direction};
 pub use dual::Dual;
 pub use mode::{Bundled, First, Forward, Mode, Reverse, Second, Tangential};
+pub(crate) use range::factors;
+pub(crate) use ties::{Heading, broken_ties, ranks, side};
 
 /// The derivative of the result with respect to a value, as it travels backwards.
 pub trait Cotangent: Copy + 'static {
@@ -46,6 +50,8 @@ pub trait Number:
     const WORDS: usize;
     /// The last of them are its derivatives along this many directions.
     const DIRECTIONS: usize = 1;
+    /// Whether a direction breaks its ties, as it does beyond the first order.
+    const LEANS: bool = false;
 
     fn join(value: f64, perturbation: Self::Perturbation) -> Self;
     /// The perturbation of an argument, from its float in the entry point's direction.
@@ -54,6 +60,12 @@ pub trait Number:
     fn value(self) -> f64;
     fn word(self, index: usize) -> f64;
     fn from_words(word: &impl Fn(usize) -> f64, first: usize) -> Self;
+
+    /// How fast the value moves along the direction that breaks ties. Only a tie may ask.
+    #[inline]
+    fn lean(self) -> f64 {
+        0.0
+    }
 
     /// `self * partial`, except that a zero stays zero even if the partial is not finite.
     fn scale(self, partial: Self) -> Self;
@@ -111,11 +123,22 @@ pub trait Number:
 pub trait Rule<const K: usize> {
     /// Whether each partial is 1 or -1, so that a product with it needs no care.
     const HAS_UNIT_PARTIALS: bool = false;
+    /// Whether a partial may ask which way an operand [leans](Number::lean).
+    const HAS_KINK: bool = false;
+    /// Whether it overrides [`degree`](Self::degree).
+    const HAS_DEGREES: bool = false;
 
     fn value(operands: [f64; K]) -> f64;
 
     /// The derivative with respect to `operands[index]`, where the function gave `result`.
     fn partial<N: Number>(index: usize, operands: [N; K], result: N) -> N;
+
+    /// The partial times its operand over the result, which is `n` for an `n`th power. It is asked
+    /// for only where the partial has left the range of floats.
+    #[inline]
+    fn degree(_index: usize, _operands: [f64; K]) -> Option<f64> {
+        None
+    }
 }
 
 impl Cotangent for f64 {

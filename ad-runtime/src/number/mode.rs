@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::ties::ByDirection;
 use super::{Bundle, Dual, Number};
 
 /// Generated code and rules are generic over this.
@@ -36,4 +37,4 @@ pub type Tangential = Forward<Dual<f64>>;
 /// The mode of several columns of a Jacobian at once.
 pub type Bundled = Forward<Bundle>;
 /// The mode of `hvp`: forward over reverse.
-pub type Second = Reverse<Dual<f64>>;
+pub type Second = Reverse<Dual<f64, ByDirection>>;

@@ -13,21 +13,31 @@ use crate::workspace::Workspace;
 
 scalar_rules! {
     exp10(x) -> y = libm::exp10(x), [y * N::constant(LN_10)];
-    tgamma(x) -> y = libm::tgamma(x), [y * N::apply::<digamma, 1>([x])];
+    tgamma(x) -> y = libm::tgamma(x), [y * N::apply::<digamma, 1>([x])]
+        where degrees = [near_zero(x, -1.0)];
     nextafter(x, towards) -> _ = libm::nextafter(x, towards), [N::constant(1.0), N::constant(0.0)];
     ldexp(x, n) -> _ = libm::ldexp(x, n as i32), [N::constant(libm::ldexp(1.0, n.value() as i32)), N::constant(0.0)];
     jn(n, x) -> _ = libm::jn(n as i32, x), [N::constant(0.0), bessel_slope::<jn, N>(n, x)];
-    yn(n, x) -> _ = libm::yn(n as i32, x), [N::constant(0.0), bessel_slope::<yn, N>(n, x)];
+    yn(n, x) -> _ = libm::yn(n as i32, x), [N::constant(0.0), bessel_slope::<yn, N>(n, x)]
+        where degrees = [None, near_zero(x, -n.abs())];
     j0(x) -> _ = libm::j0(x), [-N::apply::<j1, 1>([x])];
     y0(x) -> _ = libm::y0(x), [-N::apply::<y1, 1>([x])];
     j1(x) -> _ = libm::j1(x), [bessel_slope::<jn, N>(N::constant(1.0), x)];
-    y1(x) -> _ = libm::y1(x), [bessel_slope::<yn, N>(N::constant(1.0), x)];
+    y1(x) -> _ = libm::y1(x), [bessel_slope::<yn, N>(N::constant(1.0), x)]
+        where degrees = [near_zero(x, -1.0)];
+}
+
+/// The degree of a pole at zero, if `x` is so close that nothing else counts.
+fn near_zero(x: f64, degree: f64) -> Option<f64> {
+    (x.abs() < 1e-8).then_some(degree)
 }
 
 /// `max` or `min`, except that it returns an operand that is NaN.
 pub struct Spreading<R>(PhantomData<R>);
 
 impl<R: Rule<2>> Rule<2> for Spreading<R> {
+    const HAS_KINK: bool = true;
+
     fn value([a, b]: [f64; 2]) -> f64 {
         if a.is_nan() || b.is_nan() {
             f64::NAN

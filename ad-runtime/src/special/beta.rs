@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::gamma::{BERNOULLI, LARGE, polygamma, polygamma_series};
+use super::gamma::{BERNOULLI, LARGE, pole_or_tail, polygamma, polygamma_series};
 use crate::rules::float::scalar_rules;
 
 scalar_rules! {
@@ -14,7 +14,15 @@ scalar_rules! {
         N::constant(0.0),
         N::apply::<polygamma_gap, 3>([order + N::constant(1.0), a, b]),
         -N::apply::<polygamma, 2>([order + N::constant(1.0), a + b])
-    ];
+    ] where degrees = gap_degrees(pole_or_tail(order, a), a, b);
+}
+
+/// Those of `a^-k - (a + b)^-k`, or for `k = 0`, of the difference of the logarithms.
+fn gap_degrees(k: f64, a: f64, b: f64) -> [Option<f64>; 3] {
+    let growth = (b / a).ln_1p();
+    let gap = |k: f64| -(-k * growth).exp_m1();
+    let by_a = -gap(k + 1.0) / if k == 0.0 { growth } else { gap(k) / k };
+    [None, Some(by_a), Some(-k - by_a)]
 }
 
 /// The polygamma function at `a` less that at `a + b`, subtracted term by term.

@@ -25,9 +25,16 @@ scalar_rules! {
 }
 
 scalar_rules! {
-    digamma(x) -> _ = polygamma_value(0, x), [N::apply::<polygamma, 2>([N::constant(1.0), x])];
+    digamma(x) -> _ = polygamma_value(0, x), [N::apply::<polygamma, 2>([N::constant(1.0), x])]
+        where degrees = [Some(-pole_or_tail(0.0, x))];
     polygamma(order, x) -> _ = polygamma_value(order as i32, x),
-        [N::constant(0.0), N::apply::<polygamma, 2>([order + N::constant(1.0), x])];
+        [N::constant(0.0), N::apply::<polygamma, 2>([order + N::constant(1.0), x])]
+        where degrees = [None, Some(-pole_or_tail(order, x))];
+}
+
+/// The power of `1 / x` that the polygamma function tends to, at whichever end `x` is.
+pub(super) fn pole_or_tail(order: f64, x: f64) -> f64 {
+    order + f64::from(x.abs() < 1.0)
 }
 
 pub(super) fn polygamma_value(order: i32, x: f64) -> f64 {

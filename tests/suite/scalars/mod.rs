@@ -9,3 +9,4 @@ mod kinks;
 mod libm_rules;
 mod references;
 mod special;
+mod ties;

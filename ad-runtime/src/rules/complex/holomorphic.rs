@@ -44,9 +44,13 @@ fn one<N: Number>() -> Z<N> {
 
 /// The derivative of `base^exponent` by the base, with the conventions of `powf` at zero.
 #[inline]
-fn by_base<F: Holomorphic, N: Number>(base: Z<N>, exponent: Z<N>) -> Z<N> {
-    if exponent.is_zero() {
+fn by_base<F: Holomorphic, N: Number>(base: Z<N>, exponent: Z<N>, result: Z<N>) -> Z<N> {
+    let (p, size) = (exponent.value(), result.value().l1_norm());
+    if exponent.is_zero() || (p.is_infinite() && size == 0.0) {
         Z::real(0.0)
+    } else if p.re < 0.75 && size.is_normal() {
+        // A lower power would leave the range of floats before the derivatives do.
+        exponent * result / base
     } else {
         exponent * F::apply(base, exponent - one())
     }
@@ -54,11 +58,31 @@ fn by_base<F: Holomorphic, N: Number>(base: Z<N>, exponent: Z<N>) -> Z<N> {
 
 #[inline]
 fn by_exponent<N: Number>(base: Z<N>, result: Z<N>) -> Z<N> {
-    if base.value() == Complex64::ZERO {
+    if base.value() == Complex64::ZERO || result.is_zero() {
         Z::real(0.0)
     } else {
         result * Ln::of(base)
     }
+}
+
+/// `z`, which if it is real, gets a zero whose sign says that it lies on the `side` of a cut.
+///
+/// The sign that it came with does not: num-complex's formulas lose it. So `side` is from the result.
+#[inline]
+fn beside<N: Number>(z: Z<N>, side: N) -> Z<N> {
+    if z.im.value() == 0.0 {
+        let zero = 0.0_f64.copysign(side.value());
+        Z::new(z.re, N::join(zero, z.im.perturbation()))
+    } else {
+        z
+    }
+}
+
+/// The root of `z * z - 1`, as a product of roots whose cut is that of `acosh`.
+#[inline]
+fn root_of_excess<N: Number>(z: Z<N>) -> Z<N> {
+    Sqrt::of(Z::new(z.re - N::constant(1.0), z.im))
+        * Sqrt::of(Z::new(z.re + N::constant(1.0), z.im))
 }
 
 /// The root of `1 - z * z`, as a product of roots whose cuts are those of `asin` and `acos`.
@@ -88,22 +112,22 @@ holomorphic! {
     Log(z, base) -> y = z.ln() / base.ln(), [one() / (z * Ln::of(base)), -y / (base * Ln::of(base))];
     Sqrt(z) -> y = z.sqrt(), [Z::real(0.5) / y];
     Cbrt(z) -> y = z.cbrt(), [one() / (Z::real(3.0) * y * y)];
-    Powi(z, n) -> _ = z.powi(n.re as i32), [by_base::<Powi, N>(z, n), Z::real(0.0)];
+    Powi(z, n) -> y = z.powi(n.re as i32), [by_base::<Powi, N>(z, n, y), Z::real(0.0)];
     Pow(z, p) -> y = if p.im == 0.0 { z.powf(p.re) } else { z.powc(p) },
-        [by_base::<Pow, N>(z, p), by_exponent(z, y)];
-    Expf(p, base) -> y = base.powc(p), [by_exponent(base, y), by_base::<Pow, N>(base, p)];
+        [by_base::<Pow, N>(z, p, y), by_exponent(z, y)];
+    Expf(p, base) -> y = base.powc(p), [by_exponent(base, y), by_base::<Pow, N>(base, p, y)];
     Sin(z) -> _ = z.sin(), [Cos::of(z)];
     Cos(z) -> _ = z.cos(), [-Sin::of(z)];
     Tan(z) -> _ = z.tan(), [inverse_square(Cos::of(z))];
     Sinh(z) -> _ = z.sinh(), [Cosh::of(z)];
     Cosh(z) -> _ = z.cosh(), [Sinh::of(z)];
     Tanh(z) -> _ = z.tanh(), [inverse_square(Cosh::of(z))];
-    Asin(z) -> _ = z.asin(), [one() / root_of_complement(z)];
-    Acos(z) -> _ = z.acos(), [-one() / root_of_complement(z)];
-    Atan(z) -> _ = z.atan(), [one() / (one() + z * z)];
-    Asinh(z) -> _ = z.asinh(), [one() / root_of_complement(z.times_i())];
-    Acosh(z) -> y = z.acosh(), [one() / Sinh::of(y)];
-    Atanh(z) -> _ = z.atanh(), [one() / ((one() - z) * (one() + z))];
+    Asin(z) -> y = z.asin(), [one() / root_of_complement(beside(z, y.im))];
+    Acos(z) -> y = z.acos(), [-one() / root_of_complement(beside(z, -y.im))];
+    Atan(z) -> _ = z.atan(), [one() / (one() - z.times_i()) / (one() + z.times_i())];
+    Asinh(z) -> y = z.asinh(), [one() / root_of_complement(beside(z.times_i(), y.re))];
+    Acosh(z) -> y = z.acosh(), [one() / root_of_excess(beside(z, y.im))];
+    Atanh(z) -> _ = z.atanh(), [one() / (one() - z) / (one() + z)];
 }
 
 /// The pullback of a holomorphic function, whose operands have the shadows `S`.

@@ -7,7 +7,7 @@ use num_complex::Complex;
 use num_traits::Signed;
 
 use super::shadow::{ComplexShadow, Operand, Planar};
-use crate::number::{Mode, Number, Rule};
+use crate::number::{Mode, Number, Rule, side};
 use crate::protocol::{Call, Ignored, Pullback};
 use crate::rules::float::{Decided, Float, decided, on_numbers as n, rule, scalar_rules};
 use crate::shadow::Real;
@@ -19,7 +19,7 @@ scalar_rules! {
     second(_a, b) -> _ = b, [N::constant(0.0), N::constant(1.0)];
     minus_second(_a, b) -> _ = -b, [N::constant(0.0), N::constant(-1.0)];
     norm_sqr(a, b) -> _ = a * a + b * b, [a + a, b + b];
-    l1_norm(a, b) -> _ = a.abs() + b.abs(), [rule::abs::partial(0, [a], a), rule::abs::partial(0, [b], b)];
+    l1_norm(a, b) -> _ = a.abs() + b.abs(), [N::constant(side(a)), N::constant(side(b))], HAS_KINK;
     arg(a, b) -> y = b.atan2(a), [rule::atan2::partial(1, [b, a], y), rule::atan2::partial(0, [b, a], y)];
     polar_re(r, angle) -> _ = r * angle.cos(), [n::cos(angle), -r * n::sin(angle)];
     polar_im(r, angle) -> _ = r * angle.sin(), [n::sin(angle), r * n::cos(angle)];

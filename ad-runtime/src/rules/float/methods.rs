@@ -4,78 +4,19 @@ use std::f64::consts::{LN_2, LN_10, PI};
 
 use ad_macros::rules;
 
-use super::{Float, Partials, linearise};
-use crate::number::{Cotangent, Mode, Number};
+use super::partials::{c, clamping, direction, inverse, over_squares, share, signing};
+use super::{Float, Partials, linearise, scalar_rules};
+use crate::number::{Cotangent, Mode, Number, side};
 use crate::protocol::{Call, Ignored, Nothing, Pullback};
 use crate::shadow::{Inert, Lost, Real};
 use crate::workspace::Workspace;
 
-#[inline]
-fn c<N: Number>(value: f64) -> N {
-    N::constant(value)
-}
-
-/// The share of `a` in `max(a, b)` or `min(a, b)`: half in a tie, and all if `b` is NaN.
-#[inline]
-fn share(a: f64, b: f64, wins: bool) -> f64 {
-    if a == b {
-        0.5
-    } else {
-        f64::from(wins || (b.is_nan() && !a.is_nan()))
-    }
-}
-
-/// 1, -1, or 0 at zero.
-#[inline]
-fn sign(x: f64) -> f64 {
-    if x == 0.0 { 0.0 } else { x.signum() }
-}
-
-/// `part / length`, where `length` is a norm that includes `part`; 0 at the origin.
-#[inline]
-fn direction<N: Number>(part: N, length: N) -> N {
-    if length.value() == 0.0 {
-        c(0.0)
-    } else {
-        part / length
-    }
-}
-
-/// Declares rules: `name(operands) -> result = value, [partials];`.
-macro_rules! scalar_rules {
-    ($($name:ident($($x:ident),+) -> $y:pat_param = $value:expr, [$($partial:expr),+] $(, $property:ident)?;)*) => {$(
-        #[allow(non_camel_case_types, reason = "generated code names a rule as the user names the function")]
-        pub struct $name;
-
-        impl $crate::number::Rule<{ [$(stringify!($x)),+].len() }> for $name {
-            $(const $property: bool = true;)?
-
-            #[inline]
-            fn value([$($x),+]: [f64; [$(stringify!($x)),+].len()]) -> f64 {
-                $value
-            }
-
-            #[inline]
-            #[allow(unused_variables, reason = "a partial need not read every operand")]
-            fn partial<N: $crate::number::Number>(
-                index: usize,
-                [$($x),+]: [N; [$(stringify!($x)),+].len()],
-                $y: N,
-            ) -> N {
-                let mut position = 0..;
-                $(if position.next() == Some(index) {
-                    return $partial;
-                })+
-                unreachable!()
-            }
-        }
-    )*};
-}
-pub(crate) use scalar_rules;
-
 /// Declares the rule and the twin of each method, and a function of the same name on numbers.
 macro_rules! float_methods {
-    ($($name:ident($x:ident $(, $more:ident)*) -> $y:pat_param, [$($partial:expr),+];)*) => {
+    ($(
+        $name:ident($x:ident $(, $more:ident)*) -> $y:pat_param, [$($partial:expr),+]
+        $(, $property:ident)? $(where degrees = $degrees:expr)?;
+    )*) => {
         /// One type for each function, named as it is.
         pub mod rule {
             use super::*;
@@ -84,24 +25,27 @@ macro_rules! float_methods {
                 add(a, b) -> _ = a + b, [c(1.0), c(1.0)], HAS_UNIT_PARTIALS;
                 sub(a, b) -> _ = a - b, [c(1.0), c(-1.0)], HAS_UNIT_PARTIALS;
                 mul(a, b) -> _ = a * b, [b, a];
-                div(a, b) -> y = a / b, [c::<N>(1.0) / b, -y / b];
+                div(a, b) -> y = a / b, [inverse(b), -y / b] where degrees = [None, Some(-1.0)];
                 rem(a, b) -> y = a % b, [c(1.0), c(((y.value() - a.value()) / b.value()).round())];
-                fdim(a, b) -> _ = (a - b).max(0.0), [
-                    c(share(a.value(), b.value(), a.value() > b.value())),
-                    c(-share(a.value(), b.value(), a.value() > b.value()))
-                ];
+                fdim(a, b) -> _ = (a - b).max(0.0), [share(a, b, f64::gt), -share(a, b, f64::gt)], HAS_KINK;
                 neg(x) -> _ = -x, [c(-1.0)], HAS_UNIT_PARTIALS;
                 powi(x, n) -> _ = x.powi(n as i32), [
                     if n.value() == 0.0 { c(0.0) } else { n * N::apply::<powi, 2>([x, n - c(1.0)]) },
                     c(0.0)
-                ];
-                $($name($x $(, $more)*) -> $y = $x.$name($($more),*), [$($partial),+];)*
+                ] where degrees = [(n < 0.0).then_some(n), None];
+                recip(x) -> y = x.recip(), [-y * y] where degrees = [Some(-1.0)];
+                $(
+                    $name($x $(, $more)*) -> $y = $x.$name($($more),*), [$($partial),+]
+                    $(, $property)? $(where degrees = $degrees)?;
+                )*
             }
         }
 
         /// The same functions on numbers, for writing partials.
         pub mod on_numbers {
             use super::{Number, rule};
+
+            pub use super::super::partials::inverse as recip;
 
             $(
                 #[inline]
@@ -166,7 +110,29 @@ impl<N: Number> Pullback for Powered<N> {
     }
 }
 
-/// The methods that do not map floats to a float.
+/// The pullback of `recip`. It keeps the result, whose square may be out of range.
+#[derive(Clone, Copy)]
+pub struct Inverted<N>(N);
+
+impl<N: Number> Pullback for Inverted<N> {
+    type Seed = N;
+    type Inputs = (N,);
+
+    #[inline]
+    fn pull(self, _: &Workspace, seed: N) -> (N,) {
+        (-seed.select(self.0).select(self.0),)
+    }
+}
+
+/// The twin of `recip`.
+#[inline]
+pub fn invert<T: Float, M: Mode>(x: T, shadow: Real<M>) -> (T, Real<M>, Inverted<M::Number>) {
+    let value = T::__evaluate([x], |[x]| x.recip(), |[x]| x.recip());
+    let result = M::Number::lift::<rule::recip, 1>(value.wide(), [shadow.number(&x)]);
+    (value, Real::of(result), Inverted(result))
+}
+
+/// The methods whose pullbacks are not one partial for each operand.
 #[rules(FloatSpecialCases)]
 impl<T: Float> T {
     fn powi<M: Mode>(
@@ -179,6 +145,10 @@ impl<T: Float> T {
         let (value, shadow, Partials([slope, _])) =
             linearise::<rule::powi, T, M, 2>(value, operands);
         (value, shadow, Powered(slope))
+    }
+
+    fn recip<M: Mode>(&self, call: Call<M, (Real<M>,)>) -> (T, Real<M>, Inverted<M::Number>) {
+        invert(*self, call.shadows.0)
     }
 
     fn sin_cos<M: Mode>(
@@ -213,11 +183,10 @@ float_methods! {
     sin(x) -> _, [n::cos(x)];
     cos(x) -> _, [-n::sin(x)];
     tan(x) -> y, [c::<N>(1.0) + y * y];
-    asin(x) -> _, [n::recip(n::sqrt((c::<N>(1.0) - x) * (c::<N>(1.0) + x)))];
-    acos(x) -> _, [-n::recip(n::sqrt((c::<N>(1.0) - x) * (c::<N>(1.0) + x)))];
-    atan(x) -> _, [n::recip(c::<N>(1.0) + x * x)];
-    // Dividing twice keeps the squares from overflowing.
-    atan2(a, b) -> _, [b / n::hypot(a, b) / n::hypot(a, b), -a / n::hypot(a, b) / n::hypot(a, b)];
+    asin(x) -> _, [inverse(n::sqrt((c::<N>(1.0) - x) * (c::<N>(1.0) + x)))];
+    acos(x) -> _, [-inverse(n::sqrt((c::<N>(1.0) - x) * (c::<N>(1.0) + x)))];
+    atan(x) -> _, [inverse(c::<N>(1.0) + x * x)];
+    atan2(a, b) -> _, [over_squares(b, a), -over_squares(a, b)];
     sinh(x) -> _, [n::cosh(x)];
     cosh(x) -> _, [n::sinh(x)];
     // Far out, `1 - y * y` has no digits left.
@@ -227,43 +196,32 @@ float_methods! {
         let decay = n::exp(c::<N>(-2.0) * n::abs(x));
         c::<N>(4.0) * decay / ((c::<N>(1.0) + decay) * (c::<N>(1.0) + decay))
     }];
-    asinh(x) -> _, [n::recip(n::hypot(x, c(1.0)))];
-    acosh(x) -> _, [n::recip(n::sqrt(x - c(1.0)) * n::sqrt(x + c(1.0)))];
-    atanh(x) -> _, [n::recip((c::<N>(1.0) - x) * (c::<N>(1.0) + x))];
+    asinh(x) -> _, [inverse(n::hypot(x, c(1.0)))];
+    acosh(x) -> _, [inverse(n::sqrt(x - c(1.0)) * n::sqrt(x + c(1.0)))];
+    atanh(x) -> _, [inverse((c::<N>(1.0) - x) * (c::<N>(1.0) + x))];
     exp(x) -> y, [y];
     exp2(x) -> y, [y * c(LN_2)];
     exp_m1(x) -> y, [if x.value() > -1.0 { y + c(1.0) } else { n::exp(x) }];
-    ln(x) -> _, [n::recip(x)];
-    ln_1p(x) -> _, [n::recip(c::<N>(1.0) + x)];
-    log2(x) -> _, [n::recip(x * c(LN_2))];
-    log10(x) -> _, [n::recip(x * c(LN_10))];
-    log(x, base) -> y, [n::recip(x * n::ln(base)), -y / (base * n::ln(base))];
+    ln(x) -> _, [inverse(x)];
+    ln_1p(x) -> _, [inverse(c::<N>(1.0) + x)];
+    log2(x) -> _, [inverse(x * c(LN_2))];
+    log10(x) -> _, [inverse(x * c(LN_10))];
+    log(x, base) -> y, [inverse(x * n::ln(base)), -y / (base * n::ln(base))];
     // Adding zero turns the root of -0.0 into 0.0.
     sqrt(x) -> y, [c::<N>(0.5) / (y + c(0.0))];
-    cbrt(x) -> y, [n::recip(c::<N>(3.0) * y * y)];
-    recip(x) -> y, [-y * y];
-    hypot(a, b) -> y, [direction(a, y), direction(b, y)];
+    cbrt(x) -> y, [inverse(c::<N>(3.0) * y * y)];
+    hypot(a, b) -> y, [direction(a, b, y), direction(b, a, y)], HAS_KINK;
     powf(x, p) -> y, [
-        if p.is_zero() { c(0.0) } else { p.scale(n::powf(x, p - c(1.0))) },
-        if x.value() == 0.0 { c(0.0) } else { y * n::ln(x) }
-    ];
+        if p.is_zero() { c(0.0) } else { p.select(n::powf(x, p - c(1.0))) },
+        if x.value() == 0.0 { c(0.0) } else { y.scale(n::ln(x)) }
+    ] where degrees = [Some(p), None];
     mul_add(a, b, addend) -> _, [b, a, c(1.0)];
-    abs(x) -> _, [c(sign(x.value()))];
-    copysign(x, model) -> y, [c(sign(x.value()) * y.value().signum()), c(0.0)];
-    max(a, b) -> _, [
-        c(share(a.value(), b.value(), a.value() > b.value())),
-        c(share(b.value(), a.value(), b.value() > a.value()))
-    ];
-    min(a, b) -> _, [
-        c(share(a.value(), b.value(), a.value() < b.value())),
-        c(share(b.value(), a.value(), b.value() < a.value()))
-    ];
-    // On a bound, `x` keeps the derivative, as in the `if` that `clamp` stands for.
-    clamp(x, low, high) -> _, [
-        c(f64::from(!(x.value() < low.value() || x.value() > high.value()))),
-        c(f64::from(x.value() < low.value())),
-        c(f64::from(x.value() > high.value()))
-    ];
+    abs(x) -> _, [c(side(x))], HAS_KINK;
+    copysign(x, model) -> _, [signing(x, model), c(0.0)], HAS_KINK;
+    max(a, b) -> _, [share(a, b, f64::gt), share(b, a, f64::gt)], HAS_KINK;
+    min(a, b) -> _, [share(a, b, f64::lt), share(b, a, f64::lt)], HAS_KINK;
+    clamp(x, low, high) -> _,
+        [clamping(x, low, high)[0], clamping(x, low, high)[1], clamping(x, low, high)[2]], HAS_KINK;
     midpoint(a, b) -> _, [c(0.5), c(0.5)];
     rem_euclid(a, b) -> y, [c(1.0), c(((y.value() - a.value()) / b.value()).round())];
     div_euclid(a, b) -> _, [c(0.0), c(0.0)];

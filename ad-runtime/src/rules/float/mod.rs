@@ -1,17 +1,19 @@
 //! Arithmetic and the methods of `f64` and `f32`.
 
 mod arithmetic;
+mod declare;
 mod discrete;
 mod known_real;
 mod methods;
 #[cfg(feature = "num-traits")]
 mod num_traits;
+mod partials;
 
+pub(crate) use declare::scalar_rules;
 #[cfg(feature = "num-complex")]
 pub use discrete::{Decided, decided};
 pub use discrete::{DoubleBits, FloatQuestions, SingleBits};
 pub use known_real::KnownReal;
-pub(crate) use methods::scalar_rules;
 pub use methods::{FloatRules, FloatSpecialCases, on_numbers, rule};
 #[cfg(feature = "num-traits")]
 pub use num_traits::NumTraitsRules;

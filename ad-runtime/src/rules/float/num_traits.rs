@@ -6,6 +6,7 @@ use ad_macros::rules;
 use num_traits::{FromPrimitive, NumCast, ToPrimitive};
 
 use super::discrete::{Decided, decided};
+use super::methods::{Inverted, invert};
 use super::{Float, Partials, linearise, rule};
 use crate::number::{Mode, Number};
 use crate::protocol::{Call, Free, Ignored, Nothing, Pullback};
@@ -67,8 +68,8 @@ macro_rules! methods {
                 linearise::<rule::fdim, T, M, 2>(self.abs_sub(other), operands)
             }
 
-            fn inv<M: Mode>(&self, call: Call<M, (Real<M>,)>) -> (T, Real<M>, Partials<M::Number, 1>) {
-                linearise::<rule::recip, T, M, 1>(self.recip(), [call.shadows.0.number(self)])
+            fn inv<M: Mode>(&self, call: Call<M, (Real<M>,)>) -> (T, Real<M>, Inverted<M::Number>) {
+                invert(*self, call.shadows.0)
             }
         }
     };

@@ -1,0 +1,89 @@
+//! Which side of a kink a derivative belongs to.
+//!
+//! A first derivative at a kink is a convention, such as 0 for `abs`. Differentiating that would
+//! give `abs(x)` squared no curvature. So the second order is taken just beside the point, along
+//! its direction, where every kink has a side. If the whole function is smooth, that is exact.
+
+use std::cell::Cell;
+use std::fmt::Debug;
+
+use super::Number;
+
+/// What a dual number's slope says about a tie.
+pub trait Ties: Copy + Debug + PartialEq + 'static {
+    const BY_DIRECTION: bool;
+}
+
+/// Nothing: the slope is a first derivative.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ByConvention;
+
+/// It breaks the tie.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ByDirection;
+
+impl Ties for ByConvention {
+    const BY_DIRECTION: bool = false;
+}
+
+impl Ties for ByDirection {
+    const BY_DIRECTION: bool = true;
+}
+
+thread_local! {
+    static BROKEN: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Changes whenever a direction breaks a tie on this thread.
+pub fn broken_ties() -> u64 {
+    BROKEN.get()
+}
+
+#[cold]
+pub(super) fn count_broken_tie() {
+    BROKEN.set(BROKEN.get().wrapping_add(1));
+}
+
+/// The floats whose order is that of `a` and `b`: their values, or in a tie, their leans.
+#[inline]
+pub fn ranks<N: Number>(a: N, b: N) -> (f64, f64) {
+    if N::LEANS && a.value() == b.value() {
+        ((a - b).lean(), 0.0)
+    } else {
+        (a.value(), b.value())
+    }
+}
+
+/// The slope of `abs`: 1 or -1, and 0 at a zero that does not lean.
+#[inline]
+pub fn side<N: Number>(x: N) -> f64 {
+    let (rank, _) = ranks(x, N::constant(0.0));
+    if rank == 0.0 { 0.0 } else { rank.signum() }
+}
+
+/// The way in which a vector leaves the origin, and so the gradient of its norm there.
+#[derive(Clone, Copy)]
+pub struct Heading {
+    speed: f64,
+}
+
+impl Heading {
+    /// `parts` are the vector's entries, whose values are all zero.
+    #[inline]
+    pub fn of<N: Number>(parts: impl IntoIterator<Item = N>) -> Self {
+        let leans = parts.into_iter().filter(|_| N::LEANS).map(N::lean);
+        Self {
+            speed: leans.fold(0.0, f64::hypot),
+        }
+    }
+
+    /// The partial of the norm by one of the entries. It is 0 if none of them leans.
+    #[inline]
+    pub fn partial<N: Number>(self, part: N) -> N {
+        if self.speed == 0.0 {
+            N::constant(0.0)
+        } else {
+            N::constant(part.lean() / self.speed)
+        }
+    }
+}

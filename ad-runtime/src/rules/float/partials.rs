@@ -1,0 +1,84 @@
+//! The partials that take more than a line.
+
+use super::{on_numbers as n, scalar_rules};
+use crate::number::{Heading, Number, ranks, side};
+
+#[inline]
+pub fn c<N: Number>(value: f64) -> N {
+    N::constant(value)
+}
+
+/// `1 / x`. A division of dual numbers never squares `x`, which could leave the range of floats.
+#[inline]
+pub fn inverse<N: Number>(x: N) -> N {
+    c::<N>(1.0) / x
+}
+
+/// The share of `a` in the one of `a` and `b` that `wins`: half in a tie, and all if `b` is NaN.
+#[inline]
+pub fn share<N: Number>(a: N, b: N, wins: impl Fn(&f64, &f64) -> bool) -> N {
+    let (a, b) = ranks(a, b);
+    c(if a == b {
+        0.5
+    } else {
+        f64::from(wins(&a, &b) || (b.is_nan() && !a.is_nan()))
+    })
+}
+
+/// The partials of `clamp`. On a bound `x` keeps the derivative, as in the `if` that it stands for.
+#[inline]
+pub fn clamping<N: Number>(x: N, low: N, high: N) -> [N; 3] {
+    let is_less = |(a, b): (f64, f64)| a < b;
+    let below = is_less(ranks(x, low));
+    let above = !below & is_less(ranks(high, x));
+    [!(below | above), below, above].map(|chosen| c(f64::from(chosen)))
+}
+
+/// The partial of `x.copysign(model)` by `x`.
+#[inline]
+pub fn signing<N: Number>(x: N, model: N) -> N {
+    // Only at a zero `x` can the model's sign change without a jump.
+    let leaning = if N::LEANS && x.value() == 0.0 {
+        side(model)
+    } else {
+        0.0
+    };
+    let model = if leaning == 0.0 {
+        model.value()
+    } else {
+        leaning
+    };
+    c(side(x) * 1.0_f64.copysign(model))
+}
+
+/// The partial of `hypot(a, b)` by `a`, where that gave `length`.
+#[inline]
+pub fn direction<N: Number>(a: N, b: N, length: N) -> N {
+    let ratio = a.value() / length.value();
+    if ratio.is_nan() {
+        std::hint::cold_path();
+        if length.value() == 0.0 {
+            return Heading::of([a, b]).partial(a);
+        } else if a.value().is_infinite() {
+            return c(a.value().signum());
+        }
+    }
+    N::lift_varying::<cosine, 3>(ratio, [a, b, length], 0b011)
+}
+
+scalar_rules! {
+    // The quotient rule would subtract from 1 a square that is nearly 1.
+    cosine(a, b, length) -> y = a / length,
+        [(b / length) * (b / length) / length, -y * (b / length) / length, c(0.0)];
+}
+
+/// `a / (a * a + b * b)`. Dividing twice keeps the squares from overflowing.
+#[inline]
+pub fn over_squares<N: Number>(a: N, b: N) -> N {
+    let length = n::hypot(a, b);
+    if length.value().is_infinite() {
+        c(0.0)
+    } else {
+        a / length / length
+    }
+}
