@@ -107,7 +107,7 @@ impl Emitter<'_> {
                 quote!(#lane.tie(#value))
             }
             // It may be a reference to an integer.
-            Op::Plain | Op::Read { .. } => {
+            Op::Plain | Op::Observe | Op::Read { .. } => {
                 quote_spanned!(self.here()=> __rt::Discrete::copied(&#value))
             }
             _ => value.clone(),

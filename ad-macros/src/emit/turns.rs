@@ -104,6 +104,13 @@ impl Emitter<'_> {
             Header::Forever => (before, quote!(#label: loop #body)),
             Header::For { pattern, iterator } => {
                 let finished = self.finish_loop(id);
+                let turns = self.turns(id);
+                // The records and windows were sized by this count, and are used unchecked.
+                let iterator = if has_work && plan.turns_from_range {
+                    &quote!(__rt::exactly(#turns, #iterator))
+                } else {
+                    iterator
+                };
                 (
                     before,
                     quote!(#label: { for #pattern in #iterator #body #finished }),

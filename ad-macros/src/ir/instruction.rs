@@ -23,6 +23,8 @@ pub struct Instruction {
 pub enum Op {
     /// Code through which no derivative flows.
     Plain,
+    /// Code that runs as written and may call differentiated closures, which use the workspace.
+    Observe,
 
     // On primitives whose types are known.
     Arithmetic(Arithmetic, Vec<ValueId>),

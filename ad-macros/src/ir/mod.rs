@@ -270,7 +270,9 @@ impl Graph {
                         && sequence.access.steps.is_empty()
                         && matches!(sequence.access.root, Root::Held(_))
                 }
-                Op::Load(_) | Op::Store(..) | Op::Spill(_) | Op::Blank(Some(_)) => false,
+                Op::Observe | Op::Load(_) | Op::Store(..) | Op::Spill(_) | Op::Blank(Some(_)) => {
+                    false
+                }
                 op => !op.has_pullback(),
             })
     }

@@ -78,6 +78,7 @@ impl Graph {
             | Op::Holds(..) => {
                 return None;
             }
+            Op::Observe => "observe".into(),
             Op::Plain => format!("constant {}", value.to_token_stream()),
             Op::Arithmetic(kind, operands) => {
                 format!("{kind:?} {}", self.operands(operands)).to_lowercase()

@@ -173,6 +173,7 @@ impl Lowerer<'_> {
                 );
             }
             _ if !name.starts_with("write") && arguments.iter().all(may_observe) => {
+                self.builder.effect(Op::Observe, TokenStream::new(), span);
                 observed(call, span)
             }
             _ => {

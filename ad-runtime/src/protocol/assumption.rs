@@ -20,6 +20,22 @@ pub fn counted<T: Discrete>(len: T) -> T {
     len
 }
 
+/// The range or the slices of a loop whose records were reserved for `count` iterations.
+#[inline]
+#[track_caller]
+pub fn exactly<I: Iterator>(count: usize, iterator: I) -> I {
+    if iterator.size_hint().0 != count {
+        miscounted();
+    }
+    iterator
+}
+
+#[cold]
+#[track_caller]
+fn miscounted() -> ! {
+    panic!("cannot differentiate this loop: its bounds changed where the macro saw no write")
+}
+
 #[diagnostic::on_unimplemented(
     message = "cannot differentiate a predicate or a macro that changes something through this call",
     note = "make the call in a statement of its own, with `#[differentiate]` on what it calls"

@@ -101,20 +101,23 @@ thread_local! {
 
 thread_local! {
     /// The mode and the workspace of the innermost [`observe`].
-    static OBSERVER: Cell<Option<(TypeId, NonNull<Workspace>)>> = const { Cell::new(None) };
+    static OBSERVER: Cell<Option<Observer>> = const { Cell::new(None) };
+}
+
+type Observer = (TypeId, NonNull<Workspace>);
+
+/// Puts back the observer that was replaced.
+struct Restore(Option<Observer>);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        OBSERVER.set(self.0);
+    }
 }
 
 /// Runs a predicate or a message as it is written. It may call differentiated closures, which find
 /// their captures through `cx`; nothing that they record is kept.
 pub fn observe<Y, M: Mode>(cx: Cx<M>, code: impl Observing<Y>) -> Y {
-    struct Restore(Option<(TypeId, NonNull<Workspace>)>);
-
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            OBSERVER.set(self.0);
-        }
-    }
-
     let _outer = Restore(OBSERVER.replace(Some((TypeId::of::<M>(), NonNull::from(&*cx)))));
     let progress = cx.progress();
     let value = code.run();
@@ -190,16 +193,18 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
     pub unsafe fn enter(self) -> Frame<A, R, M> {
         match post(None) {
             Some(letter) if Self::is_addressee(letter) => Frame::Called(letter.cast()),
-            _ if C::YES => Frame::Observed(observer::<M>()),
+            _ if C::YES => observed(),
             _ => Frame::Plain(own_workspace::<M>()),
         }
     }
 }
 
+/// The closure's own loops point into the workspace, so plain code in them must not find it too.
 #[cold]
-fn observer<M: Mode>() -> NonNull<Workspace> {
-    match OBSERVER.get() {
-        Some((mode, workspace)) if mode == TypeId::of::<M>() => workspace,
+fn observed<A: Shadow, R: Shadow, M: Mode>() -> Frame<A, R, M> {
+    let outer = Restore(OBSERVER.take());
+    match outer.0 {
+        Some((mode, workspace)) if mode == TypeId::of::<M>() => Frame::Observed(workspace, outer),
         _ => panic!("a closure that captures a differentiated value was called by plain code"),
     }
 }
@@ -216,7 +221,7 @@ pub enum Frame<A: Shadow, R: Shadow, M> {
     /// Plain code called the closure, on constants.
     Plain(Box<Workspace>),
     /// Code inside [`observe`] called it.
-    Observed(NonNull<Workspace>),
+    Observed(NonNull<Workspace>, Restore),
 }
 
 impl<A: Shadow, R: Shadow, M: Mode> Frame<A, R, M> {
@@ -232,7 +237,7 @@ impl<A: Shadow, R: Shadow, M: Mode> Frame<A, R, M> {
             // SAFETY: by the promise made to `enter`. No pullback is ever run.
             Self::Plain(workspace) => (unsafe { workspace.context() }, A::CONSTANT),
             // SAFETY: `observe` holds a context of this workspace, and drops what is recorded.
-            Self::Observed(workspace) => (unsafe { workspace.as_ref().context() }, A::CONSTANT),
+            Self::Observed(workspace, _) => (unsafe { workspace.as_ref().context() }, A::CONSTANT),
         }
     }
 
