@@ -83,5 +83,6 @@ mod mixed;
 mod observers;
 mod options;
 mod slices;
+mod ties;
 mod values;
 mod vectors;
