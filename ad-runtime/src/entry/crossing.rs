@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::agreement::Answer;
 use crate::number::Mode;
 use crate::shadow::Shadow;
 use crate::tangent::Differentiable;
@@ -30,6 +31,7 @@ pub trait Crosses<T, M: Mode, S: Shadow, Always = &'static ()>: Differentiable {
     #[track_caller]
     fn fit(value: &T, view: &mut View<Self>);
     fn shape(value: &T) -> Shape;
+    fn answer(value: &T) -> Answer;
     #[track_caller]
     fn enter(
         value: &T,
@@ -78,6 +80,13 @@ where
         Shape::of(value)
     }
 
+    fn answer(value: &T) -> Answer {
+        Answer {
+            shape: Shape::of(value),
+            floats: value.to_floats(),
+        }
+    }
+
     #[inline]
     fn enter(
         value: &T,
@@ -117,6 +126,10 @@ pub trait Source<K: Differentiable + ?Sized> {
     /// Readies the workspace of a run that this seeds.
     #[inline]
     fn watch(&self, _: &Workspace) {}
+
+    /// Is shown what a run that it seeds has returned.
+    #[inline]
+    fn note(&self, _: impl FnOnce() -> Answer) {}
 
     /// Whether [`advance`](Self::advance) may give further seeds.
     #[inline]

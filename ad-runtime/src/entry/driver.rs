@@ -75,6 +75,7 @@ where
     let ((result, shadow, pullback), mut exit) =
         unsafe { run(arguments, twin, Life::Borrows, &ws) };
     let (value, (slope, seeded)) = E::read(result, shadow, |target, shadow| {
+        seeds.note(|| K::answer(target));
         let mut slope = slope.open::<_, M, E::Shadow>(target);
         if M::RECORDS {
             let made = seeds.make(|| K::zero(target));

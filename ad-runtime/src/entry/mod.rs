@@ -6,6 +6,7 @@
 //! gradient((Wrt::new(x, Nowhere, Returned), Lent(data)), |(x, data), call| twin(x, data, call))
 //! ```
 
+mod agreement;
 mod argument;
 mod closure;
 mod crossing;
@@ -14,6 +15,7 @@ mod driver;
 #[warn(missing_docs)]
 mod jacobian;
 mod nested;
+mod repeat;
 mod result;
 mod signature;
 mod stored;
@@ -30,6 +32,7 @@ pub mod hidden {
     pub use super::custom::*;
     pub use super::driver::*;
     pub use super::nested::*;
+    pub use super::repeat::*;
     pub use super::result::*;
     pub use super::signature::*;
     pub use super::stored::{CalleeType, OtherCallee, answer_stored};

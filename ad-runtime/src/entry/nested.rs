@@ -5,10 +5,11 @@
 
 use std::borrow::Borrow;
 
+use super::agreement::{Disagreement, agree};
 use super::custom::{Needs, combination, directions, needs, pushed_forward, rule_inputs};
-use super::result::Bare;
+use super::result::{Bare, Objective};
 use super::sweep::{Sweep, along};
-use crate::number::{Cotangent, Mode, Number};
+use crate::number::{Cotangent, First, Mode, Number};
 use crate::protocol::{Pullback, Recorded};
 use crate::shadow::{Real, Shadow};
 use crate::tangent::Flatten;
@@ -38,23 +39,23 @@ pub trait Nests<M: Mode, A: Shadow> {
     ///
     /// `hvp` must keep none of the references that it is given, and must capture nothing.
     #[track_caller]
-    unsafe fn gradient<Y, D: Flatten, C: Cotangent, H: Holds>(
+    unsafe fn gradient<Y: Objective<Real<First>>, D: Flatten, C: Cotangent, H: Holds>(
         &self,
         outer: Outer<M, A, C>,
         result: (Y, D),
         arguments: H,
-        hvp: impl Fn(H::References, Sweep),
+        hvp: impl Fn(H::References, Sweep) -> Y,
     ) -> Nested<Y, D, M, A, C>;
 
     /// The twin of `jvp`, whose directions are the second half of `self`. `gradient` and `bend`
-    /// are the floats of the gradient, and of the Hessian times those directions.
+    /// are the value with the gradient, and with the Hessian times those directions.
     #[track_caller]
-    fn slope<Y, D, C: Cotangent>(
+    fn slope<Y: Objective<Real<First>>, D, C: Cotangent>(
         &self,
         outer: Outer<M, A, C>,
         result: (Y, D),
-        gradient: &impl Flatten,
-        bend: &impl Flatten,
+        gradient: &(Y, impl Flatten),
+        bend: &(Y, impl Flatten),
     ) -> Nested<Y, D, M, Real<M>, C>;
 }
 
@@ -69,16 +70,19 @@ where
     X: Boundary<M, Shadow = A, Tangent = G>,
     G: Boundary<M, Shadow = A> + Borrow<X::__View> + Clone + 'static,
 {
-    unsafe fn gradient<Y, D: Flatten, C: Cotangent, H: Holds>(
+    unsafe fn gradient<Y: Objective<Real<First>>, D: Flatten, C: Cotangent, H: Holds>(
         &self,
         outer: Outer<M, A, C>,
         result: (Y, D),
         arguments: H,
-        hvp: impl Fn(H::References, Sweep),
+        hvp: impl Fn(H::References, Sweep) -> Y,
     ) -> Nested<Y, D, M, A, C> {
         let (gradient, like) = (result.1.to_floats(), (0.0_f64, self.zero_tangent()));
+        let value = result.0.score();
         let times = move |references, direction: &[f64]| {
-            along(direction, &mut |sweep| hvp(references, sweep))
+            along(direction, value, &mut |sweep| {
+                hvp(references, sweep).score()
+            })
         };
         if needs::<M>() != Needs::Vjp {
             return forward(self, outer, (result, like), |direction| {
@@ -111,17 +115,19 @@ where
         unsafe { reverse(self, outer, (result, like), pullback) }
     }
 
-    fn slope<Y, D, C: Cotangent>(
+    fn slope<Y: Objective<Real<First>>, D, C: Cotangent>(
         &self,
         outer: Outer<M, A, C>,
         result: (Y, D),
-        gradient: &impl Flatten,
-        bend: &impl Flatten,
+        gradient: &(Y, impl Flatten),
+        bend: &(Y, impl Flatten),
     ) -> Nested<Y, D, M, Real<M>, C> {
-        let (gradient, like) = (gradient.to_floats(), (0.0_f64, 0.0_f64));
+        let values = [gradient.0.score(), bend.0.score()];
+        Disagreement::Values.unless(agree(&[result.0.score(); 2], &values));
+        let (gradient, like) = (gradient.1.to_floats(), (0.0_f64, 0.0_f64));
         let rows = vec![
             [&gradient[..], &vec![0.0; gradient.len()]].concat(),
-            [bend.to_floats(), gradient].concat(),
+            [bend.1.to_floats(), gradient].concat(),
         ];
         if needs::<M>() == Needs::Vjp {
             // SAFETY: it borrows nothing.

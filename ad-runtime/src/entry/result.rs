@@ -141,6 +141,8 @@ opens_outcome!([] Optional, Option<T>; [E] Fallible<E>, Result<T, E>;);
 )]
 pub trait Objective<S: Shadow> {
     fn unit_seed() -> S::Cot;
+    /// The float.
+    fn score(&self) -> f64;
 }
 
 #[diagnostic::do_not_recommend]
@@ -149,6 +151,10 @@ impl<F: Float, M: Mode> Objective<Real<M>> for F {
     fn unit_seed() -> M::Number {
         M::Number::constant(1.0)
     }
+
+    fn score(&self) -> f64 {
+        self.wide()
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -156,6 +162,10 @@ impl<F: Float, Extra, M: Mode, S: Shadow> Objective<(Real<M>, S)> for (F, Extra)
     #[inline]
     fn unit_seed() -> (M::Number, S::Cot) {
         (M::Number::constant(1.0), Cotangent::ZERO)
+    }
+
+    fn score(&self) -> f64 {
+        self.0.wide()
     }
 }
 

@@ -41,7 +41,7 @@ fn a_jacobian_takes_the_cheaper_way_for_its_shape() {
 
 #[test]
 fn a_tall_jacobian_carries_four_directions_in_a_run() {
-    for (inputs, expected_runs) in [(3, 3), (5, 3), (6, 4), (13, 5)] {
+    for (inputs, expected_runs) in [(1, 2), (3, 3), (4, 3), (6, 4), (12, 5)] {
         let (x, runs) = (wave(inputs), std::cell::Cell::new(0));
         let jacobian = mixture::jacobian(&x, 20, &runs);
         assert_eq!(runs.get(), expected_runs);
@@ -126,18 +126,6 @@ fn each_sweep_starts_from_the_arguments_on_entry() {
     let want = [0.0, 30.0, 9.0, 30.0, 20.0, 12.0, 9.0, 12.0, 0.0];
     assert_eq!(hessian, DMatrix::from_row_slice(3, 3, &want));
     assert_eq!(scale, 10.0);
-}
-
-#[differentiate(wrt(x))]
-fn growing(x: &[f64], runs: &std::cell::Cell<usize>) -> Vec<f64> {
-    runs.set(runs.get() + 1);
-    vec![x[0] * x[1]; runs.get()]
-}
-
-#[test]
-#[should_panic(expected = "results of different kinds or sizes")]
-fn sweeps_must_agree_in_size() {
-    growing::jacobian(&[1.0, 2.0], &std::cell::Cell::new(0));
 }
 
 #[test]

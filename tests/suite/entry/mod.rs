@@ -7,6 +7,7 @@ mod first_order;
 mod jacobians;
 mod memory;
 mod nesting;
+mod repeated_runs;
 mod robustness;
 
 /// Checks the gradient of `$f(x, ..)` against forward mode and finite differences, and its `hvp`

@@ -85,14 +85,11 @@ impl Writer<'_> {
         quote!(<#envelope as #runtime::Envelope>::map::<(#payload, #derivative), _>(#call, #runtime::#function))
     }
 
-    /// Whether `call`, which returns the value and `derivative`, has succeeded.
-    fn succeeds(&self, call: &TokenStream, derivative: &TokenStream) -> TokenStream {
+    /// `call`, which returns the value and `derivative`, as a `Result`.
+    fn open(&self, call: &TokenStream, derivative: &TokenStream) -> TokenStream {
         let (runtime, output) = (&self.runtime, &self.subject.output);
         let (envelope, payload) = (&output.envelope, &output.payload);
-        if output.is_bare {
-            return quote!({ #call; true });
-        }
-        quote!(<#envelope as #runtime::Envelope>::unwrap::<(#payload, #derivative)>(#call).is_ok())
+        quote!(<#envelope as #runtime::Envelope>::unwrap::<(#payload, #derivative)>(#call))
     }
 
     /// What stands for the gradient when that has gone to the sinks.
@@ -253,7 +250,11 @@ impl Writer<'_> {
         let (sweep, matrix) = (local("sweep"), quote!(::ad_runtime::Jacobian));
         let run = |mode, roles, slope| {
             let call = self.vector(mode, self.copies(), roles, &quote!(#sweep, #slope));
-            self.succeeds(&call, &quote!(()))
+            if self.subject.output.is_bare {
+                return quote!({ #call; true });
+            }
+            let result = self.open(&call, &quote!(()));
+            quote!(#result.is_ok())
         };
         let columns = |mode| run(mode, (Source::Sweep, Sink::Nowhere), quote!(#sweep));
         let rows = run(
@@ -277,12 +278,25 @@ impl Writer<'_> {
         let column = columns(Mode::Tangential);
         let step =
             quote!(match #sweep.way() { #runtime::Way::Reverse => #rows, #bundle _ => #column });
+        let ((save, restore), found) = (self.save_and_restore(), local("found"));
+        let (roles, ends) = ((Source::Sweep, Sink::Nowhere), quote!(#sweep, #sweep));
+        let last = self.vector(Mode::Tangential, self.names(), roles, &ends);
+        let (last, value) = (self.open(&last, &quote!(())), local("value"));
+        let result = self.wrap(&quote!(#found.finish(#value)));
+        let body = quote! {
+            #save
+            let #found = #runtime::jacobian(#widest, &mut |#sweep| { #restore #step });
+            #restore
+            let #sweep = #found.last_run();
+            let #value = #last;
+            #result
+        };
         let both = self.method(
             "value_and_jacobian",
             "The value, and the derivative of each of its floats by each of the inputs'. Runs the function several times.",
             (quote!(), quote!((#payload, #matrix))),
             &bounds,
-            &self.sweeps(&step, |run| quote!(#runtime::jacobian(#widest, #run))),
+            &body,
         );
         let call = self.call_own(&quote!(value_and_jacobian), &[], &self.names());
         let alone = self.method(
@@ -297,13 +311,39 @@ impl Writer<'_> {
 
     fn hessian(&self) -> TokenStream {
         let (runtime, matrix) = (&self.runtime, quote!(::ad_runtime::Jacobian));
-        let step = self.succeeds(&self.swept_hvp(self.copies()), &self.no_gradient());
+        let (output, sweep, found) = (&self.subject.output, local("sweep"), local("found"));
+        let (payload, shadow) = (&output.payload, output.shape.shadow(&Mode::Second.path()));
+        let (save, restore) = self.save_and_restore();
+        let run = self.open(&self.swept_hvp(self.copies()), &self.no_gradient());
+        let (envelope, plain) = (
+            &output.envelope,
+            (self.subject.call)(Form::Plain, &self.names()),
+        );
+        let result = self.wrap(&quote! {
+            match #found {
+                ::core::option::Option::Some(#found) => ::core::result::Result::Ok(#found),
+                ::core::option::Option::None => {
+                    #restore
+                    #runtime::failed_again(
+                        <#envelope as #runtime::Envelope>::unwrap::<#payload>(#plain),
+                    )
+                }
+            }
+        });
+        let body = quote! {
+            #save
+            let #found = #runtime::hessian(&mut |#sweep| {
+                #restore
+                #sweep.scored::<#shadow, _, _, _>(#run)
+            });
+            #result
+        };
         self.method(
             "hessian",
             "The second derivatives by each pair of the inputs' floats. Runs the function several times.",
-            (quote!(), matrix.clone()),
+            (quote!(), matrix),
             &[self.scalar_bounds(Mode::Second), self.repeat_bounds()].concat(),
-            &self.half(Half::Derivative, &self.sweeps(&step, |run| quote!(#runtime::hessian(#run))), &matrix),
+            &body,
         )
     }
 
@@ -318,36 +358,18 @@ impl Writer<'_> {
         parameters.map(|input| self.again(input)).collect()
     }
 
-    /// Runs `step` on the arguments' values on entry as often as `driver` asks, and then the
-    /// function itself, for its value or its error.
-    fn sweeps(
-        &self,
-        step: &TokenStream,
-        driver: impl FnOnce(TokenStream) -> TokenStream,
-    ) -> TokenStream {
-        let (runtime, output) = (&self.runtime, &self.subject.output);
-        let (envelope, payload) = (&output.envelope, &output.payload);
-        let [sweep, matrix, value] = ["sweep", "matrix", "value"].map(local);
-        let (mut save, mut restore) = (Vec::new(), Vec::new());
-        for parameter in &self.subject.parameters {
+    /// What notes the values of the `&mut` arguments on entry, and what puts them back.
+    fn save_and_restore(&self) -> (TokenStream, TokenStream) {
+        let runtime = &self.runtime;
+        let changed = (self.subject.parameters.iter())
+            .filter(|parameter| types::is_unique_reference(&parameter.ty));
+        let steps = changed.map(|parameter| {
             let (name, saved) = (&parameter.name, derived_name("saved", parameter));
-            if types::is_unique_reference(&parameter.ty) {
-                save.push(quote!(let #saved = #runtime::Restore::save(&*#name);));
-                restore.push(quote!(#runtime::Restore::restore(&mut *#name, &#saved);));
-            }
-        }
-        let plain = (self.subject.call)(Form::Plain, &self.names());
-        let both = if output.is_bare {
-            quote!((#plain, #runtime::swept(#matrix)))
-        } else {
-            quote!(<#envelope as #runtime::Envelope>::map::<#payload, _>(#plain, |#value| (#value, #runtime::swept(#matrix))))
-        };
-        let swept = driver(quote!(&mut |#sweep| { #(#restore)* #step }));
-        quote!(({
-            #(#save)*
-            let #matrix = #swept;
-            #(#restore)*
-            #both
-        }))
+            (
+                quote!(let #saved = #runtime::Restore::save(&*#name);),
+                quote!(#runtime::Restore::restore(&mut *#name, &#saved);),
+            )
+        });
+        steps.unzip()
     }
 }

@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Generics, Index, Type, parse_quote};
 
+use super::cores::{Sink, Source};
 use super::writer::{Writer, derived_name, one_or_tuple};
 use super::{Mode, Parameter, Quantified, Subject};
 use crate::items::shape::Shape;
@@ -107,7 +108,7 @@ impl Nested<'_> {
         quote! {
             #both {
                 let #value = Self::value_and_grad::<#(#generics),*>(#(#again),*);
-                unsafe { #nests::gradient(#operands, #value, (#(#held,)*), |(#(#names,)*), #sweep| { #second; }) }
+                unsafe { #nests::gradient(#operands, #value, (#(#held,)*), |(#(#names,)*), #sweep| #second.0) }
             }
 
             #alone {
@@ -148,13 +149,19 @@ impl Nested<'_> {
         let Frame {
             nests, operands, ..
         } = frame;
+        let bend = writer.scalar(
+            Mode::Second,
+            again.clone(),
+            Source::Parameters,
+            Sink::Returned,
+        );
         quote! {
             #declared {
                 #nests::slope(
                     #operands,
                     Self::jvp::<#(#generics),*>(#(#again,)* #(#directions),*),
-                    &Self::grad::<#(#generics),*>(#(#again),*),
-                    &Self::hvp::<#(#generics),*>(#(#again,)* #(#directions),*),
+                    &Self::value_and_grad::<#(#generics),*>(#(#again),*),
+                    &#bend,
                 )
             }
         }
