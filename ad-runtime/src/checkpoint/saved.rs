@@ -117,6 +117,8 @@ impl<T: ToOwned<Owned: BorrowMut<T>> + ?Sized> SavedUnique<T> {
 }
 
 pub enum SavedShared<T: ?Sized> {
+    /// Not exhaustive, so that other crates cannot make one from any pointer.
+    #[non_exhaustive]
     Lasting(NonNull<T>),
     Copied(Box<dyn Borrow<T>>),
 }

@@ -217,10 +217,13 @@ fn own_workspace<M: Mode>() -> Box<Workspace> {
 /// One run of a closure's body.
 #[allow(private_interfaces, reason = "generated code only calls the methods")]
 pub enum Frame<A: Shadow, R: Shadow, M> {
+    /// Not exhaustive, so that other crates cannot make one from any pointer.
+    #[non_exhaustive]
     Called(NonNull<Letter<A, R, M>>),
     /// Plain code called the closure, on constants.
     Plain(Box<Workspace>),
     /// Code inside [`observe`] called it.
+    #[non_exhaustive]
     Observed(NonNull<Workspace>, Restore),
 }
 

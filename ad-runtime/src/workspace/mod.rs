@@ -27,6 +27,16 @@ pub use store::{Kept, Store, StoreMark};
 
 use crate::number::Mode;
 
+/// What a twin records in and a pullback reads. Code outside this crate cannot make one:
+///
+/// ```compile_fail,E0624
+/// use ad_runtime::__private::{First, Pullback, Workspace};
+///
+/// let (ws, partial) = (Workspace::new::<First>(), 2.0);
+/// let pullback = ws.record(move |_, seed: f64| partial * seed);
+/// pullback.pull(&ws, 1.0);
+/// pullback.pull(&ws, 1.0);
+/// ```
 pub struct Workspace {
     pub arena: Arena,
     pub stack: Stack,
@@ -48,8 +58,9 @@ pub(crate) struct Progress {
 }
 
 impl Workspace {
+    /// Pullbacks trust what they find on the stack, so only a driver, which is `unsafe`, lends one.
     #[inline]
-    pub fn new<M: Mode>() -> Self {
+    pub(crate) fn new<M: Mode>() -> Self {
         Self {
             arena: Arena::new(),
             stack: Stack::new(),
