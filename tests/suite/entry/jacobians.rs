@@ -129,6 +129,30 @@ fn each_sweep_starts_from_the_arguments_on_entry() {
 }
 
 #[test]
+fn the_value_may_borrow_from_a_mut_argument() {
+    #[differentiate]
+    fn scaled(row: &mut [f64]) -> &mut f64 {
+        row[0] *= row[1];
+        &mut row[0]
+    }
+    #[differentiate]
+    fn scaled_if_long(row: &mut [f64]) -> Option<&mut f64> {
+        if row.len() < 2 {
+            None
+        } else {
+            Some(scaled(row))
+        }
+    }
+    let mut x = [2.0, 3.0];
+    let (value, jacobian) = scaled::value_and_jacobian(&mut x);
+    assert_eq!((*value, row(&jacobian, 0)), (6.0, vec![3.0, 2.0]));
+    assert_eq!(
+        row(&scaled_if_long::jacobian(&mut x).unwrap(), 0),
+        [3.0, 6.0]
+    );
+}
+
+#[test]
 #[should_panic(expected = "a 1 x 3 matrix has no entry (1, 0)")]
 fn each_index_is_checked() {
     let _ = consuming::jacobian(vec![2.0, 3.0], &mut 1.0)[(1, 0)];

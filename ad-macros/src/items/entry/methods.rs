@@ -88,7 +88,12 @@ impl Writer<'_> {
     /// `call`, which returns the value and `derivative`, as a `Result`.
     fn open(&self, call: &TokenStream, derivative: &TokenStream) -> TokenStream {
         let (runtime, output) = (&self.runtime, &self.subject.output);
-        let (envelope, payload) = (&output.envelope, &output.payload);
+        let envelope = &output.envelope;
+        // A function's payload may name the lifetime of an argument, which one run only reborrows.
+        let payload = match self.is_closure() {
+            true => output.payload.to_token_stream(),
+            false => quote!(_),
+        };
         quote!(<#envelope as #runtime::Envelope>::unwrap::<(#payload, #derivative)>(#call))
     }
 
