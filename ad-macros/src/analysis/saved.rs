@@ -73,7 +73,7 @@ pub fn reads(graph: &Graph, plan: &Plan, id: InstructionId) -> Vec<Datum> {
         Op::Rule(_, operands, _) if plan.repeats_partials(graph, id) => {
             values(operands.iter().copied().chain(result).collect())
         }
-        Op::Rule(name, ..) if name == "exp" => values(result.collect()),
+        Op::Rule(name, ..) if name == "exp" || name == "recip" => values(result.collect()),
         Op::Rule(_, operands, _) => (0..operands.len())
             .filter(|&index| graph.is_active(operands[index]))
             .map(|index| Datum::Partial(id, index))

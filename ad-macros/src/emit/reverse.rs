@@ -348,6 +348,11 @@ impl Emitter<'_> {
                 .collect::<Vec<_>>(),
         );
         let term = |(index, &operand): (usize, &ValueId)| {
+            if rule == "recip" {
+                // The result's square may be out of range where this product is not.
+                let half = quote!(__rt::Number::select(#seed, #result));
+                return self.contribute(operand, &quote!(-__rt::Number::select(#half, #result)));
+            }
             let partial = match () {
                 () if self.plan.repeats_partials(self.graph, id) => {
                     quote!(__rt::partial(__rt::rule::#rule, #index, [#(#numbers),*], #result))

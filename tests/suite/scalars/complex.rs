@@ -2,49 +2,93 @@
 
 use ad_runtime::differentiate;
 use num_complex::{Complex, Complex64};
+use num_traits::Float;
 
-/// Depends on both parts, and not linearly.
+use super::harness::{Table, check};
+
+/// Shows both parts, as `references.py` does.
 #[differentiate]
-fn real(z: Complex64) -> f64 {
-    z.re * z.im + 0.6 * z.re - 1.7 * z.im
+fn real<T: Float>(z: Complex<T>) -> T {
+    let two = T::one() + T::one();
+    z.re / two - two * z.im
 }
 
-/// A test for each function of `z` and `w`, in all four quadrants.
-macro_rules! functions {
-    (|$z:ident, $w:ident| $($name:ident: $body:expr;)*) => {
-        rules! { |x| $(
-            $name: {
-                let ($z, $w) = (Complex64::new(x[0], x[1]), Complex::new(x[2], x[3]));
-                real($body + $w)
-            },
-            [0.7, 0.4, 1.2, -0.3], [-1.3, 0.6, 0.5, 0.8], [-0.6, -1.4, 0.4, -0.9], [1.5, -0.5, 1.6, 0.7];
-        )* }
-    };
+#[differentiate]
+fn z<T: Float>(x: &[T]) -> Complex<T> {
+    Complex { re: x[0], im: x[1] }
 }
 
-functions! { |z, w|
-    arithmetic: -(z + w) * (z - w) / w;
-    with_reals: (z * w.re + w.im) / w.re - 2.0 * z + w.re / z + (w.im - z);
-    with_constants: z * Complex64::I + Complex64::new(1.0, 2.0) * w.re;
-    by_reference: { let (a, b) = (&z, &w); a * b + -a + 2.0 * b };
-    in_place: { let mut sum = z; sum *= w; sum += z; sum -= w.re; sum /= w; sum.im *= z.re; sum };
-    inverses: z.inv() + z.finv() * z.fdiv(w);
-    scaling: z.scale(w.re) + z.unscale(w.im);
-    exponentials: z.exp() + w.exp2() + z.expf(w.re);
-    logarithms: z.ln() + z.log2() * w.log10() + z.log(w.re + 1.0);
-    roots: z.sqrt() * z.cbrt();
-    powers: z.powi(-2) + z.powu(3) + z.powi(0) + z.powf(w.im) + z.powc(w);
-    circular: z.sin() + w.cos() + z.tan();
-    hyperbolic: z.sinh() + w.cosh() + w.tanh();
-    inverse_circular: z.asin() + z.acos() * w + z.atan();
-    inverse_hyperbolic: z.asinh() + z.acosh() * w + z.atanh();
-    sizes: w * (z.norm() + z.norm_sqr() * z.l1_norm()) + z.arg();
-    conjugate: z.conj() * w;
-    polar: { let (r, angle) = z.to_polar(); Complex::from_polar(r * w.re, angle) + Complex::cis(w.im) };
-    sums: [z, w, z * w].iter().sum::<Complex64>() * [z, w].iter().map(|term| term * z).sum::<Complex64>();
-    products: [z, w, z + w].iter().product::<Complex64>() + [z, w - w].into_iter().product::<Complex64>();
-    in_a_vec: { let mut all = vec![Complex64::ZERO; 2]; all[0] += z; all[1].re = w.im; all[0] * all[1] };
-    literals: Complex { re: z.im, im: 2.0 } * Complex64::from(z.re);
+#[differentiate]
+fn w<T: Float>(x: &[T]) -> Complex<T> {
+    z(&x[2..])
+}
+
+pub fn functions() -> [Table; 2] {
+    tables! { |x|
+        "complex_add" => real(z(x) + w(x));
+        "complex_sub" => real(z(x) - w(x));
+        "complex_mul" => real(z(x) * w(x));
+        "complex_div" => real(z(x) / w(x));
+        "complex_div" => real(z(x).fdiv(w(x)));
+        "complex_neg" => real(-z(x));
+        "complex_mul" => real({ let (a, b) = (&z(x), &w(x)); a * b });
+        "complex_div" => real({ let mut quotient = z(x); quotient /= w(x); quotient });
+        "complex_add" => real([z(x), w(x)].iter().sum());
+        "complex_mul" => real([z(x), w(x)].into_iter().product());
+        "complex_scale" => real(x[2] * z(x));
+        "complex_scale" => real(z(x).scale(x[2]));
+        "complex_scale" => real({ let mut all = vec![z(x)]; all[0].re *= x[2]; all[0].im *= x[2]; all[0] });
+        "complex_unscale" => real(z(x) / x[2]);
+        "complex_unscale" => real(z(x).unscale(x[2]));
+        "complex_into_real" => real(x[2] / z(x));
+        "complex_identity" => real(Complex::new(x[0], x[1]));
+        "complex_identity" => real(Complex::i() * x[1] + x[0]);
+        "complex_re" => real(Complex::from(x[0]));
+        "complex_inv" => real(z(x).inv());
+        "complex_inv" => real(z(x).finv());
+        "complex_conj" => real(z(x).conj());
+        "complex_exp" => real(z(x).exp());
+        "complex_exp2" => real(z(x).exp2());
+        "complex_ln" => real(z(x).ln());
+        "complex_log2" => real(z(x).log2());
+        "complex_log10" => real(z(x).log10());
+        "complex_sqrt" => real(z(x).sqrt());
+        "complex_cbrt" => real(z(x).cbrt());
+        "complex_sin" => real(z(x).sin());
+        "complex_cos" => real(z(x).cos());
+        "complex_tan" => real(z(x).tan());
+        "complex_sinh" => real(z(x).sinh());
+        "complex_cosh" => real(z(x).cosh());
+        "complex_tanh" => real(z(x).tanh());
+        "complex_asin" => real(z(x).asin());
+        "complex_acos" => real(z(x).acos());
+        "complex_atan" => real(z(x).atan());
+        "complex_asinh" => real(z(x).asinh());
+        "complex_acosh" => real(z(x).acosh());
+        "complex_atanh" => real(z(x).atanh());
+        "complex_expf" => real(z(x).expf(x[2]));
+        "complex_log" => real(z(x).log(x[2]));
+        "complex_powf" => real(z(x).powf(x[2]));
+        "complex_powc" => real(z(x).powc(w(x)));
+        "complex_power_-2" => real(z(x).powi(-2));
+        "complex_power_0" => real(z(x).powi(0));
+        "complex_power_3" => real(z(x).powu(3));
+        "complex_from_polar" => real(Complex::from_polar(x[0], x[1]));
+        "complex_cis" => real(Complex::cis(x[0]));
+        "complex_norm" => 0.5 * z(x).norm();
+        "complex_norm_sqr" => 0.5 * z(x).norm_sqr();
+        "complex_l1_norm" => 0.5 * z(x).l1_norm();
+        "complex_arg" => 0.5 * z(x).arg();
+        "complex_norm" => 0.5 * z(x).to_polar().0;
+        "complex_arg" => 0.5 * z(x).to_polar().1;
+        "complex_re" => if z(x).is_nan() || z(x).is_infinite() { 0.0 } else { 0.5 * x[0] };
+        "complex_re" => if z(x).is_finite() || z(x).is_normal() { 0.5 * x[0] } else { 0.0 };
+    }
+}
+
+#[test]
+fn the_functions_are_right() {
+    check(&functions());
 }
 
 #[test]

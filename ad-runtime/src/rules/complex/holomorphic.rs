@@ -109,7 +109,7 @@ holomorphic! {
     Ln(z) -> _ = z.ln(), [one() / z];
     Log2(z) -> _ = z.log2(), [Z::real(LN_2.recip()) / z];
     Log10(z) -> _ = z.log10(), [Z::real(LN_10.recip()) / z];
-    Log(z, base) -> y = z.ln() / base.ln(), [one() / (z * Ln::of(base)), -y / (base * Ln::of(base))];
+    Log(z, base) -> y = z.ln() / base.ln(), [one() / z / Ln::of(base), -y / base / Ln::of(base)];
     Sqrt(z) -> y = z.sqrt(), [Z::real(0.5) / y];
     Cbrt(z) -> y = z.cbrt(), [one() / (Z::real(3.0) * y * y)];
     Powi(z, n) -> y = z.powi(n.re as i32), [by_base::<Powi, N>(z, n, y), Z::real(0.0)];

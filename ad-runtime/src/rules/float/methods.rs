@@ -4,7 +4,9 @@ use std::f64::consts::{LN_2, LN_10, PI};
 
 use ad_macros::rules;
 
-use super::partials::{c, clamping, direction, inverse, over_squares, share, signing};
+use super::partials::{
+    angle_degrees, c, clamping, direction, inverse, over_squares, share, signing,
+};
 use super::{Float, Partials, linearise, scalar_rules};
 use crate::number::{Cotangent, Mode, Number, side};
 use crate::protocol::{Call, Ignored, Nothing, Pullback};
@@ -185,8 +187,8 @@ float_methods! {
     tan(x) -> y, [c::<N>(1.0) + y * y];
     asin(x) -> _, [inverse(n::sqrt((c::<N>(1.0) - x) * (c::<N>(1.0) + x)))];
     acos(x) -> _, [-inverse(n::sqrt((c::<N>(1.0) - x) * (c::<N>(1.0) + x)))];
-    atan(x) -> _, [inverse(c::<N>(1.0) + x * x)];
-    atan2(a, b) -> _, [over_squares(b, a), -over_squares(a, b)];
+    atan(x) -> _, [inverse(c::<N>(1.0) + x * x)] where degrees = [angle_degrees(x, 1.0)[0]];
+    atan2(a, b) -> _, [over_squares(b, a), -over_squares(a, b)] where degrees = angle_degrees(a, b);
     sinh(x) -> _, [n::cosh(x)];
     cosh(x) -> _, [n::sinh(x)];
     // Far out, `1 - y * y` has no digits left.

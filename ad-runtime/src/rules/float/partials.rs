@@ -82,3 +82,10 @@ pub fn over_squares<N: Number>(a: N, b: N) -> N {
         a / length / length
     }
 }
+
+/// The degrees of `atan2(a, b)`.
+pub fn angle_degrees(a: f64, b: f64) -> [Option<f64>; 2] {
+    let length = a.hypot(b);
+    let degree = (a / length) * (b / length) / a.atan2(b);
+    [degree, -degree].map(|degree| degree.is_finite().then_some(degree))
+}
