@@ -38,6 +38,7 @@ mod tuples;
 mod check;
 #[allow(missing_docs, reason = "exported only for generated code")]
 mod checkpoint;
+mod depth;
 #[allow(missing_docs, reason = "exported only for generated code")]
 mod entry;
 mod explanation;

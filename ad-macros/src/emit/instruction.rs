@@ -361,10 +361,14 @@ impl Emitter<'_> {
                 quote_spanned!(here=> __rt::operate(__rt::op::#operator, #left, #right, (#(#inputs,)*), #cx)),
                 &name,
             ),
-            Op::Advance(stream) => traced(
-                quote_spanned!(here=> __rt::advance(&mut #stream, #cx)),
-                &name,
-            ),
+            Op::Advance(stream) => {
+                let advance = quote_spanned!(here=> __rt::advance(&mut #stream, #cx));
+                let (advance, after) = (
+                    traced(advance, &name),
+                    self.after_advance(instruction.block),
+                );
+                quote!(#advance #after)
+            }
             Op::Callable(path) => {
                 let [shadow, held] = ["shadow", "function"].map(|name| self.local(name.into()));
                 let function = super::path_call::on_companion_of_value(

@@ -6,7 +6,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::Emitter;
-use crate::ir::{BlockId, LoopId, Op, Repr, Terminator, ValueId};
+use crate::ir::{BlockId, LoopId, Repr, Terminator, ValueId};
 
 /// What stands before a loop, and in each turn that goes round again.
 #[derive(Default)]
@@ -21,12 +21,19 @@ pub struct Reclamation {
 impl Emitter<'_> {
     fn reclaims(&self, id: LoopId) -> bool {
         let graph = self.graph;
-        // An iterator may keep shadows from one turn to the next, where nothing can update them.
-        let advances_stream = graph.instructions_in(id).any(|(_, next)| {
-            matches!(next.op, Op::Advance(_)) && graph.blocks[next.block].level == Some(id)
-        });
+        let repeats = graph.loops[id].blocks().any(
+            |block| matches!(graph.blocks[block].terminator, Terminator::Repeat(of, _) if of == id),
+        );
+        repeats && self.plan.loop_has_work(graph, id) && !graph.is_scalar(id)
+    }
 
-        self.plan.loop_has_work(graph, id) && !graph.is_scalar(id) && !advances_stream
+    /// What follows the step, in `block`, that takes an item from a loop's iterator.
+    pub(super) fn after_advance(&self, block: BlockId) -> Option<TokenStream> {
+        let id = (self.graph.blocks[block].level).filter(|&id| self.reclaims(id))?;
+        let [reclaimer, used] =
+            ["reclaimer", "used"].map(|name| self.local(format!("{name}{}", id.0)));
+        let cx = self.cx();
+        Some(quote!(#reclaimer.spare_since(#used, #cx);))
     }
 
     /// The local through which the reverse of a loop learns of its compactions.

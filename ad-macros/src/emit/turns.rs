@@ -91,7 +91,7 @@ impl Emitter<'_> {
             start: note,
             grew,
             end: reclaim,
-        } = self.reclamation(id).filter(|_| repeats).unwrap_or_default();
+        } = self.reclamation(id).unwrap_or_default();
         before.extend(watch);
         self.span = self.graph.loops[id].span;
         let (start, locals) = (

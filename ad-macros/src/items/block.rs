@@ -152,8 +152,12 @@ fn methods(
                 if kind == Kind::Annotated {
                     traits::peel_receiver(&mut signature);
                 }
+                let mut twin = Twin::new(signature, &moved.block, &options, errors);
+                if kind == Kind::Inherent {
+                    twin.borrow_long_arrays(&moved.block, &options);
+                }
                 methods.push(Method {
-                    twin: Twin::new(signature, &moved.block, &options, errors),
+                    twin,
                     attributes: twin::inherited(&function.attrs),
                     visibility: function.vis.clone(),
                 });

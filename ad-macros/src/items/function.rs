@@ -27,7 +27,8 @@ pub fn expand(
     // A call of `module::grad` looks like one of an entry point, so it needs a twin beside it.
     let has_sibling = names::is_nested_entry_point(&function.sig.ident);
     let aliases = (!has_sibling).then(|| signature.hoist());
-    let twin = Twin::new(signature, &function.block, options, errors);
+    let mut twin = Twin::new(signature, &function.block, options, errors);
+    twin.borrow_long_arrays(&function.block, options);
 
     let (name, visibility) = (&function.sig.ident, &function.vis);
     let forward = names::forward(function.sig.inputs.len(), Span::call_site());
@@ -142,6 +143,8 @@ fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
         .push(parse_quote!(__F: ::core::ops::FnOnce #shape));
     let generics = signature.with_mode(generics);
     let (generics, _, bounds) = generics.split_for_impl();
+    let run = quote!(Self::#forward::<#(#generic_arguments,)* #mode>(#(#names,)* #call));
+    let run = twin.long_arrays.adapt(signature, &mode, run);
     let ending = format!("::{}", syn::ext::IdentExt::unraw(signature.name()));
     quote! {
         fn __callable #generics(_: __F, _: #runtime::Cx<#mode>)
@@ -155,7 +158,7 @@ fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
                     let #frame = unsafe { #shadow.enter() };
                     let (#cx, #shadows) = #frame.open();
                     let #call = #runtime::Call { cx: #cx, shadows: (#(#passed,)*) };
-                    let (#value, #shadow, #pullback) = Self::#forward::<#(#generic_arguments,)* #mode>(#(#names,)* #call);
+                    let (#value, #shadow, #pullback) = #run;
                     #frame.leave(#shadow, #pullback);
                     #value
                 },

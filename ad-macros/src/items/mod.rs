@@ -15,6 +15,7 @@ mod gathering;
 mod host;
 mod iterator;
 mod lifetimes;
+mod long_arrays;
 mod module;
 mod operator;
 mod options;

@@ -4,6 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Attribute, Block, Error, Ident, Result, ReturnType, Type, parse_quote};
 
+use super::long_arrays::LongArrays;
 use super::options::Options;
 use super::shape::Shape;
 use super::signature::{self, Input, Purpose, Signature};
@@ -62,6 +63,7 @@ pub struct Twin {
     pub signature: Signature,
     pub compiled: Compiled,
     pub pullback: Pullback,
+    pub long_arrays: LongArrays,
 }
 
 impl Twin {
@@ -97,6 +99,15 @@ impl Twin {
             signature,
             compiled,
             pullback,
+            long_arrays: LongArrays::default(),
+        }
+    }
+
+    /// Lets it take long arrays as slices. A caller that is no differentiated code must then
+    /// [adapt](LongArrays::adapt) its call.
+    pub fn borrow_long_arrays(&mut self, body: &Block, options: &Options) {
+        if !options.has_custom_rule() {
+            self.long_arrays = LongArrays::of(&self.signature, body);
         }
     }
 
@@ -115,19 +126,18 @@ impl Twin {
             signature,
             compiled,
             pullback: Pullback::Erased,
+            long_arrays: LongArrays::default(),
         }
     }
 
     /// The twin's signature, under `name`.
     pub fn declare(&self, name: &Ident) -> syn::Signature {
         let (runtime, mode) = (names::runtime(Span::call_site()), mode());
+        let signature = self.long_arrays.apply(&self.signature);
         let Signature {
             written, result, ..
-        } = &self.signature;
-        let (arguments, result) = (
-            self.signature.arguments().shadow(&mode),
-            result.shadow(&mode),
-        );
+        } = &signature;
+        let (arguments, result) = (signature.arguments().shadow(&mode), result.shadow(&mode));
         let (seed, inputs) = (
             quote!(#runtime::Cot<#result>),
             quote!(#runtime::Cot<#arguments>),
@@ -144,7 +154,7 @@ impl Twin {
 
         let call = names::local("call");
         let mut declared = renamed(&self.signature, name);
-        let taken = streams::declare_arguments(&self.signature, &mut declared);
+        let taken = streams::declare_arguments(&signature, &mut declared);
         declared
             .inputs
             .push(parse_quote!(#call: #runtime::Call<#mode, #taken>));

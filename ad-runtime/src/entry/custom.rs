@@ -211,7 +211,7 @@ pub fn rule_inputs<X: Boundary<M>, M: Mode>(
     cx: Cx<M>,
 ) -> RuleInputs<X::Shadow, X::Tangent, View<X>, M> {
     let copying = Deferred::begin(&cx);
-    let shadows = shadows.duplicate(&cx);
+    let shadows = shadows.duplicate(crate::shadow::Sharing::Nothing, &cx);
     // Seeding reads nested shadows.
     cx.arena.pin();
     RuleInputs {

@@ -16,7 +16,7 @@ use super::path::{Held, Star, simple_step};
 use super::pullback::{Pullback, Recorded, Same, Then};
 use crate::number::Mode;
 use crate::shadow::{Answer, At, Boxed, Mut, No, Shadow, Yes, never_stored};
-use crate::workspace::{Cx, Lane, Workspace};
+use crate::workspace::{Cx, Lane, Scope, Workspace};
 
 /// The shadow of a closure whose arguments have the shadows `A` (a tuple) and whose result has `R`.
 ///
@@ -164,11 +164,17 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
         };
         post(Some(NonNull::from(&letter).cast()));
         let _posted = Posted;
+        let scope = (!M::RECORDS).then(|| Scope::open(&cx.arena));
         let value = invoke();
         let (shadow, pullback) = letter.answer.get().expect(
             "a closure or function with no derivative was given a differentiated value; \
              write the closure inside the differentiated function",
         );
+        if !M::RECORDS
+            && let Some(scope) = scope
+        {
+            scope.close(&cx.arena, R::WORDS, |at| shadow.store(&cx, at));
+        }
         (value, shadow, pullback)
     }
 

@@ -370,6 +370,18 @@ impl<S: Coerce<T>, T: Shadow, const N: usize> Convert<Seq<T>> for [S; N] {
     }
 }
 
+/// For a long array that came as a slice, and goes on to something that wants it by value.
+impl<S: Coerce<T>, T: Shadow, const N: usize> Convert<[T; N]> for Seq<S> {
+    type Back = Then<Read<[S; N]>, Each<[S::Back; N]>>;
+
+    #[inline]
+    fn convert(self, ws: &Workspace) -> ([T; N], Self::Back) {
+        let slots = At::<[S; N]>::new(self.start);
+        let (parts, back) = slots.get(ws).convert(ws);
+        (parts, Then(Read(slots), back))
+    }
+}
+
 impl<A: Coerce<C>, B: Coerce<D>, C: Shadow, D: Shadow> Convert<Outcome<C, D>> for Outcome<A, B> {
     type Back = Each<(A::Back, B::Back)>;
 

@@ -5,7 +5,7 @@
 
 use crate::number::Mode;
 use crate::shadow::Shadow;
-use crate::workspace::{Cx, Lane, Move, Workspace};
+use crate::workspace::{Cx, Lane, Move, Scope, Workspace};
 
 /// Fewer new words than this are not worth a compaction.
 const PATIENCE: usize = 8192;
@@ -15,6 +15,8 @@ pub struct Reclaimer {
     floor: usize,
     due: usize,
     turns: usize,
+    /// The rest of a turn that has taken its item from an iterator, in forward mode.
+    scope: Option<Scope>,
 }
 
 /// What lies on the stack above the moves of a compaction.
@@ -41,6 +43,20 @@ impl Reclaimer {
             floor,
             due: due_after(floor),
             turns: 0,
+            scope: None,
+        }
+    }
+
+    /// Leaves alone what an iterator has allocated since the arena had `used` words. It may keep
+    /// those addresses from one turn to the next, where nothing can update them.
+    #[inline]
+    pub fn spare_since<M: Mode>(&mut self, used: usize, cx: Cx<M>) {
+        if cx.arena.used() != used {
+            self.floor = cx.arena.used();
+        }
+        // The next item may bury what this turn drops, so that cannot wait for a compaction.
+        if !M::RECORDS {
+            self.scope = Some(Scope::open(&cx.arena));
         }
     }
 
@@ -57,6 +73,11 @@ impl Reclaimer {
         cx: Cx<M>,
     ) -> S {
         self.turns += 1;
+        if !M::RECORDS
+            && let Some(scope) = self.scope.take()
+        {
+            scope.close(&cx.arena, S::WORDS, |at| shadows.store(&cx, at));
+        }
         if cx.arena.used() < self.due {
             return shadows;
         }

@@ -9,9 +9,13 @@ use crate::tangent::hidden::same_floats;
 /// same floats, which a hand-written `Clone` need not honour.
 pub trait FaithfulClone: Clone {
     fn __is_copy_of(&self, original: &Self) -> bool;
+
+    const SHARING: Sharing = Sharing::Nothing;
 }
 
 impl<T: Clone + Flatten> FaithfulClone for T {
+    const SHARING: Sharing = T::__SHARING;
+
     #[inline]
     fn __is_copy_of(&self, original: &T) -> bool {
         T::__CLONES_EXACTLY || same_floats(self, original)
@@ -113,10 +117,10 @@ pub type Duplicated<S> = Prepared<Option<Deferred>, Same<Cot<S>>>;
 
 /// The shadow of a clone.
 #[inline]
-pub fn duplicate<S: Shadow>(shadow: S, ws: &Workspace) -> (S, Duplicated<S>) {
+pub fn duplicate<S: Shadow>(shadow: S, sharing: Sharing, ws: &Workspace) -> (S, Duplicated<S>) {
     let deferred = S::HAS_DATA.then(|| Deferred::begin(ws));
     (
-        shadow.duplicate(ws).with_lasting(false),
+        shadow.duplicate(sharing, ws).with_lasting(false),
         Prepared(deferred, Same::NEW),
     )
 }
@@ -132,7 +136,7 @@ impl<T: Clone> T {
     {
         let value = self.clone();
         check_clone(self, &value);
-        let (shadow, duplicated) = duplicate(call.shadows.0.0, &call.cx);
+        let (shadow, duplicated) = duplicate(call.shadows.0.0, T::SHARING, &call.cx);
         (value, shadow, ToReceiver(duplicated))
     }
 
@@ -147,7 +151,7 @@ impl<T: Clone> T {
         self.clone_from(source);
         check_clone(source, self);
         let (ValMut(slot), shadow) = call.shadows;
-        let (shadow, duplicated) = duplicate(shadow, &call.cx);
+        let (shadow, duplicated) = duplicate(shadow, T::SHARING, &call.cx);
         slot.set(shadow, &call.cx);
         ((), Inert::CONSTANT, ToLast(Then(duplicated, Wrote(slot))))
     }
@@ -155,10 +159,14 @@ impl<T: Clone> T {
 
 /// What `to_owned` works on: a type that clones, a slice or a string.
 pub trait FaithfulOwned: ToOwned {
+    const OWNED_SHARING: Sharing = Sharing::Nothing;
+
     fn __check_owned(&self, owned: &Self::Owned);
 }
 
 impl<T: FaithfulClone> FaithfulOwned for T {
+    const OWNED_SHARING: Sharing = T::SHARING;
+
     #[inline]
     #[track_caller]
     fn __check_owned(&self, owned: &T) {
@@ -167,6 +175,8 @@ impl<T: FaithfulClone> FaithfulOwned for T {
 }
 
 impl<T: FaithfulClone> FaithfulOwned for [T] {
+    const OWNED_SHARING: Sharing = Sharing::Parts(|_| T::SHARING);
+
     #[inline]
     #[track_caller]
     fn __check_owned(&self, owned: &Vec<T>) {
@@ -190,7 +200,7 @@ impl<T: ToOwned + ?Sized> T {
     {
         let value = self.to_owned();
         self.__check_owned(&value);
-        let (shadow, duplicated) = duplicate(call.shadows.0.0, &call.cx);
+        let (shadow, duplicated) = duplicate(call.shadows.0.0, T::OWNED_SHARING, &call.cx);
         (value, shadow, ToReceiver(duplicated))
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{VecDeque, vec_deque};
 use std::ops::RangeBounds;
 use std::vec;
 
+use super::clone::check_clone;
 use super::iter::{Iterate, Located, Slots, Stream, Streaming};
 use super::support::*;
 
@@ -13,7 +14,7 @@ pub fn keep<E: Shadow>(place: At<Seq<E>>, kept: &[usize], ws: &Workspace) -> Gat
 }
 
 macro_rules! growable {
-    ($($rules:ident for $sequence:ident in $module:ident, |$this:ident| $elements:expr;)*) => {$(
+    ($($rules:ident for $sequence:ident in $module:ident;)*) => {$(
         #[rules($rules)]
         impl<T> $sequence<T> {
             fn insert<M: Mode, E: Shadow>(
@@ -58,10 +59,11 @@ macro_rules! growable {
             {
                 let (kept, (SliceMut(place), _, shadow)) = (self.len().min(len), call.shadows);
                 self.resize(len, value);
-                let $this = self;
-                check_repeats(&$elements[kept..]);
+                for index in kept + 1..len {
+                    check_clone(&self[len - 1], &self[index - 1]);
+                }
                 let (seq, grown) = place.lengthen(len, 0, &call.cx);
-                let spread = seq.spread(kept..len, shadow, &call.cx);
+                let spread = seq.spread(kept..len, shadow, T::SHARING, &call.cx);
                 ((), Inert::CONSTANT, ToLast(Prepared(grown, spread)))
             }
 
@@ -146,18 +148,17 @@ macro_rules! growable {
             ) -> (
                 Stream<Located<$module::Drain<'_, T>, Slots<E>>>,
                 Streaming,
-                ToReceiver<Then<Copied<E>, Shifted<E>>, 2>,
+                ToReceiver<Then<Copied<E>, Closed<E>>, 2>,
             ) {
                 let (len, ws) = (self.len(), &*call.cx);
                 let (gap, values) = (resolve(&range, len), self.drain(range));
                 // The slots close the gap now; nothing can look at the vector until the values have too.
-                let seq = call.shadows.0.0.shorten(len - gap.len(), ws);
-                let (drained, moved) = seq.moved_out(gap.clone(), ws);
-                let shifted = seq.shift(gap.end..len, gap.start, ws);
+                let (drained, moved) = call.shadows.0.0.get(ws).moved_out(gap.clone(), ws);
+                let closed = call.shadows.0.0.close_gap(len, gap, ws);
                 (
                     Stream::located(values, Slots(drained)),
                     Streaming,
-                    ToReceiver(Then(moved, shifted)),
+                    ToReceiver(Then(moved, closed)),
                 )
             }
 
@@ -201,6 +202,6 @@ macro_rules! growable {
 }
 
 growable! {
-    VecGrowth for Vec in vec, |values| values;
-    DequeGrowth for VecDeque in vec_deque, |values| values.make_contiguous();
+    VecGrowth for Vec in vec;
+    DequeGrowth for VecDeque in vec_deque;
 }

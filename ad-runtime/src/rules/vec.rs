@@ -60,7 +60,7 @@ impl<T> Vec<T> {
         call: Call<M, (SliceMut<E>, Ignored)>,
     ) -> (T, E, ToReceiver<Removed<E>, 2>) {
         let (len, value) = (self.len(), self.remove(index));
-        let (shadow, removed) = call.shadows.0.0.remove(len, index, index + 1, &call.cx);
+        let (shadow, removed) = call.shadows.0.0.remove(len, index, &call.cx);
         (value, shadow, ToReceiver(removed))
     }
 
@@ -68,9 +68,9 @@ impl<T> Vec<T> {
         &mut self,
         index: usize,
         call: Call<M, (SliceMut<E>, Ignored)>,
-    ) -> (T, E, ToReceiver<Removed<E>, 2>) {
+    ) -> (T, E, ToReceiver<Removed<E, Shifted<E>>, 2>) {
         let (len, value) = (self.len(), self.swap_remove(index));
-        let (shadow, removed) = call.shadows.0.0.remove(len, index, len - 1, &call.cx);
+        let (shadow, removed) = call.shadows.0.0.swap_remove(len, index, &call.cx);
         (value, shadow, ToReceiver(removed))
     }
 
@@ -86,9 +86,12 @@ impl<T> Vec<T> {
         self.extend_from_within(range);
         check_clones(&self[source.clone()], &self[start..]);
         let (seq, grown) = call.shadows.0.0.lengthen(self.len(), 0, ws);
-        let copied =
-            seq.slice(start..self.len())
-                .clone_from(seq.slice(source.clone()), source.len(), ws);
+        let copied = seq.slice(start..self.len()).clone_from(
+            seq.slice(source.clone()),
+            source.len(),
+            T::SHARING,
+            ws,
+        );
         ((), Inert::CONSTANT, ToReceiver(Then(grown, copied)))
     }
 
@@ -104,9 +107,9 @@ impl<T> Vec<T> {
         self.extend_from_slice(source);
         check_clones(source, &self[start..]);
         let (seq, grown) = call.shadows.0.0.lengthen(self.len(), self.capacity(), ws);
-        let copied = seq
-            .slice(start..self.len())
-            .clone_from(call.shadows.1, source.len(), ws);
+        let copied =
+            seq.slice(start..self.len())
+                .clone_from(call.shadows.1, source.len(), T::SHARING, ws);
         ((), Inert::CONSTANT, ToReceiver(Then(grown, copied)))
     }
 
@@ -204,7 +207,7 @@ impl Free {
         (
             value,
             seq,
-            ToReceiver(seq.spread(0..len, call.shadows.0.0, &call.cx)),
+            ToReceiver(seq.spread(0..len, call.shadows.0.0, T::SHARING, &call.cx)),
         )
     }
 }

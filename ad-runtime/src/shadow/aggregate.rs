@@ -1,6 +1,6 @@
 //! The shadows of tuples, arrays, `Option` and `Result`: their parts, side by side.
 
-use super::{Answer, Concrete, Cot, Inert, No, Shadow, Value};
+use super::{Answer, Concrete, Cot, Inert, No, Shadow, Sharing, Value};
 use crate::workspace::{Address, Slot, Workspace};
 
 macro_rules! any_active {
@@ -39,8 +39,8 @@ macro_rules! tuple_shadow {
             }
 
             #[inline]
-            fn duplicate(self, ws: &Workspace) -> Self {
-                ($(self.$index.duplicate(ws),)*)
+            fn duplicate(self, sharing: Sharing, ws: &Workspace) -> Self {
+                ($(self.$index.duplicate(sharing.part($index), ws),)*)
             }
 
             #[inline]
@@ -99,8 +99,8 @@ impl<S: Shadow, const N: usize> Shadow for [S; N] {
     }
 
     #[inline]
-    fn duplicate(self, ws: &Workspace) -> Self {
-        self.map(|part| part.duplicate(ws))
+    fn duplicate(self, sharing: Sharing, ws: &Workspace) -> Self {
+        self.map(|part| part.duplicate(sharing.part(0), ws))
     }
 
     #[inline]
@@ -111,6 +111,21 @@ impl<S: Shadow, const N: usize> Shadow for [S; N] {
 
 impl<S: Shadow, const N: usize> Value for [S; N] {}
 impl<S: Shadow, const N: usize> Concrete for [S; N] {}
+
+/// Chooses the type whose shadow a twin takes for a borrowed array.
+pub struct IsLong<const LONG: bool>;
+
+pub trait PassedAs<T, const N: usize> {
+    type Type;
+}
+
+impl<T, const N: usize> PassedAs<T, N> for IsLong<false> {
+    type Type = [T; N];
+}
+
+impl<T, const N: usize> PassedAs<T, N> for IsLong<true> {
+    type Type = Vec<T>;
+}
 
 /// The shadow of an `Option` or a `Result`: that of `Some` or `Ok`, then that of `Err`. It has no
 /// tag, since the value knows which it is; the other half is a constant.
@@ -158,8 +173,9 @@ impl<A: Shadow, B: Shadow> Shadow for Outcome<A, B> {
     }
 
     #[inline]
-    fn duplicate(self, ws: &Workspace) -> Self {
-        Self(self.0.duplicate(ws), self.1.duplicate(ws))
+    fn duplicate(self, sharing: Sharing, ws: &Workspace) -> Self {
+        let (success, failure) = (self.0, self.1).duplicate(sharing, ws);
+        Self(success, failure)
     }
 
     #[inline]

@@ -96,8 +96,12 @@ macro_rules! __derived_shadow {
             }
 
             #[inline]
-            fn duplicate(self, ws: &$crate::__private::Workspace) -> Self {
-                Self::new($crate::__private::Shadow::duplicate(self.0, ws))
+            fn duplicate(
+                self,
+                sharing: $crate::__private::Sharing,
+                ws: &$crate::__private::Workspace,
+            ) -> Self {
+                Self::new($crate::__private::Shadow::duplicate(self.0, sharing, ws))
             }
 
             #[inline]

@@ -22,8 +22,9 @@ mod opaque;
 mod pointer;
 mod real;
 mod seq;
+mod sharing;
 
-pub use aggregate::Outcome;
+pub use aggregate::{IsLong, Outcome, PassedAs};
 pub use canonical::{
     Choose, Failing, IfWritten, Probe, ProbeFailure, ProbeForeign, ProbeResult, ProbeSuccess,
     ShadowOf, Shadowed, Succeeding, Written, WrittenForeign,
@@ -35,7 +36,8 @@ pub use opaque::Opaque;
 pub(crate) use pointer::written_into_constant;
 pub use pointer::{At, Boxed, Mut};
 pub use real::{Real, Scalar};
-pub use seq::Seq;
+pub use seq::{Room, Seq};
+pub use sharing::Sharing;
 
 use crate::number::Cotangent;
 use crate::workspace::{Address, Slot, Workspace};
@@ -62,11 +64,11 @@ pub trait Shadow: Copy + 'static {
     /// Returns the slot's cotangent and zeroes it.
     fn take(slot: &Slot) -> Self::Cot;
 
-    /// The shadow of a deep copy. By-value cotangents pass through unchanged; for each block it
+    /// The shadow of a clone. By-value cotangents pass through unchanged; for each block that it
     /// copies, it [defers](Workspace::defer) the return of that block's adjoints.
     #[inline]
     #[must_use]
-    fn duplicate(self, _: &Workspace) -> Self {
+    fn duplicate(self, _: Sharing, _: &Workspace) -> Self {
         self
     }
 

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use super::{At, Leaf, Shadow, Value, Yes, no_cotangent};
+use super::{At, Leaf, Shadow, Sharing, Value, Yes, no_cotangent};
 use crate::workspace::{Address, Workspace};
 
 /// The shadow of `dyn Trait`, of a generic parameter, and of `self` in a trait's method: the slot
@@ -84,9 +84,9 @@ impl Shadow for Opaque {
         ws.arena.set_count(at.offset(1), self.fingerprint);
     }
 
-    fn duplicate(self, _: &Workspace) -> Self {
+    fn duplicate(self, sharing: Sharing, _: &Workspace) -> Self {
         assert!(
-            self.is_constant(),
+            self.is_constant() || sharing.is_everything(),
             "cannot differentiate a copy of a value of unknown type"
         );
         self

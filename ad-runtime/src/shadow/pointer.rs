@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::{Answer, Shadow, no_cotangent};
+use super::{Answer, Shadow, Sharing, no_cotangent};
+use crate::depth::descend;
 use crate::number::Cotangent;
 use crate::workspace::{Address, Workspace};
 
@@ -60,11 +61,12 @@ pointer! {
     Boxed {
         const LENDS_MUTABLY: bool = S::LENDS_MUTABLY;
 
-        fn duplicate(self, ws: &Workspace) -> Self {
-            if self.0.is_null() {
+        fn duplicate(self, sharing: Sharing, ws: &Workspace) -> Self {
+            if self.0.is_null() || sharing.is_everything() {
                 return self;
             }
-            let copy = At::holding(self.place().get(ws).duplicate(ws), ws);
+            let contents = descend(|| self.place().get(ws).duplicate(sharing.part(0), ws));
+            let copy = At::holding(contents, ws);
             ws.defer(move |ws| self.place().deposit(copy.withdraw(ws), ws));
             Self::new(copy.0)
         }

@@ -4,13 +4,13 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::pointer::written_into_constant;
-use super::{Answer, At, Concrete, Shadow, Value, no_cotangent};
+use super::{Answer, At, Concrete, Shadow, Sharing, Value, no_cotangent};
 use crate::workspace::{Address, Workspace};
 
 /// A run of slots in the arena, one for each element.
 ///
 /// A null `Seq` stands for a constant of any length. Any other has exactly the value's length.
-/// The word before an owned block holds its capacity.
+/// The word before an owned block holds its [`Room`].
 #[derive(Clone, Copy)]
 pub struct Seq<E> {
     pub start: Address,
@@ -18,6 +18,18 @@ pub struct Seq<E> {
     len_and_lasting: usize,
     element: PhantomData<E>,
 }
+
+/// How many slots a block has before its first element, and from that on.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub before: usize,
+    pub capacity: usize,
+}
+
+/// The bits of a header that hold the capacity. The rest, but for the one that marks an address,
+/// count as much of the room before as they can.
+const CAPACITY_BITS: u32 = 40;
+const MOST_BEFORE: usize = (1 << (63 - CAPACITY_BITS)) - 1;
 
 impl<E: Shadow> Seq<E> {
     #[inline]
@@ -53,8 +65,25 @@ impl<E: Shadow> Seq<E> {
         if self.is_null() {
             0
         } else {
-            ws.arena.get_count(self.start.back(1))
+            self.room(ws).capacity
         }
+    }
+
+    /// This must own a block.
+    #[inline]
+    pub fn room(self, ws: &Workspace) -> Room {
+        let header = ws.arena.get(self.start.back(1)).to_bits();
+        Room {
+            before: (header >> CAPACITY_BITS) as usize,
+            capacity: (header & ((1 << CAPACITY_BITS) - 1)) as usize,
+        }
+    }
+
+    #[inline]
+    pub fn set_room(self, room: Room, ws: &Workspace) {
+        let before = room.before.min(MOST_BEFORE) as u64;
+        let header = before << CAPACITY_BITS | room.capacity as u64;
+        ws.arena.set(self.start.back(1), f64::from_bits(header));
     }
 
     #[inline]
@@ -185,14 +214,17 @@ impl<E: Shadow> Shadow for Seq<E> {
         }
     }
 
-    fn duplicate(self, ws: &Workspace) -> Self {
+    fn duplicate(self, sharing: Sharing, ws: &Workspace) -> Self {
         if self.is_null() {
             return Self::CONSTANT;
+        } else if sharing.is_everything() {
+            return self;
         }
-        let copy = Self::fresh(self.slots(), ws);
+        let (copy, sharing) = (Self::fresh(self.slots(), ws), sharing.part(0));
         if E::HAS_DATA {
             for index in 0..self.slots() {
-                copy.at(index).set(self.at(index).get(ws).duplicate(ws), ws);
+                copy.at(index)
+                    .set(self.at(index).get(ws).duplicate(sharing, ws), ws);
             }
         }
         ws.defer(move |ws| copy.return_to(self, self.slots(), ws));

@@ -6,12 +6,13 @@ use super::boundary::{Boundary, Gather, Life};
 use super::flatten::Reader;
 use super::{Differentiable, Flatten, view};
 use crate::number::Mode;
-use crate::shadow::{Seq, Shadow};
+use crate::shadow::{Seq, Shadow, Sharing};
 use crate::workspace::Workspace;
 
 impl<T: Flatten> Flatten for VecDeque<T> {
     const __HAS_FLOATS: bool = T::__HAS_FLOATS;
     const __CLONES_EXACTLY: bool = T::__CLONES_EXACTLY;
+    const __SHARING: Sharing = Sharing::Parts(|_| T::__SHARING);
 
     fn __read(&self, reader: &mut impl Reader) {
         if T::__HAS_FLOATS {

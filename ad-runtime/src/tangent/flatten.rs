@@ -2,6 +2,8 @@
 
 use std::fmt::{Debug, Display};
 
+use crate::shadow::Sharing;
+
 /// A value or a tangent whose floats can be copied to and from a slice, which is how solvers and
 /// Jacobians see it.
 ///
@@ -65,6 +67,9 @@ pub trait Flatten {
     #[doc(hidden)]
     const __CLONES_EXACTLY: bool = !Self::__HAS_FLOATS;
 
+    #[doc(hidden)]
+    const __SHARING: Sharing = Sharing::Nothing;
+
     /// Shows `reader` the floats and the shape. A value and its tangent must show the same shape.
     #[doc(hidden)]
     fn __read(&self, reader: &mut impl Reader);
@@ -120,6 +125,12 @@ pub trait Reader: Sized {
         value.__read(self);
     }
 
+    /// What a pointer leads to, which several values may share.
+    #[inline]
+    fn shared<T: Flatten + ?Sized>(&mut self, target: &T) {
+        target.__read(self);
+    }
+
     #[inline]
     fn elements<T: Flatten>(&mut self, values: &[T]) {
         T::__read_all(values, self);
@@ -155,25 +166,51 @@ impl Digest {
     }
 }
 
-impl Reader for Digest {
+/// A digest of a value for a comparison with its clone.
+struct Likeness(Digest, Depth);
+
+#[derive(Clone, Copy)]
+enum Depth {
+    /// What is shared counts by its address.
+    Shallow,
+    Deep,
+}
+
+impl Reader for Likeness {
     #[inline]
     fn floats(&mut self, floats: &[f64]) {
-        floats.iter().for_each(|float| self.absorb(float.to_bits()));
+        floats
+            .iter()
+            .for_each(|float| self.0.absorb(float.to_bits()));
     }
 
     #[inline]
     fn extent(&mut self, extent: usize) {
-        self.absorb(extent as u64);
+        self.0.absorb(extent as u64);
+    }
+
+    #[inline]
+    fn shared<T: Flatten + ?Sized>(&mut self, target: &T) {
+        match self.1 {
+            Depth::Shallow => {
+                self.extent(std::ptr::from_ref(target).addr());
+                self.extent(size_of_val(target));
+            }
+            Depth::Deep => target.__read(self),
+        }
     }
 }
 
 /// Whether two values have the same shape and bits, which tells a plain `Clone` from one that computes.
 #[inline]
 pub fn same_floats<T: Flatten + ?Sized>(a: &T, b: &T) -> bool {
-    let (mut first, mut second) = (Digest::default(), Digest::default());
-    a.__read(&mut first);
-    b.__read(&mut second);
-    first == second
+    let digest = |value: &T, depth| {
+        let mut likeness = Likeness(Digest::default(), depth);
+        value.__read(&mut likeness);
+        likeness.0
+    };
+    let agree = |depth| digest(a, depth) == digest(b, depth);
+    agree(Depth::Shallow) || agree(Depth::Deep)
 }
 
 /// The lengths and variants of a value, in a form that outlives it and takes no heap.

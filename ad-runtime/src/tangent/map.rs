@@ -9,7 +9,7 @@ use super::flatten::Reader;
 use super::{Differentiable, Flatten, view, view_mut};
 use crate::number::Mode;
 use crate::rules::collections::Table;
-use crate::shadow::Seq;
+use crate::shadow::{Seq, Sharing};
 use crate::workspace::Workspace;
 
 fn fingerprint(key: &impl Hash) -> u64 {
@@ -30,6 +30,7 @@ macro_rules! map {
         impl<K: Hash + Debug, V: Flatten $(, $hasher)?> Flatten for $map<K, V $(, $hasher)?> {
             const __HAS_FLOATS: bool = V::__HAS_FLOATS;
             const __CLONES_EXACTLY: bool = V::__CLONES_EXACTLY;
+            const __SHARING: Sharing = Sharing::Parts(|_| V::__SHARING);
 
             fn __read(&self, reader: &mut impl Reader) {
                 if V::__HAS_FLOATS {

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::boundary::{Boundary, Flat, Gather, Life};
 use super::flatten::Reader;
 use super::{Differentiable, Flatten, View, view, view_mut};
+use crate::depth::descend;
 use crate::number::Mode;
-use crate::shadow::{At, Boxed, Cot};
+use crate::shadow::{At, Boxed, Cot, Sharing};
 use crate::workspace::Workspace;
 
 /// A type with such a field can still be differentiated, so this cannot be a missing impl.
@@ -19,32 +20,55 @@ fn refuse_to_change<T: Flatten + ?Sized>(value: &T) {
     );
 }
 
-macro_rules! flatten_target {
-    ($($pointer:ty, |$this:ident, $source:pat_param| $write:expr;)*) => {$(
+macro_rules! flatten_shared {
+    ($($pointer:ty),*) => {$(
         impl<T: Flatten + ?Sized> Flatten for $pointer {
             const __HAS_FLOATS: bool = T::__HAS_FLOATS;
-            const __CLONES_EXACTLY: bool = T::__CLONES_EXACTLY;
+            const __CLONES_EXACTLY: bool = true;
+            const __SHARING: Sharing = Sharing::Everything;
 
             #[inline]
             fn __read(&self, reader: &mut impl Reader) {
-                T::__read(self, reader);
+                reader.shared::<T>(self);
             }
 
             #[inline]
-            fn __write(&mut self, $source: &mut &[f64]) {
-                let $this = self;
-                $write;
+            fn __write(&mut self, _: &mut &[f64]) {
+                refuse_to_change(&*self);
             }
         }
     )*};
 }
+flatten_shared!(&T, Rc<T>, Arc<T>);
 
-flatten_target! {
-    &T, |this, _| refuse_to_change(&*this);
-    Rc<T>, |this, _| refuse_to_change(&*this);
-    Arc<T>, |this, _| refuse_to_change(&*this);
-    &mut T, |this, source| T::__write(this, source);
-    Box<T>, |this, source| T::__write(this, source);
+impl<T: Flatten + ?Sized> Flatten for &mut T {
+    const __HAS_FLOATS: bool = T::__HAS_FLOATS;
+
+    #[inline]
+    fn __read(&self, reader: &mut impl Reader) {
+        T::__read(self, reader);
+    }
+
+    #[inline]
+    fn __write(&mut self, source: &mut &[f64]) {
+        T::__write(self, source);
+    }
+}
+
+impl<T: Flatten + ?Sized> Flatten for Box<T> {
+    const __HAS_FLOATS: bool = T::__HAS_FLOATS;
+    const __CLONES_EXACTLY: bool = T::__CLONES_EXACTLY;
+    const __SHARING: Sharing = Sharing::Parts(|_| T::__SHARING);
+
+    #[inline]
+    fn __read(&self, reader: &mut impl Reader) {
+        descend(|| T::__read(self, reader));
+    }
+
+    #[inline]
+    fn __write(&mut self, source: &mut &[f64]) {
+        descend(|| T::__write(self, source));
+    }
 }
 
 macro_rules! tangent_of_target {
@@ -149,15 +173,15 @@ impl<T: Differentiable + ?Sized> Differentiable for Box<T> {
     crate::__viewed_whole!();
 
     fn zero_tangent(&self) -> Self::Tangent {
-        Box::new(T::zero_tangent(self))
+        descend(|| Box::new(T::zero_tangent(self)))
     }
 
     fn __step(&mut self, direction: &Self::Tangent, scale: f64) {
-        T::__step(self, view::<T>(direction), scale);
+        descend(|| T::__step(self, view::<T>(direction), scale));
     }
 
     fn __reshape(&self, tangent: &mut Self::Tangent) {
-        T::__reshape(self, tangent);
+        descend(|| T::__reshape(self, tangent));
     }
 }
 
@@ -171,19 +195,21 @@ impl<T: Boundary<M> + ?Sized, M: Mode> Boundary<M> for Box<T> {
     ) -> Self::Shadow {
         let slot = At::fresh(ws);
         let direction = direction.map(|direction| view::<T>(direction));
-        slot.set(T::__enter(self, direction, life, ws), ws);
+        slot.set(descend(|| T::__enter(self, direction, life, ws)), ws);
         Boxed::new(slot.0)
     }
 
     fn __gather((): (), into: &mut Self::Tangent, from: &mut Gather<'_>) {
-        <&mut T as Boundary<M>>::__gather((), view_mut::<T>(into), from);
+        descend(|| <&mut T as Boundary<M>>::__gather((), view_mut::<T>(into), from));
     }
 
     fn __slope(shadow: Self::Shadow, into: &mut Self::Tangent, ws: &Workspace) {
-        <&mut T as Boundary<M>>::__slope(shadow.place().borrow(), view_mut::<T>(into), ws);
+        descend(|| {
+            <&mut T as Boundary<M>>::__slope(shadow.place().borrow(), view_mut::<T>(into), ws)
+        });
     }
 
     fn __seed(shadow: Self::Shadow, seed: &Self::Tangent, ws: &Workspace) {
-        <&mut T as Boundary<M>>::__seed(shadow.place().borrow(), view::<T>(seed), ws);
+        descend(|| <&mut T as Boundary<M>>::__seed(shadow.place().borrow(), view::<T>(seed), ws));
     }
 }

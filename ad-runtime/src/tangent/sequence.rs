@@ -4,12 +4,13 @@ use super::boundary::{Boundary, Flat, Gather, Life};
 use super::flatten::Reader;
 use super::{Differentiable, Flatten, view, view_mut};
 use crate::number::Mode;
-use crate::shadow::{Cot, Seq, Shadow};
+use crate::shadow::{Cot, Seq, Shadow, Sharing};
 use crate::workspace::Workspace;
 
 impl<T: Flatten> Flatten for [T] {
     const __HAS_FLOATS: bool = T::__HAS_FLOATS;
     const __CLONES_EXACTLY: bool = T::__CLONES_EXACTLY;
+    const __SHARING: Sharing = Sharing::Parts(|_| T::__SHARING);
 
     #[inline]
     fn __read(&self, reader: &mut impl Reader) {
@@ -112,6 +113,7 @@ macro_rules! flatten_as_slice {
         impl<T: Flatten, $($generics)*> Flatten for $sequence {
             const __HAS_FLOATS: bool = T::__HAS_FLOATS;
             const __CLONES_EXACTLY: bool = T::__CLONES_EXACTLY;
+            const __SHARING: Sharing = Sharing::Parts(|_| T::__SHARING);
 
             #[inline]
             fn __read(&self, reader: &mut impl Reader) {

@@ -4,7 +4,7 @@ use super::boundary::{Boundary, Gather, Life};
 use super::flatten::Reader;
 use super::{Differentiable, Flatten, view, view_mut};
 use crate::number::Mode;
-use crate::shadow::Cot;
+use crate::shadow::{Cot, Sharing};
 use crate::workspace::Workspace;
 
 macro_rules! tuple_tangent {
@@ -13,6 +13,10 @@ macro_rules! tuple_tangent {
         impl<$($part: Flatten),*> Flatten for ($($part,)*) {
             const __HAS_FLOATS: bool = $($part::__HAS_FLOATS)||*;
             const __CLONES_EXACTLY: bool = $($part::__CLONES_EXACTLY)&&*;
+            const __SHARING: Sharing = Sharing::Parts(|position| match position {
+                $($index => $part::__SHARING,)*
+                _ => Sharing::Nothing,
+            });
 
             #[inline]
             fn __read(&self, reader: &mut impl Reader) {

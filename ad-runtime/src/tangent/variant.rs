@@ -4,7 +4,7 @@ use super::boundary::{Boundary, Gather, Life};
 use super::flatten::Reader;
 use super::{Differentiable, Flatten, view, view_mut};
 use crate::number::{Cotangent, Mode};
-use crate::shadow::{Cot, Outcome, Shadow};
+use crate::shadow::{Cot, Outcome, Shadow, Sharing};
 use crate::workspace::Workspace;
 
 /// `$index` is the place of a variant's payload in an [`Outcome`].
@@ -13,6 +13,10 @@ macro_rules! variants {
         impl<$($payload: Flatten),*> Flatten for $name<$($payload),*> {
             const __HAS_FLOATS: bool = $($payload::__HAS_FLOATS)||*;
             const __CLONES_EXACTLY: bool = $($payload::__CLONES_EXACTLY)&&*;
+            const __SHARING: Sharing = Sharing::Parts(|position| match position {
+                $($index => $payload::__SHARING,)*
+                _ => Sharing::Nothing,
+            });
 
             #[inline]
             fn __read(&self, reader: &mut impl Reader) {

@@ -64,6 +64,10 @@ pub struct Arena {
     /// The word that holds the start of the newest block.
     limit: Cell<usize>,
     pinned: Cell<usize>,
+    /// Sinks to the lowest word below it in which a new address is stored.
+    pub(super) fence: Cell<usize>,
+    /// How many [scopes](super::Scope) have been opened and not closed.
+    pub(super) scopes: Cell<usize>,
 }
 
 impl Arena {
@@ -74,6 +78,8 @@ impl Arena {
             len: Cell::new(0),
             limit: Cell::new(0),
             pinned: Cell::new(0),
+            fence: Cell::new(0),
+            scopes: Cell::new(0),
         }
     }
 
@@ -207,6 +213,9 @@ impl Arena {
 
     #[inline]
     pub fn set_address(&self, at: Address, address: Address) {
+        if at.0 < self.fence.get() && self.get_address(at) != address {
+            self.fence.set(at.0);
+        }
         self.set(at, Address::word_of(address.0));
     }
 }

@@ -9,6 +9,7 @@ mod buffer;
 mod compaction;
 mod owned;
 mod recording;
+mod scope;
 mod stack;
 mod store;
 
@@ -22,6 +23,7 @@ pub use buffer::release_workspace;
 pub use compaction::Move;
 pub use owned::Belongings;
 pub(crate) use recording::Recording;
+pub(crate) use scope::Scope;
 pub use stack::{Lane, Mark, Perhaps, Run, Stack};
 pub use store::{Kept, Store, StoreMark};
 

@@ -4,6 +4,7 @@ mod checkpoints;
 mod custom_rules;
 mod find_nan;
 mod first_order;
+mod growth;
 mod jacobians;
 mod memory;
 mod nesting;

@@ -37,7 +37,7 @@ pub fn functions() -> [Table; 2] {
         "complex_mul" => real([z(x), w(x)].into_iter().product());
         "complex_scale" => real(x[2] * z(x));
         "complex_scale" => real(z(x).scale(x[2]));
-        "complex_scale" => real({ let mut all = vec![z(x)]; all[0].re *= x[2]; all[0].im *= x[2]; all[0] });
+        "complex_scale" => real({ let mut all = vec![z(x); x.len()]; all[0].re *= x[2]; all[0].im *= x[2]; all[0] });
         "complex_unscale" => real(z(x) / x[2]);
         "complex_unscale" => real(z(x).unscale(x[2]));
         "complex_into_real" => real(x[2] / z(x));

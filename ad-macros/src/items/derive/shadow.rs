@@ -18,15 +18,27 @@ use crate::names;
 /// The longest tuple that is a shadow. A type with more fields gets tuples of tuples.
 const WIDTH: usize = 16;
 
-fn nest(parts: Vec<TokenStream>) -> TokenStream {
+fn nest(parts: Vec<TokenStream>, group: &dyn Fn(&[TokenStream]) -> TokenStream) -> TokenStream {
     if parts.len() <= WIDTH {
-        return quote!((#(#parts,)*));
+        return group(&parts);
     }
+    nest(parts.chunks(WIDTH).map(group).collect(), group)
+}
+
+/// The `Sharing` of the type, whose parts nest as those of its shadow do.
+pub fn sharing(model: &Model) -> TokenStream {
+    let (runtime, position) = (names::runtime(Span::call_site()), names::local("position"));
+    let leaves = model.fields().map(
+        |Field {
+             ty, tangent_member, ..
+         }| match tangent_member {
+            Some(_) => quote!(<#ty as ::ad_runtime::Flatten>::__SHARING),
+            None => quote!(#runtime::Sharing::Nothing),
+        },
+    );
     nest(
-        parts
-            .chunks(WIDTH)
-            .map(|chunk| quote!((#(#chunk,)*)))
-            .collect(),
+        leaves.collect(),
+        &|parts| quote!(#runtime::Sharing::Parts(|#position| [#(#parts),*][#position])),
     )
 }
 
@@ -68,12 +80,8 @@ pub fn items(model: &Model) -> TokenStream {
         ..
     } = &layout;
     let [shadow, cotangent, parts] = ["Shadow", "Cotangent", "Parts"].map(|role| layout.name(role));
-    let tuple = nest(
-        model
-            .fields()
-            .map(|field| layout.shadow_of(field))
-            .collect(),
-    );
+    let shadows = model.fields().map(|field| layout.shadow_of(field));
+    let tuple = nest(shadows.collect(), &|parts| quote!((#(#parts,)*)));
     let fields = model.variants.iter().flat_map(|variant| {
         let layout = &layout;
         variant

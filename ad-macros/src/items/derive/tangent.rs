@@ -137,7 +137,13 @@ fn flatten(model: &Model, side: Side) -> TokenStream {
         reads.push(quote!(#pattern => { #extent #(#reader.part::<#types>(#labels, #values);)* }));
         writes.push(quote!(#pattern => { #(<#types as ::ad_runtime::Flatten>::__write(#values, #source);)* }));
     }
+    let sharing =
+        (matches!(side, Side::Value) && model.active_fields().next().is_some()).then(|| {
+            let sharing = super::shadow::sharing(model);
+            quote!(const __SHARING: #runtime::Sharing = #sharing;)
+        });
     quote! {
+        #sharing
         #[inline]
         fn __read(&self, #reader: &mut impl #runtime::Reader) { match self { #(#reads)* } }
         #[inline]

@@ -73,10 +73,14 @@ pub fn of_companion(
                 .chain(owned)
                 .collect()
         },
-        call: &|form, values| match form {
-            Form::Plain => quote!(#name::<#(#arguments),*>(#(#values),*)),
-            Form::Twin(_) => quote!(Self::#forward::<#(#arguments,)* _>(#(#values),*)),
-            Form::Joint(_) => quote!(Self::#joint::<#(#arguments,)* _>(#(#values),*)),
+        call: &|form, values| {
+            let (callee, mode) = match form {
+                Form::Plain => return quote!(#name::<#(#arguments),*>(#(#values),*)),
+                Form::Twin(mode) => (forward, mode),
+                Form::Joint(mode) => (joint, mode),
+            };
+            let run = quote!(Self::#callee::<#(#arguments,)* _>(#(#values),*));
+            twin.long_arrays.adapt(signature, &mode.path(), run)
         },
     };
     let (methods, nested) = (methods::all(&subject), nested::twins(&subject, signature));

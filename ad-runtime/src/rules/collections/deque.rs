@@ -5,7 +5,6 @@ use std::collections::{VecDeque, vec_deque};
 use crate::rules::convert::moves;
 use crate::rules::iter::{Slots, SlotsMut, Walk, walk};
 use crate::rules::mem::Swapped;
-use crate::rules::slice::rotate_left;
 use crate::rules::support::*;
 
 impl<T: Shadowed<M>, M: Mode> Shadowed<M> for VecDeque<T> {
@@ -69,23 +68,20 @@ fn get_mut<'a, T, E: Shadow, const N: usize>(
     )
 }
 
-/// Takes the first slot off the front. The block's header moves up into that slot's last word, so
-/// the reverse puts the word back before it deposits.
-fn pop_front<E: Shadow>(place: At<Seq<E>>, ws: &Workspace) -> (E, Recorded<E::Cot, ()>) {
-    let seq = place.get(ws);
-    let (slot, shadow, header) = (seq.at(0), seq.at(0).get(ws), seq.at(1).0.back(1));
-    let word = ws.arena.get(header);
-    if !seq.is_null() {
-        ws.arena.set_count(header, seq.capacity(ws) - 1);
-        place.set(seq.slice(1..seq.slots()), ws);
+/// Rotates a deque of `len` to the left, by moving the fewer elements from one end to the other.
+fn rotate<E: Shadow>(place: At<Seq<E>>, len: usize, by: usize, ws: &Workspace) -> Deferred {
+    let deferred = Deferred::begin(ws);
+    let (count, from, to) = match len - by {
+        _ if place.get(ws).is_null() => return deferred,
+        rest if by <= rest => (by, 0, len.saturating_sub(1)),
+        rest => (rest, len - 1, 0),
+    };
+    for _ in 0..count {
+        let (shadow, removed) = place.remove(len, from, ws);
+        let inserted = place.insert(len - 1, to, shadow, ws);
+        ws.defer(move |ws| removed.pull(ws, inserted.pull(ws, ())));
     }
-    let pullback = ws.record(move |ws, seed| {
-        if !slot.0.is_null() {
-            ws.arena.set(header, word);
-            slot.deposit(seed, ws);
-        }
-    });
-    (shadow, pullback)
+    deferred
 }
 
 #[rules(DequeRules)]
@@ -174,12 +170,11 @@ impl<T> VecDeque<T> {
     ) -> (
         Option<T>,
         Outcome<E>,
-        ToReceiver<Wrapped<Option<Recorded<E::Cot, ()>>>, 1>,
+        ToReceiver<Wrapped<Option<Removed<E>>>, 1>,
     ) {
-        let value = self.pop_front();
-        let (shadow, pullback) = value
-            .as_ref()
-            .map(|_| pop_front(call.shadows.0.0, &call.cx))
+        let (len, value) = (self.len(), self.pop_front());
+        let (shadow, pullback) = (len > 0)
+            .then(|| call.shadows.0.0.remove(len, 0, &call.cx))
             .unzip();
         (
             value,
@@ -199,7 +194,7 @@ impl<T> VecDeque<T> {
     ) {
         let (len, value) = (self.len(), self.remove(index));
         let (shadow, removed) = (index < len)
-            .then(|| call.shadows.0.0.remove(len, index, index + 1, &call.cx))
+            .then(|| call.shadows.0.0.remove(len, index, &call.cx))
             .unzip();
         (
             value,
@@ -226,12 +221,12 @@ impl<T> VecDeque<T> {
         &mut self,
         by: usize,
         call: Call<M, (SliceMut<E>, Ignored)>,
-    ) -> ((), Inert, Recorded<(), ((), ())>) {
+    ) -> ((), Inert, ToReceiver<Deferred, 2>) {
         self.rotate_left(by);
         (
             (),
             Inert::CONSTANT,
-            rotate_left(call.shadows.0.0, self.len(), by, &call.cx),
+            ToReceiver(rotate(call.shadows.0.0, self.len(), by, &call.cx)),
         )
     }
 
@@ -239,12 +234,17 @@ impl<T> VecDeque<T> {
         &mut self,
         by: usize,
         call: Call<M, (SliceMut<E>, Ignored)>,
-    ) -> ((), Inert, Recorded<(), ((), ())>) {
+    ) -> ((), Inert, ToReceiver<Deferred, 2>) {
         self.rotate_right(by);
         (
             (),
             Inert::CONSTANT,
-            rotate_left(call.shadows.0.0, self.len(), self.len() - by, &call.cx),
+            ToReceiver(rotate(
+                call.shadows.0.0,
+                self.len(),
+                self.len() - by,
+                &call.cx,
+            )),
         )
     }
 

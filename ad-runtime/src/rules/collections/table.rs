@@ -245,9 +245,12 @@ impl<E: Shadow> Shadow for Table<E> {
         At::<E>::new(self.header).store(ws, at);
     }
 
-    fn duplicate(self, ws: &Workspace) -> Self {
+    fn duplicate(self, sharing: Sharing, ws: &Workspace) -> Self {
+        if sharing.is_everything() {
+            return self;
+        }
         self.copied(ws, |from, to: At<E>| {
-            to.set(from.get(ws).duplicate(ws), ws);
+            to.set(from.get(ws).duplicate(sharing.part(0), ws), ws);
             ws.defer(move |ws| from.deposit(to.withdraw(ws), ws));
         })
     }

@@ -43,8 +43,8 @@ impl<K: Copy + 'static, S: Shadow> Shadow for Parts<K, S> {
     }
 
     #[inline]
-    fn duplicate(self, ws: &Workspace) -> Self {
-        Self::new(self.0.duplicate(ws))
+    fn duplicate(self, sharing: crate::shadow::Sharing, ws: &Workspace) -> Self {
+        Self::new(self.0.duplicate(sharing, ws))
     }
 }
 

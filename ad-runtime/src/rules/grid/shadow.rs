@@ -296,7 +296,10 @@ impl<M: Mode> Shadow for Grid<M> {
     }
 
     #[inline]
-    fn duplicate(self, ws: &Workspace) -> Self {
+    fn duplicate(self, sharing: crate::shadow::Sharing, ws: &Workspace) -> Self {
+        if sharing.is_everything() {
+            return self;
+        }
         if self.varies() && self.holders == Holders::Owner {
             self.copied(ws)
         } else {

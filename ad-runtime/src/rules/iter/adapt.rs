@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::source::{Converted, CopyOf, Either, Given, Late, Slot, Source};
+use super::source::{CloneOf, Converted, CopyOf, Either, Given, Late, Slot, Source};
 use super::sources::Iterate;
 use crate::rules::clone::check_clone;
 use crate::rules::support::*;
@@ -95,11 +95,11 @@ pure! {
     Before<T> [V, S, T] |(value, source), (V, S)| -> (V, Either<S, T>) = (value, Either::Left(source));
     /// The second half of a `chain` whose first has the source `S`.
     After<S> [V, S, T] |(value, source), (V, T)| -> (V, Either<S, T>) = (value, Either::Right(source));
-    Copies ['a, V: Copy, S] |(value, source), (&'a V, S)| -> (V, CopyOf<S, false>) = (*value, CopyOf(source));
-    Clones ['a, V: FaithfulClone, S] |(value, source), (&'a V, S)| -> (V, CopyOf<S, true>) = {
+    Copies ['a, V: Copy, S] |(value, source), (&'a V, S)| -> (V, CopyOf<S>) = (*value, CopyOf(source));
+    Clones ['a, V: FaithfulClone, S] |(value, source), (&'a V, S)| -> (V, CloneOf<S>) = {
         let copy = value.clone();
         check_clone(value, &copy);
-        (copy, CopyOf(source))
+        (copy, CloneOf(source, V::SHARING))
     };
     Converting<E> [V, S: Source, E] |(value, source), (V, S)| -> (V, Converted<S, E>) = (value, source.converted());
     Lately [V, S] |(value, source), (V, S)| -> (V, Late<S>) = (value, Late(source));

@@ -4,7 +4,7 @@ use std::iter::{self, FromFn, Once, Repeat, RepeatN, Zip};
 
 use super::adapt::{Adapt, Adapted, Made, Zipped, made, payload};
 use super::located::{Always, Located};
-use super::source::{CopyOf, Late, Slot, Source};
+use super::source::{CloneOf, Late, Slot, Source};
 use super::{Iterate, Stream, Streaming};
 use crate::rules::clone::check_clone;
 use crate::rules::support::*;
@@ -55,7 +55,7 @@ impl Free {
 }
 
 /// Every item is a clone of the value in one slot.
-type Repeats<I, E> = Stream<Located<I, Always<CopyOf<Slot<E>, true>>>>;
+type Repeats<I, E> = Stream<Located<I, Always<CloneOf<Slot<E>>>>>;
 
 #[inline]
 #[track_caller]
@@ -68,7 +68,7 @@ fn repeats<T: FaithfulClone, I, E: Shadow>(
     check_clone(&value, &value.clone());
     let slot = At::holding(shadow, ws);
     (
-        Stream::located(repeat(value), Always(CopyOf(Slot(slot)))),
+        Stream::located(repeat(value), Always(CloneOf(Slot(slot), T::SHARING))),
         Wrote(slot),
     )
 }

@@ -259,11 +259,11 @@ impl<S: Source<Shadow: Coerce<T>>, T: Shadow> Source for Converted<S, T> {
     }
 }
 
-/// A clone of the item, if `DEEP`, or else a copy of its bits.
+/// A copy of the item's bits.
 #[derive(Clone, Copy)]
-pub struct CopyOf<S, const DEEP: bool>(pub S);
+pub struct CopyOf<S>(pub S);
 
-impl<S: Source> Source for CopyOf<S, false> {
+impl<S: Source> Source for CopyOf<S> {
     type Shadow = S::Shadow;
     type Back = S::Back;
     type Region = S::Region;
@@ -276,7 +276,10 @@ impl<S: Source> Source for CopyOf<S, false> {
     }
 }
 
-impl<S: Source> Source for CopyOf<S, true> {
+#[derive(Clone, Copy)]
+pub struct CloneOf<S>(pub S, pub Sharing);
+
+impl<S: Source> Source for CloneOf<S> {
     type Shadow = S::Shadow;
     type Back = Then<S::Back, Duplicated<S::Shadow>>;
     type Region = S::Region;
@@ -285,7 +288,7 @@ impl<S: Source> Source for CopyOf<S, true> {
     #[inline]
     fn read(self, ws: &Workspace) -> (S::Shadow, Self::Back) {
         let (shadow, read) = self.0.read(ws);
-        let (copy, duplicated) = duplicate(shadow, ws);
+        let (copy, duplicated) = duplicate(shadow, self.1, ws);
         (copy, Then(read, duplicated))
     }
 }

@@ -183,7 +183,7 @@ impl<T> Option<&T> {
             check_clone(original, copy);
         }
         let (owned, back) = call.shadows.0.0.unborrow(&call.cx);
-        let (copy, duplicated) = duplicate(owned, &call.cx);
+        let (copy, duplicated) = duplicate(owned, T::SHARING, &call.cx);
         (
             value,
             Outcome::success(copy),

@@ -8,7 +8,7 @@ use std::borrow::Borrow;
 use std::cmp::Ordering;
 
 pub use borrow::{NestedSliceRules, SliceBorrows};
-pub use mutate::{SliceMutations, rotate_left};
+pub use mutate::SliceMutations;
 pub use sort::SliceSorting;
 
 use super::support::*;
@@ -39,7 +39,7 @@ impl<T> [T] {
     {
         let value = self.to_vec();
         check_clones(self, &value);
-        let (copy, copied) = call.shadows.0.0.cloned(&call.cx);
+        let (copy, copied) = call.shadows.0.0.cloned(T::SHARING, &call.cx);
         (value, copy, ToReceiver(copied))
     }
 
@@ -77,7 +77,9 @@ impl<T> [T] {
             start = range.end;
             check_clones(row, &value[range.clone()]);
             let (source, back) = slot.get(ws).coerce(ws);
-            let copied = seq.slice(range).clone_from(source, row.len(), ws);
+            let copied = seq
+                .slice(range)
+                .clone_from(source, row.len(), U::SHARING, ws);
             ws.defer(move |ws| Then(Then(Read(slot), back), copied).pull(ws, ()));
         }
         (value, seq, ToReceiver(deferred))

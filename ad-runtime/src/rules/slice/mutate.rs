@@ -93,7 +93,7 @@ impl<T> [T] {
         (
             (),
             Inert::CONSTANT,
-            ToLast(seq.spread(0..self.len(), shadow, &call.cx)),
+            ToLast(seq.spread(0..self.len(), shadow, T::SHARING, &call.cx)),
         )
     }
 
@@ -141,7 +141,7 @@ impl<T> [T] {
         (
             (),
             Inert::CONSTANT,
-            ToReceiver(seq.clone_from(call.shadows.1, self.len(), &call.cx)),
+            ToReceiver(seq.clone_from(call.shadows.1, self.len(), T::SHARING, &call.cx)),
         )
     }
 
@@ -165,7 +165,7 @@ impl<T> [T] {
     }
 }
 
-pub fn rotate_left<E: Shadow>(
+fn rotate_left<E: Shadow>(
     place: At<Seq<E>>,
     len: usize,
     by: usize,

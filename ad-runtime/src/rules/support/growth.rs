@@ -5,11 +5,12 @@
 
 use std::marker::PhantomData;
 
+use super::front::{Closed, Opened};
 use super::routing::Prepared;
 use super::slots::Shifted;
-use crate::protocol::{Coerce, Pullback, Read, Then, Wrote};
+use crate::protocol::{Coerce, Pullback, Read, Wrote};
 use crate::rules::iter::Source;
-use crate::shadow::{At, Seq, Shadow};
+use crate::shadow::{At, Room, Seq, Shadow};
 use crate::workspace::{Lane, Workspace};
 
 /// The reverse of making room. If the elements moved to a larger block, both are on the stack.
@@ -61,7 +62,28 @@ impl<E: Shadow> Seq<E> {
         let capacity = len
             .max(2 * self.capacity(ws))
             .max(hint.min(TRUSTED_CAPACITY));
-        let new = Self::with_capacity(len, capacity, ws);
+        self.move_to(Self::with_capacity(len, capacity, ws), ws)
+    }
+
+    /// This sequence, which owns a block, with a free slot before its first.
+    #[inline]
+    pub(super) fn with_room_before(self, ws: &Workspace) -> (Self, Grown<E>) {
+        if self.room(ws).before > 0 {
+            return (self, Grown(false, PhantomData));
+        }
+        std::hint::cold_path();
+        // With room at both ends, pushing at each in turn does not move the elements every time.
+        let len = self.slots();
+        let new = Self::fresh(3 * len, ws).slice(len..2 * len);
+        let room = Room {
+            before: len,
+            capacity: 2 * len,
+        };
+        new.set_room(room, ws);
+        self.move_to(new, ws)
+    }
+
+    fn move_to(self, new: Self, ws: &Workspace) -> (Self, Grown<E>) {
         if !self.is_null() {
             new.copy_from(self, self.slots(), ws);
             if ws.records() {
@@ -117,21 +139,34 @@ impl<E: Shadow> At<Seq<E>> {
         index: usize,
         shadow: E,
         ws: &Workspace,
-    ) -> Prepared<Then<Grown<E>, Shifted<E>>, Wrote<E>> {
-        let (seq, grown) = self.lengthen(len + 1, 0, ws);
-        let shifted = seq.shift(index..len, index + 1, ws);
-        seq.at(index).set(shadow, ws);
-        Prepared(Then(grown, shifted), Wrote(seq.at(index)))
+    ) -> Prepared<Opened<E>, Wrote<E>> {
+        let (slot, opened) = self.open_gap(len, index, ws);
+        slot.set(shadow, ws);
+        Prepared(opened, Wrote(slot))
     }
 
-    /// Takes element `index` out, and moves those from `rest` on into its place.
     #[inline]
-    pub fn remove(self, len: usize, index: usize, rest: usize, ws: &Workspace) -> (E, Removed<E>) {
+    pub fn remove(self, len: usize, index: usize, ws: &Workspace) -> (E, Removed<E>) {
+        let slot = self.get(ws).at(index);
+        let shadow = slot.get(ws);
+        (
+            shadow,
+            Removed(slot, self.close_gap(len, index..index + 1, ws)),
+        )
+    }
+
+    #[inline]
+    pub fn swap_remove(
+        self,
+        len: usize,
+        index: usize,
+        ws: &Workspace,
+    ) -> (E, Removed<E, Shifted<E>>) {
         let seq = self.shorten(len - 1, ws);
         let shadow = seq.at(index).get(ws);
         (
             shadow,
-            Removed(seq.at(index), seq.shift(rest..len, index, ws)),
+            Removed(seq.at(index), seq.shift(len - 1..len, index, ws)),
         )
     }
 
@@ -157,11 +192,11 @@ impl<E: Shadow> At<Seq<E>> {
     }
 }
 
-/// The reverse of [`At::remove`].
+/// The reverse of taking an element out of its slot, and then filling the gap.
 #[derive(Clone, Copy)]
-pub struct Removed<E>(At<E>, Shifted<E>);
+pub struct Removed<E, P = Closed<E>>(At<E>, P);
 
-impl<E: Shadow> Pullback for Removed<E> {
+impl<E: Shadow, P: Pullback<Seed = (), Inputs = ()>> Pullback for Removed<E, P> {
     type Seed = E::Cot;
     type Inputs = ();
 

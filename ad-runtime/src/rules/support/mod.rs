@@ -1,6 +1,7 @@
 //! What the rules of the standard library are built from.
 
 mod callback;
+mod front;
 mod growth;
 mod join;
 mod routing;
@@ -8,6 +9,7 @@ mod slots;
 
 pub(crate) use ad_macros::rules;
 pub use callback::{Callback, hand_to_predicate};
+pub use front::Closed;
 pub use growth::{Filling, Grown, Pushed, Removed};
 pub use join::{Chosen, Halves, Join, Joined, choose};
 pub use routing::{Outer, Prepared, Success, ToLast, ToReceiver, Wrapped, no_flow};

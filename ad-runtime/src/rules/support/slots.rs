@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use crate::number::Cotangent;
 use crate::protocol::{Deferred, Pullback};
-use crate::shadow::{At, Mut, Seq, Shadow};
+use crate::shadow::{At, Mut, Seq, Shadow, Sharing};
 use crate::workspace::Workspace;
 
 /// The reverse of copying `len` elements between slots that do not overlap.
@@ -103,11 +103,17 @@ impl<E: Shadow> Seq<E> {
 
     /// Writes clones of the first `len` elements of `source` here.
     #[inline]
-    pub fn clone_from(self, source: Self, len: usize, ws: &Workspace) -> Copied<E> {
+    pub fn clone_from(
+        self,
+        source: Self,
+        len: usize,
+        sharing: Sharing,
+        ws: &Workspace,
+    ) -> Copied<E> {
         let duplicates = Deferred::begin(ws);
         if E::HAS_DATA {
             for index in 0..len {
-                let copy = source.at(index).get(ws).duplicate(ws);
+                let copy = source.at(index).get(ws).duplicate(sharing, ws);
                 self.at(index).set(copy.with_lasting(false), ws);
             }
         }
@@ -126,9 +132,9 @@ impl<E: Shadow> Seq<E> {
 
     /// A new block with clones of all the elements.
     #[inline]
-    pub fn cloned(self, ws: &Workspace) -> (Self, Copied<E>) {
+    pub fn cloned(self, sharing: Sharing, ws: &Workspace) -> (Self, Copied<E>) {
         let copy = self.fresh_like(self.slots(), ws);
-        (copy, copy.clone_from(self, copy.slots(), ws))
+        (copy, copy.clone_from(self, copy.slots(), sharing, ws))
     }
 
     /// A new block that the elements in `range` move to.
@@ -140,7 +146,13 @@ impl<E: Shadow> Seq<E> {
 
     /// Writes a clone of `shadow` to each slot in `range`.
     #[inline]
-    pub fn spread(self, range: Range<usize>, shadow: E, ws: &Workspace) -> Spread<E> {
+    pub fn spread(
+        self,
+        range: Range<usize>,
+        shadow: E,
+        sharing: Sharing,
+        ws: &Workspace,
+    ) -> Spread<E> {
         let spread = Spread {
             first: self.at(range.start),
             len: range.len(),
@@ -149,7 +161,7 @@ impl<E: Shadow> Seq<E> {
         if E::HAS_DATA {
             for index in range {
                 self.at(index)
-                    .set(shadow.duplicate(ws).with_lasting(false), ws);
+                    .set(shadow.duplicate(sharing, ws).with_lasting(false), ws);
             }
         }
         spread
@@ -162,7 +174,11 @@ impl<E: Shadow> Seq<E> {
             seq: self,
             from: from.start,
             to,
-            len: if self.is_null() { 0 } else { from.len() },
+            len: if self.is_null() || to == from.start {
+                0
+            } else {
+                from.len()
+            },
         };
         if E::HAS_DATA {
             shifted.each(to > from.start, |from, to| to.set(from.get(ws), ws));
