@@ -57,3 +57,37 @@ pub fn member_key(member: &syn::Member) -> Literal {
         syn::Member::Unnamed(index) => Literal::u64_unsuffixed(index.index.into()),
     }
 }
+
+/// Standard methods whose rules apply to every type that has their trait, so that an inherent
+/// method of the same name would be given their derivative. The runtime has a marker of each name.
+#[derive(Clone, Copy, Debug)]
+pub enum Blanket {
+    OfValues,
+    OfIterators,
+}
+
+impl Blanket {
+    pub fn methods(self) -> impl Iterator<Item = &'static str> {
+        match self {
+            Self::OfValues => "clone clone_from to_owned into try_into",
+            Self::OfIterators => {
+                "all any by_ref chain cloned collect copied count cycle enumerate filter \
+                 filter_map find find_map flat_map flatten fold for_each fuse inspect into_iter \
+                 last map map_while max max_by max_by_key min min_by min_by_key next next_back \
+                 nth nth_back partition peekable position product reduce rev rfind rposition scan \
+                 skip skip_while step_by sum take take_while try_fold try_for_each unzip zip"
+            }
+        }
+        .split_whitespace()
+    }
+
+    pub fn of_method(name: &Ident) -> Option<Self> {
+        let has = |family: &Self| family.methods().any(|method| name == method);
+        [Self::OfValues, Self::OfIterators].into_iter().find(has)
+    }
+
+    pub fn marker(self, span: Span) -> TokenStream {
+        let (runtime, marker) = (runtime(span), Ident::new(&format!("{self:?}"), span));
+        quote_spanned!(span=> #runtime::#marker)
+    }
+}

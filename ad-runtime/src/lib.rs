@@ -89,7 +89,7 @@ pub mod __private {
     #[cfg(feature = "_matrices")]
     pub use crate::rules::grid::AnyMatrix;
     pub use crate::rules::iter::{
-        NextTwin, OwnIterator, Stepped, Stream, Streaming, advance, gathering, handover,
+        Folded, NextTwin, OwnIterator, Stepped, Stream, Streaming, advance, gathering, handover,
         into_stream,
     };
     pub use crate::rules::prelude as rules;

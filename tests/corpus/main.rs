@@ -179,3 +179,39 @@ mod traps {
         shadowed_method,
     }
 }
+
+/// Programs whose spelling misleads. Each has a `check` of its own.
+mod faults {
+    macro_rules! checks {
+        ($($(#[$attribute:meta])* $name:ident,)*) => {$(
+            mod $name;
+
+            #[test]
+            $(#[$attribute])*
+            fn $name() {
+                $name::check();
+            }
+        )*};
+    }
+
+    checks! {
+        closure_in_println,
+        constant_in_pattern,
+        double_buffer_reborrow,
+        function_named_drop,
+        heap_overflow_stale_loop_bound,
+        macro_rebinds_constant,
+        method_named_find,
+        move_closure_inlined,
+        mut_method_with_reading_name,
+        #[should_panic(expected = "named like a function of a library")]
+        own_trait_named_float,
+        raw_identifier,
+        reborrow_of_indexed_mut,
+        stale_field_through_context,
+        temporary_lives_longer,
+        #[should_panic(expected = "comes from text")]
+        text_in_error,
+        zip_runs_once_more,
+    }
+}

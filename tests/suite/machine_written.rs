@@ -12,6 +12,11 @@ macro_rules! long_functions {
         }
 
         #[differentiate]
+        fn long_chain(x: &[f64]) -> f64 {
+            x[0]$(.mul_add(0.9, x[$i % 4]).sin())*
+        }
+
+        #[differentiate]
         fn long_body(x: &[f64]) -> f64 {
             let (a, mut b, mut w) = (x[0], x[1], [0.0; 3]);
             $(
@@ -36,6 +41,32 @@ fn a_long_sum_keeps_its_value_and_gradient() {
     let (value, gradient) = long_sum::value_and_grad(X);
     assert_eq!(value, long_sum(X));
     assert_close(&gradient, &finite_differences(long_sum, X), 1e-8);
+}
+
+#[test]
+fn a_long_chain_keeps_its_value_and_gradient() {
+    let (value, gradient) = long_chain::value_and_grad(X);
+    assert_eq!(value, long_chain(X));
+    assert_close(&gradient, &finite_differences(long_chain, X), 1e-8);
+}
+
+macro_rules! nested_sums {
+    ($name:ident $x:ident [$($body:tt)*]) => {
+        #[differentiate]
+        fn $name($x: &[f64]) -> f64 {
+            $($body)*
+        }
+    };
+    ($name:ident $x:ident [$($body:tt)*] $item:ident $($rest:ident)*) => {
+        nested_sums!($name $x [$x[..1].iter().map(|$item| $item * $($body)*).sum::<f64>()] $($rest)*);
+    };
+}
+// This would not finish compiling if each level doubled the work.
+nested_sums!(power x [1.0] a b c d e f g h i j k l m n o p q r s t u v w y);
+
+#[test]
+fn sums_nest_deeply() {
+    assert_eq!(power::value_and_grad(&[1.0]), (1.0, vec![24.0]));
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod random;
 mod scalars;
 #[cfg(feature = "solvers")]
 mod solvers;
+mod soundness;
 mod std_rules;
 pub mod support;
 mod types;

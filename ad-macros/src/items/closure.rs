@@ -9,6 +9,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Block, Error, Expr, ExprClosure, Generics, Pat, Result, ReturnType, Type, parse_quote};
 
 use super::entry::{self, Form, Mode, Output, Parameter, Quantified, Subject};
+use super::long_chains::LongChains;
 use super::options::Options;
 use super::scope::Scope;
 use super::shape::Shape;
@@ -80,6 +81,7 @@ fn parse(input: TokenStream) -> Result<(Options, ExprClosure)> {
     }
     let closure = |input: syn::parse::ParseStream| {
         let mut closure: ExprClosure = input.parse()?;
+        LongChains::default().visit_expr_closure_mut(&mut closure);
         Parenthesise.visit_expr_closure_mut(&mut closure);
         input.parse::<Option<syn::Token![,]>>()?;
         Ok(closure)

@@ -22,6 +22,11 @@ pub fn expand(
         let message = "to differentiate a method, put `#[differentiate]` on its `impl` block too";
         return Err(Error::new(function.sig.ident.span(), message));
     }
+    if function.sig.ident == "drop" && function.sig.inputs.len() == 1 {
+        let message = "cannot differentiate a function that passes for the standard `drop`; \
+                       give it another name";
+        return Err(Error::new(function.sig.ident.span(), message));
+    }
     let mut signature =
         super::signature_or_default(&function.sig, options, &Scope::default(), errors)?;
     // A call of `module::grad` looks like one of an entry point, so it needs a twin beside it.

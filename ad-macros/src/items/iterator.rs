@@ -6,8 +6,8 @@ use syn::ItemImpl;
 
 use super::block::Method;
 use super::shape::Shape;
-use super::twin;
-use crate::names;
+use super::{inherent, twin};
+use crate::names::{self, Blanket};
 
 /// Tells the runtime of the inherent twin of `method`, if that is `next`.
 pub fn expand(block: &ItemImpl, method: &Method) -> Option<TokenStream> {
@@ -38,10 +38,17 @@ pub fn expand(block: &ItemImpl, method: &Method) -> Option<TokenStream> {
     );
     let [call, cx, value, shadow, pullback] =
         ["call", "cx", "value", "shadow", "pullback"].map(names::local);
+    let defined = block.items.iter().filter_map(|item| match item {
+        syn::ImplItem::Fn(function) => Some(&function.sig.ident),
+        _ => None,
+    });
+    let defined: Vec<_> = defined.collect();
+    let hidden = inherent::report(self_type, &block.generics, Blanket::OfIterators, &defined);
     Some(quote! {
         #inherited
         #allow
         const _: () = {
+            #hidden
             impl #own #runtime::OwnIterator for #self_type #own_bounds {}
 
             impl #generics #runtime::NextTwin<#mode> for #self_type #bounds {

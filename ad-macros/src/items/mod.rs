@@ -13,9 +13,11 @@ mod entry;
 mod function;
 mod gathering;
 mod host;
+mod inherent;
 mod iterator;
 mod lifetimes;
 mod long_arrays;
+mod long_chains;
 mod module;
 mod operator;
 mod options;
@@ -35,6 +37,7 @@ use quote::quote;
 use syn::visit_mut::VisitMut;
 use syn::{Error, Item, Result};
 
+use long_chains::LongChains;
 use options::Options;
 use scope::Scope;
 use signature::Signature;
@@ -46,6 +49,8 @@ pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
     let Ok(mut parsed) = syn::parse2::<Item>(item.clone()) else {
         return item;
     };
+    let mut chains = LongChains::default();
+    chains.visit_item_mut(&mut parsed);
     Parenthesise.visit_item_mut(&mut parsed);
     let mut errors = Vec::new();
     let options = Options::parse(options).unwrap_or_else(|error| {
@@ -64,6 +69,7 @@ pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
     };
     let generated = generated.unwrap_or_else(Error::into_compile_error);
     let errors = errors.into_iter().map(Error::into_compile_error);
+    chains.restorer().visit_item_mut(&mut parsed);
     quote!(#parsed #generated #(#errors)*)
 }
 

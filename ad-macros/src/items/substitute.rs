@@ -66,12 +66,7 @@ impl VisitMut for AssociatedTypes<'_> {
 pub struct Parenthesise;
 
 impl VisitMut for Parenthesise {
-    fn visit_expr_mut(&mut self, mut expr: &mut Expr) {
-        // Sums are long on their left, so do not recurse leftwards.
-        while let Expr::Binary(binary) = expr {
-            self.visit_expr_mut(&mut binary.right);
-            expr = &mut binary.left;
-        }
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
         visit_mut::visit_expr_mut(self, expr);
         if let Expr::Group(ExprGroup { expr: inner, .. }) = expr
             && !matches!(**inner, Expr::Path(_) | Expr::Lit(_) | Expr::Block(_))

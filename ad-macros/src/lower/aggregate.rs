@@ -225,7 +225,11 @@ impl Lowerer<'_> {
             .map(|field| &field.expr)
             .chain(literal.rest.as_deref())
             .collect();
-        let parts = self.operands(&exprs, |index| Expect::of_typed_place(exprs[index]));
+        let lower = |(index, &expr): (usize, &&Expr)| {
+            let operand = self.expr(expr, &Expect::of_typed_place(expr));
+            self.protect_argument(expr, operand, &exprs[index + 1..])
+        };
+        let parts: Vec<_> = exprs.iter().enumerate().map(lower).collect();
         let (fields, rest) = parts.split_at(literal.fields.len());
         let (path, span) = (&literal.path, last_segment(&literal.path).span());
         let (members, values) = (

@@ -1,16 +1,17 @@
 //! The arguments of a call, and what a callee may do with them.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Expr, ExprMethodCall};
 
 use super::closure::Arguments;
 use super::facts::{Fact, Key};
 use super::operand::{Expect, Operand};
+use super::predicate::ClosureRole;
 use super::syntax::{self, as_name, bare, is_capitalised, last_segment, span_of};
 use super::variables::Origin;
 use super::{Lowerer, spellings, vocabulary};
-use crate::ir::{Access, End, Extent, Input, Op, Root, Ty, VariableId};
+use crate::ir::{Access, End, Input, Op, Root, Ty, VariableId};
 use crate::names;
 
 /// A closure written as an argument, and the `&` or `Box::new` that may go before it.
@@ -39,7 +40,7 @@ impl Lowerer<'_> {
         &mut self,
         exprs: &[&Expr],
         receiver_is_active: bool,
-        callee: &Ident,
+        role: ClosureRole,
         shadows: &Arguments,
     ) -> Vec<Operand> {
         let lower = |(index, &expr): (usize, &&Expr)| {
@@ -47,13 +48,7 @@ impl Lowerer<'_> {
                 return Operand::constant(expr.to_token_stream(), Ty::Unknown, span_of(expr));
             }
             let operand = self.expr(expr, &Expect::of_typed_place(expr));
-            self.protect(
-                operand,
-                exprs[index + 1..]
-                    .iter()
-                    .copied()
-                    .filter(|later| as_closure(later).is_none()),
-            )
+            self.protect_argument(expr, operand, &exprs[index + 1..])
         };
         let mut operands: Vec<_> = exprs.iter().enumerate().map(lower).collect();
         for (closure, _) in exprs.iter().filter_map(|expr| as_closure(expr)) {
@@ -64,21 +59,15 @@ impl Lowerer<'_> {
             || exprs
                 .iter()
                 .any(|expr| as_closure(expr).is_some() && self.mentions_active(expr));
-        let decides = matches!(shadows, Arguments::Inferred(_))
-            && vocabulary::takes_decision(&callee.to_string());
+        let decides = role != ClosureRole::Computes;
         for (operand, &expr) in operands.iter_mut().zip(exprs) {
             match as_closure(expr) {
-                Some((closure, _)) if decides && self.only_observes(&closure.body) => {
-                    operand.tokens = self.predicate(expr)
-                }
-                Some((closure, borrow))
-                    if decides && is_active && self.may_only_observe(&closure.body) =>
-                {
-                    let predicate = self.observed_predicate(closure);
-                    operand.tokens = quote!(#borrow #predicate);
-                }
-                Some((closure, _)) if decides && is_active => {
-                    self.refuse(closure, "cannot differentiate a closure that both decides and changes something; use a `for` loop");
+                Some((closure, borrow)) if decides && is_active => {
+                    let predicate = self.predicate(closure, role, receiver_is_active);
+                    operand.tokens = match borrow.is_empty() {
+                        true => predicate,
+                        false => quote!(#borrow(#predicate)),
+                    };
                 }
                 Some(_) if is_active && let Some(boxed) = self.boxed_closure(expr) => {
                     *operand = boxed
@@ -254,7 +243,6 @@ impl Lowerer<'_> {
         let key = variable.key;
         lenders.remove(found);
         self.facts.learn_active_from(site, key);
-        self.note_change(id, Extent::Anything);
         self.activate(id);
         Some(key)
     }

@@ -9,7 +9,7 @@ use super::Lowerer;
 use super::facts::Key;
 use super::operand::{Expect, Operand};
 use super::operator::trait_name;
-use super::order::depends_on_order;
+
 use super::place::{Place, Purpose};
 use super::syntax::{as_name, bare, span_of};
 use super::variables::Storage;
@@ -155,9 +155,7 @@ impl Lowerer<'_> {
         } else {
             Extent::Anything
         };
-        self.changed_through(left)
-            .into_iter()
-            .for_each(|id| self.note_change(id, extent));
+        self.note_lent(left, extent);
         place
     }
 
@@ -242,9 +240,9 @@ impl Lowerer<'_> {
         } else {
             Expect::of(ty.clone()).if_primitive()
         };
-        let right = self.expr(&binary.right, &expect);
-        let order_matters = !is_shift && depends_on_order(binary);
-        let right = if order_matters {
+        let early = self.early_subscripts(binary);
+        let right = self.consumed(&binary.right, &expect);
+        let right = if early.is_some() {
             self.hold(right, &expect)
         } else {
             self.protect(right, [left])
@@ -252,9 +250,13 @@ impl Lowerer<'_> {
         match as_name(left).and_then(|name| Some((name, self.resolve(name)?))) {
             Some((name, id)) => self.update_variable(id, name, binary, right),
             None => {
-                let place = self.written_place(left, &right);
-                if order_matters {
-                    self.require_right_side_first(binary, [&place.tokens, &right.tokens]);
+                let late = early
+                    .as_ref()
+                    .map(|early| self.late_subscripts(binary, early));
+                let late = late.map(|left| self.keep(left));
+                let place = self.written_place(late.as_deref().unwrap_or(left), &right);
+                if let Some(early) = &early {
+                    self.settle_order(early, &place, &right);
                 }
                 self.update_place(&place, op, right);
             }

@@ -10,6 +10,7 @@ use super::join::{Join, Target, TargetKind};
 use super::operand::{Expect, Operand};
 use super::pattern::{Scrutinee, Split, alternatives};
 use super::syntax::{bare, span_of};
+use super::temporaries::has_inner_call;
 use crate::ir::{Arm, BlockId, End, Node, Op, Step, Terminator, Ty, Variant};
 use crate::names;
 
@@ -87,7 +88,11 @@ impl<'s> Lowerer<'s> {
         no: Body<'_, 's>,
     ) -> Operand {
         let links = links(condition);
-        if links.len() == 1 || !links.iter().any(|link| matches!(link, Expr::Let(_))) {
+        // The temporaries of an `if let` die before its `else`.
+        let outlives = matches!(condition, Expr::Let(binding)
+            if self.must_take_apart(&binding.expr) && has_inner_call(&binding.expr));
+        let is_chain = links.len() > 1 && links.iter().any(|link| matches!(link, Expr::Let(_)));
+        if !is_chain && !outlives {
             return self.link(condition, expect, yes, no);
         }
         // `no` is written once, after all the links, and `yes` jumps over it.
@@ -100,9 +105,11 @@ impl<'s> Lowerer<'s> {
         };
         let index = self.builder.targets.len();
         self.breakable(target, span, |this| {
-            this.chain(&links, &mut |this: &mut Self| {
-                let result = yes(this);
-                this.break_to(index, result)
+            this.in_scope(&Expect::any(), span, |this| {
+                this.chain(&links, &mut |this: &mut Self| {
+                    let result = yes(this);
+                    this.break_to(index, result)
+                })
             });
             no(this)
         })
@@ -222,9 +229,11 @@ impl<'s> Lowerer<'s> {
         self.enter_site(site);
         let patterns: Vec<_> = arms.iter().map(|arm| arm.0).collect();
         let lenders = self.lenders_of_match(scrutinee, patterns.iter().copied());
+        let text = self.text_of(scrutinee);
         let scrutinee = self.scrutinee(scrutinee, &patterns, &Expect::any());
         self.switch_on(&scrutinee, arms, expect, span, &mut |this, arm, first| {
             this.lend(first, site, &lenders);
+            this.note_text(first, text);
             body(this, arm)
         })
     }
@@ -263,7 +272,7 @@ impl<'s> Lowerer<'s> {
                 let guard = guard.map(|guard| {
                     self.builder.open_region();
                     let test = self.scoped(|this| {
-                        this.bind(&pattern, scrutinee);
+                        this.bind_refutable(&pattern, scrutinee);
                         this.expr(guard, &Expect::of(Ty::Bool))
                     });
                     if let Some(tested) = self.builder.end() {
@@ -274,7 +283,7 @@ impl<'s> Lowerer<'s> {
                 });
                 let body = self.path_to(&mut join, |this| {
                     let first = this.variables.next_id();
-                    this.bind(&pattern, scrutinee);
+                    this.bind_refutable(&pattern, scrutinee);
                     body(this, index, first)
                 });
                 lowered.push(Arm {
@@ -323,7 +332,7 @@ impl<'s> Lowerer<'s> {
             .node(Node::LetElse(quote!(let #whole = (#tokens)), otherwise));
         let matched = self.builder.start(vec![origin], span);
         self.builder.graph.blocks[origin].terminator = Terminator::Switch(vec![failed, matched]);
-        self.bind(pattern, &scrutinee);
+        self.bind_refutable(pattern, &scrutinee);
     }
 
     pub(super) fn try_expression(&mut self, attempt: &syn::ExprTry, expect: &Expect) -> Operand {

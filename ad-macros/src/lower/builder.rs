@@ -6,7 +6,7 @@ use quote::quote;
 use super::join::Target;
 use crate::ir::{
     Block, BlockId, Graph, Instruction, InstructionId, Kind, LoopId, Node, Op, Region, Repr,
-    Terminator, Ty, Value, ValueId,
+    Terminator, Ty, Value, ValueId, VariableId,
 };
 
 pub struct Builder {
@@ -18,6 +18,8 @@ pub struct Builder {
     pub level: Option<LoopId>,
     /// What `break`, `continue` and `return` can reach, innermost last.
     pub targets: Vec<Target>,
+    /// The active variables that may have been moved, in order.
+    pub moves: Vec<VariableId>,
 }
 
 impl Builder {
@@ -31,6 +33,7 @@ impl Builder {
             current: None,
             level: None,
             targets: Vec::new(),
+            moves: Vec::new(),
         };
         builder.start(Vec::new(), Span::call_site());
         builder

@@ -6,9 +6,10 @@ use syn::{Expr, ExprCall};
 
 use super::closure::Arguments;
 use super::facts::{Fact, Key};
-use super::observing::checked_by;
+
 use super::operand::{Expect, Operand};
 use super::place::Purpose;
+use super::predicate::ClosureRole;
 use super::syntax::{self, bare, is_capitalised, last_segment, span_of};
 use super::variables::Origin;
 use super::{Lowerer, spellings, vocabulary};
@@ -46,9 +47,15 @@ impl Lowerer<'_> {
         if let ("From" | "Into", [value], true) =
             (of.as_str(), &arguments[..], self.mentions_active(expr))
         {
+            let of = Ident::new(&of, name.span());
+            self.confirm_qualifier(path, &quote!(::core::convert::#of));
             return self.made_up(quote::quote_spanned!(name.span()=> (#value).into()), expect);
         }
         if let Some(operation) = spellings::as_operator(&of, name, &arguments) {
+            if of != "f64" && of != "f32" {
+                let of = Ident::new(&of, name.span());
+                self.confirm_qualifier(path, &quote!(::core::ops::#of));
+            }
             return self.made_up(operation, expect);
         }
         // nalgebra's largest constructors take more arguments than a twin can.
@@ -66,6 +73,9 @@ impl Lowerer<'_> {
         if let Some((receiver, rest)) = arguments.split_first()
             && vocabulary::is_method_by_path(&of, &name.to_string())
         {
+            if let Some(standard) = vocabulary::standard_path(&of) {
+                self.confirm_qualifier(path, &standard);
+            }
             let receiver = match bare(receiver) {
                 Expr::Reference(reference) if of != "Clone" && of != "IntoIterator" => {
                     &*reference.expr
@@ -89,14 +99,22 @@ impl Lowerer<'_> {
         let site = Key::of_site(name.span());
         self.enter_site(site);
         let lenders = self.lenders(expr);
-        let operands = self.arguments(&arguments, false, name, &Arguments::Canonical(None));
-        if path.path.is_ident("drop") || !operands.iter().any(|operand| self.is_active(operand)) {
+        let operands = self.arguments(
+            &arguments,
+            false,
+            ClosureRole::Computes,
+            &Arguments::Canonical(None),
+        );
+        let is_active = operands.iter().any(|operand| self.is_active(operand));
+        // The standard `drop` takes any value.
+        let drops = path.path.is_ident("drop") && arguments.len() == 1;
+        if drops && is_active {
+            self.confirm_standard(&path.path, &quote!(::core::mem::drop));
+        }
+        if drops || !is_active {
             let tokens = operands.iter().map(|operand| &operand.tokens);
-            let mut tokens = quote!(#path(#(#tokens),*));
-            if operands.iter().any(|operand| self.is_active(operand)) {
-                tokens = checked_by("no_result", &tokens, name.span());
-            }
-            return self.plain_call(tokens, ty, &lenders, expect, name.span());
+            let tokens = quote!(#path(#(#tokens),*));
+            return self.hold(Operand::constant(tokens, ty, name.span()), expect);
         }
         // A companion is a type, though it is spelled like a module.
         let is_entry_point = crate::names::is_nested_entry_point(name);
@@ -109,30 +127,22 @@ impl Lowerer<'_> {
         let generics = self.generic_arguments(&path.path, &arguments);
         let callee = if is_associated {
             Callee::Associated(path.clone(), generics)
+        } else if path.path.is_ident("drop") {
+            // An import cannot tell the user's from the prelude's.
+            Callee::Free(
+                syn::parse_quote_spanned!(name.span()=> self::#name),
+                generics,
+            )
         } else {
             Callee::Free(path.path.clone(), generics)
         };
-        let lenders = if is_associated {
+        let lenders = if is_associated || name == "drop" {
             lenders
         } else {
             self.leave_to_callee(&path.path, &arguments, site, lenders)
         };
         let op = self.twin_call(callee, &operands, site, &lenders, name.span());
         self.traced(op, ty, expect, name.span())
-    }
-
-    pub(super) fn plain_call(
-        &mut self,
-        tokens: TokenStream,
-        ty: Ty,
-        lenders: &[VariableId],
-        expect: &Expect,
-        span: Span,
-    ) -> Operand {
-        lenders
-            .iter()
-            .for_each(|&id| self.note_change(id, Extent::Anything));
-        self.hold(Operand::constant(tokens, ty, span), expect)
     }
 
     /// A call with an active argument, which may write it into whatever the others borrow mutably.
@@ -145,7 +155,6 @@ impl Lowerer<'_> {
         span: Span,
     ) -> Op {
         for &id in lenders {
-            self.note_change(id, Extent::Anything);
             self.facts.learn_active_from(site, self.variables[id].key);
             self.activate_through(id);
         }
@@ -167,10 +176,7 @@ impl Lowerer<'_> {
             .iter()
             .map(|operand| (operand.tokens.clone(), self.argument_input(operand)))
             .collect();
-        let is_read_in_place = matches!(&callee, Callee::Method { name, .. }
-            if operands[0].ty.element().is_some() && vocabulary::only_reads(&name.to_string()) && name != "map" && !name.to_string().starts_with("into"));
         let surrendered = std::iter::zip(operands, &arguments)
-            .skip(usize::from(is_read_in_place))
             .filter(|(operand, _)| !matches!(operand.ty, Ty::Shared(_) | Ty::Float(_)))
             .filter_map(|(_, argument)| argument.1.value())
             .collect();
@@ -194,6 +200,7 @@ impl Lowerer<'_> {
         self.enter_site(site);
         let lenders = self.lenders(expr);
         let place = self.place(&call.func, Purpose::Read);
+        self.note_lent(&call.func, Extent::Anything);
         let shadow = self
             .access(&place, End::Read)
             .map_or(Input::Inert, Input::Value);
@@ -201,7 +208,7 @@ impl Lowerer<'_> {
         let operands = self.arguments(
             &exprs,
             shadow != Input::Inert,
-            &Ident::new("call", span),
+            ClosureRole::Computes,
             &Arguments::Canonical(None),
         );
         // The arguments run before the closure's mailbox is opened.
@@ -226,23 +233,12 @@ impl Lowerer<'_> {
                 self.facts
                     .learn(self.variables[id].key, Fact::ActiveArgument(index));
             }
-            self.note_change(id, Extent::Anything);
-            self.variables[id]
-                .lenders
-                .clone()
-                .into_iter()
-                .for_each(|(_, lender)| self.note_change(lender, Extent::Anything));
         }
         let function = &place.tokens;
         if shadow == Input::Inert && !operands.iter().any(|operand| self.is_active(operand)) {
             let tokens = operands.iter().map(|operand| &operand.tokens);
-            return self.plain_call(
-                quote!((#function)(#(#tokens),*)),
-                Ty::Unknown,
-                &lenders,
-                expect,
-                span,
-            );
+            let tokens = quote!((#function)(#(#tokens),*));
+            return self.hold(Operand::constant(tokens, Ty::Unknown, span), expect);
         }
         let op = self.twin_call(
             Callee::Value(place.tokens, shadow),
@@ -271,11 +267,11 @@ impl Lowerer<'_> {
             return Some(self.float_conversion(operand, ty.clone(), &expression));
         }
         let of = syntax::qualifier(&path.path).map(ToString::to_string);
-        let is_of_floats = qualifier.is_float()
-            || matches!(
-                of.as_deref(),
-                Some("Float" | "Real" | "RealField" | "ComplexField" | "FloatCore")
-            );
+        let library = of.as_deref().and_then(vocabulary::float_trait);
+        // `<f64 as Trait>::sin` is the trait's.
+        let is_of_floats = library.is_some()
+            || (qualifier.is_float()
+                && path.qself.as_ref().is_none_or(|qself| qself.position == 0));
         let is_method = vocabulary::float_method_arity(&name.to_string()) == Some(rest.len())
             || name == "sin_cos";
         if !(is_of_floats && is_method) {
@@ -288,6 +284,9 @@ impl Lowerer<'_> {
                 Expect::of(qualifier.clone()).if_primitive()
             }
         });
+        if let Some(library) = library.filter(|_| operands.iter().any(|one| self.is_active(one))) {
+            self.confirm_library_function(path, &format!("{library}>::{name}"), &operands);
+        }
         let plain = |tokens: &[&TokenStream]| quote!(#path(#(#tokens),*));
         if let Some(result) = self.float_rule(name, &mut operands, plain) {
             return Some(result);

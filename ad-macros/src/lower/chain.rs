@@ -9,8 +9,9 @@ use syn::{Expr, ExprMethodCall};
 
 use super::facts::{Fact, Key};
 use super::infer::turbofish_type;
-use super::looping::{Head, Turn};
+use super::looping::{Head, Pulling, Turn};
 use super::operand::{Expect, Operand};
+use super::predicate::ClosureRole;
 use super::sources::Counted;
 use super::syntax::{self, bare, last_segment};
 use super::variables::Mutability;
@@ -106,7 +107,7 @@ impl<'s> Lowerer<'s> {
         before: &mut dyn FnMut(&mut Self, &Counted),
         turn: Turn<'_, 's>,
     ) {
-        let (mut stages, mut source) = (Vec::new(), chain);
+        let (mut stages, mut source, mut head) = (Vec::new(), chain, head.clone());
         while let Expr::MethodCall(call) = bare(source)
             && self.is_iterator(&call.receiver)
             && (call.method == "map" || call.method == "filter")
@@ -120,8 +121,9 @@ impl<'s> Lowerer<'s> {
                     Stage::Filter(closure)
                 },
             );
-            source = &call.receiver;
+            (source, head.first_method) = (&call.receiver, Some(call.method.clone()));
         }
+        let head = &head;
         let (site, lenders) = (Key::of_site(head.span), self.lenders(source));
         let mut staged = |this: &mut Self, mut item: Operand, target: usize| {
             for (index, stage) in stages.iter().enumerate() {
@@ -156,9 +158,11 @@ impl<'s> Lowerer<'s> {
     fn filter(&mut self, closure: &Expr, item: Operand, target: usize, site: Key) -> Operand {
         let item = self.hold(item, &Expect::any());
         let (tokens, span) = (&item.tokens, item.span);
-        let test = if self.only_observes(closure) {
+        let test = if let Expr::Closure(closure) = closure
+            && self.likely_observes(&closure.body)
+        {
             // Calling the closure as it is lets a plain function decide.
-            let closure = self.predicate(closure);
+            let closure = self.predicate(closure, ClosureRole::Decides, true);
             let runtime = crate::names::runtime(span);
             self.hold(
                 Operand::constant(quote!(#runtime::decide(&#tokens, #closure)), Ty::Bool, span),
@@ -192,7 +196,7 @@ impl<'s> Lowerer<'s> {
         let searches = ["all", "any", "position"].iter().any(|name| method == name);
         let changes = || {
             yields_unique(chain)
-                || matches!(bare(predicate), Expr::Closure(closure) if !self.only_observes(&closure.body))
+                || matches!(bare(predicate), Expr::Closure(closure) if !self.likely_observes(&closure.body))
         };
         (searches && self.is_iterator(chain) && changes()).then(|| {
             let (span, holds) = (method.span(), self.temporary(method.span()));
@@ -278,11 +282,20 @@ impl<'s> Lowerer<'s> {
             {
                 None
             }
-            ("fold", _) => Some(self.inlinable(call, 2)?),
+            // The loop evaluates the initial value before the chain.
+            ("fold", _) if !self.disturb_each_other(chain, call.args.first()?) => {
+                Some(self.inlinable(call, 2)?)
+            }
             ("for_each", _) => Some(self.inlinable(call, 1)?),
             _ => return None,
         };
-        let (head, site) = (Head { name: None, span }, Key::of_site(span));
+        let head = Head {
+            name: None,
+            span,
+            first_method: Some(call.method.clone()),
+            pulling: Pulling::ByFold,
+        };
+        let site = Key::of_site(span);
         self.enter_site(site);
         let lenders = self.lenders(chain);
         // Named by its place in the source, so that every round finds the same facts about it.

@@ -71,7 +71,7 @@ impl Lowerer<'_> {
     /// A block that runs `code` on local copies of the floats and shared references around it.
     /// Those stay out of the arena, so the loops inside are as fast as they would be outside.
     fn with_local_copies(&mut self, code: &Expr, span: Span) -> TokenStream {
-        let changed = self.changed_by(code);
+        let changed = self.likely_writes(code);
         let (mut copies, mut outer, mut inner) = (Vec::new(), Vec::new(), Vec::new());
         for id in self.mentioned(code) {
             let Variable { name, ty, .. } = &self.variables[id];
@@ -138,7 +138,7 @@ impl Lowerer<'_> {
             Kind::Captured(slot) => Some(slot),
             _ => None,
         });
-        let (changed, mut kept) = (self.changed_by(closure), Vec::new());
+        let (changed, mut kept) = (self.likely_writes(closure), Vec::new());
         for id in self.mentioned(closure) {
             let variable = self.variables[id].clone();
             if self.hides_active_values(&variable) {

@@ -10,6 +10,7 @@ use super::builder::Builder;
 use super::facts::{Fact, Key};
 use super::operand::{Expect, Operand};
 use super::syntax::{bare, span_of};
+use super::text::Text;
 use super::variables::{Mutability, Origin, Storage, Variable};
 use super::{Lowerer, vocabulary};
 use crate::ir::{BlockId, Closure, Extent, Input, Kind, Op, Repr, Ty, ValueId, VariableId};
@@ -70,12 +71,16 @@ impl Lowerer<'_> {
                 captures
                     .iter()
                     .for_each(|&(id, slot)| this.view_of(id, slot, moves));
+                let first_parameter = this.variables.next_id();
                 let parameters: Vec<_> = closure
                     .inputs
                     .iter()
                     .enumerate()
                     .map(|(index, input)| this.closure_parameter(index, input, arguments))
                     .collect();
+                if this.facts.holds(site, Fact::HandlesError) {
+                    this.note_text(first_parameter, Text::MayHold);
+                }
                 let expect = this.closure_result(closure);
                 let result =
                     this.returning(&expect, span, |this| this.expr(&closure.body, &expect));
@@ -270,8 +275,14 @@ impl Lowerer<'_> {
 
     /// Whether a closure does the same when its body is written in place of each call.
     pub(super) fn can_inline(&self, closure: &ExprClosure) -> bool {
+        // A `move` closure has copies of its own, which only a variable that never changes equals.
+        let is_fixed = |id: VariableId| self.variables[id].access == Mutability::Immutable;
         closure.asyncness.is_none()
-            && (closure.capture.is_none() || self.changed_by(&closure.body).is_empty())
+            && (closure.capture.is_none()
+                || self
+                    .mentioned(&Expr::Closure(closure.clone()))
+                    .into_iter()
+                    .all(is_fixed))
     }
 
     /// Lowers the closure's body here, on these arguments, which may borrow `lenders` from `site` on.

@@ -7,12 +7,32 @@ use super::arguments::as_closure;
 use super::infer::simple_tail;
 use super::operand::{Expect, Operand};
 use super::syntax::{self, as_name, bare, is_constant_name, last_segment, span_of};
+use super::temporaries::{borrows_own_temporary, has_temporary_in_operand};
 use super::variables::Origin;
 use super::{Lowerer, facts::Fact, spellings, vocabulary};
-use crate::ir::{Extent, Ty};
+use crate::ir::Ty;
 
 impl Lowerer<'_> {
     pub(super) fn expr(&mut self, expr: &Expr, expect: &Expect) -> Operand {
+        let value = self.shared(expr, expect);
+        self.note_used(expr, &value);
+        value
+    }
+
+    /// The operand of an operator, which is moved or copied and never reborrowed.
+    pub(super) fn consumed(&mut self, expr: &Expr, expect: &Expect) -> Operand {
+        let value = self.shared(expr, expect);
+        if let Some(id) = self
+            .root_variable(expr)
+            .filter(|_| !value.ty.is_primitive())
+        {
+            self.note_moved(id);
+        }
+        value
+    }
+
+    /// Lowers an expression that, if it is a place, is only looked at.
+    pub(super) fn shared(&mut self, expr: &Expr, expect: &Expect) -> Operand {
         let expr = bare(expr);
         if !self.builder.is_reachable() {
             return Operand::unit(span_of(expr));
@@ -25,7 +45,8 @@ impl Lowerer<'_> {
         } else {
             self.verbatim(expr, expect)
         };
-        self.known_as(operand, &expect.ty)
+        let operand = self.known_as(operand, &expect.ty);
+        self.unless_from_text(expr, operand)
     }
 
     pub(super) fn must_take_apart(&self, expr: &Expr) -> bool {
@@ -36,11 +57,14 @@ impl Lowerer<'_> {
     fn is_worth_taking_apart(&mut self, expr: &Expr, expected: &Ty) -> bool {
         let is_primitive = expected.is_primitive() || self.type_of(expr).is_primitive();
         match expr {
+            _ if has_temporary_in_operand(expr) => true,
             Expr::Lit(_) | Expr::Path(_) | Expr::Tuple(_) => true,
             Expr::Binary(binary) if syntax::is_compound_assignment(binary.op) => {
                 as_name(&binary.left).is_some()
             }
-            Expr::Binary(_) | Expr::Unary(_) | Expr::Cast(_) => is_primitive,
+            Expr::Binary(_) | Expr::Unary(_) | Expr::Cast(_) => {
+                is_primitive || self.reads_text(expr)
+            }
             Expr::Index(index) => {
                 self.type_of_place(&index.expr).is_float_sequence() && is_primitive
             }
@@ -123,7 +147,9 @@ impl Lowerer<'_> {
             ty
         };
 
-        if is_constant_name(name) && ty.is_primitive() && !self.is_declared_in_body(&path.path) {
+        let may_be_local = self.is_declared_in_body(&path.path)
+            || (path.path.segments.len() == 1 && self.local_items.contains(syntax::UNSEEN));
+        if is_constant_name(name) && ty.is_primitive() && !may_be_local {
             return self.literal(expr.to_token_stream(), ty, name.span());
         }
         Operand::constant(expr.to_token_stream(), ty, name.span())
@@ -131,7 +157,7 @@ impl Lowerer<'_> {
 
     /// Whether `path` may start at an item inside the body, which other scopes cannot see.
     pub(super) fn is_declared_in_body(&self, path: &syn::Path) -> bool {
-        ["*", &path.segments[0].ident.to_string()]
+        ["*", &syntax::spelling(&path.segments[0].ident)]
             .iter()
             .any(|name| self.local_items.contains(*name))
     }
@@ -154,7 +180,8 @@ impl Lowerer<'_> {
             }
             _ => self.note_changes_by(expr),
         }
-        let tokens = if ty.is_primitive() || expect.ty.is_primitive() {
+        let is_primitive = ty.is_primitive() || expect.ty.is_primitive();
+        let tokens = if is_primitive && !borrows_own_temporary(expr) {
             quote!(#expr)
         } else {
             self.with_receivers_held(expr)
@@ -203,12 +230,6 @@ impl Lowerer<'_> {
                 quote!(#receiver.#method #turbofish(#args))
             }
             _ => quote!(#expr),
-        }
-    }
-
-    pub(super) fn note_changes_by(&mut self, expr: &Expr) {
-        for id in self.changed_by(expr) {
-            self.note_change(id, Extent::Anything);
         }
     }
 

@@ -50,6 +50,10 @@ pub enum Fact {
     Collects,
     /// Tuples that may have foreign parts are pushed to it.
     HoldsMixed,
+    /// It starts as a struct literal, so its methods are likely the user's.
+    Record,
+    /// It is a closure that is given the error of a `Result`.
+    HandlesError,
     /// It is a closure that other code may call with anything.
     Escapes,
     /// It is a closure in an iterator that another closure returns.

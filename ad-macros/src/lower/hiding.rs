@@ -11,7 +11,7 @@ use syn::{Expr, ExprMethodCall};
 use super::syntax::as_name;
 use super::{Lowerer, vocabulary};
 use crate::ir::Ty;
-use crate::names;
+use crate::names::{self, Blanket};
 
 /// The standard methods that are hidden the same way. The runtime has a marker of each name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +83,33 @@ impl Lowerer<'_> {
             #runtime::decoy::unhidden(#suspect.#name(#(#arguments),*));
         };
         self.check_only(&code, here);
+    }
+
+    /// Panics if `method`, called on the active `place`, is the type's own and not the standard one.
+    pub(super) fn guard_against_inherent(
+        &mut self,
+        method: &Ident,
+        place: &TokenStream,
+        lowered: Lowered,
+    ) {
+        let Some(family) = Blanket::of_method(method) else {
+            return;
+        };
+        let here = Span::call_site().located_at(method.span());
+        let (runtime, marker, name) = (
+            names::runtime(here),
+            family.marker(here),
+            method.to_string(),
+        );
+        let allowed = match lowered {
+            Lowered::AsTwin => quote!(#runtime::Inherent::Differentiated),
+            Lowered::AsLoop => quote!(#runtime::Inherent::Nothing),
+        };
+        let key = names::key(&name);
+        let code = quote_spanned! {here=>
+            #runtime::Owner::of(&#place, #marker).__unhidden(#key, #allowed, #name);
+        };
+        self.builder.plain(code, here);
     }
 
     fn can_hide(&mut self, family: Family, receiver: &Expr) -> bool {

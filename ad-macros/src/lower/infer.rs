@@ -133,22 +133,12 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn type_of(&mut self, expr: &Expr) -> Ty {
-        // Walk down the left of a long sum without recursing.
-        let mut pending = vec![bare(expr)];
-        while let Some(Expr::Binary(binary)) = pending
-            .last()
-            .filter(|expr| !self.types.contains_key(&std::ptr::from_ref(**expr)))
-        {
-            pending.push(bare(&binary.left));
+        let expr = bare(expr);
+        if let Some(ty) = self.types.get(&std::ptr::from_ref(expr)) {
+            return ty.clone();
         }
-        let mut ty = Ty::Unknown;
-        for expr in pending.into_iter().rev() {
-            ty = match self.types.get(&std::ptr::from_ref(expr)) {
-                Some(ty) => ty.clone(),
-                None => self.infer(expr),
-            };
-            self.types.insert(expr, ty.clone());
-        }
+        let ty = self.infer(expr);
+        self.types.insert(expr, ty.clone());
         ty
     }
 
@@ -322,7 +312,9 @@ impl Lowerer<'_> {
             (ty @ Ty::Float(_), _, "sin_cos") => Ty::Tuple(vec![ty.clone(); 2]),
             (Ty::Float(_), _, name) if vocabulary::is_float_predicate(name) => Ty::Bool,
             (Ty::Int, _, name) if vocabulary::is_integer_method(name) => Ty::Int,
-            (_, Some(_), "len") | (Ty::Unknown, _, "nrows" | "ncols") => Ty::Int,
+            (_, Some(_), "len") | (Ty::Unknown, _, "nrows" | "ncols") if call.args.is_empty() => {
+                Ty::Int
+            }
             (_, Some(_), "is_empty") | (Ty::Option(_), _, "is_some" | "is_none") => Ty::Bool,
             (_, Some(element), "to_vec") => Ty::Vec(Box::new(element.clone())),
             (ty @ (Ty::Vec(_) | Ty::Array(_) | Ty::Float(_)), _, "clone") if !matches!(&receiver, Ty::Shared(inner) if matches!(**inner, Ty::Shared(_))) => {

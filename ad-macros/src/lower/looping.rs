@@ -1,15 +1,16 @@
 //! `loop`, `while` and `for`.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, Lifetime, Pat};
 
 use super::Lowerer;
 use super::facts::Key;
+use super::hiding::Lowered;
 use super::join::{Join, Target, TargetKind};
 use super::operand::{Expect, Operand};
 use super::pattern::Scrutinee;
-use super::syntax::{bare, span_of};
+use super::syntax::{self, bare, last_segment, span_of};
 use crate::ir::{
     Access, BlockId, Direction, End, Header, Input, Loop, LoopId, Node, Op, Range, Repr, Root,
     Step, Terminator, Ty, ValueId,
@@ -24,15 +25,37 @@ pub type Turn<'f, 's> = &'f mut dyn FnMut(&mut Lowerer<'s>, Operand, usize);
 pub struct Head {
     pub name: Option<Lifetime>,
     pub span: Span,
+    /// For a loop that stands for a chain of methods, the one that is called on its source.
+    pub first_method: Option<Ident>,
+    pub pulling: Pulling,
+}
+
+/// How the user's code takes the items, which decides how many a `zip` draws.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pulling {
+    ByNext,
+    ByFold,
 }
 
 impl Head {
     fn new(label: Option<&syn::Label>, span: Span) -> Self {
         Self {
             name: label.map(|label| label.name.clone()),
+            first_method: None,
+            pulling: Pulling::ByNext,
             span,
         }
     }
+}
+
+/// Whether the loop stands for a `fold` of a chain that has a `zip`.
+pub fn folds_a_zip(chain: &Expr, head: &Head) -> bool {
+    let zips = |part: &Expr| match part {
+        Expr::MethodCall(call) => call.method == "zip",
+        Expr::Path(path) => last_segment(&path.path) == "zip",
+        _ => false,
+    };
+    head.pulling == Pulling::ByFold && syntax::contains(chain, zips)
 }
 
 impl<'s> Lowerer<'s> {
@@ -76,9 +99,13 @@ impl<'s> Lowerer<'s> {
         self.builder.level = Some(id);
         self.builder.start(vec![preheader], span);
         self.builder.open_region();
+        let moves = self.builder.moves.len();
         self.repeatedly(Key::of_site(span), |this| {
             this.scoped(|this| body(this, id, index))
         });
+        if self.builder.graph.loops[id].has_exit {
+            self.note_moves_at_exit(moves, first);
+        }
         let last = self.builder.end();
         let body = self.builder.close_region(TokenStream::new());
         self.builder.level = outer;
@@ -273,10 +300,16 @@ impl<'s> Lowerer<'s> {
             self.note_changes_by(iterator);
             Operand::constant(quote!((#iterator)), Ty::Unknown, span)
         };
+        let mut operand = self.confirmed_iterator(operand, head);
         let name = self.temporary(span);
         let item = Operand::constant(name.to_token_stream(), ty, span);
         let input = self.input(&operand);
+        let is_folded = folds_a_zip(iterator, head);
         if input == Input::Inert {
+            if is_folded {
+                let tokens = &operand.tokens;
+                operand.tokens = quote!(__rt::Folded::new(#tokens));
+            }
             let header = Header::For {
                 pattern: quote!(mut #name),
                 iterator: operand.tokens,
@@ -294,6 +327,10 @@ impl<'s> Lowerer<'s> {
             stream.clone(),
             span,
         );
+        if is_folded {
+            let code = quote!(let mut #stream = __rt::Stream(__rt::Folded::new(#stream.0)););
+            self.builder.plain(code, span);
+        }
         self.build_loop(head, Header::Forever, &Expect::any(), |this, _, target| {
             let next = this.traced(Op::Advance(stream), Ty::Unknown, &Expect::any(), span);
             let patterns: [Pat; 2] = [
@@ -325,6 +362,27 @@ impl<'s> Lowerer<'s> {
                 },
             );
         });
+    }
+
+    /// The source of a chain, which only the name of its method has shown to be an iterator.
+    fn confirmed_iterator(&mut self, source: Operand, head: &Head) -> Operand {
+        let Some(method) = &head.first_method else {
+            return source;
+        };
+        let is_name = source
+            .tokens
+            .clone()
+            .into_iter()
+            .all(|token| matches!(token, TokenTree::Ident(_)));
+        let here = Span::call_site().located_at(source.span);
+        let (runtime, tokens) = (names::runtime(here), &source.tokens);
+        if !is_name {
+            let tokens = quote_spanned!(here=> #runtime::iterator(#tokens));
+            return Operand { tokens, ..source };
+        }
+        self.check_only(&quote_spanned!(here=> #runtime::iterator(#tokens);), here);
+        self.guard_against_inherent(method, tokens, Lowered::AsLoop);
+        source
     }
 
     /// What the macro knows of the items of `iterator`.

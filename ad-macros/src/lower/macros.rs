@@ -5,11 +5,10 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::{Expr, Macro, Token};
 
-use super::observing::{checked_by, observed, observing};
 use super::operand::{Expect, Operand};
 use super::syntax::{self, last_segment};
 use super::{Lowerer, stack, vocabulary};
-use crate::ir::{Extent, Op, Ty};
+use crate::ir::Ty;
 
 /// The arguments of a well-known macro that takes a list of expressions.
 pub fn arguments(call: &Macro) -> Option<Vec<Expr>> {
@@ -33,7 +32,7 @@ pub fn arguments(call: &Macro) -> Option<Vec<Expr>> {
 }
 
 /// What `matches!` stands for.
-fn as_match(call: &Macro) -> Option<syn::ExprMatch> {
+pub fn as_match(call: &Macro) -> Option<syn::ExprMatch> {
     let parts = |input: syn::parse::ParseStream| {
         Ok((
             input.parse::<Expr>()?,
@@ -78,6 +77,7 @@ impl Lowerer<'_> {
         let arguments = arguments(call);
         match (name.as_str(), arguments.as_deref()) {
             ("vec", Some([contents])) => {
+                self.confirm_standard_macro(call);
                 let contents = self.keep(contents.clone());
                 match &*contents {
                     Expr::Repeat(repeat) => self.vec_repeating(&contents, repeat, span),
@@ -87,10 +87,15 @@ impl Lowerer<'_> {
             }
             ("stack", _) if stack::is_expanded(call) => self.hold(Operand::constant(call.to_token_stream(), Ty::Unknown, span), expect),
             ("dvector" | "dmatrix" | "vector" | "matrix" | "point" | "stack", _) => match matrix_constructor(call, &name) {
-                Some(constructor) => self.made_up(constructor, expect),
+                Some(constructor) => {
+                    let name = last_segment(&call.path);
+                    self.confirm_standard(&call.path, &quote!(nalgebra::#name));
+                    self.made_up(constructor, expect)
+                }
                 None => self.refuse(call, "cannot differentiate this matrix: its rows must be lists of the same length"),
             },
             ("dbg", Some([value])) => {
+                self.confirm_standard_macro(call);
                 let value = self.keep(value.clone());
                 let operand = self.expr(&value, expect);
                 let (path, tokens) = (&call.path, &operand.tokens);
@@ -116,7 +121,7 @@ impl Lowerer<'_> {
                 && arguments
                     .iter()
                     .map(unnamed)
-                    .all(|argument| self.only_observes(argument) && !syntax::jumps_out(argument))
+                    .all(|argument| self.likely_observes(argument) && !syntax::jumps_out(argument))
         };
         let Some(arguments) = list(call.tokens.clone()).filter(is_harmless) else {
             return self.refuse(
@@ -124,11 +129,14 @@ impl Lowerer<'_> {
                 "cannot differentiate around this macro, which returns; write `return Err(..)`",
             );
         };
-        for argument in &arguments {
-            self.note_changes_by(unnamed(argument));
-        }
         let result = quote!(::core::result::Result);
-        let outcome = quote!((|| -> #result<(), _> { #call; #result::Ok(()) })());
+        let attempt = quote!((|| -> #result<(), _> { #call; #result::Ok(()) })());
+        let observer = self.observer_of_macro(call, &arguments);
+        let outcome = self.observation(observer, &attempt, span);
+        if self.writes_active_text(&arguments[usize::from(name == "ensure").min(arguments.len())..])
+        {
+            self.note_text_escapes(span);
+        }
         let outcome = self.hold(
             Operand::constant(outcome, Ty::Unknown, span),
             &Expect::any(),
@@ -142,114 +150,12 @@ impl Lowerer<'_> {
         }
     }
 
-    /// A macro that prints, asserts, panics or formats.
-    fn showing_macro(&mut self, call: &Macro, name: &str, arguments: &[Expr]) -> Operand {
-        let span = last_segment(&call.path).span();
-        let is_sink = |index: usize| index == 0 && name.starts_with("write");
-        let observes = |(index, argument): (usize, &Expr)| {
-            is_sink(index)
-                || (self.only_observes(unnamed(argument)) && !syntax::jumps_out(argument))
-        };
-        let may_observe =
-            |argument| self.may_only_observe(unnamed(argument)) && !syntax::jumps_out(argument);
-        let tokens = match (arguments.iter().enumerate().all(observes), name, arguments) {
-            (true, ..) => call.to_token_stream(),
-            _ if vocabulary::is_diverging_macro(name) => call.to_token_stream(),
-            (false, "matches", _) => {
-                return self.made_up(as_match(call).to_token_stream(), &Expect::of(Ty::Bool));
-            }
-            (false, "assert" | "debug_assert", [condition, message @ ..]) => {
-                let text = format!("assertion failed: {}", condition.to_token_stream());
-                let message = if message.is_empty() {
-                    quote!("{}", #text)
-                } else {
-                    quote!(#(#message),*)
-                };
-                let enabled =
-                    (name == "debug_assert").then(|| quote!(::core::cfg!(debug_assertions) &&));
-                return self.made_up(
-                    quote_spanned!(span=> if #enabled !(#condition) { ::core::panic!(#message) }),
-                    &Expect::any(),
-                );
-            }
-            _ if !name.starts_with("write") && arguments.iter().all(may_observe) => {
-                self.builder.effect(Op::Observe, TokenStream::new(), span);
-                observed(call, span)
-            }
-            _ => {
-                return self.refuse(call, "cannot differentiate a macro whose arguments change something; bind them with `let` first");
-            }
-        };
-        for (index, argument) in arguments.iter().enumerate() {
-            self.note_changes_by(unnamed(argument));
-            if is_sink(index) {
-                self.changed_through(argument)
-                    .into_iter()
-                    .for_each(|id| self.note_change(id, Extent::Anything));
-            }
-        }
-        if vocabulary::is_diverging_macro(name) {
-            self.builder.plain(quote!(#tokens;), span);
-            self.builder.diverge();
-            return Operand::unit(span);
-        }
-        let tokens = self.checked_macro(call, tokens, arguments);
-        let ty = if name == "matches" {
-            Ty::Bool
-        } else {
-            Ty::Unknown
-        };
-        let mut operand = self.hold(Operand::constant(tokens, ty, span), &Expect::any());
-        if name == "format" && !self.reporting {
-            operand.value = Some(self.shadow(Op::Lose, Ty::Unknown, span));
-        } else if let ([sink, ..], true) = (arguments, name.starts_with("write")) {
-            self.note_text_in(sink);
-        }
-        operand
-    }
-
-    /// The `tokens` of a macro that is taken to change nothing, with the checks of that.
-    fn checked_macro(
-        &mut self,
-        call: &Macro,
-        tokens: TokenStream,
-        arguments: &[Expr],
-    ) -> TokenStream {
-        let name = last_segment(&call.path);
-        let span = name.span();
-        if vocabulary::is_logging_macro(&name.to_string()) {
-            return checked_by("no_result", &observing(&tokens, span), span);
-        }
-        // A guard of `matches!` names what its pattern binds, and so cannot stand alone.
-        let alone = &arguments[..if name == "matches" {
-            1
-        } else {
-            arguments.len()
-        }];
-        for argument in alone {
-            if let Some(checked) = self.checked_observer(unnamed(argument)) {
-                self.check_only(&quote!(let _ = &(#checked);), span);
-            }
-        }
-        tokens
-    }
-
-    /// A macro statement that mentions nothing active. It may declare items, so it gets no braces.
-    pub(super) fn plain_macro_statement(&mut self, expr: &Expr, call: &Macro) {
-        let name = last_segment(&call.path);
-        self.note_changes_by(expr);
-        self.builder.plain(quote!(#expr;), name.span());
-        if vocabulary::is_diverging_macro(&name.to_string()) {
-            self.builder.diverge();
-        }
-    }
-
     /// A `macro_rules!` in the body can name the variables around it, unseen at its uses.
     pub(super) fn macro_definition(&mut self, definition: &syn::ItemMacro) {
         let names = syntax::names_in(definition.mac.tokens.clone());
         let matters = |id| {
             let variable: &super::Variable = &self.variables[id];
-            variable.active || variable.is_writable()
+            variable.active || variable.is_likely_writable()
         };
         if let Some(name) = names
             .iter()
@@ -257,6 +163,8 @@ impl Lowerer<'_> {
         {
             self.refuse(name, "cannot differentiate around a macro that names this variable; pass it as an argument, or use a closure");
         }
+        let named: Vec<_> = names.iter().filter_map(|name| self.resolve(name)).collect();
+        self.named_in_macros.extend(named);
         self.builder
             .plain(definition.to_token_stream(), definition.mac.bang_token.span);
     }

@@ -6,16 +6,17 @@ use syn::{Expr, ExprMethodCall};
 
 use super::arguments::as_closure;
 use super::closure::Arguments;
-use super::facts::Key;
+use super::facts::{Fact, Key};
 use super::hiding::Lowered;
 use super::infer::turbofish_type;
-use super::observing::checked_by;
+use super::observing::{checked_by, observing};
 use super::operand::{Expect, Operand};
 use super::place::Purpose;
+use super::predicate::ClosureRole;
 use super::syntax::{self, as_name, bare};
 use super::variables::{Mutability, Origin};
 use super::{Lowerer, vocabulary};
-use crate::ir::{Callee, End, Op, Passing, Pure, Repr, Ty};
+use crate::ir::{Callee, End, Extent, Op, Passing, Pure, Repr, Ty};
 
 impl Lowerer<'_> {
     pub(super) fn method_call(
@@ -38,6 +39,14 @@ impl Lowerer<'_> {
         let name = method.to_string();
         let site = Key::of_site(method.span());
         self.enter_site(site);
+        if let Some(Expr::Closure(handler)) = call
+            .args
+            .first()
+            .filter(|_| vocabulary::handles_error(&name))
+        {
+            self.facts
+                .learn(Key::of_site(handler.inputs_begin.span), Fact::HandlesError);
+        }
         let callback = self.callback(call);
         let mut exprs: Vec<&Expr> = call.args.iter().collect();
         if let (Some(callback), Some(last)) = (&callback, exprs.last_mut()) {
@@ -77,7 +86,7 @@ impl Lowerer<'_> {
                 }
                 operands
             }
-            None => self.receiver_and_arguments(call, &exprs, &receiver_type),
+            None => self.receiver_and_arguments(call, &exprs, &receiver_type, expect),
         };
         if !operands.iter().any(|operand| self.is_active(operand)) {
             if ty == Ty::Int && operands[0].ty == Ty::Int {
@@ -95,7 +104,7 @@ impl Lowerer<'_> {
                     .map(|operand| &operand.tokens)
                     .collect::<Vec<_>>(),
             );
-            return self.plain_call(tokens, ty, &lenders, expect, method.span());
+            return self.hold(Operand::constant(tokens, ty, method.span()), expect);
         }
         if let Some(id) = as_name(&call.receiver).and_then(|name| self.resolve(name))
             && name == "push"
@@ -135,7 +144,10 @@ impl Lowerer<'_> {
             may_be_hidden: is_float_method && !is_computed(&call.receiver),
             offered: self.offer_to_method(call, site, &mut lenders),
         };
-        let op = self.twin_call(callee, &operands, site, &lenders, method.span());
+        let mut op = self.twin_call(callee, &operands, site, &lenders, method.span());
+        if let (Op::Call(twin), Some(id)) = (&mut op, self.root_variable(&call.receiver)) {
+            twin.reads_only &= !self.variables[id].is_writable() || self.takes_a_copy(call);
+        }
         let mut result = self.traced(op, ty, expect, method.span());
         result.surely_active =
             self.is_active(&result) && operands[0].surely_active && result.ty != Ty::Unknown;
@@ -150,6 +162,16 @@ impl Lowerer<'_> {
                     written: Some(written.clone()),
                 },
             ),
+            (Some(written), "parse") => {
+                let written = Some(syn::parse_quote!(::core::result::Result<#written, _>));
+                self.hold(
+                    result,
+                    &Expect {
+                        ty: Ty::Unknown,
+                        written,
+                    },
+                )
+            }
             _ => result,
         }
     }
@@ -220,8 +242,10 @@ impl Lowerer<'_> {
         call: &ExprMethodCall,
         exprs: &[&Expr],
         receiver_type: &Ty,
+        expect: &Expect,
     ) -> Vec<Operand> {
         let name = call.method.to_string();
+        let role = ClosureRole::in_method(call, receiver_type, expect);
         if matches!(receiver_type, Ty::Vec(_)) && (name == "push" || name == "iter_mut") {
             self.note_needs_mut(&call.receiver);
         }
@@ -241,9 +265,14 @@ impl Lowerer<'_> {
             || vocabulary::float_method_arity(&name) == Some(exprs.len());
         let is_changed_later = is_copied
             && self.root_variable(&call.receiver).is_some_and(|id| {
+                let changes = |expr: &&Expr| match receiver_type.is_primitive() {
+                    true => self.changed_by(expr).contains(&id),
+                    false => self.likely_writes(expr).contains(&id),
+                };
                 exprs
                     .iter()
-                    .any(|expr| as_closure(expr).is_none() && self.changed_by(expr).contains(&id))
+                    .filter(|expr| as_closure(expr).is_none())
+                    .any(changes)
             });
         // Only a receiver that is copied can be changed by an argument.
         let early = (is_changed_later || *receiver_type == Ty::Int).then(|| {
@@ -255,6 +284,7 @@ impl Lowerer<'_> {
             }
         });
         let place = early.is_none().then(|| self.place(&call.receiver, purpose));
+        let guard = (place.as_ref()).and_then(|place| self.guard_receiver(place, exprs));
         if let Some(id) = place.as_ref().and_then(|place| place.variable)
             && (*receiver_type == Ty::Unknown || !vocabulary::only_reads(&name))
         {
@@ -262,6 +292,9 @@ impl Lowerer<'_> {
         }
         if let Some(place) = place.as_ref().filter(|place| place.access.is_some()) {
             self.guard_against_hiding(call, &place.tokens, Lowered::AsTwin);
+            if *receiver_type.peeled() == Ty::Unknown {
+                self.guard_against_inherent(&call.method, &place.tokens, Lowered::AsTwin);
+            }
         }
         let is_active = place.as_ref().is_some_and(|place| place.access.is_some())
             || early
@@ -274,8 +307,12 @@ impl Lowerer<'_> {
             _ => Vec::new(),
         });
         let arguments = self.reporting_if(vocabulary::reports(&name), |this| {
-            this.arguments(exprs, is_active, &call.method, &hints)
+            this.arguments(exprs, is_active, role, &hints)
         });
+        self.release_receiver(guard);
+        if !self.takes_a_copy(call) {
+            self.note_lent(&call.receiver, Extent::Anything);
+        }
         let receiver = early.or_else(|| {
             let place = place?;
             let value = self.access(&place, End::Receiver);
@@ -332,7 +369,9 @@ impl Lowerer<'_> {
                 let limits = range.limits;
                 quote!((#start #limits #end).#method(#(#tokens)*))
             }
-            _ if self.must_take_apart(receiver) || !self.lenders(item).is_empty() => return None,
+            _ if self.must_take_apart(receiver) || !self.changed_by(item).is_empty() => {
+                return None;
+            }
             _ => {
                 let receiver = self.place(receiver, Purpose::Read).tokens;
                 let item = self.expr(item, &Expect::any()).tokens;
@@ -376,7 +415,16 @@ impl Lowerer<'_> {
             {
                 quote!(#tokens.#method())
             }
-            (_, Some(_)) => checked_by("counted", &quote!(#tokens.#method()), method.span()),
+            (_, Some(_)) => {
+                let mut length = quote!(#tokens.#method());
+                if receiver
+                    .variable
+                    .is_some_and(|id| self.variables[id].is_writable())
+                {
+                    length = observing(&length, method.span());
+                }
+                checked_by("counted", &length, method.span())
+            }
             (_, None) => quote!(::core::convert::identity::<usize>((&#tokens).#method())),
         };
         let op = match as_name(&call.receiver)

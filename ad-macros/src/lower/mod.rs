@@ -18,14 +18,16 @@ mod chain;
 mod checkpoint;
 mod closure;
 mod closure_types;
-mod effects;
 mod expression;
 mod facts;
 mod hiding;
+mod identity;
 mod infer;
 mod join;
+mod loans;
 mod looping;
 mod macros;
+mod mentions;
 mod method;
 mod mixed;
 mod observing;
@@ -34,22 +36,28 @@ mod operator;
 mod order;
 mod pattern;
 mod place;
+mod predicate;
+mod rebinding;
+mod showing;
 mod sources;
 mod spellings;
 mod stack;
 mod statement;
 mod syntax;
+mod temporaries;
 mod text;
 mod turbofish;
 mod unchecked;
 mod variables;
 mod vocabulary;
+mod writes;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;
+use syn::ext::IdentExt;
 use syn::{Expr, ExprMethodCall};
 
 use crate::ir::{Graph, Input, Kind, Op, Repr, Table, Ty, ValueId, VariableId};
@@ -57,6 +65,7 @@ use crate::source::{Role, Source};
 use builder::Builder;
 use facts::{Facts, Key};
 use operand::{Expect, Operand};
+use rebinding::Refutability;
 use variables::{Storage, Variable};
 
 pub fn lower(source: &Source) -> syn::Result<Graph> {
@@ -107,12 +116,20 @@ struct Lowerer<'a> {
     written_shadow: Option<proc_macro2::TokenStream>,
     /// The calls that are guarded against hiding already, by their variable and their text.
     guarded: HashSet<(Option<VariableId>, String)>,
+    /// The paths that rustc has been asked to confirm as standard.
+    confirmed: HashSet<String>,
     /// The spellings of the places that active values are written to as text.
     text_sinks: HashSet<String>,
+    /// Whether any variable has to do with such text.
+    has_text: bool,
+    /// The variables that a `macro_rules!` in the body names.
+    named_in_macros: Vec<VariableId>,
     /// The names of the variables that plainly hold a `Cell` or the like.
     cells: HashSet<String>,
     /// Whether this is the body of a closure that is called through `&`, and so changes no capture.
     only_shares: bool,
+    /// That of the pattern whose variables are being declared.
+    refutability: Refutability,
     /// The call whose result its statement drops.
     discarded: *const ExprMethodCall,
     temporaries: usize,
@@ -137,9 +154,13 @@ impl<'a> Lowerer<'a> {
             elements: HashMap::new(),
             written_shadow: None,
             guarded: HashSet::new(),
+            confirmed: HashSet::new(),
             text_sinks: HashSet::new(),
+            has_text: false,
+            named_in_macros: Vec::new(),
             cells: HashSet::new(),
             only_shares: false,
+            refutability: Refutability::Irrefutable,
             discarded: std::ptr::null(),
             temporaries: 0,
             reporting: false,
@@ -181,7 +202,7 @@ impl<'a> Lowerer<'a> {
         let is_unique = |variable: &Variable| {
             self.variables
                 .iter()
-                .filter(|other| other.1.name == variable.name)
+                .filter(|other| other.1.name.unraw() == variable.name.unraw())
                 .count()
                 == 1
         };

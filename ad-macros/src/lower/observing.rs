@@ -1,46 +1,117 @@
 //! Code that runs as written although it mentions active values: predicates, and the arguments of
-//! macros that assert or print.
+//! macros that assert or print. It must change nothing that could keep one.
 
 use std::collections::HashSet;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
-use syn::Expr;
 use syn::visit::{self, Visit};
-use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Pat};
 
 use super::syntax::{self, as_name, is_compound_assignment};
+use super::variables::Origin;
 use super::{Lowerer, vocabulary};
-use crate::ir::{Ty, VariableId};
+use crate::ir::{Op, Ty, VariableId};
 use crate::names;
 
+/// Why code is known to change nothing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Observer {
+    /// Its form shows that it changes at most integers and the like.
+    AsWritten,
+    /// It runs in a closure that rustc finds to be `Fn`.
+    Checked,
+    /// The same, and it may call differentiated closures.
+    CallsClosures,
+}
+
 impl Lowerer<'_> {
-    /// Whether `expr` can run as written although it mentions active values, given that nothing
-    /// comes of it but a decision or a message: it changes nothing that could keep one.
-    pub(super) fn only_observes(&self, expr: &Expr) -> bool {
-        let is_discrete = |&id: &VariableId| self.variables[id].ty.is_discrete();
-        !self.plainly_writes(expr) && self.changed_by(expr).iter().all(is_discrete)
+    /// How `expr` can run as written, unless it plainly changes something. `parameters` are those
+    /// of the closure around it that may be `&mut`.
+    pub(super) fn observer<'p>(
+        &self,
+        expr: &Expr,
+        parameters: impl IntoIterator<Item = &'p Pat>,
+    ) -> Option<Observer> {
+        let writes = self.writes(expr);
+        let is_discrete = |id: VariableId| self.variables[id].ty.is_discrete();
+        let mut bindings = parameters.into_iter().flat_map(syntax::bindings);
+        let changes_parameter = bindings.any(|binding| {
+            let name = syntax::spelling(&binding.ident);
+            writes
+                .names
+                .iter()
+                .any(|written| syntax::spelling(written) == name)
+        });
+        let calls_closures = self.may_call_closures(expr);
+        if self.plainly_writes(expr) {
+            None
+        } else if !changes_parameter
+            && !calls_closures
+            && writes.variables.into_iter().all(is_discrete)
+        {
+            Some(Observer::AsWritten)
+        } else if self.assigns_variable(expr) {
+            None
+        } else if calls_closures {
+            Some(Observer::CallsClosures)
+        } else {
+            Some(Observer::Checked)
+        }
     }
 
-    /// The same, provided that the methods and closures that it calls take `&self`. [`observed`]
-    /// has rustc check that.
-    pub(super) fn may_only_observe(&self, expr: &Expr) -> bool {
-        struct Finder<'l, 's>(&'l Lowerer<'s>, bool);
-        impl Visit<'_> for Finder<'_, '_> {
-            fn visit_expr(&mut self, expr: &Expr) {
-                self.1 |= match expr {
-                    Expr::Assign(assign) => self.0.root_variable(&assign.left).is_some(),
-                    Expr::Binary(binary) if is_compound_assignment(binary.op) => {
-                        self.0.root_variable(&binary.left).is_some()
-                    }
-                    _ => false,
-                };
-                visit::visit_expr(self, expr);
+    /// Whether nothing in the spelling of `expr` suggests that it changes more than integers.
+    /// Otherwise it is better differentiated, where that can be done, than checked.
+    pub(super) fn likely_observes(&self, expr: &Expr) -> bool {
+        let is_discrete = |&id: &VariableId| self.variables[id].ty.is_discrete();
+        self.likely_writes(expr).iter().all(is_discrete) && self.observer(expr, []).is_some()
+    }
+
+    /// `code`, with the check that `observer` asks for.
+    pub(super) fn observation(
+        &mut self,
+        observer: Observer,
+        code: &TokenStream,
+        span: Span,
+    ) -> TokenStream {
+        match observer {
+            Observer::AsWritten => code.clone(),
+            Observer::Checked => observing(code, span),
+            Observer::CallsClosures => {
+                self.builder.effect(Op::Observe, TokenStream::new(), span);
+                let (runtime, cx) = (
+                    names::runtime(Span::call_site().located_at(span)),
+                    names::local("cx"),
+                );
+                quote_spanned!(span=> #runtime::observe(#cx, || #code))
             }
         }
-        let mut assigns = Finder(self, false);
-        assigns.visit_expr(expr);
-        !assigns.1 && !self.plainly_writes(expr)
+    }
+
+    /// A closure that is missed here panics when it is called.
+    fn may_call_closures(&self, expr: &Expr) -> bool {
+        let likely = self.likely_writes(expr);
+        self.mentioned(expr).into_iter().any(|id| {
+            let variable = &self.variables[id];
+            let is_called = |part: &Expr| {
+                matches!(part, Expr::Call(call) if self.root_variable(&call.func) == Some(id))
+            };
+            variable.active
+                && *variable.ty.peeled() == Ty::Unknown
+                && (variable.origin == Origin::Closure
+                    || likely.contains(&id)
+                    || syntax::contains(expr, is_called))
+        })
+    }
+
+    fn assigns_variable(&self, expr: &Expr) -> bool {
+        syntax::contains(expr, |part| match part {
+            Expr::Assign(assign) => self.root_variable(&assign.left).is_some(),
+            Expr::Binary(binary) if is_compound_assignment(binary.op) => {
+                self.root_variable(&binary.left).is_some()
+            }
+            _ => false,
+        })
     }
 
     /// Whether `expr` may write to something that no variable's name gives away.
@@ -114,50 +185,6 @@ impl Lowerer<'_> {
         }
     }
 
-    /// `expr`, in which a method that only its name says to be harmless cannot change its receiver.
-    /// There is none to check if this is `None`.
-    pub(super) fn checked_observer(&self, expr: &Expr) -> Option<Expr> {
-        struct Checker<'l, 's>(&'l Lowerer<'s>, bool);
-
-        impl VisitMut for Checker<'_, '_> {
-            fn visit_expr_mut(&mut self, expr: &mut Expr) {
-                visit_mut::visit_expr_mut(self, expr);
-                if let Expr::MethodCall(call) = &*expr
-                    && vocabulary::only_borrows(&call.method.to_string())
-                    && let Some(variable) = self
-                        .0
-                        .root_variable(&call.receiver)
-                        .map(|id| &self.0.variables[id])
-                    && variable.is_writable()
-                    && *variable.ty.peeled() == Ty::Unknown
-                {
-                    (*expr, self.1) = (Expr::Verbatim(observing(&*expr, call.method.span())), true);
-                }
-            }
-        }
-
-        let (mut checked, mut checker) = (expr.clone(), Checker(self, false));
-        checker.visit_expr_mut(&mut checked);
-        checker.1.then_some(checked)
-    }
-
-    /// The tokens of a predicate that [only observes](Self::only_observes).
-    pub(super) fn predicate(&mut self, closure: &Expr) -> TokenStream {
-        self.note_changes_by(closure);
-        self.checked_observer(closure)
-            .as_ref()
-            .unwrap_or(closure)
-            .to_token_stream()
-    }
-
-    /// The tokens of a predicate that [may only observe](Self::may_only_observe).
-    pub(super) fn observed_predicate(&self, closure: &syn::ExprClosure) -> TokenStream {
-        let (mut checked, span) = (closure.clone(), syntax::span_of(&closure.body));
-        let body = observed(&closure.body, span);
-        checked.body = syn::parse_quote!({ #body });
-        checked.into_token_stream()
-    }
-
     /// Has rustc check `code` without running it.
     pub(super) fn check_only(&mut self, code: &TokenStream, span: Span) {
         let runtime = names::runtime(Span::call_site().located_at(span));
@@ -172,15 +199,6 @@ impl Lowerer<'_> {
 pub fn observing(code: &impl ToTokens, span: Span) -> TokenStream {
     let runtime = names::runtime(Span::call_site().located_at(span));
     quote_spanned!(span=> #runtime::observing(|| #code))
-}
-
-/// The same, for code that may call differentiated closures.
-pub fn observed(code: &impl ToTokens, span: Span) -> TokenStream {
-    let (runtime, cx) = (
-        names::runtime(Span::call_site().located_at(span)),
-        names::local("cx"),
-    );
-    quote_spanned!(span=> #runtime::observe(#cx, || #code))
 }
 
 /// `value`, passed through the runtime's `check` so that an error points at `span`.

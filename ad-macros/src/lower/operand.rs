@@ -214,23 +214,6 @@ impl Lowerer<'_> {
         operand.moved_to(name.into_token_stream())
     }
 
-    /// Holds `operand` if one of the expressions evaluated after it may change what it reads.
-    pub(super) fn protect<'e>(
-        &mut self,
-        operand: Operand,
-        later: impl IntoIterator<Item = &'e Expr>,
-    ) -> Operand {
-        let changes_it = |expr| {
-            self.changed_by(expr)
-                .iter()
-                .any(|variable| operand.reads.contains(variable))
-        };
-        if !operand.reads.is_empty() && later.into_iter().any(changes_it) {
-            return self.hold(operand, &Expect::any());
-        }
-        operand
-    }
-
     /// Lowers expressions that are evaluated from left to right and used together.
     pub(super) fn operands(
         &mut self,

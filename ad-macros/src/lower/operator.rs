@@ -13,9 +13,6 @@ use super::syntax::{self, bare, span_of};
 use crate::ir::{Arithmetic, Input, Kind, Op, Pure, Receiver, Repr, Ty, Width};
 use crate::names;
 
-/// A longer chain of operators is cut into scopes, since a debug build recurses once for each `let` in sight.
-const LINKS_IN_A_SCOPE: usize = 64;
-
 /// The name of the operator's trait, less any `Assign`.
 pub fn trait_name(op: BinOp) -> &'static str {
     match op {
@@ -32,12 +29,6 @@ pub fn trait_name(op: BinOp) -> &'static str {
     }
 }
 
-fn is_ordinary(op: BinOp) -> bool {
-    !is_comparison(op)
-        && !syntax::is_compound_assignment(op)
-        && !matches!(op, BinOp::And(_) | BinOp::Or(_))
-}
-
 impl Lowerer<'_> {
     pub(super) fn binary(
         &mut self,
@@ -51,41 +42,11 @@ impl Lowerer<'_> {
             op if syntax::is_compound_assignment(op) => return self.compound_assignment(binary),
             _ => {}
         }
-        // A long sum is a deep tree, so go down its left side without recursing.
-        let (mut spine, mut left, mut expected) = (Vec::new(), expr, expect.ty.clone());
-        while let Expr::Binary(binary) = left
-            && is_ordinary(binary.op)
-        {
-            let operands = self.operand_type(left, binary, &expected);
-            spine.push((
-                binary,
-                std::mem::replace(&mut expected, operands.clone()),
-                operands,
-            ));
-            left = bare(&binary.left);
-        }
-        spine.reverse();
-        let first = self.expr(left, &Expect::of(expected));
-        if spine.len() <= LINKS_IN_A_SCOPE {
-            return self.links(first, &spine);
-        }
-        spine.chunks(LINKS_IN_A_SCOPE).fold(first, |so_far, links| {
-            let span = links[0].0.op.span();
-            self.builder.split_long_block(span);
-            self.in_scope(&Expect::any(), span, |this| this.links(so_far, links))
-        })
-    }
-
-    /// Applies operators from left to right. Each comes with the type of its result and of its operands.
-    fn links(&mut self, first: Operand, links: &[(&syn::ExprBinary, Ty, Ty)]) -> Operand {
-        links
-            .iter()
-            .fold(first, |so_far, (binary, expected, operands)| {
-                let left = self.known_as(so_far, operands);
-                let left = self.protect(left, [&*binary.right]);
-                let right = self.expr(&binary.right, &Expect::of(operands.clone()));
-                self.combine(binary.op, left, right, expected)
-            })
+        let operands = self.operand_type(expr, binary, &expect.ty);
+        let left = self.consumed(&binary.left, &Expect::of(operands.clone()));
+        let left = self.protect(left, [&*binary.right]);
+        let right = self.consumed(&binary.right, &Expect::of(operands));
+        self.combine(binary.op, left, right, &expect.ty)
     }
 
     /// What both operands must be, given what the result is.
@@ -222,7 +183,7 @@ impl Lowerer<'_> {
             .find(|ty| matches!(ty, Ty::Float(_) | Ty::Int))
             .unwrap_or(Ty::Unknown);
         let left = self.observed(&binary.left, &common);
-        let left = self.protect(left, [&*binary.right]);
+        let left = self.protect_compared(left, binary);
         let right = self.observed(&binary.right, &common);
         self.constant_operation(
             Pure::Binary(binary.op),
@@ -234,8 +195,7 @@ impl Lowerer<'_> {
 
     /// Lowers an expression that is only looked at. A place then needs no shadow, and is not moved.
     pub(super) fn observed(&mut self, expr: &Expr, ty: &Ty) -> Operand {
-        let is_place = syntax::place_base(expr).is_some() || self.root_variable(expr).is_some();
-        if is_place && !self.type_of(expr).is_primitive() {
+        if self.is_local_place(expr) && !self.type_of(expr).is_primitive() {
             let place = self.place(expr, Purpose::Read);
             let operand = Operand::constant(place.tokens, place.ty, place.span);
             return if matches!(ty, Ty::Int) || place.access.is_none() {
@@ -244,7 +204,7 @@ impl Lowerer<'_> {
                 operand
             };
         }
-        self.expr(expr, &Expect::of(ty.clone()))
+        self.shared(expr, &Expect::of(ty.clone()))
     }
 
     pub(super) fn unary(&mut self, unary: &syn::ExprUnary, expect: &Expect) -> Operand {
@@ -253,7 +213,7 @@ impl Lowerer<'_> {
             let ty = self.type_of(&unary.expr);
             return self.literal(quote!((#op #literal)), ty, span);
         }
-        let mut operand = self.expr(&unary.expr, &Expect::of(expect.ty.clone()).if_primitive());
+        let mut operand = self.consumed(&unary.expr, &Expect::of(expect.ty.clone()).if_primitive());
         let ty = if operand.ty.peeled().is_primitive()
             || matches!(operand.ty, Ty::Scaled | Ty::Shifted)
         {

@@ -9,7 +9,9 @@ use super::Lowerer;
 use super::facts::Key;
 use super::operand::{Expect, Operand};
 use super::place::Purpose;
-use super::syntax::{self, bare, last_segment, span_of};
+use super::rebinding::Refutability;
+use super::syntax::{self, bare, borrows_mutably, last_segment, span_of};
+use super::text::Text;
 use super::variables::{Mutability, Origin, Storage};
 use crate::ir::{Access, End, Extent, Input, Op, Root, Step, Ty, VariableId};
 use crate::names;
@@ -91,12 +93,6 @@ pub fn alternatives(pattern: &Pat, split: Split) -> Vec<Pat> {
     }
 }
 
-fn borrows_mutably(pattern: &Pat) -> bool {
-    syntax::bindings(pattern)
-        .iter()
-        .any(|binding| binding.by_ref.is_some() && binding.mutability.is_some())
-}
-
 /// How the default binding mode wraps the types of the parts of `ty`.
 fn in_mode(ty: &Ty, part: Ty) -> Ty {
     match ty {
@@ -129,16 +125,21 @@ impl Lowerer<'_> {
     ) -> Scrutinee {
         let (expr, span) = (bare(expr), span_of(expr));
         let borrows = patterns.iter().copied().any(borrows_mutably);
-        let is_place = syntax::place_base(expr).is_some() || self.root_variable(expr).is_some();
+        let is_place = self.is_local_place(expr);
+        if borrows {
+            self.note_lent(expr, Extent::Anything);
+        }
         let mut scrutinee =
             if !self.must_take_apart(expr) && !matches!(expr, Expr::Tuple(_) | Expr::Path(_)) {
                 self.note_changes_by(expr);
-                self.lenders_of_match(expr, patterns.iter().copied())
-                    .into_iter()
-                    .for_each(|id| self.note_change(id, Extent::Anything));
+
                 return Scrutinee::constant(quote!((#expr)), self.type_of_place(expr));
             } else if borrows {
                 let place = self.place(expr, Purpose::Write);
+                place
+                    .variable
+                    .into_iter()
+                    .for_each(|id| self.note_addressed(id));
                 let pointer = self.access(&place, End::Borrow);
                 let access = pointer.map(|pointer| Access {
                     root: Root::Held(Input::Value(pointer)),
@@ -151,11 +152,9 @@ impl Lowerer<'_> {
                     shadow: access.map_or(Found::Nowhere, Found::Path),
                 }
             } else if is_place && !self.type_of_place(expr).is_primitive() {
-                self.lenders(expr)
-                    .into_iter()
-                    .for_each(|id| self.note_change(id, Extent::Anything));
                 let place = self.place(expr, Purpose::Read);
                 let operand = self.read(place, &Expect::any());
+                self.note_used(expr, &operand);
                 self.scrutinee_of(operand)
             } else {
                 let mut operand = self.expr(expr, expect);
@@ -239,12 +238,19 @@ impl Lowerer<'_> {
         }
     }
 
+    /// [`bind`](Self::bind) for a pattern that could have failed to match.
+    pub(super) fn bind_refutable(&mut self, pattern: &Pat, scrutinee: &Scrutinee) {
+        self.refutability = Refutability::Refutable;
+        self.bind(pattern, scrutinee);
+        self.refutability = Refutability::Irrefutable;
+    }
+
     /// Declares the variables of a pattern that has just matched.
     pub(super) fn bind(&mut self, pattern: &Pat, scrutinee: &Scrutinee) {
         let ty = &scrutinee.ty;
         let position = |index: usize| Literal::u64_unsuffixed(index as u64);
         match pattern {
-            // A unit variant or a constant may be taken for a variable: it has the scrutinee's value.
+            // A unit variant or a constant is declared too: it has the scrutinee's value.
             Pat::Ident(binding) if binding.ident != "None" => {
                 self.bind_variable(binding, scrutinee);
                 binding
@@ -287,7 +293,10 @@ impl Lowerer<'_> {
             }
             Pat::Tuple(tuple) => self.bind_tuple(tuple, scrutinee),
             Pat::TupleStruct(tuple) => {
-                let variant = last_segment(&tuple.path).to_string();
+                let (variant, first) = (
+                    syntax::spelling(last_segment(&tuple.path)),
+                    self.variables.next_id(),
+                );
                 for (index, element) in self.positions(&tuple.elems, None, scrutinee) {
                     let payload =
                         if let (Ty::Option(payload), "Some") = (ty.peeled(), variant.as_str()) {
@@ -301,6 +310,9 @@ impl Lowerer<'_> {
                         in_mode(ty, payload),
                     );
                     self.bind(element, &part);
+                }
+                if variant == "Err" && scrutinee.is_active {
+                    self.note_text(first, Text::MayHold);
                 }
             }
             Pat::Struct(record) => {
@@ -475,6 +487,12 @@ impl Lowerer<'_> {
                 let shadow = self.shadow(Op::Access(path.clone(), end), ty, span);
                 self.with_shadow(operand, shadow)
             }
+        };
+        let operand = match self.refutability {
+            Refutability::Refutable if self.is_active(&operand) => {
+                self.unless_constant(binding, operand)
+            }
+            _ => operand,
         };
         let element = operand.value.and_then(|value| {
             self.elements

@@ -212,7 +212,7 @@ impl Lowerer<'_> {
             Expr::Range(range) => self.range(range, &Expect::of(Ty::Int)),
             index => {
                 let expect = Expect::of(self.type_of(index)).if_primitive();
-                self.expr(index, &expect)
+                self.consumed(index, &expect)
             }
         };
         if self.is_active(&index) {
@@ -445,7 +445,7 @@ impl Lowerer<'_> {
             let tokens = bare(&reference.expr).to_token_stream();
             Operand {
                 tokens,
-                ..self.expr(&reference.expr, &Expect::any())
+                ..self.shared(&reference.expr, &Expect::any())
             }
         } else {
             let place = self.place(&reference.expr, Purpose::Read);

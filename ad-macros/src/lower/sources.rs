@@ -10,10 +10,10 @@ use syn::{Expr, ExprMethodCall};
 use super::Lowerer;
 use super::facts::Key;
 use super::hiding::Lowered;
-use super::looping::{Head, Turn};
+use super::looping::{Head, Turn, folds_a_zip};
 use super::operand::{Expect, Operand};
 use super::place::Purpose;
-use super::syntax::{bare, span_of};
+use super::syntax::{self, bare, span_of};
 use super::variables::{Mutability, Storage};
 use crate::ir::{
     Access, Direction, End, Extent, Header, Input, Op, Repr, Root, Step, Ty, ValueId, VariableId,
@@ -86,6 +86,10 @@ impl Source<'_> {
                 Self::Slice { .. } | Self::Constant(_) => false,
             }
     }
+}
+
+fn has_closure(chain: &Expr) -> bool {
+    syntax::contains(chain, |part| matches!(part, Expr::Closure(_)))
 }
 
 /// A counted loop that is about to start: its number of turns, and its counter.
@@ -189,6 +193,10 @@ impl<'s> Lowerer<'s> {
                 },
             );
         }
+        let iterator = match !is_exact && folds_a_zip(forwards, head) && has_closure(forwards) {
+            true => quote!(__rt::Folded::new(#iterator)),
+            false => iterator,
+        };
         let mut iterator = quote!(::core::iter::zip(0_usize..#turns, #iterator));
         if direction == Direction::Down {
             iterator = quote!(::core::iter::Iterator::rev(#iterator));
@@ -307,9 +315,7 @@ impl<'s> Lowerer<'s> {
                 Vec::new()
             },
         );
-        if let Some(call) =
-            call.filter(|_| self.root_variable(base).is_some() && self.mentions_active(base))
-        {
+        if let Some(call) = call.filter(|_| self.root_variable(base).is_some()) {
             self.guard_against_hiding(call, &quote!((#base)), Lowered::AsLoop);
         }
         let whole = self.made_up(quote!(#borrow (#base)[..]), &Expect::any());

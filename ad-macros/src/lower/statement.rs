@@ -25,6 +25,7 @@ impl Lowerer<'_> {
             };
             // Items are visible throughout the block, also from before unreachable code.
             for item in statements.iter().filter(|statement| matches!(statement, Stmt::Item(item) if !matches!(item, syn::Item::Macro(_)))) {
+                this.refuse_hiding_item(item);
                 this.builder.plain(item.to_token_stream(), block.brace_token.span.open());
             }
             statements.iter().for_each(|statement| this.statement(statement));
@@ -181,12 +182,18 @@ impl Lowerer<'_> {
         }
         let first = self.variables.next_id();
         let lenders = self.lenders_of_match(&init.expr, [pattern]);
+        let (writes, text) = (self.writes(&init.expr), self.text_of(&init.expr));
+        if let (Pat::Ident(binding), Expr::Struct(_)) = (pattern, bare(&init.expr)) {
+            self.facts
+                .learn(Key::of_variable(&binding.ident), Fact::Record);
+        }
         match (pattern, bare(&init.expr), &init.diverge) {
             (Pat::Ident(binding), _, None) if let Some(closure) = as_closure(&init.expr) => {
                 self.named_closure(whole, binding, &init.expr, closure)
             }
             (_, _, Some((_, otherwise))) => {
-                self.let_else(whole, pattern, &init.expr, otherwise, &expect)
+                let value = self.with_operands_scoped(&init.expr);
+                self.let_else(whole, pattern, &value, otherwise, &expect)
             }
             (Pat::Ident(binding), _, None)
                 if binding.by_ref.is_none() && binding.subpat.is_none() =>
@@ -212,7 +219,8 @@ impl Lowerer<'_> {
                 self.declare(&binding.ident, access, initial);
             }
             _ => {
-                let mut scrutinee = self.scrutinee(&init.expr, &[pattern], &expect);
+                let value = self.with_operands_scoped(&init.expr);
+                let mut scrutinee = self.scrutinee(&value, &[pattern], &expect);
                 let tokens = &scrutinee.tokens;
                 self.builder.plain(quote!(let #whole = #tokens;), span);
                 if expect.written.is_some() && scrutinee.ty == Ty::Unknown {
@@ -222,29 +230,8 @@ impl Lowerer<'_> {
             }
         }
         self.lend(first, site, &lenders);
-    }
-
-    /// The value of a `let`. Its temporaries die with the statement, unless the `let` extends them.
-    pub(super) fn initialiser(&mut self, expr: &Expr, expect: &Expect) -> Operand {
-        let is_constant = !self.must_take_apart(expr);
-        match bare(expr) {
-            Expr::MethodCall(_) | Expr::Call(_)
-                if is_constant && !self.type_of(expr).is_primitive() =>
-            {
-                self.note_changes_by(expr);
-                let ty = self.type_of(expr);
-                Operand::constant(expr.to_token_stream(), ty, span_of(expr))
-            }
-            Expr::MethodCall(_) | Expr::Call(_) | Expr::Binary(_) => {
-                self.in_scope(expect, span_of(expr), |this| this.expr(expr, expect))
-            }
-            Expr::Index(_) | Expr::Unary(_) | Expr::Cast(_)
-                if !is_constant && matches!(self.type_of(expr), Ty::Float(_)) =>
-            {
-                self.in_scope(expect, span_of(expr), |this| this.expr(expr, expect))
-            }
-            _ => self.expr(expr, expect),
-        }
+        self.note_provenance(first, pattern, &writes);
+        self.note_text(first, text);
     }
 
     fn named_closure(

@@ -4,8 +4,12 @@ use std::collections::HashSet;
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::parse::Parser;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Lifetime, Macro, Pat, PatIdent, UnOp};
+
+use super::vocabulary;
 
 /// Deeper code would overflow the compiler's stack, in the macro or after it.
 const MOST_NESTING: usize = 100;
@@ -37,6 +41,11 @@ pub fn hygiene(span: Span) -> String {
         .filter(|context| context.starts_with('#'))
         .unwrap_or_default()
         .into()
+}
+
+/// A name without its `r#`, which makes no difference to Rust.
+pub fn spelling(name: &Ident) -> String {
+    name.unraw().to_string()
 }
 
 /// The expression inside any parentheses.
@@ -94,7 +103,7 @@ pub fn qualifier(path: &syn::Path) -> Option<&Ident> {
 
 /// Whether a name is spelled as a type, a variant or a constant is.
 pub fn is_capitalised(name: &Ident) -> bool {
-    name.to_string()
+    spelling(name)
         .trim_start_matches('_')
         .starts_with(char::is_uppercase)
 }
@@ -132,13 +141,62 @@ pub fn place_base(expr: &Expr) -> Option<&Expr> {
     }
 }
 
+/// Whether `expr` is a name or a part of something.
+pub fn is_place(expr: &Expr) -> bool {
+    as_name(expr).is_some() || place_base(expr).is_some()
+}
+
+pub fn borrows_mutably(pattern: &Pat) -> bool {
+    bindings(pattern)
+        .iter()
+        .any(|binding| binding.by_ref.is_some() && binding.mutability.is_some())
+}
+
 pub fn is_compound_assignment(op: BinOp) -> bool {
-    let text = op.to_token_stream().to_string();
-    text.ends_with('=')
-        && !matches!(
-            op,
-            BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Le(_) | BinOp::Ge(_)
-        )
+    matches!(
+        op,
+        BinOp::AddAssign(_)
+            | BinOp::SubAssign(_)
+            | BinOp::MulAssign(_)
+            | BinOp::DivAssign(_)
+            | BinOp::RemAssign(_)
+            | BinOp::BitXorAssign(_)
+            | BinOp::BitAndAssign(_)
+            | BinOp::BitOrAssign(_)
+            | BinOp::ShlAssign(_)
+            | BinOp::ShrAssign(_)
+    )
+}
+
+/// Whether `test` holds for `expr` or an expression inside it. A macro is not looked into.
+pub fn contains(expr: &Expr, test: impl Fn(&Expr) -> bool) -> bool {
+    struct Finder<F>(F, bool);
+    impl<F: Fn(&Expr) -> bool> Visit<'_> for Finder<F> {
+        fn visit_expr(&mut self, expr: &Expr) {
+            self.1 = self.1 || (self.0)(expr);
+            if !self.1 {
+                visit::visit_expr(self, expr);
+            }
+        }
+    }
+    let mut finder = Finder(test, false);
+    finder.visit_expr(expr);
+    finder.1
+}
+
+/// Whether `expr` runs code that cannot be seen, other than an operator's.
+pub fn has_call(expr: &Expr) -> bool {
+    contains(expr, |part| {
+        matches!(part, Expr::Call(_) | Expr::MethodCall(_) | Expr::Macro(_))
+    })
+}
+
+pub fn assigns(expr: &Expr) -> bool {
+    contains(expr, |part| match part {
+        Expr::Assign(_) => true,
+        Expr::Binary(binary) => is_compound_assignment(binary.op),
+        _ => false,
+    })
 }
 
 /// Whether an identifier pattern binds a variable, rather than naming a constant or a variant.
@@ -166,20 +224,27 @@ pub fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
     finder.0
 }
 
+/// Stands among the [`item_names`] for those that a macro may declare.
+pub const UNSEEN: &str = "!";
+
 /// The names that items inside `body` may declare, or `*` for a glob import.
 pub fn item_names(body: &Block) -> HashSet<String> {
     struct Finder(HashSet<String>);
     impl Visit<'_> for Finder {
         fn visit_item(&mut self, item: &syn::Item) {
-            self.0.extend(
-                names_in(item.to_token_stream())
-                    .iter()
-                    .map(Ident::to_string),
-            );
+            self.0
+                .extend(names_in(item.to_token_stream()).iter().map(spelling));
             if matches!(item, syn::Item::Use(_) | syn::Item::Macro(_))
                 && item.to_token_stream().to_string().contains('*')
             {
                 self.0.insert("*".into());
+            }
+        }
+
+        fn visit_stmt_macro(&mut self, call: &syn::StmtMacro) {
+            let name = last_segment(&call.mac.path).to_string();
+            if !vocabulary::is_standard_statement(&name) && !vocabulary::is_diverging_macro(&name) {
+                self.0.insert(UNSEEN.into());
             }
         }
     }
@@ -201,8 +266,8 @@ pub fn names_in(tokens: TokenStream) -> Vec<Ident> {
                     .split('{')
                     .skip(1)
                     .filter_map(|field| field.split(['}', ':']).next());
-                let parsed = fields.filter_map(|field| syn::parse_str::<Ident>(field).ok());
-                names.extend(parsed.map(|name| Ident::new(&name.to_string(), literal.span())));
+                let parsed = fields.filter_map(|field| Ident::parse_any.parse_str(field).ok());
+                names.extend(parsed.map(|name| Ident::new(&spelling(&name), literal.span())));
             }
             _ => {}
         }

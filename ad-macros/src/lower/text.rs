@@ -1,17 +1,117 @@
 //! Text that `write!` makes of an active value. It may be shown or returned, but nothing may be
 //! computed from it: that could be the float again, without its derivative.
+//!
+//! Within a function, reading it back is refused. Text that leaves in an error or through a `&mut`
+//! has the shadow of a constant, so the workspace notes that some was made. From then on, a float
+//! that a caller computes from an error or from a `String` that it has lent is a panic.
 
 use std::collections::HashSet;
 
-use quote::ToTokens;
+use proc_macro2::Span;
+use quote::{ToTokens, quote, quote_spanned};
 use syn::visit::{self, Visit};
 use syn::{Expr, Stmt};
 
+use super::operand::{Expect, Operand};
 use super::syntax::{self, bare, is_capitalised, last_segment};
 use super::{Lowerer, vocabulary};
+use crate::ir::VariableId;
+use crate::names;
 use crate::source::Parameter;
 
+/// What a variable has to do with the text of active values.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Text {
+    Nothing,
+    MayHold,
+    /// It is the result of a call that was given such text.
+    ComputedFrom,
+}
+
 impl Lowerer<'_> {
+    pub(super) fn writes_active_text(&self, shown: &[Expr]) -> bool {
+        let is_active = |name: &syn::Ident| {
+            self.resolve(name)
+                .is_some_and(|id| self.variables[id].active)
+        };
+        shown.iter().any(|part| {
+            syntax::names_in(part.to_token_stream())
+                .iter()
+                .any(is_active)
+        })
+    }
+
+    pub(super) fn note_text_escapes(&mut self, span: Span) {
+        let cx = names::local("cx");
+        self.builder.plain(quote!(#cx.note_text();), span);
+    }
+
+    /// Marks the variables declared since `first`.
+    pub(super) fn note_text(&mut self, first: VariableId, text: Text) {
+        for &id in self.declared.iter().rev().take_while(|&&id| id >= first) {
+            let variable = &mut self.variables[id];
+            if text == Text::ComputedFrom || !variable.ty.is_primitive() {
+                variable.text = variable.text.max(text);
+            }
+            self.has_text |= text != Text::Nothing;
+        }
+    }
+
+    /// What the value of `expr` has to do with such text.
+    pub(super) fn text_of(&self, expr: &Expr) -> Text {
+        let opens_error = |part: &Expr| matches!(part, Expr::MethodCall(call) if vocabulary::gives_error(&call.method.to_string()));
+        let chain = std::iter::successors(Some(bare(expr)), |link| match link {
+            Expr::MethodCall(call) => Some(bare(&call.receiver)),
+            _ => None,
+        });
+        let follows_error = chain.skip(1).any(opens_error);
+        let is_empty_string = matches!(bare(expr), Expr::Call(call)
+            if matches!(bare(&call.func), Expr::Path(path)
+                if syntax::qualifier(&path.path).is_some_and(|of| of == "String")));
+        let mentioned = if self.has_text {
+            self.mentioned(expr)
+        } else {
+            Vec::new()
+        };
+        let variables = || mentioned.iter().map(|&id| &self.variables[id]);
+        let found = variables().map(|variable| variable.text).max();
+        // Its parts are then looked at one by one.
+        let has_active =
+            variables().any(|variable| variable.active && variable.text == Text::Nothing);
+        match found.unwrap_or(Text::Nothing) {
+            Text::Nothing if is_empty_string || opens_error(bare(expr)) => Text::MayHold,
+            Text::Nothing if follows_error => Text::ComputedFrom,
+            _ if has_active => Text::Nothing,
+            Text::MayHold if syntax::has_call(expr) => Text::ComputedFrom,
+            text => text,
+        }
+    }
+
+    pub(super) fn reads_text(&self, expr: &Expr) -> bool {
+        !self.reporting && self.text_of(expr) == Text::ComputedFrom
+    }
+
+    /// `value`, which panics if it is a float that may have been read from such text.
+    pub(super) fn unless_from_text(&mut self, expr: &Expr, value: Operand) -> Operand {
+        let is_value = !syntax::is_place(expr) && !matches!(bare(expr), Expr::Reference(_));
+        // The operands of these are checked.
+        let is_operator =
+            is_value && matches!(expr, Expr::Binary(_) | Expr::Unary(_) | Expr::Cast(_));
+        if is_operator || value.ty.is_discrete() || !self.reads_text(expr) {
+            return value;
+        }
+        let value = if is_value {
+            self.hold(value, &Expect::any())
+        } else {
+            value
+        };
+        let (here, cx) = (Span::call_site().located_at(value.span), names::local("cx"));
+        let (runtime, tokens) = (names::runtime(here), &value.tokens);
+        let code = quote_spanned!(here=> #runtime::not_from_text(&#tokens, &#cx););
+        self.builder.plain(code, here);
+        value
+    }
+
     pub(super) fn note_text_in(&mut self, sink: &Expr) {
         let lenders = self
             .root_variable(sink)

@@ -7,6 +7,7 @@ use super::Lowerer;
 use super::facts::{Fact, Key};
 use super::operand::Operand;
 use super::syntax;
+use super::text::Text;
 use crate::ir::{BlockId, Change, Extent, Input, Kind, Op, Repr, Ty, ValueId, VariableId, Width};
 
 #[derive(Clone)]
@@ -25,6 +26,8 @@ pub struct Variable {
     pub block: BlockId,
     /// The variables that it may borrow mutably, each with the site of the borrow.
     pub lenders: Vec<(Key, VariableId)>,
+    pub holds: Holds,
+    pub text: Text,
     pub lasting: Option<ValueId>,
     pub origin: Origin,
     /// The number that was last read from it, if it has not changed since.
@@ -37,6 +40,14 @@ pub enum Mutability {
     /// Declared without a value, and assigned once on each path.
     Deferred,
     Mutable,
+}
+
+/// What the value of a variable is known not to be, whatever its type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Holds {
+    Anything,
+    /// It was made without a mutable borrow of anything.
+    NoLoan,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,8 +83,15 @@ pub enum Storage {
 }
 
 impl Variable {
-    /// Whether something can be changed through it.
+    /// Whether it, or something that it borrows, could change through its name.
     pub fn is_writable(&self) -> bool {
+        // A constant may hold a `&'static mut`, which is nobody's loan.
+        self.access != Mutability::Immutable
+            || (self.ty.may_hold_unique() && (self.holds == Holds::Anything || !self.active))
+    }
+
+    /// The same, where a constant of unknown type is given the benefit of the doubt.
+    pub fn is_likely_writable(&self) -> bool {
         self.access == Mutability::Mutable
             || (self.ty.may_hold_unique()
                 && (self.active || !self.lenders.is_empty() || self.ty != Ty::Unknown))
@@ -83,7 +101,7 @@ impl Variable {
 impl Lowerer<'_> {
     /// The variable that `name` means here.
     pub(super) fn resolve(&self, name: &Ident) -> Option<VariableId> {
-        let candidates = self.visible.get(&name.to_string())?;
+        let candidates = self.visible.get(&syntax::spelling(name))?;
         // A `macro_rules!` can bring together two variables that only hygiene tells apart.
         let same_hygiene = |id: &&VariableId| {
             syntax::hygiene(self.variables[**id].name.span()) == syntax::hygiene(name.span())
@@ -104,14 +122,14 @@ impl Lowerer<'_> {
         let result = inside(self);
         for id in self.declared.split_off(outer) {
             self.visible
-                .get_mut(&self.variables[id].name.to_string())
+                .get_mut(&syntax::spelling(&self.variables[id].name))
                 .and_then(Vec::pop);
         }
         result
     }
 
     pub(super) fn introduce(&mut self, variable: Variable) -> VariableId {
-        let name = variable.name.to_string();
+        let name = syntax::spelling(&variable.name);
         let id = self.variables.push(variable);
         self.visible.entry(name).or_default().push(id);
         self.declared.push(id);
@@ -181,6 +199,8 @@ impl Lowerer<'_> {
             surely_active: initial.surely_active || is_canonical,
             block: self.builder.block(),
             lenders: Vec::new(),
+            holds: Holds::Anything,
+            text: Text::Nothing,
             lasting: initial
                 .lasting
                 .filter(|_| access == Mutability::Immutable && matches!(initial.ty, Ty::Shared(_))),

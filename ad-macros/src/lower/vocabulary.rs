@@ -2,6 +2,9 @@
 //!
 //! A method that is missing here still works, through its rule in the runtime.
 
+use proc_macro2::TokenStream;
+use quote::quote;
+
 use super::hiding::Family;
 
 fn listed(list: &str, name: &str) -> bool {
@@ -51,6 +54,17 @@ pub fn only_reads(name: &str) -> bool {
              chunks chunks_exact windows total_cmp partial_cmp cmp unwrap expect unwrap_or sin_cos dot norm \
              norm_squared sum product nrows ncols shape transpose row column map zip enumerate rev copied cloned \
              fold collect count values keys partition_point",
+            name,
+        )
+}
+
+/// Those that [only read](only_reads) and are given this many floats or closures.
+pub fn reads_with_floats(name: &str, arity: usize) -> bool {
+    float_method_arity(name) == Some(arity)
+        || name.starts_with("is_")
+        || listed(
+            "contains total_cmp partial_cmp cmp unwrap_or dot map zip fold partition_point expect \
+             chunks chunks_exact windows split_at row column",
             name,
         )
 }
@@ -148,6 +162,33 @@ pub fn is_method_by_path(of: &str, name: &str) -> bool {
         .any(|(types, names)| listed(types, of) && listed(names, name))
 }
 
+/// The full path of a type or trait that [`is_method_by_path`] knows.
+pub fn standard_path(of: &str) -> Option<TokenStream> {
+    Some(match of {
+        "Clone" => quote!(::core::clone::Clone),
+        "Rc" => quote!(::std::rc::Rc),
+        "Arc" => quote!(::std::sync::Arc),
+        "ToOwned" => quote!(::std::borrow::ToOwned),
+        "Vec" => quote!(::std::vec::Vec),
+        "Option" => quote!(::core::option::Option),
+        "IntoIterator" => quote!(::core::iter::IntoIterator),
+        // `Result` is often an alias.
+        _ => return None,
+    })
+}
+
+/// The end of the full name of one of the float traits that the rules follow.
+pub fn float_trait(of: &str) -> Option<&'static str> {
+    Some(match of {
+        "Float" => "num_traits::float::Float",
+        "FloatCore" => "num_traits::float::FloatCore",
+        "Real" => "num_traits::real::Real",
+        "RealField" => "simba::scalar::real::RealField",
+        "ComplexField" => "simba::scalar::complex::ComplexField",
+        _ => return None,
+    })
+}
+
 /// Methods whose result type is inferred from its use, or named by their only generic argument.
 pub fn infers_result(name: &str) -> bool {
     listed(
@@ -188,6 +229,16 @@ pub fn reports(name: &str) -> bool {
     listed("ok_or ok_or_else map_err expect context with_context", name)
 }
 
+/// Methods of a `Result` that return its error.
+pub fn gives_error(name: &str) -> bool {
+    listed("err unwrap_err expect_err", name)
+}
+
+/// Methods of a `Result` that give its error to their first closure, for a value.
+pub fn handles_error(name: &str) -> bool {
+    listed("unwrap_or_else or_else map_or_else", name)
+}
+
 /// Ways to write through a shared reference, which no shadow would see.
 pub fn writes_through_shared(name: &str) -> bool {
     listed(
@@ -208,6 +259,15 @@ pub fn is_printing_macro(name: &str) -> bool {
          anyhow assert_relative_eq assert_abs_diff_eq",
             name,
         )
+}
+
+/// The standard macros that are written as statements, and are expressions all the same.
+pub fn is_standard_statement(name: &str) -> bool {
+    listed(
+        "print println eprint eprintln dbg assert assert_eq assert_ne \
+         debug_assert debug_assert_eq debug_assert_ne",
+        name,
+    )
 }
 
 /// Whether the name is that of a method of floats, sequences or iterators.
@@ -264,17 +324,6 @@ pub fn keeps_text(name: &str) -> bool {
 /// Methods of a `String` or a writer whose result does not hold its text.
 pub fn ignores_text(name: &str) -> bool {
     name.starts_with("write") || listed("len is_empty flush push push_str clear", name)
-}
-
-/// Methods that by convention take `&self`, of those that [only read](only_reads).
-pub fn only_borrows(name: &str) -> bool {
-    let is_query = name.starts_with("is_")
-        && !name.ends_with("_and")
-        && !name.ends_with("_or")
-        && !name.starts_with("is_sorted");
-    is_query
-        || name.starts_with("to_")
-        || listed("get contains contains_key first norm dot len", name)
 }
 
 pub fn is_cell(name: &str) -> bool {

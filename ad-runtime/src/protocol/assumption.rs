@@ -1,10 +1,11 @@
 //! Checks of what the macro assumes from a name alone, where it leaves code as it is written.
 
 use super::primitive::Discrete;
+use crate::workspace::Workspace;
 
 #[diagnostic::on_unimplemented(
     message = "this is taken to return nothing, so the derivative of its `{Self}` would be lost",
-    note = "only the standard `drop` and the macros that log have no result; give yours another name"
+    note = "macros that print, log or assert have no result; give yours another name"
 )]
 pub trait NoResult {}
 
@@ -59,19 +60,92 @@ pub fn observing<Y>(code: impl Observing<Y>) -> Y {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "cannot differentiate this update: one side changes a variable that the other reads",
-    note = "which side runs first depends on the types; compute the subscript and the right side with `let`, in the order that you mean"
+    message = "this is taken for a decision, so the derivative of its `{Self}` would be lost",
+    note = "if a closure computes a number, write its result type, as in `|t| -> f64 {{ .. }}`"
 )]
-pub trait RightSideFirst {}
+pub trait Decision {}
 
-macro_rules! right_side_first {
-    ($($primitive:ty)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl RightSideFirst for (&$primitive, &$primitive) {}
-    )*};
-}
-right_side_first!(f32 f64 bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+#[diagnostic::do_not_recommend]
+impl Decision for bool {}
+#[diagnostic::do_not_recommend]
+impl Decision for std::cmp::Ordering {}
+#[diagnostic::do_not_recommend]
+impl Decision for () {}
 
-/// The two sides of a `+=` or one of its relatives.
+/// The result of a predicate that captures an active value.
 #[inline]
-pub fn right_side_first(_: impl RightSideFirst) {}
+pub fn decision<T: Decision>(result: T) -> T {
+    result
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this is taken for a key to sort by, so the derivative of its `{Self}` would be lost",
+    note = "give a method that computes with this closure a name that does not end in `_key`"
+)]
+pub trait Rank {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Ord> Rank for T {}
+
+/// The result of a key function that captures an active value. No float is `Ord`.
+#[inline]
+pub fn rank<T: Rank>(key: T) -> T {
+    key
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this is taken for a message, so the derivative of its `{Self}` would be lost",
+    note = "only `format!` and `anyhow!` make one; give your macro another name"
+)]
+pub trait Message {}
+
+#[diagnostic::do_not_recommend]
+impl<T: std::ops::Deref<Target: std::fmt::Display>> Message for T {}
+
+#[inline]
+pub fn message<T: Message>(message: T) -> T {
+    message
+}
+
+#[inline]
+pub fn address<T>(variable: &T) -> usize {
+    std::ptr::from_ref(variable).addr()
+}
+
+#[inline]
+#[track_caller]
+pub fn not_rebound(is_same: bool, name: &str) {
+    assert!(
+        is_same,
+        "cannot differentiate around `{name}!`, which declares a variable again; \
+         write that `let` outside the macro"
+    );
+}
+
+/// `function` was called by the path of a trait that is named like one of a library's.
+#[inline]
+#[track_caller]
+pub fn assert_library_function<F>(_: &F, ending: &str) {
+    let name = std::any::type_name::<F>();
+    assert!(
+        name.ends_with(ending),
+        "`{name}` is named like a function of a library, and has no derivative of its own; \
+         give the trait another name, and put #[differentiate] on it"
+    );
+}
+
+/// `value` was computed from text that may show an active value.
+#[inline]
+#[track_caller]
+pub fn not_from_text<T: ?Sized>(_: &T, ws: &Workspace) {
+    let is_float = |name: &str| {
+        let mut words = name.split(|letter: char| !letter.is_alphanumeric());
+        // What a `Result` holds is checked when it is taken out.
+        !name.starts_with("core::result::") && words.any(|word| word == "f64" || word == "f32")
+    };
+    assert!(
+        !ws.has_made_text() || !is_float(std::any::type_name::<T>()),
+        "this float comes from text that may show a differentiated value, and would lose its \
+         derivative; pass the float itself, or write `stop_gradient(value)` into the text"
+    );
+}

@@ -65,7 +65,10 @@ pub mod prelude {
     pub use super::vec::{NestedVecRules as _, VecQueries as _, VecRules as _};
     pub use crate::entry::hidden::OtherCallee as _;
     pub use crate::protocol::decoy::Unsuspected as _;
-    pub use crate::protocol::{OtherReceiver as _, Receive as _, ReceiveValue as _};
+    pub use crate::protocol::{
+        CopyEarly as _, LeaveInPlace as _, OfOtherTypes as _, OfPrimitives as _, OtherOwner as _,
+        OtherReceiver as _, Receive as _, ReceiveValue as _,
+    };
     pub use crate::shadow::{
         ProbeFailure as _, ProbeForeign as _, ProbeOneForeign as _, ProbeResult as _,
         ProbeSuccess as _, ProbeTwoForeign as _,

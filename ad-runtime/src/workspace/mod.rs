@@ -47,6 +47,8 @@ pub struct Workspace {
     /// Which direction's derivative is being read out, in a mode that has several.
     pub(crate) direction: Cell<usize>,
     records: bool,
+    /// Whether an active value has been written into text that may leave its function.
+    has_made_text: Cell<bool>,
 }
 
 /// How far each part of a workspace was filled.
@@ -70,6 +72,7 @@ impl Workspace {
             owned: Belongings::default(),
             direction: Cell::new(0),
             records: M::RECORDS,
+            has_made_text: Cell::new(false),
         }
     }
 
@@ -77,6 +80,16 @@ impl Workspace {
     #[inline]
     pub fn records(&self) -> bool {
         self.records
+    }
+
+    #[inline]
+    pub fn note_text(&self) {
+        self.has_made_text.set(true);
+    }
+
+    #[inline]
+    pub(crate) fn has_made_text(&self) -> bool {
+        self.has_made_text.get()
     }
 
     /// About how many words are in use.

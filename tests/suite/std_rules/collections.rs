@@ -6,7 +6,7 @@ use ad_runtime::differentiate;
 
 use super::mix;
 
-check!(
+crate::support::check!(
     deque_edits,
     sliding_window,
     deque_ends,

@@ -6,7 +6,7 @@ use ad_runtime::differentiate;
 
 use super::mix;
 
-check!(
+crate::support::check!(
     totals,
     fallible_totals,
     picks,

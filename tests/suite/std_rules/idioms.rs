@@ -6,7 +6,7 @@ use ad_runtime::{Differentiable, differentiate};
 
 use super::mix;
 
-check!(
+crate::support::check!(
     captured_receivers,
     running_best,
     paths_as_callbacks,

@@ -8,7 +8,7 @@ use ad_runtime::{Differentiable, differentiate};
 
 use super::mix;
 
-check!(
+crate::support::check!(
     literals,
     pushed,
     best_so_far,

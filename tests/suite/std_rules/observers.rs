@@ -4,7 +4,7 @@ use ad_runtime::{Differentiable, differentiate};
 
 use super::mix;
 
-check!(call_methods, call_closures);
+crate::support::check!(call_methods, call_closures);
 
 #[derive(Differentiable)]
 struct Target(f64);

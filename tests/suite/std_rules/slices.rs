@@ -4,7 +4,7 @@ use ad_runtime::differentiate;
 
 use super::mix;
 
-check!(
+crate::support::check!(
     elements,
     parts,
     chunks_as_arrays,

@@ -7,7 +7,7 @@ use ad_runtime::{Differentiable, differentiate};
 
 use super::mix;
 
-check!(
+crate::support::check!(
     arrays,
     boxes,
     shared,

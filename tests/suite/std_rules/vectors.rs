@@ -4,7 +4,7 @@ use ad_runtime::differentiate;
 
 use super::mix;
 
-check!(
+crate::support::check!(
     from_the_back,
     grows_past_its_block,
     reuses_slots,

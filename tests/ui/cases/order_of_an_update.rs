@@ -18,10 +18,15 @@ fn advance(cursor: &mut usize) -> usize {
     *cursor - 1
 }
 
+#[differentiate(wrt(masses))]
+fn slot<'a>(masses: &'a mut [Mass; 2], cursor: &mut usize) -> &'a mut Mass {
+    &mut masses[advance(cursor)]
+}
+
 #[differentiate]
 fn merged(mut masses: [Mass; 2]) -> f64 {
     let (original, mut cursor) = (masses, 0);
-    masses[advance(&mut cursor)] += original[advance(&mut cursor)];
+    *slot(&mut masses, &mut cursor) += original[advance(&mut cursor)];
     masses[0].0
 }
 

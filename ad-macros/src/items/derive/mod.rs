@@ -14,9 +14,10 @@ mod tangent;
 mod vet;
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 
-use crate::names;
+use super::inherent;
+use crate::names::{self, Blanket};
 use model::{Field, Model};
 
 pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
@@ -26,11 +27,17 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
         let constant = constant(&model);
         return Ok(quote!(#deref #constant));
     }
-    let dropping = dropping::check(&model);
+    let mut checks = dropping::check(&model).into_token_stream();
+    checks.extend(inherent::report(
+        &model.ty,
+        &model.generics,
+        Blanket::OfValues,
+        &[],
+    ));
     if model.active_fields().any(Field::holds_trait_object) {
         let (proofs, shadow) = (vet::fields(&mut model), shadow::items(&model));
         let floats = tangent::floats_beside_trait_objects(model);
-        return Ok(quote!(#deref const _: () = { #dropping #proofs #shadow #floats };));
+        return Ok(quote!(#deref const _: () = { #checks #proofs #shadow #floats };));
     }
     let declaration = tangent::declaration(&model);
     let proofs = vet::fields(&mut model);
@@ -40,7 +47,7 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
     Ok(quote! {
         #declaration
         #deref
-        const _: () = { #dropping #proofs #tangent #shadow #boundary };
+        const _: () = { #checks #proofs #tangent #shadow #boundary };
     })
 }
 

@@ -41,6 +41,11 @@ impl<I: Iterator, K: Adapt<I::Item>> Iterator for Adapted<I, K> {
     }
 
     #[inline]
+    fn fold<T, F: FnMut(T, K::Output) -> T>(mut self, initial: T, mut step: F) -> T {
+        (self.0).fold(initial, |total, item| step(total, self.1.apply(item)))
+    }
+
+    #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         self.0.size_hint()
     }
@@ -214,6 +219,11 @@ impl<I: Iterator<Item = (V, S)>, V, S, P: FnMut(&V) -> bool> Iterator for Filter
     #[inline]
     fn next(&mut self) -> Option<(V, S)> {
         self.0.find(|(value, _)| (self.1)(value))
+    }
+
+    #[inline]
+    fn fold<T, F: FnMut(T, (V, S)) -> T>(mut self, initial: T, step: F) -> T {
+        (self.0.filter(|(value, _)| (self.1)(value))).fold(initial, step)
     }
 
     #[inline]

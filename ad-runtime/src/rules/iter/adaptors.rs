@@ -2,13 +2,14 @@
 
 use std::iter::{
     Chain, Cycle, Enumerate, FilterMap, Flatten, Fuse, MapWhile, Peekable, Rev, Skip, SkipWhile,
-    StepBy, Take, TakeWhile, Zip,
+    StepBy, Take, TakeWhile,
 };
 use std::marker::PhantomData;
 
 use super::adapt::*;
 use super::consumers::{One, one};
 use super::source::Source;
+use super::zip::Zipping;
 use super::{Flow, ItemShadow, Iterate, Stream, Streaming, Tracked};
 use crate::rules::support::*;
 
@@ -126,7 +127,7 @@ impl<I: Iterator> I {
         other: U,
         call: Call<M, (Flow<A>, Raw<S>)>,
     ) -> (
-        Stream<Adapted<Zip<<I as Tracked<A>>::Items, S::Items>, Zipped>>,
+        Stream<Adapted<Zipping<<I as Tracked<A>>::Items, S::Items>, Zipped>>,
         Streaming,
         ToLast<S::Back, 2>,
     )
@@ -135,7 +136,10 @@ impl<I: Iterator> I {
     {
         let (other, back) = call.shadows.1.0.iterate(other, call.cx);
         (
-            Stream(Adapted(self.__items(call.shadows.0).zip(other), Zipped)),
+            Stream(Adapted(
+                Zipping(self.__items(call.shadows.0), other),
+                Zipped,
+            )),
             Streaming,
             ToLast(back),
         )

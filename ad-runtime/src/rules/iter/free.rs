@@ -1,10 +1,11 @@
 //! The functions of `std::iter`.
 
-use std::iter::{self, FromFn, Once, Repeat, RepeatN, Zip};
+use std::iter::{self, FromFn, Once, Repeat, RepeatN};
 
 use super::adapt::{Adapt, Adapted, Made, Zipped, made, payload};
 use super::located::{Always, Located};
 use super::source::{CloneOf, Late, Slot, Source};
+use super::zip::Zipping;
 use super::{Iterate, Stream, Streaming};
 use crate::rules::clone::check_clone;
 use crate::rules::support::*;
@@ -17,7 +18,7 @@ impl Free {
         second: V,
         call: Call<M, (Raw<S>, Raw<T>)>,
     ) -> (
-        Stream<Adapted<Zip<S::Items, T::Items>, Zipped>>,
+        Stream<Adapted<Zipping<S::Items, T::Items>, Zipped>>,
         Streaming,
         Then<Each<(S::Back, T::Back)>, Nothing<(), ((), ())>>,
     ) {
@@ -25,7 +26,7 @@ impl Free {
             call.shadows.0.0.iterate(first, call.cx),
             call.shadows.1.0.iterate(second, call.cx),
         );
-        let items = Adapted(first.0.zip(second.0), Zipped);
+        let items = Adapted(Zipping(first.0, second.0), Zipped);
         (
             Stream(items),
             Streaming,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::marker::PhantomData;
 
 use super::source::{Late, Pulled, Slot, Source};
-use super::{Flow, ItemShadow, Iterate, Tracked};
+use super::{Flow, Folded, ItemShadow, Iterate, Tracked};
 use crate::number::Number;
 use crate::rules::float::Float;
 use crate::rules::support::*;
@@ -76,7 +76,7 @@ impl<How, V, S: Source, Y: Consume<How, V, S, M>, M> Gather<How, V, S, Y, M> for
 
     #[inline]
     fn gather(items: impl Iterator<Item = (V, S)>, cx: Cx<M>) -> (Y, Y::Shadow, Y::Pullback) {
-        Y::__consume(items, cx)
+        Y::__consume(Folded::new(items), cx)
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! The value of an active iterator is a [`Stream`]: a real iterator over `(value, source)` pairs,
 //! where the [`Source`] says how to find the item's shadow. Adaptors such as `rev`, `skip` and
-//! `zip` are therefore std's own, with std's laziness and order:
+//! `chain` are therefore std's own, with std's laziness and order:
 //!
 //! ```text
 //! x.iter().zip(data).rev()    yields    ((&x[i], &data[i]), (Slot(address of x[i]), Given(Inert)))
@@ -23,6 +23,7 @@ mod located;
 mod source;
 mod sources;
 mod user;
+mod zip;
 
 use std::iter::Peekable;
 
@@ -42,6 +43,7 @@ pub use sources::{
     Walk, walk,
 };
 pub use user::gathering;
+pub use zip::Folded;
 
 use super::support::*;
 use adapt::Unsourced;

@@ -1,0 +1,130 @@
+//! Temporaries are dropped where the plain call drops them.
+
+use std::cell::{Cell, RefCell};
+
+use ad_runtime::{Differentiable, differentiate};
+
+crate::support::check!(
+    in_literals,
+    in_patterns,
+    beside_a_borrow,
+    in_scrutinees,
+    of_constants,
+    beside_later_operands
+);
+
+#[derive(Differentiable)]
+struct Pair {
+    first: f64,
+    second: f64,
+}
+
+type Weights = RefCell<Vec<f64>>;
+
+/// Panics if a guard is still alive.
+fn bump(weights: &Weights) {
+    weights.borrow_mut()[0] += 0.25;
+}
+
+#[differentiate]
+fn in_literals(x: &[f64]) -> f64 {
+    let weights = Weights::new(vec![1.0]);
+    let pair = Pair {
+        first: weights.borrow()[0] * x[0],
+        second: x[1],
+    };
+    bump(&weights);
+    let tuple = (weights.borrow()[0] * x[2], 1.0);
+    bump(&weights);
+    let list = vec![weights.borrow()[0] * x[3]];
+    bump(&weights);
+    let some = Some(weights.borrow()[0] * x[4]);
+    bump(&weights);
+    pair.first * pair.second * tuple.0 * list[0] * some.unwrap()
+}
+
+#[differentiate]
+fn in_patterns(x: &[f64]) -> f64 {
+    let weights = Weights::new(vec![1.0]);
+    let (a, b) = (weights.borrow()[0] * x[0], x[1]);
+    bump(&weights);
+    let Some(c) = x.get(weights.borrow().len()) else {
+        return 0.0;
+    };
+    bump(&weights);
+    let (d, e) = (weights.borrow()[0], x[2]);
+    bump(&weights);
+    a * b * c * d * e
+}
+
+#[differentiate]
+fn beside_a_borrow(x: &[f64]) -> f64 {
+    let weights = Weights::new(vec![1.0]);
+    let borrowed = &(weights.borrow()[0] * x[0]);
+    bump(&weights);
+    let both = (&x.to_vec(), weights.borrow()[0] * x[1]);
+    bump(&weights);
+    borrowed * both.0[2] * both.1
+}
+
+#[differentiate]
+fn in_scrutinees(x: &[f64]) -> f64 {
+    let weights = Weights::new(vec![1.0]);
+    let first = match x.get(weights.borrow().len()) {
+        Some(v) => v * v,
+        None => 0.0,
+    };
+    bump(&weights);
+    if let Some(v) = x.get(9 * weights.borrow().len()) {
+        *v
+    } else {
+        bump(&weights);
+        first * x[0]
+    }
+}
+
+#[differentiate]
+fn of_constants(x: &[f64]) -> f64 {
+    let weights = Weights::new(vec![1.0]);
+    let weight = weights.borrow()[0];
+    bump(&weights);
+    let count = weights.borrow().iter().count() as f64;
+    bump(&weights);
+    weight * count * x[0] * x[1]
+}
+
+/// Counts itself in the cell for as long as it lives.
+struct Guard<'a>(&'a Cell<f64>);
+
+fn guard(alive: &Cell<f64>) -> Guard<'_> {
+    alive.set(alive.get() + 1.0);
+    Guard(alive)
+}
+
+impl Guard<'_> {
+    fn weight(&self) -> f64 {
+        self.0.get()
+    }
+
+    fn index(&self) -> usize {
+        self.0.get() as usize
+    }
+}
+
+impl Drop for Guard<'_> {
+    fn drop(&mut self) {
+        self.0.set(self.0.get() - 1.0);
+    }
+}
+
+fn weight_of(guard: &Guard<'_>) -> f64 {
+    guard.weight()
+}
+
+#[differentiate]
+fn beside_later_operands(x: &[f64]) -> f64 {
+    let alive = &Cell::new(0.0);
+    let first = guard(alive).weight() * x[0] + weight_of(&guard(alive)) * x[1] + alive.get() * x[2];
+    let second = x[guard(alive).index()] * (2.0 * guard(alive).weight()).sin() * alive.get();
+    first * second + alive.get()
+}
