@@ -8,49 +8,17 @@
 //! and the first round to learn nothing new gives the graph. This is the forward half of activity
 //! analysis; `analysis::useful` is the backward half.
 
-mod aggregate;
-mod arguments;
-mod assign;
-mod branch;
-mod builder;
 mod call;
-mod chain;
-mod checkpoint;
-mod closure;
-mod closure_types;
-mod expression;
-mod facts;
-mod hiding;
-mod identity;
+mod checks;
+mod control;
+mod effects;
+mod expr;
 mod infer;
-mod join;
-mod loans;
-mod looping;
+mod iter;
 mod macros;
-mod mentions;
-mod method;
-mod mixed;
-mod observing;
-mod operand;
-mod operator;
-mod order;
-mod pattern;
-mod place;
-mod predicate;
-mod rebinding;
-mod showing;
-mod sources;
-mod spellings;
-mod stack;
-mod statement;
+mod state;
 mod syntax;
-mod temporaries;
-mod text;
-mod turbofish;
-mod unchecked;
-mod variables;
 mod vocabulary;
-mod writes;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -62,16 +30,16 @@ use syn::{Expr, ExprMethodCall};
 
 use crate::ir::{Graph, Input, Kind, Op, Repr, Table, Ty, ValueId, VariableId};
 use crate::source::{Role, Source};
-use builder::Builder;
-use facts::{Facts, Key};
-use operand::{Expect, Operand};
-use rebinding::Refutability;
-use variables::{Storage, Variable};
+use checks::rebinding::Refutability;
+use state::builder::Builder;
+use state::facts::{Facts, Key};
+use state::operand::{Expect, Operand};
+use state::variables::{Storage, Variable};
 
 pub fn lower(source: &Source) -> syn::Result<Graph> {
     syntax::check_nesting(source.body)?;
     let mut body = source.body.clone();
-    closure_types::write_closure_types(&mut body, &source.output);
+    infer::closure_types::write_closure_types(&mut body, &source.output);
     let source = &Source {
         body: &body,
         ..source.clone()

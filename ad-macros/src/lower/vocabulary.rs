@@ -5,7 +5,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::hiding::Family;
+use super::checks::hiding::Family;
 
 fn listed(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|word| word == name)

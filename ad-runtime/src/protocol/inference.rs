@@ -1,6 +1,6 @@
 //! Functions that do nothing but tell the type checker what generated code cannot spell out.
 
-use super::adaptor::Elements;
+use super::call::adaptor::Elements;
 use super::convert::IsConstant;
 use crate::number::Cotangent;
 use crate::shadow::{At, Inert, Shadow};

@@ -1,0 +1,455 @@
+//! Method calls.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Expr, ExprMethodCall};
+
+use super::arguments::as_closure;
+use super::closure::Arguments;
+use super::predicate::ClosureRole;
+use crate::ir::{Callee, End, Extent, Op, Passing, Pure, Repr, Ty};
+use crate::lower::checks::hiding::Lowered;
+use crate::lower::checks::observing::{checked_by, observing};
+use crate::lower::expr::place::Purpose;
+use crate::lower::infer::turbofish_type;
+use crate::lower::state::facts::{Fact, Key};
+use crate::lower::state::operand::{Expect, Operand};
+use crate::lower::state::variables::{Mutability, Origin};
+use crate::lower::syntax::{self, as_name, bare};
+use crate::lower::{Lowerer, vocabulary};
+
+impl Lowerer<'_> {
+    pub fn method_call(&mut self, expr: &Expr, call: &ExprMethodCall, expect: &Expect) -> Operand {
+        if let Some(result) = self
+            .consume_chain(call, expect)
+            .or_else(|| self.changing_search(call, expect))
+            .or_else(|| self.fold_from_back(call, expect))
+            .or_else(|| self.query(expr, call, expect))
+            .or_else(|| self.membership(call))
+            .or_else(|| self.float_into(call, expect))
+        {
+            return result;
+        }
+        let (method, ty) = (&call.method, self.type_of(expr));
+        let name = method.to_string();
+        let site = Key::of_site(method.span());
+        self.enter_site(site);
+        if let Some(Expr::Closure(handler)) = call
+            .args
+            .first()
+            .filter(|_| vocabulary::handles_error(&name))
+        {
+            self.facts
+                .learn(Key::of_site(handler.inputs_begin.span), Fact::HandlesError);
+        }
+        let callback = self.callback(call);
+        let mut exprs: Vec<&Expr> = call.args.iter().collect();
+        if let (Some(callback), Some(last)) = (&callback, exprs.last_mut()) {
+            *last = callback;
+        }
+
+        let receiver_type = self.type_of(&call.receiver);
+        let is_float_method = vocabulary::float_method_arity(&name) == Some(exprs.len());
+        let float = match receiver_type.peeled() {
+            float @ Ty::Float(_) if is_float_method => Some(float.clone()),
+            Ty::Scaled | Ty::Shifted
+                if is_float_method && name != "abs" && expect.ty.is_float() =>
+            {
+                Some(expect.ty.clone())
+            }
+            _ => None,
+        };
+        let mut lenders = if float.is_some() {
+            Vec::new()
+        } else {
+            self.lenders(expr)
+        };
+        let mut operands = match float {
+            Some(float) => {
+                let all: Vec<&Expr> = std::iter::once(&*call.receiver).chain(exprs).collect();
+                let mut operands = self.operands(&all, |index| {
+                    Expect::of(if name == "powi" && index == 1 {
+                        Ty::Int
+                    } else {
+                        float.clone()
+                    })
+                });
+                if let Some(result) =
+                    self.float_rule(method, &mut operands, |tokens| method_tokens(call, tokens))
+                {
+                    return result;
+                }
+                operands
+            }
+            None => self.receiver_and_arguments(call, &exprs, &receiver_type, expect),
+        };
+        if !operands.iter().any(|operand| self.is_active(operand)) {
+            if ty == Ty::Int && operands[0].ty == Ty::Int {
+                return self.constant_operation(
+                    Pure::Method(method.clone()),
+                    operands,
+                    ty,
+                    method.span(),
+                );
+            }
+            let tokens = method_tokens(
+                call,
+                &operands
+                    .iter()
+                    .map(|operand| &operand.tokens)
+                    .collect::<Vec<_>>(),
+            );
+            return self.hold(Operand::constant(tokens, ty, method.span()), expect);
+        }
+        if let Some(id) = as_name(&call.receiver).and_then(|name| self.resolve(name))
+            && name == "push"
+        {
+            if let [_, pushed] = &operands[..]
+                && matches!(pushed.ty, Ty::Float(_))
+            {
+                self.facts
+                    .learn_element(self.variables[id].key, pushed.ty.clone());
+            }
+            self.push_mixed(id, &mut operands);
+        }
+        if let ([_, initial, _], "fold" | "try_fold") = (&mut operands[..], name.as_str()) {
+            *initial = self.made_canonical(initial.clone());
+        }
+        let result_infers = vocabulary::infers_result(&name)
+            || (call.turbofish.is_none() && name.starts_with("as_view"));
+        let generics = call
+            .turbofish
+            .iter()
+            .flat_map(|turbofish| &turbofish.args)
+            .filter(|_| !result_infers);
+        let passing = self.passing(&call.receiver, &name, &operands);
+        let has_slot = vocabulary::changes_receiver(&name) && self.is_active(&operands[0]);
+        let is_lent = passing == Passing::Asked
+            && self.is_temporary(&call.receiver)
+            && !matches!(bare(&call.receiver), Expr::Path(_) | Expr::Reference(_))
+            && !vocabulary::only_reads(&name)
+            && !has_slot;
+        let callee = Callee::Method {
+            name: method.clone(),
+            turbofish: generics.map(ToTokens::to_token_stream).collect(),
+            result_infers,
+            by_path: None,
+            passing,
+            is_lent,
+            may_be_hidden: is_float_method && !is_computed(&call.receiver),
+            offered: self.offer_to_method(call, site, &mut lenders),
+        };
+        let mut op = self.twin_call(callee, &operands, site, &lenders, method.span());
+        if let (Op::Call(twin), Some(id)) = (&mut op, self.root_variable(&call.receiver)) {
+            twin.reads_only &= !self.variables[id].is_writable() || self.takes_a_copy(call);
+        }
+        let mut result = self.traced(op, ty, expect, method.span());
+        result.surely_active =
+            self.is_active(&result) && operands[0].surely_active && result.ty != Ty::Unknown;
+        match (
+            turbofish_type(call).filter(|_| result_infers),
+            name.as_str(),
+        ) {
+            (Some(written), "sum" | "product" | "collect") => self.hold(
+                result,
+                &Expect {
+                    ty: Ty::Unknown,
+                    written: Some(written.clone()),
+                },
+            ),
+            (Some(written), "parse") => {
+                let written = Some(syn::parse_quote!(::core::result::Result<#written, _>));
+                self.hold(
+                    result,
+                    &Expect {
+                        ty: Ty::Unknown,
+                        written,
+                    },
+                )
+            }
+            _ => result,
+        }
+    }
+
+    /// Asking a twin spells out all three ways to pass a receiver, and a closure would capture it
+    /// by the strongest, dead code or not. So for a captured one the macro must choose.
+    fn passing(&self, receiver: &Expr, name: &str, operands: &[Operand]) -> Passing {
+        // What a local map holds may not be inferred until its entry is filled.
+        if name == "entry" && !matches!(bare(receiver), Expr::Field(_)) {
+            return Passing::Direct;
+        }
+        let root = self.root_variable(receiver).map(|id| &self.variables[id]);
+        // What `differentiable!` captures is no variable of its body, and can only be shared.
+        let base = std::iter::successors(Some(receiver), |place| syntax::place_base(place)).last();
+        let is_users = |name: &syn::Ident| {
+            syntax::hygiene(name.span()) != syntax::hygiene(proc_macro2::Span::mixed_site())
+        };
+        if root.is_none() && base.and_then(as_name).is_some_and(is_users) {
+            return Passing::Shared;
+        }
+        let Some(root) =
+            root.filter(|root| self.builder.graph.depth > 0 && root.origin != Origin::Local)
+        else {
+            return if vocabulary::is_standard(name) {
+                Passing::Standard
+            } else {
+                Passing::Asked
+            };
+        };
+        let may_change = root.access == Mutability::Mutable
+            || matches!(root.ty, Ty::Unique(_))
+            || !root.lenders.is_empty();
+        let may_consume = name.starts_with("into")
+            || (as_name(receiver).is_some() && vocabulary::consumes_receiver(name));
+        // A field of a captured value may be a constant, whose method has no twin to ask.
+        let field = match bare(receiver) {
+            Expr::Field(field) => field.member.to_token_stream().to_string(),
+            _ => String::new(),
+        };
+        if may_consume || operands.iter().any(|operand| operand.surely_active) {
+            Passing::Direct
+        } else if !may_change
+            || vocabulary::only_reads(name)
+            || self.only_shares && !field.is_empty()
+        {
+            Passing::Shared
+        } else if vocabulary::changes_receiver(name) || field.contains("rng") {
+            Passing::Unique
+        } else {
+            Passing::Direct
+        }
+    }
+
+    fn is_declared_mutable(&self, place: &Expr) -> bool {
+        self.root_variable(place)
+            .map(|id| &self.variables[id])
+            .is_some_and(|root| {
+                root.access == Mutability::Mutable || matches!(root.ty, Ty::Unique(_))
+            })
+    }
+
+    fn is_temporary(&self, expr: &Expr) -> bool {
+        syntax::place_base(expr).is_none() && self.root_variable(expr).is_none()
+    }
+
+    fn receiver_and_arguments(
+        &mut self,
+        call: &ExprMethodCall,
+        exprs: &[&Expr],
+        receiver_type: &Ty,
+        expect: &Expect,
+    ) -> Vec<Operand> {
+        let name = call.method.to_string();
+        let role = ClosureRole::in_method(call, receiver_type, expect);
+        if matches!(receiver_type, Ty::Vec(_)) && (name == "push" || name == "iter_mut") {
+            self.note_needs_mut(&call.receiver);
+        }
+        // Only `IndexMut` gives a part that can be changed, as a call without a result surely does.
+        let changes_a_part = matches!(bare(&call.receiver), Expr::Index(_))
+            && *receiver_type == Ty::Unknown
+            && (vocabulary::changes_slice(&name)
+                || std::ptr::eq(call, self.discarded) && self.is_declared_mutable(&call.receiver));
+        let purpose = if changes_a_part
+            || self.is_temporary(&call.receiver) && vocabulary::changes_receiver(&name)
+        {
+            Purpose::Write
+        } else {
+            Purpose::Read
+        };
+        let is_copied = receiver_type.is_primitive()
+            || vocabulary::float_method_arity(&name) == Some(exprs.len());
+        let is_changed_later = is_copied
+            && self.root_variable(&call.receiver).is_some_and(|id| {
+                let changes = |expr: &&Expr| match receiver_type.is_primitive() {
+                    true => self.changed_by(expr).contains(&id),
+                    false => self.likely_writes(expr).contains(&id),
+                };
+                exprs
+                    .iter()
+                    .filter(|expr| as_closure(expr).is_none())
+                    .any(changes)
+            });
+        // Only a receiver that is copied can be changed by an argument.
+        let early = (is_changed_later || *receiver_type == Ty::Int).then(|| {
+            let operand = self.expr(&call.receiver, &Expect::any());
+            if is_changed_later {
+                self.hold(operand, &Expect::any())
+            } else {
+                operand
+            }
+        });
+        let place = early.is_none().then(|| self.place(&call.receiver, purpose));
+        let guard = (place.as_ref()).and_then(|place| self.guard_receiver(place, exprs));
+        if let Some(id) = place.as_ref().and_then(|place| place.variable)
+            && (*receiver_type == Ty::Unknown || !vocabulary::only_reads(&name))
+        {
+            self.note_addressed(id);
+        }
+        if let Some(place) = place.as_ref().filter(|place| place.access.is_some()) {
+            self.guard_against_hiding(call, &place.tokens, Lowered::AsTwin);
+            if *receiver_type.peeled() == Ty::Unknown {
+                self.guard_against_inherent(&call.method, &place.tokens, Lowered::AsTwin);
+            }
+        }
+        let is_active = place.as_ref().is_some_and(|place| place.access.is_some())
+            || early
+                .as_ref()
+                .is_some_and(|operand| self.is_active(operand));
+        let hints = Arguments::Inferred(match (receiver_type.peeled(), name.as_str()) {
+            (Ty::Option(payload), "map" | "and_then" | "map_or") | (Ty::Array(payload), "map") => {
+                vec![(**payload).clone()]
+            }
+            _ => Vec::new(),
+        });
+        let arguments = self.reporting_if(vocabulary::reports(&name), |this| {
+            this.arguments(exprs, is_active, role, &hints)
+        });
+        self.release_receiver(guard);
+        if !self.takes_a_copy(call) {
+            self.note_lent(&call.receiver, Extent::Anything);
+        }
+        let receiver = early.or_else(|| {
+            let place = place?;
+            let value = self.access(&place, End::Receiver);
+            Some(Operand {
+                value,
+                lasting: place.lasting,
+                surely_active: place.surely_active,
+                ..Operand::constant(place.tokens, place.ty, place.span)
+            })
+        });
+        receiver.into_iter().chain(arguments).collect()
+    }
+
+    /// The last argument as a closure, if it names a function that a standard method will call.
+    pub fn callback(&mut self, call: &ExprMethodCall) -> Option<std::rc::Rc<Expr>> {
+        let (name, last) = (call.method.to_string(), call.args.last()?);
+        let inner = if let Expr::Reference(reference) = bare(last) {
+            &reference.expr
+        } else {
+            last
+        };
+        let is_active_closure = self.root_variable(inner).is_some_and(|id| {
+            self.variables[id].origin == Origin::Closure && self.variables[id].active
+        });
+        let arity = vocabulary::callback_arity(&name)
+            .or(vocabulary::predicate_arity(&name).filter(|_| is_active_closure))?;
+        let is_other_variable = self.root_variable(inner).is_some_and(|id| {
+            let variable = &self.variables[id];
+            variable.origin != Origin::Closure
+                && !matches!(
+                    name.as_str(),
+                    "map" | "for_each" | "fold" | "flat_map" | "filter_map"
+                )
+        });
+        (matches!(bare(inner), Expr::Path(_)) && !is_other_variable)
+            .then(|| self.wrapped_in_closure(inner, arity))
+    }
+
+    /// `contains` on a range or a constant, which only compares.
+    fn membership(&mut self, call: &ExprMethodCall) -> Option<Operand> {
+        let method = &call.method;
+        if method != "contains" || call.args.len() != 1 {
+            return None;
+        }
+        let (receiver, item) = (bare(&call.receiver), &call.args[0]);
+        let expression = match receiver {
+            Expr::Range(range) => {
+                let ends = range.start.iter().chain(&range.end).map(|end| &**end);
+                let exprs: Vec<&Expr> = ends.chain([item]).collect();
+                let operands = self.operands(&exprs, |_| Expect::any());
+                let mut tokens = operands.iter().map(|operand| &operand.tokens);
+                let [start, end] =
+                    [&range.start, &range.end].map(|end| end.as_ref().and_then(|_| tokens.next()));
+                let limits = range.limits;
+                quote!((#start #limits #end).#method(#(#tokens)*))
+            }
+            _ if self.must_take_apart(receiver) || !self.changed_by(item).is_empty() => {
+                return None;
+            }
+            _ => {
+                let receiver = self.place(receiver, Purpose::Read).tokens;
+                let item = self.expr(item, &Expect::any()).tokens;
+                quote!(::core::convert::identity::<bool>((&#receiver).#method(#item)))
+            }
+        };
+        let answer = (Repr::Constant, Ty::Bool);
+        Some(self.computed(Op::Plain, answer, &expression, method.span()))
+    }
+
+    /// `x.into()` from one float to another, either of which may be generic.
+    fn float_into(&mut self, call: &ExprMethodCall, expect: &Expect) -> Option<Operand> {
+        let (method, ty) = (&call.method, &expect.ty);
+        let is_conversion = method == "into"
+            && matches!(ty, Ty::Float(_))
+            && matches!(self.type_of(&call.receiver), Ty::Float(_));
+        let target = expect.written.as_ref().filter(|_| is_conversion)?;
+        let operand = self.expr(&call.receiver, &Expect::any());
+        let tokens = &operand.tokens;
+        let expression = quote!(::core::convert::identity::<#target>(#tokens.#method()));
+        Some(self.float_conversion(operand, ty.clone(), &expression))
+    }
+
+    /// A method that only asks about its receiver, and can run as it is written.
+    fn query(&mut self, expr: &Expr, call: &ExprMethodCall, expect: &Expect) -> Option<Operand> {
+        let (method, name) = (&call.method, call.method.to_string());
+        let ty = match (self.type_of(expr), name.as_str()) {
+            _ if !call.args.is_empty() => return None,
+            (Ty::Int, "len" | "nrows" | "ncols") => Ty::Int,
+            (_, "len") if expect.ty == Ty::Int => Ty::Int,
+            (_, "is_empty" | "is_some" | "is_none" | "is_ok" | "is_err") => Ty::Bool,
+            (_, name) if vocabulary::is_float_predicate(name) => Ty::Bool,
+            _ => return None,
+        };
+        let receiver = self.place(&call.receiver, Purpose::Read);
+        let tokens = &receiver.tokens;
+        // The shared borrow and the type keep a user's method of the same name from hiding anything.
+        let expression = match (&ty, receiver.ty.element()) {
+            (Ty::Bool, _) => quote!(::core::convert::identity::<bool>((&#tokens).#method())),
+            (_, Some(_)) if matches!(&receiver.ty, Ty::Shared(inner) if matches!(**inner, Ty::Slice(_))) =>
+            {
+                quote!(#tokens.#method())
+            }
+            (_, Some(_)) => {
+                let mut length = quote!(#tokens.#method());
+                if receiver
+                    .variable
+                    .is_some_and(|id| self.variables[id].is_writable())
+                {
+                    length = observing(&length, method.span());
+                }
+                checked_by("counted", &length, method.span())
+            }
+            (_, None) => quote!(::core::convert::identity::<usize>((&#tokens).#method())),
+        };
+        let op = match as_name(&call.receiver)
+            .and_then(|name| self.resolve(name))
+            .filter(|_| receiver.ty.element().is_some())
+        {
+            Some(variable) => Op::Read {
+                variable,
+                declared: self.variables[variable].block,
+                source: None,
+                expression: expression.clone(),
+            },
+            None => Op::Plain,
+        };
+        Some(self.computed(op, (Repr::Constant, ty), &expression, method.span()))
+    }
+}
+
+/// Whether an expression is arithmetic, whose result is no reference.
+fn is_computed(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::Binary(_) | Expr::Cast(_))
+}
+
+fn method_tokens(call: &ExprMethodCall, operands: &[&TokenStream]) -> TokenStream {
+    let (
+        ExprMethodCall {
+            method, turbofish, ..
+        },
+        receiver,
+        arguments,
+    ) = (call, operands[0], &operands[1..]);
+    quote!(#receiver.#method #turbofish(#(#arguments),*))
+}

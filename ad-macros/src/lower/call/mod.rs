@@ -1,0 +1,8 @@
+//! Calls of functions, methods and closures.
+
+pub mod arguments;
+pub mod closure;
+pub mod function;
+pub mod method;
+pub mod predicate;
+pub mod spellings;

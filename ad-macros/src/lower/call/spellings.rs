@@ -1,0 +1,77 @@
+//! Calls that are told by their spelling: operators called by name, and rayon.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote_spanned;
+use syn::{Expr, ExprCall, ExprMethodCall};
+
+use crate::lower::syntax::bare;
+
+pub const ABOUT_RAYON: &str = "rayon cannot be used on differentiated values; use a sequential iterator here, and \
+                               call `grad` on a part of the data from each thread";
+
+/// `of::name(arguments)` in operator syntax, if it is `Add::add`, `f64::mul` or the like.
+pub fn as_operator(of: &str, name: &Ident, arguments: &[&Expr]) -> Option<TokenStream> {
+    let (text, span) = (name.to_string(), name.span());
+    let is_its_trait = of.to_lowercase() == text.replace('_', "") && of != text;
+    if !is_its_trait && of != "f64" && of != "f32" {
+        return None;
+    }
+    let (operator, assigns) = text
+        .strip_suffix("_assign")
+        .map_or((&*text, false), |name| (name, true));
+    let sign = match operator {
+        "add" => "+",
+        "sub" | "neg" => "-",
+        "mul" => "*",
+        "div" => "/",
+        "rem" => "%",
+        _ => return None,
+    };
+    let sign: TokenStream = format!("{sign}{}", if assigns { "=" } else { "" })
+        .parse()
+        .ok()?;
+    let sign = sign.into_iter().map(|mut token| {
+        token.set_span(span);
+        token
+    });
+    Some(match (arguments, assigns) {
+        ([value], false) if operator == "neg" => quote_spanned!(span=> #(#sign)* (#value)),
+        ([left, right], false) => quote_spanned!(span=> (#left) #(#sign)* (#right)),
+        ([place, right], true) => quote_spanned!(span=> *(#place) #(#sign)* (#right)),
+        _ => return None,
+    })
+}
+
+/// The method that makes `call` part of a parallel iteration which has not been consumed yet.
+pub fn parallel_start(mut call: &ExprMethodCall) -> Option<&Ident> {
+    const STARTS: [&str; 6] = [
+        "par_iter",
+        "into_par_iter",
+        "par_chunks",
+        "par_windows",
+        "par_bridge",
+        "par_sort",
+    ];
+    loop {
+        let name = call.method.to_string();
+        if STARTS.iter().any(|start| name.starts_with(start)) {
+            return Some(&call.method);
+        }
+        match bare(&call.receiver) {
+            Expr::MethodCall(earlier) if !ends_iteration(&earlier.method) => call = earlier,
+            _ => return None,
+        }
+    }
+}
+
+fn ends_iteration(method: &Ident) -> bool {
+    const ENDS: [&str; 8] = [
+        "sum", "product", "collect", "reduce", "count", "min", "max", "unzip",
+    ];
+    let name = method.to_string();
+    ENDS.iter().any(|end| name.starts_with(end))
+}
+
+pub fn is_of_rayon(call: &ExprCall) -> bool {
+    matches!(bare(&call.func), Expr::Path(path) if path.path.segments.len() > 1 && path.path.segments[0].ident == "rayon")
+}

@@ -1,0 +1,427 @@
+//! `loop`, `while` and `for`.
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Expr, Lifetime, Pat};
+
+use super::join::{Join, Target, TargetKind};
+use crate::ir::{
+    Access, BlockId, Direction, End, Header, Input, Loop, LoopId, Node, Op, Range, Repr, Root,
+    Step, Terminator, Ty, ValueId,
+};
+use crate::lower::Lowerer;
+use crate::lower::checks::hiding::Lowered;
+use crate::lower::expr::pattern::Scrutinee;
+use crate::lower::state::facts::Key;
+use crate::lower::state::operand::{Expect, Operand};
+use crate::lower::syntax::{self, bare, last_segment, span_of};
+use crate::names;
+
+/// What a loop over an iterator does with each item. It also gets the index of the loop's target.
+pub type Turn<'f, 's> = &'f mut dyn FnMut(&mut Lowerer<'s>, Operand, usize);
+
+/// A loop's name and place in the source.
+#[derive(Clone)]
+pub struct Head {
+    pub name: Option<Lifetime>,
+    pub span: Span,
+    /// For a loop that stands for a chain of methods, the one that is called on its source.
+    pub first_method: Option<Ident>,
+    pub pulling: Pulling,
+}
+
+/// How the user's code takes the items, which decides how many a `zip` draws.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pulling {
+    ByNext,
+    ByFold,
+}
+
+impl Head {
+    fn new(label: Option<&syn::Label>, span: Span) -> Self {
+        Self {
+            name: label.map(|label| label.name.clone()),
+            first_method: None,
+            pulling: Pulling::ByNext,
+            span,
+        }
+    }
+}
+
+/// Whether the loop stands for a `fold` of a chain that has a `zip`.
+pub fn folds_a_zip(chain: &Expr, head: &Head) -> bool {
+    let zips = |part: &Expr| match part {
+        Expr::MethodCall(call) => call.method == "zip",
+        Expr::Path(path) => last_segment(&path.path) == "zip",
+        _ => false,
+    };
+    head.pulling == Pulling::ByFold && syntax::contains(chain, zips)
+}
+
+impl<'s> Lowerer<'s> {
+    /// Lowers a loop. `body` gets its id and the index of its target.
+    pub fn build_loop(
+        &mut self,
+        head: &Head,
+        header: Header,
+        expect: &Expect,
+        body: impl FnOnce(&mut Self, LoopId, usize),
+    ) -> Operand {
+        let span = head.span;
+        let Some(preheader) = self.builder.end() else {
+            return Operand::unit(span);
+        };
+        let (first, outer) = (self.builder.graph.blocks.next_id(), self.builder.level);
+        let first_instruction = self.builder.graph.instructions.next_id();
+        let id = self.builder.graph.loops.push(Loop {
+            preheader,
+            first,
+            first_instruction,
+            end: first,
+            ends: Vec::new(),
+            has_exit: false,
+            range: None,
+            span,
+        });
+        let (label, turn, index) = (self.label(), self.label(), self.builder.targets.len());
+        let kind = TargetKind::Loop {
+            id,
+            turn: turn.clone(),
+            continued: Vec::new(),
+        };
+        self.builder.targets.push(Target {
+            kind,
+            name: head.name.clone(),
+            label: label.clone(),
+            join: Join::new(expect),
+            level: outer,
+        });
+        self.builder.level = Some(id);
+        self.builder.start(vec![preheader], span);
+        self.builder.open_region();
+        let moves = self.builder.moves.len();
+        self.repeatedly(Key::of_site(span), |this| {
+            this.scoped(|this| body(this, id, index))
+        });
+        if self.builder.graph.loops[id].has_exit {
+            self.note_moves_at_exit(moves, first);
+        }
+        let last = self.builder.end();
+        let body = self.builder.close_region(TokenStream::new());
+        self.builder.level = outer;
+
+        let Some(Target {
+            kind: TargetKind::Loop { mut continued, .. },
+            join,
+            ..
+        }) = self.builder.targets.pop()
+        else {
+            unreachable!("the loop's target was pushed above");
+        };
+        continued.extend(last);
+        let after = self.builder.graph.blocks.next_id();
+        let runs_out = matches!(header, Header::For { .. }).then_some(after);
+        let graph = &mut self.builder.graph;
+        graph.loops[id].end = after;
+        graph.loops[id].ends.extend(&continued);
+        graph.blocks[preheader].terminator = Terminator::Enter(id, runs_out);
+        continued
+            .iter()
+            .for_each(|&block| graph.blocks[block].terminator = Terminator::Repeat(id, runs_out));
+        let node = Node::Loop {
+            id,
+            header,
+            label,
+            turn,
+            body,
+        };
+        if runs_out.is_none() {
+            return self.resume(join, node, preheader, span);
+        }
+        let broken: Vec<BlockId> = join.blocks().collect();
+        broken.iter().for_each(|&block| {
+            self.builder.graph.blocks[block].terminator = Terminator::Goto(after)
+        });
+        self.builder.node(node);
+        self.builder
+            .start([vec![preheader], continued, broken].concat(), span);
+        Operand::unit(span)
+    }
+
+    fn loop_body(&mut self, body: &syn::Block) {
+        let result = self.block(body, &Expect::any());
+        let tokens = &result.tokens;
+        if tokens.to_string() != "()" {
+            self.builder.plain(quote!(#tokens;), result.span);
+        }
+    }
+
+    pub fn endless_loop(&mut self, looping: &syn::ExprLoop, expect: &Expect) -> Operand {
+        let head = Head::new(looping.label.as_ref(), looping.loop_token.span);
+        self.enter_site(Key::of_site(head.span));
+        self.build_loop(&head, Header::Forever, expect, |this, _, _| {
+            this.loop_body(&looping.body)
+        })
+    }
+
+    pub fn while_loop(&mut self, looping: &syn::ExprWhile) -> Operand {
+        let head = Head::new(looping.label.as_ref(), looping.while_token.span);
+        self.enter_site(Key::of_site(head.span));
+        self.build_loop(&head, Header::Forever, &Expect::any(), |this, _, target| {
+            let mut turn = |this: &mut Self| {
+                this.loop_body(&looping.body);
+                this.continue_to(target, head.span)
+            };
+            this.conditional(
+                &looping.cond,
+                &Expect::any(),
+                head.span,
+                &mut turn,
+                &mut |this| this.break_to(target, Operand::unit(head.span)),
+            );
+        })
+    }
+
+    pub fn for_loop(&mut self, looping: &syn::ExprForLoop) -> Operand {
+        if let Some(result) = self.checkpointed_loop(looping) {
+            return result;
+        }
+        let head = Head::new(looping.label.as_ref(), looping.for_token.span);
+        let site = Key::of_site(head.span);
+        self.enter_site(site);
+        let lenders = self.lenders(&looping.expr);
+        self.in_scope(&Expect::any(), head.span, |this| {
+            this.iterate_chain(
+                &looping.expr,
+                &head,
+                &mut |_, _| {},
+                &mut |this, item, _| {
+                    this.bind_item(&looping.pat, item, site, &lenders);
+                    this.loop_body(&looping.body);
+                },
+            );
+            Operand::unit(head.span)
+        })
+    }
+
+    /// A loop over `start..end`, `start..=end` or `(start..end).rev()`, whose counter can be found again.
+    pub fn iterate_range(
+        &mut self,
+        iterator: &Expr,
+        head: &Head,
+        turn: Turn<'_, 's>,
+    ) -> Option<()> {
+        let (range, direction) = match bare(iterator) {
+            Expr::MethodCall(call) if call.method == "rev" => {
+                (bare(&call.receiver), Direction::Down)
+            }
+            other => (other, Direction::Up),
+        };
+        let Expr::Range(range) = range else {
+            return None;
+        };
+        let is_half_open =
+            matches!(range.limits, syn::RangeLimits::HalfOpen(_)) && range.end.is_some();
+        if direction == Direction::Down && !is_half_open {
+            return None;
+        }
+        let exprs: Vec<&Expr> = std::iter::once(range.start.as_deref()?)
+            .chain(range.end.as_deref())
+            .collect();
+        let mut ends = self.operands(&exprs, |_| Expect::of(Ty::Int));
+        let values: Vec<_> = ends.iter_mut().map(|end| self.primitive(end)).collect();
+        let (start, end, limits) = (
+            &ends[0].tokens,
+            ends.get(1).map(|end| &end.tokens),
+            range.limits,
+        );
+        let iterator = if direction == Direction::Up {
+            quote!(#start #limits #end)
+        } else {
+            quote!(::core::iter::Iterator::rev(#start #limits #end))
+        };
+        let name = self.temporary(head.span).into_token_stream();
+        self.build_loop(
+            head,
+            Header::For {
+                pattern: name.clone(),
+                iterator,
+            },
+            &Expect::any(),
+            |this, id, target| {
+                let counter = this.counter(
+                    id,
+                    &name,
+                    values[0],
+                    values.get(1).copied().filter(|_| is_half_open),
+                    direction,
+                );
+                turn(this, counter, target);
+            },
+        );
+        Some(())
+    }
+
+    /// The counter of a loop, which the user's code has as `name`.
+    pub fn counter(
+        &mut self,
+        id: LoopId,
+        name: &TokenStream,
+        start: ValueId,
+        end: Option<ValueId>,
+        direction: Direction,
+    ) -> Operand {
+        let span = self.builder.graph.loops[id].span;
+        let counter = self.builder.define(
+            Op::Counter(id),
+            (Repr::Constant, Ty::Int),
+            quote!(),
+            name.clone(),
+            span,
+        );
+        self.builder.graph.loops[id].range = Some(Range {
+            counter,
+            start,
+            end,
+            direction,
+        });
+        Operand {
+            value: Some(counter),
+            ..Operand::constant(name.clone(), Ty::Int, span)
+        }
+    }
+
+    /// A loop over any iterator: as it is if it is a constant, and otherwise as a stream.
+    pub fn iterate_any(&mut self, iterator: &Expr, head: &Head, turn: Turn<'_, 's>) {
+        let (ty, span) = (self.item_type(iterator), span_of(iterator));
+        let operand = if self.must_take_apart(iterator) {
+            self.expr(iterator, &Expect::any())
+        } else {
+            self.note_changes_by(iterator);
+            Operand::constant(quote!((#iterator)), Ty::Unknown, span)
+        };
+        let mut operand = self.confirmed_iterator(operand, head);
+        let name = self.temporary(span);
+        let item = Operand::constant(name.to_token_stream(), ty, span);
+        let input = self.input(&operand);
+        let is_folded = folds_a_zip(iterator, head);
+        if input == Input::Inert {
+            if is_folded {
+                let tokens = &operand.tokens;
+                operand.tokens = quote!(__rt::Folded::new(#tokens));
+            }
+            let header = Header::For {
+                pattern: quote!(mut #name),
+                iterator: operand.tokens,
+            };
+            self.build_loop(head, header, &Expect::any(), |this, _, target| {
+                turn(this, item, target)
+            });
+            return;
+        }
+        let stream = self.temporary(span).into_token_stream();
+        self.builder.define(
+            Op::IntoStream(operand.tokens, input),
+            (Repr::Constant, Ty::Unknown),
+            quote!(),
+            stream.clone(),
+            span,
+        );
+        if is_folded {
+            let code = quote!(let mut #stream = __rt::Stream(__rt::Folded::new(#stream.0)););
+            self.builder.plain(code, span);
+        }
+        self.build_loop(head, Header::Forever, &Expect::any(), |this, _, target| {
+            let next = this.traced(Op::Advance(stream), Ty::Unknown, &Expect::any(), span);
+            let patterns: [Pat; 2] = [
+                syn::parse_quote!(::core::option::Option::Some(mut #name)),
+                syn::parse_quote!(_),
+            ];
+            let scrutinee = Scrutinee::constant(next.tokens.clone(), Ty::Unknown);
+            this.switch_on(
+                &scrutinee,
+                &[(&patterns[0], None), (&patterns[1], None)],
+                &Expect::any(),
+                span,
+                &mut |this, arm, _| {
+                    if arm == 1 {
+                        return this.break_to(target, Operand::unit(span));
+                    }
+                    let steps = vec![Step::Field(
+                        names::key("Some"),
+                        proc_macro2::Literal::u64_unsuffixed(0),
+                    )];
+                    let access = Access {
+                        root: Root::Held(this.input(&next)),
+                        steps,
+                    };
+                    let shadow = this.shadow(Op::Access(access, End::Read), item.ty.clone(), span);
+                    let item = this.with_shadow(item.clone(), shadow);
+                    turn(this, item, target);
+                    this.continue_to(target, span)
+                },
+            );
+        });
+    }
+
+    /// The source of a chain, which only the name of its method has shown to be an iterator.
+    fn confirmed_iterator(&mut self, source: Operand, head: &Head) -> Operand {
+        let Some(method) = &head.first_method else {
+            return source;
+        };
+        let is_name = source
+            .tokens
+            .clone()
+            .into_iter()
+            .all(|token| matches!(token, TokenTree::Ident(_)));
+        let here = Span::call_site().located_at(source.span);
+        let (runtime, tokens) = (names::runtime(here), &source.tokens);
+        if !is_name {
+            let tokens = quote_spanned!(here=> #runtime::iterator(#tokens));
+            return Operand { tokens, ..source };
+        }
+        self.check_only(&quote_spanned!(here=> #runtime::iterator(#tokens);), here);
+        self.guard_against_inherent(method, tokens, Lowered::AsLoop);
+        source
+    }
+
+    /// What the macro knows of the items of `iterator`.
+    pub fn item_type(&mut self, iterator: &Expr) -> Ty {
+        let Expr::MethodCall(call) = bare(iterator) else {
+            return match (bare(iterator), self.type_of_place(iterator)) {
+                (Expr::Range(_), _) => Ty::Int,
+                (_, Ty::Shared(sequence)) => sequence
+                    .element()
+                    .map_or(Ty::Unknown, |element| element.clone().shared()),
+                (_, Ty::Unique(sequence)) => sequence
+                    .element()
+                    .map_or(Ty::Unknown, |element| element.clone().unique()),
+                (_, sequence) => sequence.element().cloned().unwrap_or(Ty::Unknown),
+            };
+        };
+        let element = self.type_of_place(&call.receiver).element().cloned();
+        let continues = self.is_iterator(&call.receiver);
+        match (call.method.to_string().as_str(), element, call.args.first()) {
+            ("iter", Some(element), _) => element.shared(),
+            ("iter_mut", Some(element), _) => element.unique(),
+            ("windows" | "chunks" | "chunks_exact", Some(element), _) => {
+                Ty::Slice(Box::new(element)).shared()
+            }
+            ("enumerate", ..) => Ty::Tuple(vec![Ty::Int, self.item_type(&call.receiver)]),
+            ("zip", _, Some(other)) if continues => {
+                Ty::Tuple(vec![self.item_type(&call.receiver), self.item_type(other)])
+            }
+            ("into_iter", Some(_), _) => self.item_type(&call.receiver),
+            (
+                "rev" | "skip" | "take" | "step_by" | "filter" | "chain" | "take_while"
+                | "skip_while",
+                ..,
+            ) if continues => self.item_type(&call.receiver),
+            ("copied" | "cloned", ..) if continues => match self.item_type(&call.receiver) {
+                Ty::Shared(inner) => *inner,
+                _ => Ty::Unknown,
+            },
+            _ => Ty::Unknown,
+        }
+    }
+}

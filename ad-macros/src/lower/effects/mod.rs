@@ -1,0 +1,5 @@
+//! What code reads, borrows and changes.
+
+pub mod loans;
+pub mod mentions;
+pub mod writes;

@@ -1,0 +1,476 @@
+//! Places: variables, fields, subscripts and `*`, and reading and borrowing them.
+
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{Expr, UnOp};
+
+use crate::ir::{
+    Access, End, Extent, Input, Kind, Op, Repr, Root, Sequence, Step, Ty, ValueId, VariableId,
+};
+use crate::lower::Lowerer;
+use crate::lower::state::operand::{Expect, Operand};
+use crate::lower::state::variables::{Origin, Storage};
+use crate::lower::syntax::{self, as_name, bare, span_of};
+use crate::names;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Read,
+    Write,
+}
+
+/// A place whose subscripts have been evaluated, so that `tokens` can be repeated.
+#[derive(Clone)]
+pub struct Place {
+    pub tokens: TokenStream,
+    pub ty: Ty,
+    /// `None` for a constant.
+    pub access: Option<Access>,
+    pub variable: Option<VariableId>,
+    /// Set if the place is one float of a slice.
+    pub element: Option<Element>,
+    /// The value, if the place is a whole temporary.
+    whole: Option<Operand>,
+    indices: Option<Vec<ValueId>>,
+    pub lasting: Option<ValueId>,
+    pub surely_active: bool,
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub enum Element {
+    Of(Box<Place>, ValueId),
+    /// Reached through the item of an iterator, whose handle is found already.
+    Known {
+        handle: ValueId,
+        index: ValueId,
+    },
+}
+
+impl Place {
+    /// A part of this place.
+    fn part(self, tokens: TokenStream, ty: Ty, step: Option<Step>, span: Span) -> Self {
+        let surely_active = self.surely_active && ty != Ty::Unknown;
+        let mut access = self.access;
+        access
+            .iter_mut()
+            .for_each(|access| access.steps.extend(step.clone()));
+        Self {
+            tokens,
+            ty,
+            access,
+            element: None,
+            whole: None,
+            surely_active,
+            span,
+            ..self
+        }
+    }
+}
+
+impl Lowerer<'_> {
+    pub fn place(&mut self, expr: &Expr, purpose: Purpose) -> Place {
+        let (expr, span) = (bare(expr), span_of(expr));
+        match expr {
+            Expr::Field(field) => {
+                let (ty, member) = (self.type_of(expr), &field.member);
+                let base = self.base(&field.base, purpose);
+                let (tokens, step) = (
+                    &base.tokens,
+                    Step::Field(Literal::u64_unsuffixed(0), names::member_key(member)),
+                );
+                let tokens = quote!(#tokens.#member);
+                base.part(tokens, ty, Some(step), span)
+            }
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                self.dereference(expr, &unary.expr, purpose)
+            }
+            Expr::Index(index) => self.subscript(expr, index, purpose),
+            _ => match as_name(expr).and_then(|name| Some((name, self.resolve(name)?))) {
+                Some((name, id)) => self.variable_place(id, name),
+                None => self.temporary_place(expr, purpose),
+            },
+        }
+    }
+
+    /// The base of a part. Writing the part changes the variable in place.
+    fn base(&mut self, expr: &Expr, purpose: Purpose) -> Place {
+        let base = self.place(expr, purpose);
+        if let (Some(id), Purpose::Write) = (base.variable, purpose) {
+            self.note_addressed(id);
+        }
+        base
+    }
+
+    fn variable_place(&mut self, id: VariableId, name: &syn::Ident) -> Place {
+        let variable = self.variables[id].clone();
+        let root = match variable.storage {
+            _ if !variable.active => None,
+            Storage::Slot(slot) => Some(Root::Slot(slot)),
+            Storage::Assigned(value) if self.builder.graph.values[value].repr == Repr::Shadow => {
+                Some(Root::Held(Input::Value(value)))
+            }
+            Storage::Element { handle, index, .. } => Some(Root::Held(Input::Value(
+                self.element_pointer(handle, index, name.span()),
+            ))),
+            _ => self
+                .read_variable(id, name, &Ty::Unknown)
+                .value
+                .map(|value| Root::Held(Input::Value(value))),
+        };
+        Place {
+            tokens: name.to_token_stream(),
+            ty: variable.ty,
+            access: root.map(|root| Access {
+                root,
+                steps: Vec::new(),
+            }),
+            variable: Some(id),
+            element: None,
+            whole: None,
+            indices: Some(Vec::new()),
+            lasting: variable.lasting,
+            surely_active: variable.active && variable.surely_active,
+            span: name.span(),
+        }
+    }
+
+    fn temporary_place(&mut self, expr: &Expr, purpose: Purpose) -> Place {
+        let operand = self.expr(expr, &Expect::any());
+        let is_name =
+            operand.tokens.clone().into_iter().count() == 1 || matches!(expr, Expr::Path(_));
+        let operand = if is_name {
+            operand
+        } else {
+            self.hold(operand, &Expect::any())
+        };
+        let root = match self.input(&operand) {
+            input @ Input::Value(_) if purpose == Purpose::Write => {
+                Some(Root::Slot(self.slot_for(input, &operand)))
+            }
+            input @ Input::Value(_) => Some(Root::Held(input)),
+            _ => None,
+        };
+        Place {
+            tokens: operand.tokens.clone(),
+            ty: operand.ty.clone(),
+            access: root.map(|root| Access {
+                root,
+                steps: Vec::new(),
+            }),
+            variable: None,
+            element: None,
+            indices: None,
+            lasting: operand
+                .lasting
+                .filter(|_| matches!(operand.ty, Ty::Shared(_))),
+            surely_active: operand.surely_active,
+            span: operand.span,
+            whole: Some(operand),
+        }
+    }
+
+    /// Gives a temporary a slot in the arena, so that it can be borrowed mutably.
+    pub fn slot_for(&mut self, input: Input, operand: &Operand) -> ValueId {
+        let slot = self
+            .builder
+            .value(Repr::Slot, operand.ty.clone(), Kind::Assigned, operand.span);
+        self.settle(slot, input, operand);
+        self.store(Storage::Slot(slot), input, operand.span);
+        slot
+    }
+
+    fn dereference(&mut self, expr: &Expr, pointer: &Expr, purpose: Purpose) -> Place {
+        let ty = self.type_of(expr);
+        let base = self.place(pointer, purpose);
+        let element = match base.variable.map(|id| self.variables[id].storage) {
+            Some(Storage::Element { handle, index, .. }) if as_name(pointer).is_some() => {
+                Some(Element::Known { handle, index })
+            }
+            _ => None,
+        };
+        // A shared reference has the shadow of what it points to.
+        let step = (!matches!(base.ty, Ty::Shared(_) | Ty::Float(_))).then_some(Step::Star);
+        if let (Some(id), Purpose::Write, false) =
+            (base.variable, purpose, matches!(base.ty, Ty::Unique(_)))
+        {
+            self.note_addressed(id);
+        }
+        let (tokens, span) = (&base.tokens, base.span);
+        let tokens = quote!((*#tokens));
+        Place {
+            element,
+            ..base.part(tokens, ty, step, span)
+        }
+    }
+
+    fn subscript(&mut self, expr: &Expr, expr_index: &syn::ExprIndex, purpose: Purpose) -> Place {
+        let (ty, span) = (self.type_of_place(expr), span_of(expr));
+        let base = self.base(&expr_index.expr, purpose);
+        let known = base.ty.element().is_some();
+        let mut index = match bare(&expr_index.index) {
+            Expr::Range(range) => self.range(range, &Expect::of(Ty::Int)),
+            index => {
+                let expect = Expect::of(self.type_of(index)).if_primitive();
+                self.consumed(index, &expect)
+            }
+        };
+        if self.is_active(&index) {
+            let input = self.input(&index);
+            self.builder
+                .effect(Op::AssertConstant(input), TokenStream::new(), index.span);
+            (index.value, index.parts) = (None, Vec::new());
+        }
+        let (position, subscript) = if index.ty == Ty::Int {
+            (Some(self.primitive(&mut index)), index.tokens)
+        } else {
+            let held = self.hold(index, &Expect::any()).tokens;
+            (None, quote!(::core::clone::Clone::clone(&#held)))
+        };
+        let tokens = &base.tokens;
+        let borrowed = if purpose == Purpose::Write && !known {
+            quote!(#tokens.__unique())
+        } else {
+            quote!(&#tokens)
+        };
+        let spills = position.is_none() && matches!(base.ty.peeled(), Ty::Array(_));
+        let step = match (base.ty.peeled(), syntax::as_position(&expr_index.index)) {
+            (Ty::Array(_), Some(literal)) => Step::FromStart(literal),
+            _ => Step::Subscript {
+                base: borrowed,
+                index: subscript.clone(),
+                known: known && !spills,
+            },
+        };
+        let element = position
+            .filter(|_| base.ty.is_float_sequence())
+            .map(|index| Element::Of(Box::new(base.clone()), index));
+        // A variable may be a newer name for an older value.
+        let level = |block| self.builder.graph.blocks[block].level;
+        let is_as_old = position
+            .zip(self.root_variable(&expr_index.index))
+            .is_none_or(|(value, id)| {
+                level(self.variables[id].block) == level(self.builder.graph.values[value].block)
+            });
+        let indices = base
+            .indices
+            .clone()
+            .zip(position)
+            .filter(|_| known && is_as_old)
+            .map(|(before, last)| [before, vec![last]].concat());
+        let tokens = quote!(#tokens[#subscript]);
+        Place {
+            element,
+            indices,
+            ..base.part(tokens, ty, Some(step), span)
+        }
+    }
+
+    /// Tells the types of subscripts from their use: a value of a known sequence is not a slice.
+    pub fn assume_sized(&mut self, expr: &Expr) {
+        if let Expr::Index(index) = bare(expr)
+            && self.type_of_place(&index.expr).element().is_some()
+            && self.type_of(&index.index) == Ty::Unknown
+        {
+            self.types.insert(bare(&index.index), Ty::Int);
+        }
+    }
+
+    pub fn read_place(&mut self, expr: &Expr, expect: &Expect) -> Operand {
+        self.assume_sized(expr);
+        let place = self.place(expr, Purpose::Read);
+        self.read(place, expect)
+    }
+
+    pub fn read(&mut self, place: Place, expect: &Expect) -> Operand {
+        let mut operand = Operand::constant(place.tokens.clone(), place.ty.clone(), place.span);
+        operand.reads.extend(
+            place
+                .variable
+                .filter(|&id| self.variables[id].is_writable()),
+        );
+        (operand.lasting, operand.surely_active) = (place.lasting, place.surely_active);
+        if let Some((handle, index)) = self.element(&place, Purpose::Read) {
+            let repr = if place.access.is_some() {
+                Repr::Number
+            } else {
+                Repr::Constant
+            };
+            return self.computed(
+                Op::LoadElement { handle, index },
+                (repr, place.ty),
+                &place.tokens,
+                place.span,
+            );
+        }
+        if let Some(whole) = place.whole {
+            return whole;
+        }
+        let operand = match self.access(&place, End::Read) {
+            Some(shadow) => self.with_shadow(operand, shadow),
+            None => operand,
+        };
+        let operand = self.known_as(operand, &expect.ty);
+        // A constant's field can be read before a loop, if the loop leaves the variable alone.
+        match place.variable.filter(|_| {
+            place.access.is_none()
+                && operand.ty.is_primitive()
+                && place.indices.is_some_and(|indices| indices.is_empty())
+        }) {
+            Some(variable) => {
+                let read = Op::Read {
+                    variable,
+                    declared: self.variables[variable].block,
+                    source: None,
+                    expression: place.tokens.clone(),
+                };
+                self.computed(
+                    read,
+                    (Repr::Constant, operand.ty),
+                    &place.tokens,
+                    place.span,
+                )
+            }
+            None => operand,
+        }
+    }
+
+    /// The handle and the index, if the place is one float of a slice.
+    pub fn element(&mut self, place: &Place, purpose: Purpose) -> Option<(ValueId, ValueId)> {
+        Some(match place.element.as_ref()? {
+            Element::Known { handle, index } => (*handle, *index),
+            Element::Of(sequence, index) => (self.handle(sequence, purpose), *index),
+        })
+    }
+
+    pub fn handle(&mut self, sequence: &Place, purpose: Purpose) -> ValueId {
+        let constant = Access {
+            root: Root::Held(sequence.lasting.map_or(Input::Inert, Input::Lasting)),
+            steps: Vec::new(),
+        };
+        let op = Op::Handle(Sequence {
+            access: sequence.access.clone().unwrap_or(constant),
+            place: sequence.tokens.clone(),
+            variable: sequence.variable.map(|id| (id, self.variables[id].block)),
+            indices: sequence.indices.clone(),
+            written: purpose == Purpose::Write,
+        });
+        self.builder.define(
+            op,
+            (Repr::Handle, sequence.ty.clone()),
+            TokenStream::new(),
+            TokenStream::new(),
+            sequence.span,
+        )
+    }
+
+    /// The shadow of `&mut slice[index]`.
+    pub fn element_pointer(&mut self, handle: ValueId, index: ValueId, span: Span) -> ValueId {
+        let index = self
+            .builder
+            .graph
+            .definition(index)
+            .map(|definition| definition.value.clone())
+            .unwrap_or_default();
+        let steps = vec![Step::Subscript {
+            base: quote!(()),
+            index,
+            known: true,
+        }];
+        self.shadow(
+            Op::Access(
+                Access {
+                    root: Root::Held(Input::Value(handle)),
+                    steps,
+                },
+                End::Borrow,
+            ),
+            Ty::Unknown,
+            span,
+        )
+    }
+
+    /// The shadow at the end of the place's path, unless the place is a constant.
+    pub fn access(&mut self, place: &Place, end: End) -> Option<ValueId> {
+        let access = place.access.clone()?;
+        let op = match (access.root, end) {
+            (Root::Held(Input::Value(value)), End::Read | End::Receiver)
+                if access.steps.is_empty() =>
+            {
+                match self.builder.graph.values[value].kind {
+                    Kind::Assigned => Op::Copy(value),
+                    _ => return Some(value),
+                }
+            }
+            (Root::Slot(slot), End::Read) if access.steps.is_empty() => Op::Load(slot),
+            _ => Op::Access(access, end),
+        };
+        Some(self.shadow(op, place.ty.clone(), place.span))
+    }
+
+    pub fn reference(&mut self, expr: &Expr, reference: &syn::ExprReference) -> Operand {
+        let ty = self.type_of(expr);
+        let is_closure = self
+            .root_variable(&reference.expr)
+            .is_some_and(|id| self.variables[id].origin == Origin::Closure);
+        let mutability = reference.mutability;
+        if let Some(id) = self
+            .root_variable(&reference.expr)
+            .filter(|_| is_closure && mutability.is_some())
+        {
+            self.note_change(id, Extent::Anything);
+        }
+        let operand = if mutability.is_some() && !is_closure {
+            let place = self.place(&reference.expr, Purpose::Write);
+            if let Some(id) = place.variable {
+                self.note_addressed(id);
+                self.note_change(id, Extent::Anything);
+            }
+            let value = self.access(&place, End::Borrow);
+            Operand {
+                value,
+                surely_active: place.surely_active,
+                ..Operand::constant(place.tokens, ty.clone(), place.span)
+            }
+        } else if as_name(&reference.expr).is_some_and(|name| self.resolve(name).is_some()) {
+            let tokens = bare(&reference.expr).to_token_stream();
+            Operand {
+                tokens,
+                ..self.shared(&reference.expr, &Expect::any())
+            }
+        } else {
+            let place = self.place(&reference.expr, Purpose::Read);
+            let (tokens, lasting) = (place.tokens.clone(), place.lasting);
+            Operand {
+                tokens,
+                lasting,
+                ..self.read(place, &Expect::any())
+            }
+        };
+        let ty = if mutability.is_none()
+            && ty == Ty::Unknown.shared()
+            && matches!(operand.ty, Ty::Float(_))
+        {
+            operand.ty.clone().shared()
+        } else {
+            ty
+        };
+        let tokens = &operand.tokens;
+        let value = operand
+            .value
+            .filter(|_| self.is_active(&operand) || ty.is_float());
+        let input = if operand.parts.is_empty() {
+            value
+        } else {
+            self.input(&operand).value()
+        };
+        Operand {
+            tokens: quote!((&#mutability #tokens)),
+            ty,
+            value: input,
+            parts: Vec::new(),
+            reads: Vec::new(),
+            ..operand
+        }
+    }
+}

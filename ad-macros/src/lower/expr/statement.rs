@@ -1,0 +1,274 @@
+//! Blocks, statements and `let`.
+
+use proc_macro2::Span;
+use quote::{ToTokens, quote};
+use syn::{Block, Expr, Local, Pat, Stmt};
+
+use crate::ir::{Node, Ty};
+use crate::lower::Lowerer;
+use crate::lower::call::arguments::as_closure;
+use crate::lower::call::closure::Arguments;
+use crate::lower::control::join::{Join, Target};
+use crate::lower::state::facts::{Fact, Key};
+use crate::lower::state::operand::{Expect, Operand};
+use crate::lower::state::variables::{Mutability, Origin};
+use crate::lower::syntax::{self, bare, span_of};
+
+impl Lowerer<'_> {
+    /// Lowers a block's statements into the current region.
+    pub fn block(&mut self, block: &Block, expect: &Expect) -> Operand {
+        self.scoped(|this| {
+            let (tail, statements) = match block.stmts.split_last() {
+                Some((Stmt::Expr(tail, None), statements)) => (Some(tail.clone()), statements),
+                Some((Stmt::Macro(call), statements)) if call.semi_token.is_none() => (Some(macro_expression(call)), statements),
+                _ => (None, &block.stmts[..]),
+            };
+            // Items are visible throughout the block, also from before unreachable code.
+            for item in statements.iter().filter(|statement| matches!(statement, Stmt::Item(item) if !matches!(item, syn::Item::Macro(_)))) {
+                this.refuse_hiding_item(item);
+                this.builder.plain(item.to_token_stream(), block.brace_token.span.open());
+            }
+            statements.iter().for_each(|statement| this.statement(statement));
+            match (block.stmts.last(), tail) {
+                (Some(Stmt::Expr(tail, None)), _) => this.expr(tail, expect),
+                (_, Some(tail)) => {
+                    let tail = this.keep(tail);
+                    this.expr(&tail, expect)
+                }
+                _ => Operand::unit(block.brace_token.span.close()),
+            }
+        })
+    }
+
+    pub fn block_expression(&mut self, block: &syn::ExprBlock, expect: &Expect) -> Operand {
+        let span = block.block.brace_token.span.open();
+        match &block.label {
+            None => self.in_scope(expect, span, |this| this.block(&block.block, expect)),
+            Some(label) => {
+                let target = Target::block(label.name.clone(), self.label(), Join::new(expect));
+                self.breakable(target, span, |this| this.block(&block.block, expect))
+            }
+        }
+    }
+
+    /// Lowers code in braces of its own, where its temporaries die.
+    pub fn in_scope(
+        &mut self,
+        expect: &Expect,
+        span: Span,
+        inside: impl FnOnce(&mut Self) -> Operand,
+    ) -> Operand {
+        self.builder.open_region();
+        let result = self.scoped(inside);
+        let tail = if self.builder.is_reachable() {
+            result.tokens.clone()
+        } else {
+            quote!()
+        };
+        let scope = Node::Scope(None, self.builder.close_region(tail));
+        if result.tokens.to_string() == "()" || !self.builder.is_reachable() {
+            self.builder.node(scope);
+            return Operand::unit(span);
+        }
+        let name = self.temporary(span);
+        self.builder.node(Node::Let(
+            expect.binding(&quote!(mut #name)),
+            Box::new(scope),
+        ));
+        result.moved_to(name.into_token_stream())
+    }
+
+    fn statement(&mut self, statement: &Stmt) {
+        self.builder.split_long_block(Span::call_site());
+        match statement {
+            _ if !self.builder.is_reachable() => {}
+            Stmt::Local(local) => self.local(local),
+            Stmt::Item(syn::Item::Macro(definition)) => self.macro_definition(definition),
+            Stmt::Item(_) => {}
+            Stmt::Expr(expr, _) => self.expression_statement(expr),
+            Stmt::Macro(call) => {
+                let expr = self.keep(macro_expression(call));
+                self.expression_statement(&expr);
+            }
+        }
+    }
+
+    pub fn expression_statement(&mut self, expr: &Expr) {
+        let span = span_of(expr);
+        self.enter_site(Key::of_site(span));
+        let is_simple_update = matches!(
+            bare(expr),
+            Expr::Binary(_) | Expr::Assign(_) | Expr::Macro(_)
+        );
+        if self.must_take_apart(expr) || is_simple_update {
+            if let (Expr::Macro(call), false) = (expr, self.must_take_apart(expr)) {
+                return self.plain_macro_statement(expr, &call.mac);
+            }
+            if self.has_conditional_attribute(expr) {
+                return;
+            }
+            if let Expr::MethodCall(call) = bare(expr) {
+                self.discarded = call;
+            }
+            self.in_scope(&Expect::any(), span, |this| {
+                let result = if let Expr::Assign(assign) = bare(expr) {
+                    this.assign(assign)
+                } else {
+                    this.expr(expr, &Expect::any())
+                };
+                let tokens = result.tokens;
+                if tokens.to_string() != "()" {
+                    this.builder.plain(quote!(#tokens;), span);
+                }
+                Operand::unit(span)
+            });
+        } else {
+            self.note_changes_by(expr);
+            self.builder.plain(quote!(#expr;), span);
+        }
+    }
+
+    /// Refuses `#[cfg]` on a statement that is taken apart, since its parts would lose it.
+    fn has_conditional_attribute(&mut self, statement: &impl ToTokens) -> bool {
+        let mut tokens = statement.to_token_stream().into_iter();
+        let is_conditional = tokens.next().is_some_and(|token| token.to_string() == "#")
+            && tokens.next().is_some_and(|token| {
+                token
+                    .to_string()
+                    .trim_start_matches(['[', ' '])
+                    .starts_with("cfg")
+            });
+        if is_conditional {
+            self.refuse(
+                statement,
+                "cannot differentiate a function with so many `#[cfg]` conditions; write `if cfg!(..) { .. }`",
+            );
+        }
+        is_conditional
+    }
+
+    fn local(&mut self, local: &Local) {
+        let site = Key::of_site(local.let_token.span);
+        self.enter_site(site);
+        let (pattern, mut expect) = match &local.pat {
+            Pat::Type(typed) => (&*typed.pat, self.expect_written(&typed.ty)),
+            pattern => (pattern, Expect::any()),
+        };
+        let (whole, span) = (&local.pat, local.let_token.span);
+        let Some(init) = &local.init else {
+            self.builder.plain(local.to_token_stream(), span);
+            for binding in syntax::bindings(pattern) {
+                let ty = if matches!(pattern, Pat::Ident(_)) {
+                    expect.ty.clone()
+                } else {
+                    Ty::Unknown
+                };
+                let id = self.declare(
+                    &binding.ident,
+                    Mutability::Deferred,
+                    Operand::constant(quote!(), ty, binding.ident.span()),
+                );
+                if binding.mutability.is_some() {
+                    self.variables[id].access = Mutability::Mutable;
+                }
+            }
+            return;
+        };
+        if !local.attrs.is_empty() && self.has_conditional_attribute(local) {
+            return;
+        }
+        if !self.must_take_apart(&init.expr) {
+            self.note_cells(pattern, local);
+        }
+        let first = self.variables.next_id();
+        let lenders = self.lenders_of_match(&init.expr, [pattern]);
+        let (writes, text) = (self.writes(&init.expr), self.text_of(&init.expr));
+        if let (Pat::Ident(binding), Expr::Struct(_)) = (pattern, bare(&init.expr)) {
+            self.facts
+                .learn(Key::of_variable(&binding.ident), Fact::Record);
+        }
+        match (pattern, bare(&init.expr), &init.diverge) {
+            (Pat::Ident(binding), _, None) if let Some(closure) = as_closure(&init.expr) => {
+                self.named_closure(whole, binding, &init.expr, closure)
+            }
+            (_, _, Some((_, otherwise))) => {
+                let value = self.with_operands_scoped(&init.expr);
+                self.let_else(whole, pattern, &value, otherwise, &expect)
+            }
+            (Pat::Ident(binding), _, None)
+                if binding.by_ref.is_none() && binding.subpat.is_none() =>
+            {
+                if expect.ty == Ty::Unknown {
+                    expect.ty = self.type_from_uses(&binding.ident);
+                }
+                let initial = self.initialiser(&init.expr, &expect);
+                self.builder
+                    .bind(whole.to_token_stream(), &initial.tokens, span);
+                let initial =
+                    self.coerced(initial.moved_to(binding.ident.to_token_stream()), &expect);
+                self.written_shadow = expect
+                    .written
+                    .as_ref()
+                    .filter(|_| binding.mutability.is_some())
+                    .and_then(self.source.shadow_of);
+                let access = if binding.mutability.is_some() {
+                    Mutability::Mutable
+                } else {
+                    Mutability::Immutable
+                };
+                self.declare(&binding.ident, access, initial);
+            }
+            _ => {
+                let value = self.with_operands_scoped(&init.expr);
+                let mut scrutinee = self.scrutinee(&value, &[pattern], &expect);
+                let tokens = &scrutinee.tokens;
+                self.builder.plain(quote!(let #whole = #tokens;), span);
+                if expect.written.is_some() && scrutinee.ty == Ty::Unknown {
+                    scrutinee.ty = expect.ty;
+                }
+                self.bind(pattern, &scrutinee);
+            }
+        }
+        self.lend(first, site, &lenders);
+        self.note_provenance(first, pattern, &writes);
+        self.note_text(first, text);
+    }
+
+    fn named_closure(
+        &mut self,
+        pattern: &Pat,
+        binding: &syn::PatIdent,
+        expr: &Expr,
+        (closure, wrapper): (&syn::ExprClosure, proc_macro2::TokenStream),
+    ) {
+        let key = Key::of_variable(&binding.ident);
+        let facts = (0..closure.inputs.len())
+            .map(Fact::ActiveArgument)
+            .chain([Fact::Escapes]);
+        let meets_active = facts.into_iter().any(|fact| self.facts.holds(key, fact));
+        self.enter_site(Key::of_site(closure.inputs_begin.span));
+        let value = if meets_active || self.mentions_active(expr) {
+            let only_shares = binding.mutability.is_none() && !self.facts.holds(key, Fact::Escapes);
+            let outer = std::mem::replace(&mut self.only_shares, only_shares);
+            let lowered = self.closure(closure, &Arguments::Canonical(Some(key)));
+            self.only_shares = outer;
+            lowered
+        } else {
+            self.note_changes_by(expr);
+            Operand::constant(closure.to_token_stream(), Ty::Unknown, span_of(expr))
+        };
+        let tokens = &value.tokens;
+        self.builder
+            .plain(quote!(let #pattern = #wrapper(#tokens);), value.span);
+        // Its shadow never changes, even if it is `mut`.
+        let id = self.declare(&binding.ident, Mutability::Immutable, value);
+        self.variables[id].origin = Origin::Closure;
+    }
+}
+
+fn macro_expression(call: &syn::StmtMacro) -> Expr {
+    Expr::Macro(syn::ExprMacro {
+        attrs: call.attrs.clone(),
+        mac: call.mac.clone(),
+    })
+}

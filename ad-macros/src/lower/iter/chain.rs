@@ -1,0 +1,405 @@
+//! Iterator chains as loops: `xs.iter().map(|x| ..).sum()` becomes a `for` with the closure's body
+//! inside, which the loop passes then see. Chains of other forms go through the runtime's rules.
+
+use std::rc::Rc;
+
+use proc_macro2::{Ident, Span};
+use quote::{quote, quote_spanned};
+use syn::{Expr, ExprMethodCall};
+
+use super::sources::Counted;
+use crate::ir::{Ty, VariableId, Width};
+use crate::lower::call::predicate::ClosureRole;
+use crate::lower::control::looping::{Head, Pulling, Turn};
+use crate::lower::infer::turbofish_type;
+use crate::lower::state::facts::{Fact, Key};
+use crate::lower::state::operand::{Expect, Operand};
+use crate::lower::state::variables::Mutability;
+use crate::lower::syntax::{self, bare, last_segment};
+use crate::lower::{Lowerer, vocabulary};
+
+/// An adaptor whose closure is written into the loop.
+enum Stage {
+    Map(Rc<Expr>),
+    Filter(Rc<Expr>),
+}
+
+/// Whether the items may be tuples with a part that is not differentiable. A `Vec` of those has no
+/// canonical shadow to push them to, so the runtime's rule must collect them.
+fn may_be_partly_foreign(element: &Ty, chain: &Expr) -> bool {
+    match (element, bare(chain)) {
+        (Ty::Tuple(parts), _) => parts.iter().any(|part| *part.peeled() == Ty::Unknown),
+        (Ty::Unknown, Expr::MethodCall(call)) => match call.args.last().map(bare) {
+            Some(Expr::Closure(closure)) => matches!(bare(&closure.body), Expr::Tuple(_)),
+            _ => call.method == "zip",
+        },
+        _ => false,
+    }
+}
+
+/// Whether the items of `chain` plainly hold a `&mut`.
+fn yields_unique(chain: &Expr) -> bool {
+    match bare(chain) {
+        Expr::MethodCall(call) if call.method != "map" => {
+            call.method.to_string().ends_with("_mut")
+                || yields_unique(&call.receiver)
+                || call.args.iter().any(yields_unique)
+        }
+        Expr::Reference(reference) => reference.mutability.is_some(),
+        _ => false,
+    }
+}
+
+impl<'s> Lowerer<'s> {
+    /// Whether `expr` is surely an iterator, whose `map` is not that of an `Option` or a matrix.
+    pub fn is_iterator(&self, expr: &Expr) -> bool {
+        match bare(expr) {
+            Expr::Range(_) => true,
+            Expr::MethodCall(call) => {
+                let name = call.method.to_string();
+                vocabulary::starts_iteration(&name)
+                    || (vocabulary::continues_iteration(&name) && self.is_iterator(&call.receiver))
+            }
+            Expr::Call(call) => {
+                matches!(bare(&call.func), Expr::Path(path) if last_segment(&path.path) == "zip")
+            }
+            _ => false,
+        }
+    }
+
+    /// The last argument of `call`, if it is a closure of this arity that can be written in place.
+    fn inlinable(&mut self, call: &ExprMethodCall, arity: usize) -> Option<Rc<Expr>> {
+        let closure = self
+            .callback(call)
+            .or_else(|| Some(self.keep(bare(call.args.last()?).clone())))?;
+        matches!(&*closure, Expr::Closure(inner) if inner.inputs.len() == arity && self.can_inline(inner)).then_some(closure)
+    }
+
+    fn apply(
+        &mut self,
+        closure: &Expr,
+        arguments: Vec<Operand>,
+        expect: &Expect,
+        borrows: (Key, &[VariableId]),
+    ) -> Operand {
+        let Expr::Closure(closure) = closure else {
+            unreachable!("checked by `inlinable`")
+        };
+        self.inline(closure, arguments, expect, borrows)
+    }
+
+    pub fn iterate_chain(
+        &mut self,
+        chain: &Expr,
+        head: &Head,
+        before: &mut dyn FnMut(&mut Self, &Counted),
+        turn: Turn<'_, 's>,
+    ) {
+        self.iterate_expecting(chain, head, &Expect::any(), before, turn);
+    }
+
+    /// Lowers a loop over `chain`, whose items are as `expect` says.
+    fn iterate_expecting(
+        &mut self,
+        chain: &Expr,
+        head: &Head,
+        expect: &Expect,
+        before: &mut dyn FnMut(&mut Self, &Counted),
+        turn: Turn<'_, 's>,
+    ) {
+        let (mut stages, mut source, mut head) = (Vec::new(), chain, head.clone());
+        while let Expr::MethodCall(call) = bare(source)
+            && self.is_iterator(&call.receiver)
+            && (call.method == "map" || call.method == "filter")
+            && let Some(closure) = self.inlinable(call, 1)
+        {
+            stages.insert(
+                0,
+                if call.method == "map" {
+                    Stage::Map(closure)
+                } else {
+                    Stage::Filter(closure)
+                },
+            );
+            (source, head.first_method) = (&call.receiver, Some(call.method.clone()));
+        }
+        let head = &head;
+        let (site, lenders) = (Key::of_site(head.span), self.lenders(source));
+        let mut staged = |this: &mut Self, mut item: Operand, target: usize| {
+            for (index, stage) in stages.iter().enumerate() {
+                item = match stage {
+                    Stage::Map(closure) if index + 1 == stages.len() => {
+                        this.apply(closure, vec![item], expect, (site, &lenders))
+                    }
+                    Stage::Map(closure) => {
+                        this.apply(closure, vec![item], &Expect::any(), (site, &lenders))
+                    }
+                    Stage::Filter(closure) => this.filter(closure, item, target, site),
+                };
+            }
+            turn(this, item, target);
+        };
+        let filters = stages.iter().any(|stage| matches!(stage, Stage::Filter(_)));
+        let mut before = |this: &mut Self, counted: &Counted| {
+            if !filters {
+                before(this, counted)
+            }
+        };
+        if self
+            .iterate_range(source, head, &mut staged)
+            .or_else(|| self.iterate_slices(source, head, &mut before, &mut staged))
+            .is_none()
+        {
+            self.iterate_any(source, head, &mut staged);
+        }
+    }
+
+    /// Goes on with the loop's next turn unless `item` passes.
+    fn filter(&mut self, closure: &Expr, item: Operand, target: usize, site: Key) -> Operand {
+        let item = self.hold(item, &Expect::any());
+        let (tokens, span) = (&item.tokens, item.span);
+        let test = if let Expr::Closure(closure) = closure
+            && self.likely_observes(&closure.body)
+        {
+            // Calling the closure as it is lets a plain function decide.
+            let closure = self.predicate(closure, ClosureRole::Decides, true);
+            let runtime = crate::names::runtime(span);
+            self.hold(
+                Operand::constant(quote!(#runtime::decide(&#tokens, #closure)), Ty::Bool, span),
+                &Expect::any(),
+            )
+        } else {
+            let value = self.input(&item).value();
+            let borrowed = Operand {
+                value,
+                ..Operand::constant(quote!(&#tokens), item.ty.clone().shared(), span)
+            };
+            self.apply(closure, vec![borrowed], &Expect::of(Ty::Bool), (site, &[]))
+        };
+        self.branch_on(
+            test,
+            &Expect::any(),
+            &mut |_| Operand::unit(span),
+            &mut |this| this.continue_to(target, span),
+        );
+        item
+    }
+
+    /// `all`, `any` or `position` with a predicate that may change something, and so must be
+    /// differentiated as the closure of a `map`.
+    pub fn changing_search(&mut self, call: &ExprMethodCall, expect: &Expect) -> Option<Operand> {
+        let (chain, method, predicate) = (&call.receiver, &call.method, call.args.first()?);
+        let searches = ["all", "any", "position"].iter().any(|name| method == name);
+        let changes = || {
+            yields_unique(chain)
+                || matches!(bare(predicate), Expr::Closure(closure) if !self.likely_observes(&closure.body))
+        };
+        (searches && self.is_iterator(chain) && changes()).then(|| {
+            let (span, holds) = (method.span(), self.temporary(method.span()));
+            self.made_up(
+                quote_spanned!(span=> #chain.map(#predicate).#method(|#holds| #holds)),
+                expect,
+            )
+        })
+    }
+
+    /// `rfold`, which is the `fold` of the reversed chain.
+    pub fn fold_from_back(&mut self, call: &ExprMethodCall, expect: &Expect) -> Option<Operand> {
+        let (chain, method, arguments) = (&call.receiver, &call.method, &call.args);
+        (method == "rfold" && self.is_iterator(chain)).then(|| {
+            self.made_up(
+                quote_spanned!(method.span()=> #chain.rev().fold(#arguments)),
+                expect,
+            )
+        })
+    }
+
+    /// Lowers `std::array::from_fn` as a loop, if it is known to give an array of floats.
+    pub fn array_from_fn(
+        &mut self,
+        path: &syn::ExprPath,
+        arguments: &[&Expr],
+        expect: &Expect,
+    ) -> Option<Operand> {
+        let (Some(syn::Type::Array(array)), [Expr::Closure(closure)]) =
+            (&expect.written, arguments)
+        else {
+            return None;
+        };
+        let names: Vec<_> = path.path.segments.iter().map(|part| &part.ident).collect();
+        let is_standard = matches!(names[..], [root, of, name] if (root == "std" || root == "core") && of == "array" && name == "from_fn");
+        let is_of_floats = matches!(
+            expect.ty.element(),
+            Some(Ty::Float(Width::Double | Width::Single))
+        );
+        let (pattern, body, len) = (closure.inputs.first()?, &closure.body, &array.len);
+        let is_inlinable =
+            self.can_inline(closure) && !syntax::jumps_out(body) && !matches!(len, Expr::Infer(_));
+        (is_standard && is_of_floats && is_inlinable && self.mentions_active(body)).then(|| {
+            let span = Span::mixed_site().located_at(last_segment(&path.path).span());
+            let [whole, index] = ["array", "index"].map(|name| Ident::new(name, span));
+            let filled = quote_spanned!(span=> {
+                let mut #whole: #array = [0.0; #len];
+                for #index in 0..#len {
+                    let #pattern = #index;
+                    #whole[#index] = #body;
+                }
+                #whole
+            });
+            self.made_up(filled, expect)
+        })
+    }
+
+    /// Lowers `sum`, `product`, `fold`, `for_each` or `collect` as a loop, if the types allow it.
+    pub fn consume_chain(&mut self, call: &ExprMethodCall, expect: &Expect) -> Option<Operand> {
+        let (name, span, chain) = (call.method.to_string(), call.method.span(), &*call.receiver);
+        if !matches!(
+            name.as_str(),
+            "sum" | "product" | "fold" | "for_each" | "collect"
+        ) || !self.is_iterator(chain)
+        {
+            return None;
+        }
+        let result = turbofish_type(call)
+            .filter(|_| name != "fold")
+            .map_or_else(|| expect.clone(), |written| self.expect_written(written));
+        let closure = match (name.as_str(), &result.ty) {
+            ("sum" | "product", Ty::Float(_)) => None,
+            ("collect", Ty::Vec(element))
+                if result.written.is_some() && !may_be_partly_foreign(element, chain) =>
+            {
+                None
+            }
+            // The loop evaluates the initial value before the chain.
+            ("fold", _) if !self.disturb_each_other(chain, call.args.first()?) => {
+                Some(self.inlinable(call, 2)?)
+            }
+            ("for_each", _) => Some(self.inlinable(call, 1)?),
+            _ => return None,
+        };
+        let head = Head {
+            name: None,
+            span,
+            first_method: Some(call.method.clone()),
+            pulling: Pulling::ByFold,
+        };
+        let site = Key::of_site(span);
+        self.enter_site(site);
+        let lenders = self.lenders(chain);
+        // Named by its place in the source, so that every round finds the same facts about it.
+        let total = Ident::new("total", Span::mixed_site().located_at(span));
+        Some(self.in_scope(expect, span, |this| {
+            match (name.as_str(), closure) {
+                ("for_each", Some(closure)) => {
+                    this.iterate_chain(chain, &head, &mut |_, _| {}, &mut |this, item, _| {
+                        drop(this.apply(&closure, vec![item], &Expect::any(), (site, &lenders)))
+                    });
+                    return Operand::unit(span);
+                }
+                ("fold", Some(closure)) => {
+                    let initial =
+                        this.expr(&call.args[0], &Expect::of(result.ty.clone()).if_primitive());
+                    this.accumulator(&total, initial, &result, site);
+                    this.iterate_chain(chain, &head, &mut |_, _| {}, &mut |this, item, _| {
+                        let so_far = this.made_up(quote!(#total), &Expect::any());
+                        let expect = Expect::of(so_far.ty.clone()).if_primitive();
+                        let next =
+                            this.apply(&closure, vec![so_far, item], &expect, (site, &lenders));
+                        let target = this.keep(syn::parse_quote!(#total));
+                        this.assign_to(&target, next);
+                    });
+                }
+                ("collect", _) => return this.collect(chain, &head, &total, &result),
+                _ => {
+                    // As the standard library starts them, so that the result has the same bits.
+                    let (start, update) = if name == "sum" {
+                        (quote!(-0.0), quote!(+=))
+                    } else {
+                        (quote!(1.0), quote!(*=))
+                    };
+                    let is_generic = result.ty == Ty::Float(Width::Generic);
+                    if is_generic {
+                        let (runtime, written) =
+                            (crate::names::runtime(span), result.written.iter());
+                        let start = quote!(#runtime::Total::<#(#written)*>::new(#start));
+                        let start = Operand::constant(start, result.ty.clone(), span);
+                        this.accumulator(&total, start, &Expect::any(), site);
+                    } else {
+                        let start = this.literal(start, result.ty.clone(), span);
+                        this.accumulator(&total, start, &result, site);
+                    }
+                    this.iterate_expecting(
+                        chain,
+                        &head,
+                        &Expect::of(result.ty.clone()),
+                        &mut |_, _| {},
+                        &mut |this, item, _| {
+                            let item = this.known_as(item, &result.ty);
+                            let item = this.named(item);
+                            this.made_up(quote!(#total #update #item), &Expect::any());
+                        },
+                    );
+                    if is_generic {
+                        let wrapped = this.made_up(quote!(#total), &Expect::any());
+                        let tokens = wrapped.tokens.clone();
+                        return this.float_conversion(
+                            wrapped,
+                            result.ty.clone(),
+                            &quote!(#tokens.0),
+                        );
+                    }
+                }
+            }
+            this.made_up(quote!(#total), &Expect::any())
+        }))
+    }
+
+    fn accumulator(&mut self, name: &Ident, initial: Operand, expect: &Expect, site: Key) {
+        let (binding, tokens) = (expect.binding(name), &initial.tokens);
+        self.builder
+            .plain(quote!(let mut #binding = #tokens;), initial.span);
+        self.declare(name, Mutability::Mutable, initial);
+        self.enter_site(site);
+    }
+
+    /// Floats from a counted loop are written by index, and anything else is pushed.
+    fn collect(&mut self, chain: &Expr, head: &Head, vec: &Ident, result: &Expect) -> Operand {
+        let (site, span) = (Key::of_site(head.span), head.span);
+        let element = result.ty.element().cloned().unwrap_or(Ty::Unknown);
+        self.facts.learn(Key::of_variable(vec), Fact::Collects);
+        self.accumulator(
+            vec,
+            Operand::constant(quote!(::std::vec::Vec::new()), result.ty.clone(), span),
+            result,
+            site,
+        );
+        let position = std::cell::RefCell::new(None);
+        let mut before = |this: &mut Self, Counted { turns, counter }: &Counted| {
+            if matches!(element, Ty::Float(Width::Double | Width::Single)) {
+                this.builder
+                    .plain(quote!(#vec = ::std::vec![0.0; #turns];), span);
+                position.replace(Some(counter.clone()));
+            } else {
+                this.builder
+                    .plain(quote!(#vec.reserve_exact(#turns);), span);
+            }
+        };
+        self.iterate_expecting(
+            chain,
+            head,
+            &Expect::of(element.clone()).if_primitive(),
+            &mut before,
+            &mut |this, item, _| {
+                let item = this.named(item);
+                let push = Ident::new("push", Span::call_site().located_at(span));
+                let store = position.borrow().as_ref().map_or_else(
+                    || quote!(#vec.#push(#item)),
+                    |counter| quote!(#vec[#counter] = #item),
+                );
+                let store = this.keep(syn::parse_quote!(#store));
+                this.expression_statement(&store);
+            },
+        );
+        self.made_up(quote!(#vec), &Expect::any())
+    }
+}

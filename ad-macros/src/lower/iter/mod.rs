@@ -1,0 +1,4 @@
+//! Iterator chains that become loops.
+
+pub mod chain;
+pub mod sources;

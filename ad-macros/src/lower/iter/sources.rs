@@ -1,0 +1,503 @@
+//! Iterators over slices whose types are known, as counted loops.
+//!
+//! `for (a, b) in x.iter().zip(&y)` keeps the user's iterator and runs a counter beside it. The
+//! counter says where each item's adjoint is, so the loop passes see `x[i]` and `y[i]`.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{Expr, ExprMethodCall};
+
+use crate::ir::{
+    Access, Direction, End, Extent, Header, Input, Op, Repr, Root, Step, Ty, ValueId, VariableId,
+};
+use crate::lower::Lowerer;
+use crate::lower::checks::hiding::Lowered;
+use crate::lower::control::looping::{Head, Turn, folds_a_zip};
+use crate::lower::expr::place::Purpose;
+use crate::lower::state::facts::Key;
+use crate::lower::state::operand::{Expect, Operand};
+use crate::lower::state::variables::{Mutability, Storage};
+use crate::lower::syntax::{self, bare, span_of};
+
+enum Source<'e> {
+    /// `iter`, `iter_mut`, `windows` or a kind of `chunks`, with its argument.
+    Slice {
+        base: &'e Expr,
+        method: &'static str,
+        /// `None` for `&x`.
+        call: Option<&'e ExprMethodCall>,
+    },
+    /// An iterator of constants, whose length is not known.
+    Constant(&'e Expr),
+    Zip(Box<Self>, Box<Self>),
+    Enumerate(Box<Self>),
+    /// `copied`, `skip` or `take`.
+    Adapted(Box<Self>, &'e Ident, Option<&'e Expr>),
+}
+
+/// How to find the shadow of an item, once the sources have been evaluated.
+enum Item {
+    Slice(Slice),
+    Constant(Ty),
+    Pair(Box<Self>, Box<Self>),
+    Enumerated(Box<Self>),
+    Copied(Box<Self>),
+    Skipped(Box<Self>, Ident),
+}
+
+struct Slice {
+    variable: VariableId,
+    shadow: Input,
+    element: Ty,
+    purpose: Purpose,
+    shape: Shape,
+}
+
+enum Shape {
+    Floats(ValueId),
+    Elements,
+    /// Sub-slices, this far apart, of a slice of this length.
+    Runs {
+        stride: TokenStream,
+        len: TokenStream,
+    },
+}
+
+const SLICE_METHODS: [&str; 7] = [
+    "iter",
+    "iter_mut",
+    "windows",
+    "chunks",
+    "chunks_exact",
+    "chunks_mut",
+    "chunks_exact_mut",
+];
+
+impl Source<'_> {
+    fn has_slice(&self) -> bool {
+        self.any(&|source| matches!(source, Self::Slice { .. }))
+    }
+
+    fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Zip(a, b) => a.any(test) || b.any(test),
+                Self::Enumerate(inner) | Self::Adapted(inner, ..) => inner.any(test),
+                Self::Slice { .. } | Self::Constant(_) => false,
+            }
+    }
+}
+
+fn has_closure(chain: &Expr) -> bool {
+    syntax::contains(chain, |part| matches!(part, Expr::Closure(_)))
+}
+
+/// A counted loop that is about to start: its number of turns, and its counter.
+pub struct Counted {
+    pub turns: Ident,
+    pub counter: Ident,
+}
+
+impl<'s> Lowerer<'s> {
+    fn source<'e>(&mut self, expr: &'e Expr) -> Option<Source<'e>> {
+        let known = self.known_source(bare(expr)).filter(Source::has_slice);
+        known.or_else(|| (!self.must_take_apart(expr)).then_some(Source::Constant(expr)))
+    }
+
+    fn known_source<'e>(&mut self, expr: &'e Expr) -> Option<Source<'e>> {
+        let Expr::MethodCall(call) = expr else {
+            let base = if let Expr::Reference(reference) = expr {
+                &reference.expr
+            } else {
+                expr
+            };
+            return match self.type_of_place(expr) {
+                Ty::Shared(inner) if inner.element().is_some() => Some(Source::Slice {
+                    base,
+                    method: "iter",
+                    call: None,
+                }),
+                Ty::Unique(inner) if inner.element().is_some() => Some(Source::Slice {
+                    base,
+                    method: "iter_mut",
+                    call: None,
+                }),
+                _ => None,
+            };
+        };
+        let (name, argument) = (call.method.to_string(), call.args.first());
+        if let Some(&method) = SLICE_METHODS.iter().find(|method| **method == name) {
+            self.type_of_place(&call.receiver).element()?;
+            return Some(Source::Slice {
+                base: &call.receiver,
+                method,
+                call: Some(call),
+            });
+        }
+        if !self.is_iterator(&call.receiver) {
+            return None;
+        }
+        let inner = Box::new(self.source(&call.receiver)?);
+        match (name.as_str(), argument) {
+            ("zip", Some(other)) => Some(Source::Zip(inner, Box::new(self.source(other)?))),
+            ("enumerate", None) => Some(Source::Enumerate(inner)),
+            ("copied", None) | ("skip" | "take", Some(_)) => {
+                Some(Source::Adapted(inner, &call.method, argument))
+            }
+            ("cloned", None) if self.item_type(&call.receiver).is_float() => {
+                Some(Source::Adapted(inner, &call.method, None))
+            }
+            _ => None,
+        }
+    }
+
+    /// Lowers a loop over slices, if `iterator` is one. `before` hears the number of turns, if known.
+    pub fn iterate_slices(
+        &mut self,
+        iterator: &Expr,
+        head: &Head,
+        before: &mut dyn FnMut(&mut Self, &Counted),
+        turn: Turn<'_, 's>,
+    ) -> Option<()> {
+        let (forwards, direction) = match bare(iterator) {
+            Expr::MethodCall(call) if call.method == "rev" => (&*call.receiver, Direction::Down),
+            other => (other, Direction::Up),
+        };
+        let source = self.source(forwards).filter(Source::has_slice)?;
+        let is_exact = !source.any(&|source| matches!(source, Source::Constant(_)));
+        if direction == Direction::Down && !is_exact {
+            return None;
+        }
+        let span = head.span;
+        let (tokens, shape) = self.evaluate(&source, Key::of_site(span));
+        let iterator = self
+            .hold(Operand::constant(tokens, Ty::Unknown, span), &Expect::any())
+            .tokens;
+        let start = self.literal(quote!(0_usize), Ty::Int, span).value?;
+        let (counter, name) = (self.temporary(span), self.temporary(span));
+        let end = is_exact.then(|| {
+            self.computed(
+                Op::Plain,
+                (Repr::Constant, Ty::Int),
+                &quote!(::core::iter::ExactSizeIterator::len(&#iterator)),
+                span,
+            )
+        });
+        let turns = end.clone().map(|end| self.named(end));
+        if let (Some(turns), Direction::Up) = (&turns, direction) {
+            before(
+                self,
+                &Counted {
+                    turns: turns.clone(),
+                    counter: counter.clone(),
+                },
+            );
+        }
+        let iterator = match !is_exact && folds_a_zip(forwards, head) && has_closure(forwards) {
+            true => quote!(__rt::Folded::new(#iterator)),
+            false => iterator,
+        };
+        let mut iterator = quote!(::core::iter::zip(0_usize..#turns, #iterator));
+        if direction == Direction::Down {
+            iterator = quote!(::core::iter::Iterator::rev(#iterator));
+        }
+        let header = Header::For {
+            pattern: quote!((#counter, mut #name)),
+            iterator,
+        };
+        self.build_loop(head, header, &Expect::any(), |this, id, target| {
+            let position = this.counter(
+                id,
+                &counter.to_token_stream(),
+                start,
+                end.and_then(|end| end.value),
+                direction,
+            );
+            this.declare(&counter, Mutability::Immutable, position);
+            let item = this.item(
+                &shape,
+                name.to_token_stream(),
+                &counter.to_token_stream(),
+                span,
+            );
+            turn(this, item, target);
+        });
+        Some(())
+    }
+
+    /// Puts a value in a variable of ours, which made-up syntax can mention.
+    pub fn named(&mut self, operand: Operand) -> Ident {
+        let (name, tokens) = (self.temporary(operand.span), &operand.tokens);
+        self.builder
+            .plain(quote!(let #name = #tokens;), operand.span);
+        self.declare(&name, Mutability::Immutable, operand);
+        name
+    }
+
+    pub fn made_up(&mut self, tokens: TokenStream, expect: &Expect) -> Operand {
+        let expr = self.keep(syn::parse_quote!(#tokens));
+        self.expr(&expr, expect)
+    }
+
+    fn named_count(&mut self, expr: &Expr) -> Ident {
+        let count = self.expr(expr, &Expect::of(Ty::Int));
+        let count = self.hold(
+            count,
+            &Expect {
+                ty: Ty::Int,
+                written: Some(syn::parse_quote!(::core::primitive::usize)),
+            },
+        );
+        self.named(count)
+    }
+
+    /// Evaluates the sources in order, and returns the user's iterator.
+    fn evaluate(&mut self, source: &Source, site: Key) -> (TokenStream, Item) {
+        match source {
+            Source::Slice { base, method, call } => self.evaluate_slice(base, method, *call, site),
+            Source::Constant(expr) => {
+                let (ty, held) = (
+                    self.item_type(expr),
+                    self.verbatim(bare(expr), &Expect::any()).tokens,
+                );
+                (
+                    quote!(::core::iter::IntoIterator::into_iter(#held)),
+                    Item::Constant(ty),
+                )
+            }
+            Source::Zip(a, b) => {
+                let ((a, first), (b, second)) = (self.evaluate(a, site), self.evaluate(b, site));
+                (
+                    quote!(::core::iter::zip(#a, #b)),
+                    Item::Pair(Box::new(first), Box::new(second)),
+                )
+            }
+            Source::Enumerate(inner) => {
+                let (tokens, item) = self.evaluate(inner, site);
+                (
+                    quote!(::core::iter::Iterator::enumerate(#tokens)),
+                    Item::Enumerated(Box::new(item)),
+                )
+            }
+            Source::Adapted(inner, method, argument) => {
+                let (tokens, item) = self.evaluate(inner, site);
+                let count = argument.map(|argument| self.named_count(argument));
+                let tokens = quote!(::core::iter::Iterator::#method(#tokens, #count));
+                match count {
+                    Some(count) if *method == "skip" => {
+                        (tokens, Item::Skipped(Box::new(item), count))
+                    }
+                    Some(_) => (tokens, item),
+                    None => (tokens, Item::Copied(Box::new(item))),
+                }
+            }
+        }
+    }
+
+    fn evaluate_slice(
+        &mut self,
+        base: &Expr,
+        method: &str,
+        call: Option<&ExprMethodCall>,
+        site: Key,
+    ) -> (TokenStream, Item) {
+        let span = span_of(base);
+        let (purpose, borrow) = if method.ends_with("_mut") {
+            (Purpose::Write, quote!(&mut))
+        } else {
+            (Purpose::Read, quote!(&))
+        };
+        let (first, lenders) = (
+            self.variables.next_id(),
+            if purpose == Purpose::Write {
+                self.changed_through(base)
+            } else {
+                Vec::new()
+            },
+        );
+        if let Some(call) = call.filter(|_| self.root_variable(base).is_some()) {
+            self.guard_against_hiding(call, &quote!((#base)), Lowered::AsLoop);
+        }
+        let whole = self.made_up(quote!(#borrow (#base)[..]), &Expect::any());
+        let element = whole.ty.element().cloned().unwrap_or(Ty::Unknown);
+        let name = self.named(whole);
+        self.lend(first, site, &lenders);
+        let as_expr = self.keep(syn::parse_quote!(#name));
+        let place = self.place(&as_expr, Purpose::Read);
+        let variable = place.variable.expect("declared above");
+        let shadow = self
+            .access(&place, End::Read)
+            .map_or(Input::Inert, Input::Value);
+        let size = call
+            .and_then(|call| call.args.first())
+            .map(|size| self.named_count(size));
+        let shape = match &size {
+            Some(size) => Shape::Runs {
+                stride: if method == "windows" {
+                    quote!(1)
+                } else {
+                    size.to_token_stream()
+                },
+                len: self
+                    .hold(
+                        Operand::constant(quote!(#name.len()), Ty::Int, span),
+                        &Expect::any(),
+                    )
+                    .tokens,
+            },
+            None if matches!(element, Ty::Float(_)) => Shape::Floats(self.handle(
+                &place,
+                if shadow == Input::Inert {
+                    Purpose::Read
+                } else {
+                    purpose
+                },
+            )),
+            None => Shape::Elements,
+        };
+        let method = Ident::new(method, span);
+        (
+            quote!(<[_]>::#method(#borrow *#name, #size)),
+            Item::Slice(Slice {
+                variable,
+                shadow,
+                element,
+                purpose,
+                shape,
+            }),
+        )
+    }
+
+    /// The item that the user's iterator gave as `tokens`, at position `index`.
+    fn item(
+        &mut self,
+        item: &Item,
+        tokens: TokenStream,
+        index: &TokenStream,
+        span: proc_macro2::Span,
+    ) -> Operand {
+        let pair = |parts| Operand {
+            tokens: tokens.clone(),
+            ..Operand::tuple(parts, span)
+        };
+        match item {
+            Item::Constant(ty) => Operand::constant(tokens, ty.clone(), span),
+            Item::Pair(a, b) => pair(vec![
+                self.item(a, quote!(#tokens.0), index, span),
+                self.item(b, quote!(#tokens.1), index, span),
+            ]),
+            Item::Enumerated(inner) => {
+                let position = self.made_up(index.clone(), &Expect::of(Ty::Int));
+                pair(vec![
+                    position.moved_to(quote!(#tokens.0)),
+                    self.item(inner, quote!(#tokens.1), index, span),
+                ])
+            }
+            Item::Skipped(inner, count) => self.item(inner, tokens, &quote!(#index + #count), span),
+            Item::Copied(inner) => {
+                let borrowed = self.item(inner, quote!((&#tokens)), index, span);
+                let ty = if let Ty::Shared(inner) = borrowed.ty {
+                    *inner
+                } else {
+                    Ty::Unknown
+                };
+                Operand {
+                    tokens,
+                    ty,
+                    lasting: None,
+                    ..borrowed
+                }
+            }
+            Item::Slice(slice) => self.slice_item(slice, tokens, index, span),
+        }
+    }
+
+    fn slice_item(
+        &mut self,
+        slice: &Slice,
+        tokens: TokenStream,
+        index: &TokenStream,
+        span: proc_macro2::Span,
+    ) -> Operand {
+        let mut position = self.made_up(index.clone(), &Expect::of(Ty::Int));
+        let index = self.primitive(&mut position);
+        let (at, is_active) = (&position.tokens, slice.shadow != Input::Inert);
+        let target = if matches!(slice.shape, Shape::Runs { .. }) {
+            Ty::Slice(Box::new(slice.element.clone()))
+        } else {
+            slice.element.clone()
+        };
+        let (ty, end) = if slice.purpose == Purpose::Write {
+            (target.unique(), End::Borrow)
+        } else {
+            (target.shared(), End::Read)
+        };
+        let mut item = Operand::constant(tokens.clone(), ty.clone(), span);
+        item.lasting = self.variables[slice.variable].lasting;
+        item.surely_active = is_active
+            && self.variables[slice.variable].surely_active
+            && slice.element != Ty::Unknown;
+        if slice.purpose == Purpose::Write {
+            self.note_change(slice.variable, Extent::Element);
+        }
+        let step = match (&slice.shape, slice.purpose) {
+            (&Shape::Floats(handle), Purpose::Read) => {
+                let repr = if is_active {
+                    Repr::Number
+                } else {
+                    Repr::Constant
+                };
+                let load = self.computed(
+                    Op::LoadElement { handle, index },
+                    (repr, slice.element.clone()),
+                    &quote!(*#tokens),
+                    span,
+                );
+                return Operand {
+                    value: load.value,
+                    surely_active: is_active,
+                    ..item
+                };
+            }
+            _ if !is_active => return item,
+            (&Shape::Floats(handle), Purpose::Write) => {
+                let pointer = self.element_pointer(handle, index, span);
+                self.elements.insert(
+                    (self.builder.graph.depth, pointer),
+                    Storage::Element {
+                        handle,
+                        index,
+                        sequence: slice.variable,
+                    },
+                );
+                return Operand {
+                    value: Some(pointer),
+                    surely_active: true,
+                    ..item
+                };
+            }
+            (Shape::Elements, _) => Step::Subscript {
+                base: quote!(0_usize),
+                index: at.clone(),
+                known: true,
+            },
+            (Shape::Runs { stride, len }, _) => Step::Subscript {
+                base: len.clone(),
+                index: quote!(#at * #stride..#at * #stride + #tokens.len()),
+                known: true,
+            },
+        };
+        let shadow = self.shadow(
+            Op::Access(
+                Access {
+                    root: Root::Held(slice.shadow),
+                    steps: vec![step],
+                },
+                end,
+            ),
+            ty,
+            span,
+        );
+        self.with_shadow(item, shadow)
+    }
+}

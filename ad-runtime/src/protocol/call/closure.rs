@@ -1,0 +1,360 @@
+//! Closures that take or capture active values.
+//!
+//! The value stays a real closure with the user's signature, so it still meets the user's bounds.
+//! Shadows and the pullback travel beside the call, through a mailbox that the caller opens and
+//! the closure's body answers. Active variables that it captures live in the arena.
+
+use std::any::TypeId;
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use super::adaptor::peel_to_self;
+use crate::number::Mode;
+use crate::protocol::checks::assumption::Observing;
+use crate::protocol::convert::{Coerce, Convert, FromConstant, Read};
+use crate::protocol::place::{Held, Star, simple_step};
+use crate::protocol::pullback::{Pullback, Recorded, Same, Then};
+use crate::shadow::{Answer, At, Boxed, Mut, No, Shadow, Yes, never_stored};
+use crate::workspace::{Cx, Lane, Scope, Workspace};
+
+/// The shadow of a closure whose arguments have the shadows `A` (a tuple) and whose result has `R`.
+///
+/// `C` says whether it captures anything active. If not, plain code may call it too.
+#[derive(Clone, Copy)]
+pub struct Closure<A, R, M, C = Yes>(PhantomData<(A, R, M, C)>);
+
+impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Shadow for Closure<A, R, M, C> {
+    type Activity = C;
+    const CONSTANT: Self = Self(PhantomData);
+    // It may now outlive a turn of a loop, and with it the slots that it has captured.
+    never_stored!(|ws| if C::YES {
+        ws.arena.pin();
+    });
+}
+
+peel_to_self!([A: Shadow, R: Shadow, M: Mode, C: Answer] Closure<A, R, M, C>);
+simple_step!(Project [A: Shadow, R: Shadow, M: Mode, C: Answer] Closure<A, R, M, C>, Star => Held<Self>, No,
+    |this, _, _| Held(this));
+simple_step!(Locate [A: Shadow, R: Shadow, M: Mode, C: Answer] Closure<A, R, M, C>, Star => At<Self>, No,
+    |slot, _, _| slot);
+
+impl<A: Shadow, R: Shadow, M: Mode> crate::shadow::Leaf for Closure<A, R, M> {}
+
+macro_rules! from_constant {
+    ($($source:ty),*) => {$(
+        impl<A: Shadow, R: Shadow, M: Mode> FromConstant<$source> for Closure<A, R, M> {}
+    )*};
+}
+from_constant!(Closure<A, R, M, No>, Mut<Closure<A, R, M, No>>, Boxed<Closure<A, R, M, No>>);
+
+/// Generated code gives `Box::new(|t| ..)` and `&mut |t| ..` the shadow of the closure, which holds
+/// nothing.
+macro_rules! behind_pointer {
+    ($($pointer:ident)*) => {$(
+        impl<A: Shadow, R: Shadow, M: Mode> Convert<$pointer<Self>> for Closure<A, R, M> {
+            type Back = Same<()>;
+
+            #[inline]
+            fn convert(self, ws: &Workspace) -> ($pointer<Self>, Same<()>) {
+                ($pointer::new(At::holding(self, ws).0), Same::NEW)
+            }
+        }
+    )*};
+}
+behind_pointer!(Mut Boxed);
+
+impl<A: Shadow, R: Shadow, M: Mode> FromConstant<Closure<A, R, M, No>> for Mut<Closure<A, R, M>> {}
+
+macro_rules! through_pointer {
+    ($($pointer:ident)*) => {$(
+        impl<S, A: Shadow, R: Shadow, M: Mode> Convert<Closure<A, R, M>> for $pointer<S>
+        where
+            S: Coerce<Closure<A, R, M>>,
+        {
+            type Back = Then<Read<S>, S::Back>;
+
+            #[inline]
+            fn convert(self, ws: &Workspace) -> (Closure<A, R, M>, Self::Back) {
+                let (closure, back) = self.place().get(ws).coerce(ws);
+                (closure, Then(Read(self.place()), back))
+            }
+        }
+    )*};
+}
+through_pointer!(Mut Boxed);
+
+/// Its address is that of its own type's id, by which a closure knows whether it is meant.
+#[repr(C)]
+struct Letter<A: Shadow, R: Shadow, M> {
+    id: TypeId,
+    cx: Cx<M>,
+    arguments: A,
+    answer: Cell<Option<Answered<A, R>>>,
+}
+
+type Answered<A, R> = (R, Recorded<<R as Shadow>::Cot, <A as Shadow>::Cot>);
+
+thread_local! {
+    static MAILBOX: Cell<Option<NonNull<TypeId>>> = const { Cell::new(None) };
+}
+
+thread_local! {
+    /// The mode and the workspace of the innermost [`observe`].
+    static OBSERVER: Cell<Option<Observer>> = const { Cell::new(None) };
+}
+
+type Observer = (TypeId, NonNull<Workspace>);
+
+/// Puts back the observer that was replaced.
+struct Restore(Option<Observer>);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        OBSERVER.set(self.0);
+    }
+}
+
+/// Runs a predicate or a message as it is written. It may call differentiated closures, which find
+/// their captures through `cx`; nothing that they record is kept.
+pub fn observe<Y, M: Mode>(cx: Cx<M>, code: impl Observing<Y>) -> Y {
+    let _outer = Restore(OBSERVER.replace(Some((TypeId::of::<M>(), NonNull::from(&*cx)))));
+    let progress = cx.progress();
+    let value = code.run();
+    cx.forget_records_since(&progress);
+    value
+}
+
+#[inline(always)]
+fn post(letter: Option<NonNull<TypeId>>) -> Option<NonNull<TypeId>> {
+    MAILBOX.with(|mailbox| mailbox.replace(letter))
+}
+
+/// Empties the mailbox even if the closure panics before it looks there.
+struct Posted;
+
+impl Drop for Posted {
+    #[inline]
+    fn drop(&mut self) {
+        post(None);
+    }
+}
+
+impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
+    /// A new closure's shadow. The lanes let its body name the types.
+    #[inline]
+    pub fn new(_: Lane<A>, _: Lane<R>, _: C, _: Cx<M>) -> Self {
+        Self::CONSTANT
+    }
+
+    /// Runs `invoke`, which must call the closure once and do nothing else.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    pub fn call<Y>(
+        self,
+        arguments: A,
+        cx: Cx<M>,
+        invoke: impl FnOnce() -> Y,
+    ) -> (Y, R, Recorded<R::Cot, A::Cot>) {
+        let letter = Letter::<A, R, M> {
+            id: TypeId::of::<Letter<A, R, M>>(),
+            cx,
+            arguments,
+            answer: Cell::new(None),
+        };
+        post(Some(NonNull::from(&letter).cast()));
+        let _posted = Posted;
+        let scope = (!M::RECORDS).then(|| Scope::open(&cx.arena));
+        let value = invoke();
+        let (shadow, pullback) = letter.answer.get().expect(
+            "a closure or function with no derivative was given a differentiated value; \
+             write the closure inside the differentiated function",
+        );
+        if !M::RECORDS
+            && let Some(scope) = scope
+        {
+            scope.close(&cx.arena, R::WORDS, |at| shadow.store(&cx, at));
+        }
+        (value, shadow, pullback)
+    }
+
+    /// Whether the mailbox holds a letter for this closure.
+    #[inline]
+    pub fn is_called(self) -> bool {
+        MAILBOX.get().is_some_and(Self::is_addressee)
+    }
+
+    #[inline]
+    fn is_addressee(letter: NonNull<TypeId>) -> bool {
+        // SAFETY: the mailbox is emptied before its letter dies.
+        unsafe { letter.read() == TypeId::of::<Letter<A, R, M>>() }
+    }
+
+    /// Starts the closure's body.
+    ///
+    /// # Safety
+    ///
+    /// The frame must be left or dropped before the closure returns, and its context not used after.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub unsafe fn enter(self) -> Frame<A, R, M> {
+        match post(None) {
+            Some(letter) if Self::is_addressee(letter) => Frame::Called(letter.cast()),
+            _ if C::YES => observed(),
+            _ => Frame::Plain(own_workspace::<M>()),
+        }
+    }
+}
+
+/// The closure's own loops point into the workspace, so plain code in them must not find it too.
+#[cold]
+fn observed<A: Shadow, R: Shadow, M: Mode>() -> Frame<A, R, M> {
+    let outer = Restore(OBSERVER.take());
+    match outer.0 {
+        Some((mode, workspace)) if mode == TypeId::of::<M>() => Frame::Observed(workspace, outer),
+        _ => panic!("a closure that captures a differentiated value was called by plain code"),
+    }
+}
+
+#[inline(never)]
+fn own_workspace<M: Mode>() -> Box<Workspace> {
+    Box::new(Workspace::new::<M>())
+}
+
+/// One run of a closure's body.
+#[allow(private_interfaces, reason = "generated code only calls the methods")]
+pub enum Frame<A: Shadow, R: Shadow, M> {
+    /// Not exhaustive, so that other crates cannot make one from any pointer.
+    #[non_exhaustive]
+    Called(NonNull<Letter<A, R, M>>),
+    /// Plain code called the closure, on constants.
+    Plain(Box<Workspace>),
+    /// Code inside [`observe`] called it.
+    #[non_exhaustive]
+    Observed(NonNull<Workspace>, Restore),
+}
+
+impl<A: Shadow, R: Shadow, M: Mode> Frame<A, R, M> {
+    /// The context, and the shadows of the arguments.
+    #[inline]
+    pub fn open(&self) -> (Cx<M>, A) {
+        match self {
+            Self::Called(letter) => {
+                // SAFETY: the letter lives until `call` returns, which is after the closure does.
+                let letter = unsafe { letter.as_ref() };
+                (letter.cx, letter.arguments)
+            }
+            // SAFETY: by the promise made to `enter`. No pullback is ever run.
+            Self::Plain(workspace) => (unsafe { workspace.context() }, A::CONSTANT),
+            // SAFETY: `observe` holds a context of this workspace, and drops what is recorded.
+            Self::Observed(workspace, _) => (unsafe { workspace.as_ref().context() }, A::CONSTANT),
+        }
+    }
+
+    #[inline]
+    pub fn leave(self, shadow: R, pullback: impl Pullback<Seed = R::Cot, Inputs = A::Cot>) {
+        if let Self::Called(letter) = self {
+            // SAFETY: as in `open`.
+            let letter = unsafe { letter.as_ref() };
+            letter.answer.set(Some((shadow, letter.cx.erase(pullback))));
+        }
+    }
+}
+
+/// Calling a variable, whose shadow is `Self`, on arguments whose shadows are `S`.
+#[diagnostic::on_unimplemented(
+    message = "this closure or function pointer is given a differentiated value, but has no derivative",
+    label = "a constant, whose code the macro has not seen",
+    note = "if it is stored, change its type from `Box<dyn Fn(f64) -> f64>` or `fn(f64) -> f64` to \
+            `DifferentiableFn<dyn Fn(f64) -> f64>`, and make it with `differentiable_fn!(|x: f64| ..)`",
+    note = "if it is a parameter, name it in `wrt(..)`, and write the closure in differentiated code"
+)]
+pub trait Invoke<S: Shadow, M>: Shadow {
+    type Shadow: Shadow;
+    type Pullback: Pullback<Seed = <Self::Shadow as Shadow>::Cot, Inputs = S::Cot>;
+
+    fn invoke<Y>(
+        self,
+        arguments: S,
+        cx: Cx<M>,
+        call: impl FnOnce() -> Y,
+    ) -> (Y, Self::Shadow, Self::Pullback);
+}
+
+impl<S: Coerce<A>, A: Shadow, R: Shadow, M: Mode, C: Answer> Invoke<S, M> for Closure<A, R, M, C> {
+    type Shadow = R;
+    type Pullback = Then<S::Back, Recorded<R::Cot, A::Cot>>;
+
+    #[inline]
+    #[track_caller]
+    fn invoke<Y>(
+        self,
+        arguments: S,
+        cx: Cx<M>,
+        call: impl FnOnce() -> Y,
+    ) -> (Y, R, Self::Pullback) {
+        let (arguments, back) = arguments.coerce(&cx);
+        let (value, shadow, pullback) = self.call(arguments, cx, call);
+        (value, shadow, Then(back, pullback))
+    }
+}
+
+macro_rules! invoke_pointer {
+    ($($pointer:ident)*) => {$(
+        impl<S: Shadow, F: Invoke<S, M>, M: Mode> Invoke<S, M> for $pointer<F> {
+            type Shadow = F::Shadow;
+            type Pullback = F::Pullback;
+
+            #[inline]
+            #[track_caller]
+            fn invoke<Y>(self, arguments: S, cx: Cx<M>, call: impl FnOnce() -> Y) -> (Y, F::Shadow, F::Pullback) {
+                F::CONSTANT.invoke(arguments, cx, call)
+            }
+        }
+    )*};
+}
+invoke_pointer!(Mut Boxed);
+
+#[diagnostic::on_unimplemented(
+    message = "this closure or function pointer is given a differentiated value, but has no derivative",
+    label = "a constant, whose code the macro has not seen",
+    note = "if it is stored, change its type from `Box<dyn Fn(f64) -> f64>` or `fn(f64) -> f64` to \
+            `DifferentiableFn<dyn Fn(f64) -> f64>`, and make it with `differentiable_fn!(|x: f64| ..)`",
+    note = "if it is a parameter, name it in `wrt(..)`, and write the closure in differentiated code"
+)]
+pub trait OnConstants {}
+
+impl OnConstants for No {}
+
+impl<S: Shadow<Activity: OnConstants>, L: crate::shadow::Lasting, M> Invoke<S, M>
+    for crate::shadow::Fixed<L>
+{
+    type Shadow = crate::shadow::Inert;
+    type Pullback = crate::protocol::pullback::Nothing<(), S::Cot>;
+
+    #[inline]
+    fn invoke<Y>(
+        self,
+        arguments: S,
+        _: Cx<M>,
+        call: impl FnOnce() -> Y,
+    ) -> (Y, Self::Shadow, Self::Pullback) {
+        super::gate::plain(call(), arguments)
+    }
+}
+
+/// Refuses a captured variable that was taken for the annotated function of the same name, whose
+/// path has this `ending`, or else generic arguments.
+#[inline]
+#[track_caller]
+pub fn assert_function<F>(ending: &str) {
+    let name = std::any::type_name::<F>();
+    assert!(
+        size_of::<F>() == 0 && (name.ends_with(ending) || name.ends_with('>')),
+        "the variable `{}` hides a differentiated function; give it another name",
+        ending.trim_start_matches(':')
+    );
+}
+
+/// Captured by a `move` closure that changes its own active state, so that it is not `Copy`: two
+/// copies would share one slot.
+pub struct Unique;

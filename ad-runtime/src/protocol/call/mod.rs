@@ -1,0 +1,310 @@
+//! Calling a twin: the differentiated form of a function or method.
+//!
+//! A twin takes the original's arguments and then a [`Call`]. It returns the original's result,
+//! that result's shadow, and a pullback from its cotangent to a tuple with one cotangent for each
+//! parameter. A call site does not know what the twin wants, and lets inference connect the two:
+//!
+//! ```text
+//! let (call, back) = pass((s_a, s_b), cx);
+//! let (y, s_y, pullback) = finish(site, a._derivative_of_method(b, call), back, cx);
+//! ```
+
+pub(super) mod adaptor;
+pub(super) mod closure;
+pub(super) mod eager;
+pub(super) mod gate;
+pub(super) mod mut_receiver;
+pub(super) mod operator;
+pub(super) mod trait_object;
+
+pub use adaptor::*;
+pub use closure::*;
+pub use eager::*;
+pub use gate::*;
+pub use mut_receiver::*;
+pub use operator::*;
+pub use trait_object::*;
+
+use std::marker::PhantomData;
+
+use super::convert::{Accept, Each};
+use super::pullback::{Nothing, Pullback, Then};
+use crate::number::Mode;
+use crate::shadow::{Cot, Inert, No, Shadow, Yes};
+use crate::workspace::{Cx, Workspace};
+
+/// The last parameter of a twin. `T` has one shadow or adaptor for each parameter, `self` included.
+pub struct Call<M, T> {
+    pub cx: Cx<M>,
+    pub shadows: T,
+}
+
+/// [`Accept`] for all of a call's arguments.
+pub trait AcceptAll<S: Shadow>: Sized {
+    type Back: Pullback<Inputs = S::Cot>;
+
+    fn accept_all(shadows: S, ws: &Workspace) -> (Self, Self::Back);
+}
+
+impl<S: Shadow> AcceptAll<S> for Ignored {
+    type Back = Nothing<(), S::Cot>;
+
+    #[inline]
+    fn accept_all(_: S, _: &Workspace) -> (Self, Self::Back) {
+        (Self, Nothing::NEW)
+    }
+}
+
+/// What a twin's last parameter is made from: a [`Call`], or its form for trait objects.
+pub trait Passing<M, S: Shadow>: Sized {
+    type Back: Pullback<Inputs = S::Cot>;
+
+    fn pass(shadows: S, cx: Cx<M>) -> (Self, Self::Back);
+}
+
+impl<M: Mode, S: Shadow, T: AcceptAll<S>> Passing<M, S> for Call<M, T> {
+    type Back = T::Back;
+
+    #[inline]
+    fn pass(shadows: S, cx: Cx<M>) -> (Self, T::Back) {
+        let (shadows, back) = T::accept_all(shadows, &cx);
+        (Self { cx, shadows }, back)
+    }
+}
+
+#[inline]
+pub fn pass<M, S: Shadow, C: Passing<M, S>>(shadows: S, cx: Cx<M>) -> (C, C::Back) {
+    C::pass(shadows, cx)
+}
+
+/// What a twin returns. `Site` is [`MethodSite`] or a [`PathSite`].
+pub trait Finish<Site, M> {
+    type Value;
+    type Shadow: Shadow;
+    type Pullback: Pullback<Seed = Cot<Self::Shadow>>;
+
+    fn finish(self, cx: Cx<M>) -> (Self::Value, Self::Shadow, Self::Pullback);
+}
+
+#[inline]
+#[track_caller]
+pub fn finish<Site, M, F: Finish<Site, M>, B>(
+    _: Site,
+    result: F,
+    back: B,
+    cx: Cx<M>,
+) -> (F::Value, F::Shadow, Then<B, F::Pullback>) {
+    let (value, shadow, pullback) = result.finish(cx);
+    (value, shadow, Then(back, pullback))
+}
+
+/// A call in method syntax.
+#[derive(Clone, Copy)]
+pub struct MethodSite;
+
+/// A call by path, of the function `F` that returns `R`. `A` says if an argument is active.
+pub struct PathSite<A, F, R>(PhantomData<fn(A, F) -> R>);
+
+/// A site whose twin, if it returns a plain triple, returns a `Y`. Saying so lets the original's
+/// result type infer the twin's generic parameters.
+pub trait Expects<Y> {}
+
+impl<Y> Expects<Y> for MethodSite {}
+impl<A, F, R> Expects<R> for PathSite<A, F, R> {}
+
+impl<Site: Expects<Y>, M, Y, S: Shadow, P: Pullback<Seed = S::Cot>> Finish<Site, M> for (Y, S, P) {
+    type Value = Y;
+    type Shadow = S;
+    type Pullback = P;
+
+    #[inline]
+    fn finish(self, _: Cx<M>) -> (Y, S, P) {
+        self
+    }
+}
+
+/// The result of a twin whose value has a different type from the original's, as with `impl Trait`.
+pub struct Untied<Y, S, P>(pub Y, pub S, pub P);
+
+impl<Site, M, Y, S: Shadow, P: Pullback<Seed = S::Cot>> Finish<Site, M> for Untied<Y, S, P> {
+    type Value = Y;
+    type Shadow = S;
+    type Pullback = P;
+
+    #[inline]
+    fn finish(self, _: Cx<M>) -> (Y, S, P) {
+        (self.0, self.1, self.2)
+    }
+}
+
+/// The `Self` of rules for free functions.
+pub struct Free;
+
+/// Its only impl infers a generic argument that nothing else constrains.
+pub trait Unspecified<T: ?Sized> {}
+
+impl Unspecified<()> for () {}
+
+/// The rule of a function that is called by path and has no twin of its own: one of another crate.
+///
+/// `Self` is the type before the `::`, or [`Free`]. `NAME` is the [`key`] of the last segment, `C`
+/// is the [`Call`], and `R` is what the original returns.
+#[diagnostic::on_unimplemented(
+    message = "this function is given a differentiated value, but has no derivative",
+    label = "an argument depends on a differentiated parameter",
+    note = "put `#[differentiate]` on the function or its `impl` block, or pass it `stop_gradient(value)`"
+)]
+pub trait Function<const NAME: u64, Args, C, R> {
+    type Value;
+    type Shadow: Shadow;
+    type Pullback: Pullback<Seed = Cot<Self::Shadow>>;
+    /// For a free function, how its `type_name` starts; anyone may write a function called `swap`.
+    const ORIGINS: &'static [&'static str];
+    /// How it ends, if the origins leave that open.
+    const ENDING: &'static str = "";
+
+    fn call(args: Args, call: C) -> (Self::Value, Self::Shadow, Self::Pullback);
+}
+
+/// A call by path that found no twin, and waits to learn whether it needs a rule.
+pub struct Pending<T: ?Sized, const NAME: u64, Args, C, R>(Args, C, PhantomData<fn(&T) -> R>);
+
+impl<T: ?Sized, const NAME: u64, Args, C, R> Pending<T, NAME, Args, C, R> {
+    #[inline]
+    pub fn new(args: Args, call: C) -> Self {
+        Self(args, call, PhantomData)
+    }
+}
+
+impl<T, const NAME: u64, Args, C, F, R, M> Finish<PathSite<Yes, F, R>, M>
+    for Pending<T, NAME, Args, C, R>
+where
+    T: Function<NAME, Args, C, R> + ?Sized,
+{
+    type Value = T::Value;
+    type Shadow = T::Shadow;
+    type Pullback = T::Pullback;
+
+    #[inline]
+    #[track_caller]
+    fn finish(self, _: Cx<M>) -> (T::Value, T::Shadow, T::Pullback) {
+        let name = std::any::type_name::<F>();
+        assert!(
+            name.ends_with(T::ENDING)
+                && (T::ORIGINS.is_empty()
+                    || T::ORIGINS.iter().any(|origin| name.starts_with(origin))),
+            "`{name}` is given a differentiated value, but has no derivative: put #[differentiate] on it"
+        );
+        T::call(self.0, self.1)
+    }
+}
+
+impl<T: ?Sized, const NAME: u64, Args, F, R, M> Finish<PathSite<No, F, R>, M>
+    for Pending<T, NAME, Args, Call<M, Ignored>, R>
+{
+    type Value = R;
+    type Shadow = Inert;
+    type Pullback = Nothing<(), ()>;
+
+    fn finish(self, _: Cx<M>) -> (R, Inert, Self::Pullback) {
+        unreachable!("a call on constants goes to the original")
+    }
+}
+
+/// `Self` is what a constructor of `T` returns, which infers the generic arguments of `T`.
+pub trait Makes<T: ?Sized, How> {}
+
+impl<T> Makes<T, ()> for T {}
+impl<T> Makes<T, Option<()>> for Option<T> {}
+impl<T, E> Makes<T, Result<(), ()>> for Result<T, E> {}
+impl<T, U> Makes<T, ((), ())> for (T, U) {}
+
+/// Stands in for the companion of a free function that has none.
+pub struct Plain<const NAME: u64>;
+
+impl<const NAME: u64> Plain<NAME> {
+    /// A bit for each parameter that can take an active value. A rule may take any.
+    pub const __DIFFERENTIATED: u64 = if NAME == key("swap") || NAME == key("replace") {
+        u64::MAX
+    } else {
+        0
+    };
+
+    /// The function as an argument to another, and its shadow.
+    #[inline]
+    pub fn __callable<F, M>(function: F, _: Cx<M>) -> (F, Inert) {
+        (function, Inert::CONSTANT)
+    }
+}
+
+/// Names a method, field or variant in a constant generic argument. The macro computes the same.
+pub const fn key(name: &str) -> u64 {
+    let (mut hash, mut index) = (0xcbf2_9ce4_8422_2325_u64, 0);
+    while index < name.len() {
+        hash = (hash ^ name.as_bytes()[index] as u64).wrapping_mul(0x0100_0000_01b3);
+        index += 1;
+    }
+    hash | 1 << 63
+}
+
+macro_rules! tuple_accept {
+    ($($part:ident $other:ident $index:tt)*) => {
+        #[allow(unused_variables, clippy::unused_unit, reason = "the empty tuple")]
+        impl<$($part: Shadow, $other: Accept<$part>),*> AcceptAll<($($part,)*)> for ($($other,)*) {
+            type Back = Each<($($other::Back,)*)>;
+
+            #[inline]
+            fn accept_all(shadows: ($($part,)*), ws: &Workspace) -> (Self, Self::Back) {
+                let parts = ($($other::accept(shadows.$index, ws),)*);
+                (($(parts.$index.0,)*), Each(($(parts.$index.1,)*)))
+            }
+        }
+    };
+}
+for_each_tuple!(tuple_accept);
+
+macro_rules! by_arity {
+    ($arguments:ident $forward:ident $($type:ident $value:ident)*) => {
+        /// Coerces the arguments as a call of `function` would, which also types its closures.
+        #[inline]
+        #[allow(clippy::too_many_arguments, clippy::type_complexity, reason = "one for each of the user's")]
+        pub fn $arguments<Active, Func: FnOnce($($type),*) -> R, R, $($type),*>(
+            _: Active,
+            function: Func,
+            $($value: $type),*
+        ) -> (PathSite<Active, Func, R>, Func, $($type),*) {
+            (PathSite(PhantomData), function, $($value),*)
+        }
+
+        impl<const NAME: u64> Plain<NAME> {
+            #[inline]
+            #[allow(clippy::too_many_arguments, reason = "one for each of the user's")]
+            pub fn $forward<$($type,)* Last, R>(
+                $($value: $type,)*
+                call: Last,
+            ) -> Pending<Free, NAME, ($($type,)*), Last, R> {
+                Pending::new(($($value,)*), call)
+            }
+        }
+    };
+}
+
+macro_rules! arities {
+    ([$($done:tt)*]) => {};
+    ([$($done:tt)*] $arguments:ident $forward:ident $type:ident $value:ident $($rest:tt)*) => {
+        by_arity!($arguments $forward $($done)* $type $value);
+        arities!([$($done)* $type $value] $($rest)*);
+    };
+}
+
+arities!([]
+    arguments1 __forward1 A0 a0     arguments2 __forward2 A1 a1     arguments3 __forward3 A2 a2
+    arguments4 __forward4 A3 a3     arguments5 __forward5 A4 a4     arguments6 __forward6 A5 a5
+    arguments7 __forward7 A6 a6     arguments8 __forward8 A7 a7     arguments9 __forward9 A8 a8
+    arguments10 __forward10 A9 a9   arguments11 __forward11 A10 a10 arguments12 __forward12 A11 a11
+    arguments13 __forward13 A12 a12 arguments14 __forward14 A13 a13 arguments15 __forward15 A14 a14
+    arguments16 __forward16 A15 a15
+    arguments17 __forward17 A16 a16 arguments18 __forward18 A17 a17 arguments19 __forward19 A18 a18
+    arguments20 __forward20 A19 a19 arguments21 __forward21 A20 a20 arguments22 __forward22 A21 a21
+    arguments23 __forward23 A22 a22 arguments24 __forward24 A23 a23
+);

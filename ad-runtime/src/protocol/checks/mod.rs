@@ -1,0 +1,12 @@
+//! What confirms the assumptions of the macro, at compile time or with a panic.
+
+pub(super) mod assumption;
+pub mod decoy;
+pub(super) mod hiding;
+pub(super) mod inherent;
+pub(super) mod order;
+
+pub use assumption::*;
+pub use hiding::*;
+pub use inherent::*;
+pub use order::*;

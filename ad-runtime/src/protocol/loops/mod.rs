@@ -1,0 +1,13 @@
+//! What the loops of generated code call.
+
+pub(super) mod reclaim;
+pub(super) mod span;
+pub(super) mod total;
+pub(super) mod wide;
+pub(super) mod window;
+
+pub use reclaim::*;
+pub use span::{Hull, Span};
+pub use total::*;
+pub use wide::{Stretch, widened};
+pub use window::*;

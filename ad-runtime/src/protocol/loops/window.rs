@@ -1,0 +1,267 @@
+//! Slices of floats in loops: their adjoints one by one or as a window, and their values kept.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+use crate::number::{Cotangent, Mode, Number};
+use crate::protocol::place::{Held, Path};
+use crate::shadow::{At, Fixed, Inert, Lasting, Mut, Real, Scalar, Seq, Shadow};
+use crate::workspace::{Cx, Kept, Workspace};
+
+/// The end of a path to a slice or `Vec` of floats.
+#[diagnostic::on_unimplemented(
+    message = "this is differentiated as a slice of floats, but is not one",
+    note = "do not give another type the name `Vec`, `f64` or `f32`"
+)]
+pub trait Floats<M: Mode> {
+    fn find(self, len: usize, ws: &Workspace) -> Seq<Real<M>>;
+}
+
+impl<M: Mode> Floats<M> for Held<Seq<Real<M>>> {
+    #[inline]
+    fn find(self, _: usize, _: &Workspace) -> Seq<Real<M>> {
+        self.0
+    }
+}
+
+impl<M: Mode> Floats<M> for At<Seq<Real<M>>> {
+    // Also to read, since a loop finds its handles before it writes.
+    #[inline]
+    fn find(self, len: usize, ws: &Workspace) -> Seq<Real<M>> {
+        self.open(len, ws)
+    }
+}
+
+impl<M: Mode, S: Shadow> Floats<M> for Held<Mut<S>>
+where
+    At<S>: Floats<M>,
+{
+    #[inline]
+    fn find(self, len: usize, ws: &Workspace) -> Seq<Real<M>> {
+        self.0.place().find(len, ws)
+    }
+}
+
+impl<M: Mode, S: Shadow> Floats<M> for At<Mut<S>>
+where
+    At<S>: Floats<M>,
+{
+    #[inline]
+    fn find(self, len: usize, ws: &Workspace) -> Seq<Real<M>> {
+        self.get(ws).place().find(len, ws)
+    }
+}
+
+impl<M: Mode, L: Lasting> Floats<M> for Held<Fixed<L>> {
+    #[inline]
+    fn find(self, _: usize, _: &Workspace) -> Seq<Real<M>> {
+        Seq::CONSTANT.with_lasting(self.0.lasts())
+    }
+}
+
+macro_rules! constant_floats {
+    ($($spot:ty),*) => {$(
+        impl<M: Mode> Floats<M> for $spot {
+            #[inline]
+            fn find(self, _: usize, _: &Workspace) -> Seq<Real<M>> {
+                Seq::CONSTANT
+            }
+        }
+    )*};
+}
+constant_floats!(Held<Seq<Inert>>, At<Seq<Inert>>, At<Inert>);
+
+#[inline]
+pub fn handle<M: Mode, W, P: Floats<M>, B>(
+    path: Path<W, P, B>,
+    len: usize,
+    cx: Cx<M>,
+) -> Seq<Real<M>> {
+    path.spot().find(len, &cx)
+}
+
+#[inline]
+#[track_caller]
+pub fn handle_to_write<M: Mode, W, P: Floats<M>, B>(
+    path: Path<W, P, B>,
+    len: usize,
+    cx: Cx<M>,
+) -> Seq<Real<M>> {
+    let handle = handle(path, len, cx);
+    if handle.is_null() && len > 0 {
+        crate::shadow::written_into_constant();
+    }
+    handle
+}
+
+impl<M: Mode> Seq<Real<M>> {
+    #[inline]
+    pub fn load_element(self, index: usize, value: &impl Scalar, ws: &Workspace) -> M::Number {
+        self.at(index).get(ws).number(value)
+    }
+
+    #[inline]
+    pub fn store_element(self, index: usize, number: M::Number, ws: &Workspace) {
+        Real::<M>::of(number).store(ws, self.at(index).0);
+    }
+
+    #[inline]
+    pub fn add_to_element(self, index: usize, term: M::Number, ws: &Workspace) {
+        self.store_element(index, self.load_element(index, &0.0_f64, ws) + term, ws);
+    }
+
+    #[inline]
+    pub fn adjoint(self, index: usize, ws: &Workspace) -> Adjoint<'_, M> {
+        Adjoint(self.at(index), ws)
+    }
+
+    /// The adjoints of `len` elements from `start`. Out of bounds there are none: the user's code
+    /// is about to panic, or the loop has no turns.
+    #[inline]
+    pub fn adjoints(self, start: usize, len: usize, ws: &Workspace) -> Adjoints<'_, M> {
+        let fits = start <= self.slots() && len <= self.slots() - start;
+        let words = fits.then(|| ws.arena.window(self.at(start).0, len * Real::<M>::WORDS));
+        Adjoints(words.flatten(), PhantomData)
+    }
+
+    #[inline]
+    pub fn perturbations(self, ws: &Workspace) -> Perturbations<'_, M> {
+        let words = self.slots() * Real::<M>::WORDS;
+        let words = if Real::<M>::HAS_DATA {
+            ws.arena.window(self.start, words)
+        } else {
+            None
+        };
+        Perturbations(words, PhantomData)
+    }
+
+    /// Keeps `len` of the user's `values` from `start`, for the reverse pass. Out of bounds there are
+    /// none: the user's code is about to panic.
+    #[inline]
+    pub fn keep<T: Scalar>(
+        self,
+        values: &[T],
+        start: usize,
+        len: usize,
+        cx: Cx<M>,
+    ) -> Kept<M::Number> {
+        let values = values.get(start..).and_then(|rest| rest.get(..len));
+        let (Some(values), true) = (values, M::RECORDS) else {
+            return Kept::EMPTY;
+        };
+        match T::as_wide(values).and_then(M::Number::from_plain) {
+            // SAFETY: a lasting sequence stays alive and unchanged until the reverse pass ends.
+            Some(numbers) if self.is_lasting() => unsafe { Kept::borrow(numbers) },
+            // Calling `memcpy` takes longer than copying a few.
+            Some(numbers) if len > 16 => cx.store.copy(numbers),
+            _ => cx.store.keep(len, |index| {
+                self.load_element(start + index, &values[index], &cx)
+            }),
+        }
+    }
+}
+
+/// The slots of all the elements, or none if they are constants or the mode has no perturbations.
+/// Its methods are those of the sequence, so that generated code can use either.
+#[derive(Clone, Copy)]
+pub struct Perturbations<'w, M>(Option<&'w [Cell<f64>]>, PhantomData<M>);
+
+impl<M: Mode> Perturbations<'_, M> {
+    /// Where word `word` of an element's number lies. Word 0, the value, is the user's.
+    #[inline]
+    fn place(index: usize, word: usize) -> usize {
+        index * Real::<M>::WORDS + Real::<M>::ADJOINT_WORDS + word - 1
+    }
+
+    #[inline]
+    pub fn load_element(self, index: usize, value: &impl Scalar, _: &Workspace) -> M::Number {
+        let Some(words) = self.0.filter(|_| Real::<M>::HAS_DATA) else {
+            return M::Number::constant(value.wide());
+        };
+        let word = |word| match word {
+            0 => value.wide(),
+            _ => words[Self::place(index, word)].get(),
+        };
+        M::Number::from_words(&word, 0)
+    }
+
+    #[inline]
+    pub fn store_element(self, index: usize, number: M::Number, _: &Workspace) {
+        if let Some(words) = self.0 {
+            for word in 1..M::Number::WORDS {
+                words[Self::place(index, word)].set(number.word(word));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn add_to_element(self, index: usize, term: M::Number, ws: &Workspace) {
+        self.store_element(index, self.load_element(index, &0.0_f64, ws) + term, ws);
+    }
+}
+
+/// The adjoint of one element.
+pub struct Adjoint<'w, M: Mode>(At<Real<M>>, &'w Workspace);
+
+impl<M: Mode> Adjoint<'_, M> {
+    #[inline]
+    pub fn add(self, term: M::Number) {
+        self.0.deposit(term, self.1);
+    }
+
+    #[inline]
+    pub fn take(self) -> M::Number {
+        self.0.withdraw(self.1)
+    }
+
+    #[inline]
+    pub fn get(self) -> M::Number {
+        M::Number::from_words(&|word| self.1.arena.get(self.0.0.offset(word)), 0)
+    }
+}
+
+/// The adjoints of neighbouring elements, or none if they are constants.
+#[derive(Clone, Copy)]
+pub struct Adjoints<'w, M>(Option<&'w [Cell<f64>]>, PhantomData<M>);
+
+impl<M: Mode> Adjoints<'_, M> {
+    #[inline]
+    pub fn is_active(self) -> bool {
+        self.0.is_some()
+    }
+
+    #[inline]
+    pub fn add(self, index: usize, term: M::Number) {
+        if let Some(words) = self.0 {
+            for word in 0..M::Number::WORDS {
+                let cell = &words[index * Real::<M>::WORDS + word];
+                cell.set(cell.get() + term.word(word));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn take(self, index: usize) -> M::Number {
+        self.read(index, Cell::take)
+    }
+
+    #[inline]
+    pub fn get(self, index: usize) -> M::Number {
+        self.read(index, Cell::get)
+    }
+
+    #[inline]
+    fn read(self, index: usize, read: impl Fn(&Cell<f64>) -> f64) -> M::Number {
+        self.0.map_or(M::Number::ZERO, |words| {
+            M::Number::from_words(&|word| read(&words[word]), index * Real::<M>::WORDS)
+        })
+    }
+}
+
+/// Moves a stencil's waiting adjoints on by one element, and returns the one that is complete.
+#[inline]
+pub fn shift<N: Number, const K: usize>(waiting: &mut [N; K]) -> N {
+    let complete = waiting[0];
+    *waiting = std::array::from_fn(|index| waiting.get(index + 1).copied().unwrap_or(N::ZERO));
+    complete
+}

@@ -1,0 +1,158 @@
+//! Fields of tuples, structs and enum variants, found by the keys of their names.
+
+use std::marker::PhantomData;
+
+use super::{AutoDeref, Held, Locate, Project, Stay, Step};
+use crate::number::Cotangent;
+use crate::protocol::call::key;
+use crate::protocol::convert::Coerce;
+use crate::protocol::pullback::Pullback;
+use crate::shadow::{At, Cot, Fixed, Inert, Lasting, No, Outcome, Shadow};
+use crate::workspace::Workspace;
+
+/// The key of field `NAME` (a position, or the [`key`] of a name) in the variant `VARIANT`.
+///
+/// A pattern cannot tell a variant from a struct, so a struct answers to every `VARIANT`.
+pub struct Name<const VARIANT: u64, const NAME: u64>;
+
+impl<const V: u64, const N: u64> AutoDeref for Name<V, N> {}
+
+#[diagnostic::on_unimplemented(
+    message = "this field of a differentiated value has no derivative",
+    note = "check its spelling; derive `Differentiable` for its type, and name variants as they are declared"
+)]
+pub trait Field<const VARIANT: u64, const NAME: u64>: Shadow {
+    type Part: Shadow;
+    /// Where the part lies in the slot of the whole.
+    const OFFSET: usize;
+
+    fn part(&mut self) -> &mut Self::Part;
+    fn cotangent(whole: &mut Self::Cot) -> &mut Cot<Self::Part>;
+}
+
+#[derive(Clone, Copy)]
+pub struct FieldStep<S, const V: u64, const N: u64>(PhantomData<S>);
+
+impl<S: Field<V, N>, const V: u64, const N: u64> Step for FieldStep<S, V, N> {
+    type Outer = S::Cot;
+    type Inner = Cot<S::Part>;
+
+    #[inline]
+    fn within(self, _: &Workspace, outer: &mut S::Cot, action: impl FnOnce(&mut Self::Inner)) {
+        action(S::cotangent(outer));
+    }
+}
+
+impl<S: Field<V, N>, const V: u64, const N: u64> Project<Name<V, N>> for S {
+    type Part = Held<S::Part>;
+    type Step = FieldStep<S, V, N>;
+    type Through = No;
+
+    #[inline]
+    fn project(mut self, _: Name<V, N>, _: &Workspace) -> (Self::Part, Self::Step) {
+        (Held(*self.part()), FieldStep(PhantomData))
+    }
+}
+
+impl<S: Field<V, N>, const V: u64, const N: u64> Locate<Name<V, N>> for S {
+    type Part = At<S::Part>;
+    type Step = Stay<()>;
+    type Through = No;
+
+    #[inline]
+    fn locate(slot: At<S>, _: Name<V, N>, _: &Workspace) -> (Self::Part, Stay<()>) {
+        (At::new(slot.0.offset(S::OFFSET)), Stay::NEW)
+    }
+}
+
+/// A shadow that a literal can fill in, field by field.
+pub trait Fill<const V: u64, const N: u64>: Shadow {
+    type Part: Shadow;
+
+    fn fill(&mut self, part: Self::Part);
+    fn drain(whole: &mut Self::Cot) -> Cot<Self::Part>;
+}
+
+impl<S: Field<V, N>, const V: u64, const N: u64> Fill<V, N> for S {
+    type Part = S::Part;
+
+    #[inline]
+    fn fill(&mut self, part: S::Part) {
+        *self.part() = part;
+    }
+
+    #[inline]
+    fn drain(whole: &mut S::Cot) -> Cot<S::Part> {
+        S::cotangent(whole).take()
+    }
+}
+
+/// A type that is not differentiable can be built from constants.
+impl<L: Lasting, const V: u64, const N: u64> Fill<V, N> for Fixed<L> {
+    type Part = Inert;
+
+    #[inline]
+    fn fill(&mut self, _: Inert) {}
+
+    #[inline]
+    fn drain((): &mut ()) {}
+}
+
+/// Sets one field of a literal's shadow. The reverse is [`Filled::drain`].
+#[inline]
+pub fn fill<const V: u64, const N: u64, W: Fill<V, N>, S: Coerce<W::Part>>(
+    whole: &mut W,
+    _: Name<V, N>,
+    part: S,
+    ws: &Workspace,
+) -> Filled<W, S::Back, V, N> {
+    let (part, back) = part.coerce(ws);
+    whole.fill(part);
+    Filled(back, PhantomData)
+}
+
+#[derive(Clone, Copy)]
+pub struct Filled<W, C, const V: u64, const N: u64>(C, PhantomData<W>);
+
+impl<W: Fill<V, N>, C: Pullback<Seed = Cot<W::Part>>, const V: u64, const N: u64>
+    Filled<W, C, V, N>
+{
+    #[inline]
+    pub fn drain(self, ws: &Workspace, whole: &mut W::Cot) -> C::Inputs {
+        self.0.pull(ws, W::drain(whole))
+    }
+}
+
+macro_rules! field {
+    ([$($generics:tt)*] $shadow:ty, $variant:expr, $name:expr, $part:ty, $offset:expr, $($access:tt)*) => {
+        impl<$($generics)*> Field<{ $variant }, { $name }> for $shadow {
+            type Part = $part;
+            const OFFSET: usize = $offset;
+
+            #[inline]
+            fn part(&mut self) -> &mut $part {
+                &mut self $($access)*
+            }
+
+            #[inline]
+            fn cotangent(whole: &mut Self::Cot) -> &mut Cot<$part> {
+                &mut whole $($access)*
+            }
+        }
+    };
+}
+
+field!([A: Shadow, B: Shadow] Outcome<A, B>, key("Some"), 0, A, 0, .0);
+field!([A: Shadow, B: Shadow] Outcome<A, B>, key("Ok"), 0, A, 0, .0);
+field!([A: Shadow, B: Shadow] Outcome<A, B>, key("Err"), 0, B, A::WORDS, .1);
+field!([S: Shadow, const LEN: usize, const N: u64] [S; LEN], key("[]"), N, S, N as usize * S::WORDS, [N as usize]);
+
+macro_rules! tuple_fields {
+    ($($part:ident $other:ident $index:tt)*) => { tuple_fields!(@ [$($part)*] [] $($part $index)*); };
+    (@ [$($all:ident)*] [$($before:ident)*]) => {};
+    (@ [$($all:ident)*] [$($before:ident)*] $part:ident $index:tt $($rest:tt)*) => {
+        field!([$($all: Shadow),*] ($($all,)*), 0, $index, $part, 0 $(+ $before::WORDS)*, .$index);
+        tuple_fields!(@ [$($all)*] [$($before)* $part] $($rest)*);
+    };
+}
+for_each_tuple!(tuple_fields);

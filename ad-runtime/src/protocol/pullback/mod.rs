@@ -1,0 +1,163 @@
+//! What a forward step leaves behind for the reverse pass.
+//!
+//! A pullback's type must not mention the types of the user's values: those may hold lifetimes,
+//! and the caller's pullback contains it. So rules return the named types here, and reach for
+//! [`Workspace::record`] when they want a closure.
+
+pub(super) mod find_nan;
+pub(super) mod packed;
+
+pub use find_nan::*;
+pub use packed::*;
+
+use std::marker::PhantomData;
+
+use crate::number::Cotangent;
+use crate::workspace::{Lane, Mark, Workspace};
+
+pub trait Pullback: Copy + 'static {
+    /// The cotangent of the step's result.
+    type Seed: Cotangent;
+    /// The cotangents of its inputs.
+    type Inputs: Cotangent;
+
+    fn pull(self, ws: &Workspace, seed: Self::Seed) -> Self::Inputs;
+}
+
+/// The pullback of a step through which no derivative flows by value.
+#[derive(Clone, Copy)]
+pub struct Nothing<D, R>(PhantomData<(D, R)>);
+
+impl<D, R> Nothing<D, R> {
+    pub const NEW: Self = Self(PhantomData);
+}
+
+impl<D: Cotangent, R: Cotangent> Pullback for Nothing<D, R> {
+    type Seed = D;
+    type Inputs = R;
+
+    #[inline]
+    fn pull(self, _: &Workspace, _: D) -> R {
+        R::ZERO
+    }
+}
+
+/// The pullback of a step that changes nothing.
+#[derive(Clone, Copy)]
+pub struct Same<D>(PhantomData<D>);
+
+impl<D> Same<D> {
+    pub const NEW: Self = Self(PhantomData);
+}
+
+impl<D: Cotangent> Pullback for Same<D> {
+    type Seed = D;
+    type Inputs = D;
+
+    #[inline]
+    fn pull(self, _: &Workspace, seed: D) -> D {
+        seed
+    }
+}
+
+/// The pullback of step `A` followed by step `B`.
+#[derive(Clone, Copy)]
+pub struct Then<A, B>(pub A, pub B);
+
+impl<A: Pullback, B: Pullback<Inputs = A::Seed>> Pullback for Then<A, B> {
+    type Seed = B::Seed;
+    type Inputs = A::Inputs;
+
+    #[inline]
+    fn pull(self, ws: &Workspace, seed: B::Seed) -> A::Inputs {
+        self.0.pull(ws, self.1.pull(ws, seed))
+    }
+}
+
+/// A closure as a pullback.
+#[derive(Clone, Copy)]
+pub struct Backward<D, R, F>(F, PhantomData<(D, R)>);
+
+#[inline]
+pub fn backward<D, R, F: FnOnce(&Workspace, D) -> R>(closure: F) -> Backward<D, R, F> {
+    Backward(closure, PhantomData)
+}
+
+impl<D: Cotangent, R: Cotangent, F> Pullback for Backward<D, R, F>
+where
+    F: FnOnce(&Workspace, D) -> R + Copy + 'static,
+{
+    type Seed = D;
+    type Inputs = R;
+
+    #[inline]
+    fn pull(self, ws: &Workspace, seed: D) -> R {
+        (self.0)(ws, seed)
+    }
+}
+
+/// A pullback that lies on the stack, behind a function pointer that hides its type.
+#[derive(Clone, Copy)]
+pub struct Recorded<D, R>(unsafe fn(&Workspace, D) -> R);
+
+impl<D: Cotangent, R: Cotangent> Pullback for Recorded<D, R> {
+    type Seed = D;
+    type Inputs = R;
+
+    #[inline]
+    fn pull(self, ws: &Workspace, seed: D) -> R {
+        // SAFETY: pullbacks run newest first, so what `record` pushed is on top.
+        unsafe { (self.0)(ws, seed) }
+    }
+}
+
+/// Everything that was [deferred](Workspace::defer) since a mark.
+#[derive(Clone, Copy)]
+pub struct Deferred(Mark);
+
+impl Deferred {
+    /// Call before deferring. Whatever is pushed from now until [`run`](Self::run)'s place in the
+    /// forward pass must be a deferred action, or be popped by a later one.
+    #[inline]
+    pub fn begin(ws: &Workspace) -> Self {
+        Self(ws.stack.mark())
+    }
+
+    #[inline]
+    pub fn run(self, ws: &Workspace) {
+        while ws.stack.mark() > self.0 {
+            // SAFETY: `defer` pushes one of these last, and it pops what belongs to it.
+            unsafe { ws.stack.pop(Lane::<Recorded<(), ()>>::NEW) }.pull(ws, ());
+        }
+    }
+}
+
+impl Workspace {
+    /// Puts `closure` on the stack. It must capture no references.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn record<D, R, F: FnOnce(&Workspace, D) -> R + Copy>(&self, closure: F) -> Recorded<D, R> {
+        unsafe fn run<D, R, F: FnOnce(&Workspace, D) -> R + Copy>(ws: &Workspace, seed: D) -> R {
+            // SAFETY: by the caller's promise, the closure is on top.
+            unsafe { ws.stack.pop(Lane::<F>::NEW)(ws, seed) }
+        }
+        if self.records() {
+            self.stack.push(closure);
+        }
+        Recorded(run::<D, R, F>)
+    }
+
+    /// Hides the type of `pullback`.
+    #[inline]
+    pub fn erase<P: Pullback>(&self, pullback: P) -> Recorded<P::Seed, P::Inputs> {
+        self.record(move |ws, seed| pullback.pull(ws, seed))
+    }
+
+    /// Leaves `action` for the enclosing [`Deferred`]: for rules that take a number of steps
+    /// which only run time knows.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn defer(&self, action: impl FnOnce(&Workspace) + Copy) {
+        if self.records() {
+            self.stack.push(self.record(move |ws, ()| action(ws)));
+        }
+    }
+}
