@@ -13,7 +13,7 @@ use ad_runtime::matrix::LowerTriangular;
 use criterion::{Criterion, criterion_group, criterion_main};
 
 const X: f64 = 0.3;
-const TURNS: usize = 10_000;
+const ITERATIONS: usize = 10_000;
 
 /// A group named after the workload, with a benchmark for each `label: function(arguments)`.
 macro_rules! group {
@@ -53,16 +53,16 @@ fn wave(n: usize) -> Vec<f64> {
 
 fn passes(c: &mut Criterion) {
     on_and_off!(c, single_block[X, 2.0]);
-    on_and_off!(c, entry_block[X, TURNS]);
-    on_and_off!(c, sole_exit[X, TURNS]);
-    on_and_off!(c, single_predecessor[X, TURNS]);
-    on_and_off!(c, unique_successors[X, TURNS]);
-    on_and_off!(c, counted_loops[X, TURNS]);
-    on_and_off!(c, no_pullback[X, TURNS]);
-    on_and_off!(c, inline_literals[X, TURNS]);
-    let x = wave(TURNS);
+    on_and_off!(c, entry_block[X, ITERATIONS]);
+    on_and_off!(c, sole_exit[X, ITERATIONS]);
+    on_and_off!(c, single_predecessor[X, ITERATIONS]);
+    on_and_off!(c, unique_successors[X, ITERATIONS]);
+    on_and_off!(c, counted_loops[X, ITERATIONS]);
+    on_and_off!(c, no_pullback[X, ITERATIONS]);
+    on_and_off!(c, inline_literals[X, ITERATIONS]);
+    let x = wave(ITERATIONS);
     on_and_off!(c, known_slots[&x]);
-    on_and_off!(c, single_use[X, TURNS]);
+    on_and_off!(c, single_use[X, ITERATIONS]);
     let (diagonal, dense, weights) = (wave(20), wave(400), wave(160_000));
     on_and_off!(c, kron[&diagonal, &dense, &weights]);
 }

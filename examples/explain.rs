@@ -27,8 +27,8 @@ hinge_energy! {
     optimised(wrt(x));
 }
 
-/// How many decisions and values the forward pass may push in each turn of the loop.
-fn per_turn(explanation: Explanation) -> usize {
+/// How many decisions and values the forward pass may push in each iteration of the loop.
+fn per_iteration(explanation: Explanation) -> usize {
     let values = explanation.saved().iter();
     explanation.block_stack_pushes() + values.filter(|saved| saved.loop_depth() > 0).count()
 }
@@ -36,8 +36,8 @@ fn per_turn(explanation: Explanation) -> usize {
 fn main() {
     let (before, after) = (plain::explain(), optimised::explain());
     println!("Without the eliminations\n\n{before}\n\nWith them\n\n{after}\n");
-    let (before, after) = (per_turn(before), per_turn(after));
-    println!("Each turn kept up to {before} items, and now keeps {after}.");
+    let (before, after) = (per_iteration(before), per_iteration(after));
+    println!("Each iteration kept up to {before} items, and now keeps {after}.");
     let x = [0.0, 3.0, 1.0, 5.0];
     println!(
         "The value is {} either way: {}.",
@@ -53,8 +53,8 @@ fn main() {
 
 #[test]
 fn the_loop_keeps_nothing_and_the_gradient_is_the_same() {
-    assert!(per_turn(plain::explain()) > 0);
-    assert_eq!(per_turn(optimised::explain()), 0);
+    assert!(per_iteration(plain::explain()) > 0);
+    assert_eq!(per_iteration(optimised::explain()), 0);
     let x = [0.0, 3.0, 1.0, 5.0];
     for gradient in [plain::grad(&x, 1.0), optimised::grad(&x, 1.0)] {
         ad_runtime::check_gradient(|x| plain(x, 1.0), &x[..], &gradient).assert_within(1e-8);

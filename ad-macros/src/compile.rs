@@ -1,16 +1,13 @@
-//! From a function's body to the body of its twin: lower, optimise, emit.
-
-use std::collections::HashMap;
+//! From a function's body to the body of its twin: lower, differentiate, optimise, emit.
 
 use proc_macro2::{Span, TokenStream};
 
 pub use crate::source::{Parameter, Role, Source};
 
 use crate::configurations;
-use crate::emit::{self, Optimised};
-use crate::ir::Graph;
+use crate::emit;
 use crate::lower::lower;
-use crate::passes::{self, PASSES};
+use crate::passes::{self, Pipeline};
 
 pub struct Compiled {
     /// An expression that needs the parameters, the mode `__M` and `names::local("call")`, a
@@ -31,69 +28,26 @@ pub fn compile(source: &Source) -> syn::Result<Compiled> {
     if let Some(unknown) = source
         .without
         .iter()
-        .find(|name| *name != "all" && PASSES.iter().all(|pass| *name != pass.0))
+        .find(|name| *name != "all" && passes::names().all(|pass| *name != pass))
     {
         return Err(syn::Error::new(
             unknown.span(),
             "there is no pass of this name",
         ));
     }
-    let graph = lower(source)?;
-    if source.find_nan {
-        // Without the other passes, each step of the source has reverse code of its own.
-        let plain = optimise(graph, &|pass| pass == "no_pullback")?;
-        return Ok(Compiled {
-            body: emit::twin_finding_nan(&plain),
-            joint: None,
-            explanation: emit::explanation(&plain),
-        });
-    }
-    let enabled = |pass: &str| {
-        source
-            .without
-            .iter()
-            .all(|name| name != "all" && name != pass)
+    let is_enabled = |pass: &str| (source.without.iter()).all(|name| name != "all" && name != pass);
+    let pipeline = if source.find_nan {
+        Pipeline::FindingNan
+    } else {
+        Pipeline::Optimising(&is_enabled)
     };
-    let copy = (enabled("fusion") && graph.loops.len() > 0).then(|| graph.clone());
-    let split = optimise(graph, &|pass| enabled(pass) && pass != "fusion")?;
-    let joint = copy.map(|graph| optimise(graph, &enabled)).transpose()?;
-    let joint = joint.filter(|joint| {
-        joint
-            .plan
-            .loops
-            .iter()
-            .any(|(_, looping)| looping.fused.is_some())
-    });
-    Ok(Compiled {
-        body: emit::twin(&split),
-        joint: joint.as_ref().map(emit::twin),
-        explanation: emit::explanation(&split),
-    })
-}
-
-fn optimise(mut graph: Graph, enabled: &dyn Fn(&str) -> bool) -> syn::Result<Optimised> {
-    let mut closures = HashMap::new();
-    for id in graph.instructions.ids() {
-        if let Some(inner) = graph.instructions[id].op.inner_graph() {
-            closures.insert(
-                id,
-                optimise(std::mem::take(inner), &|pass| {
-                    enabled(pass) && pass != "fusion"
-                })?,
-            );
-        }
-    }
-    let plan = passes::optimise(&mut graph, enabled).map_err(|fault| {
-        syn::Error::new(
-            Span::call_site(),
-            format!(
-                "#[differentiate] has a fault, and gives no derivative for this function: {fault}"
-            ),
-        )
+    let derivatives = pipeline.run(lower(source)?).map_err(|fault| {
+        let message = "#[differentiate] has a fault, and gives no derivative for this function";
+        syn::Error::new(Span::call_site(), format!("{message}: {fault}"))
     })?;
-    Ok(Optimised {
-        graph,
-        plan,
-        closures,
+    Ok(Compiled {
+        body: emit::twin(&derivatives.split),
+        joint: derivatives.joint.as_ref().map(emit::twin),
+        explanation: emit::explanation(&derivatives.split),
     })
 }

@@ -5,6 +5,8 @@
 mod analysis;
 mod compile;
 mod configurations;
+mod derivative;
+mod differentiate;
 mod emit;
 mod ir;
 mod items;

@@ -26,6 +26,10 @@ impl Dominators {
         })
     }
 
+    pub fn dominates(&self, earlier: BlockId, later: BlockId) -> bool {
+        self.chain(later).find(|&block| block <= earlier) == Some(earlier)
+    }
+
     /// `block` and the blocks that dominate it, last first.
     pub fn chain(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
         std::iter::successors(Some(block), |&block| {

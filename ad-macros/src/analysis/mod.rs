@@ -1,8 +1,9 @@
-//! Facts about a graph that the passes share.
+//! Facts about a graph or a derivative that the passes share.
 
-pub mod affine;
+pub mod activity;
 pub mod dominance;
-pub mod enclosed;
-pub mod plan;
-pub mod saved;
-pub mod useful;
+pub mod exactness;
+pub mod iterations;
+pub mod liveness;
+pub mod subscripts;
+pub mod windows;

@@ -5,6 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
 use super::{Emitter, path_call};
+use crate::derivative::Local;
 use crate::ir::{Call, Callee, InstructionId, Passing};
 use crate::names;
 
@@ -21,8 +22,14 @@ fn infers_receiver(method: &Ident) -> bool {
 }
 
 impl Emitter<'_> {
-    /// An expression that gives the user's value, its shadow and a pullback.
-    pub(super) fn call(&mut self, id: InstructionId, call: &Call) -> TokenStream {
+    /// An expression that gives the user's value, its shadow and a pullback. If there is no local
+    /// for the pullback, it runs the plain function.
+    pub(super) fn call(
+        &mut self,
+        id: InstructionId,
+        call: &Call,
+        pullback: Option<Local>,
+    ) -> TokenStream {
         let (cx, here) = (self.cx(), self.here());
         let [gate, site, function, passed, back] =
             ["gate", "site", "function", "call", "back"].map(|name| self.local(name.into()));
@@ -148,7 +155,7 @@ impl Emitter<'_> {
                 #gate.leave_twin(#twin)
             });
         }
-        if !self.plan.live[id] {
+        if pullback.is_none() {
             // The twin is still named, so that a function without a derivative is refused.
             twin = quote_spanned!(here=> if false { __rt::without_pullback(#twin) } else { (#plain, __rt::Shadow::CONSTANT, ()) });
         }

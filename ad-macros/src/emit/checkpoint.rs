@@ -70,7 +70,7 @@ impl Emitter<'_> {
 
     /// One run of a segment, as an expression like a call of a twin.
     fn segment(&mut self, id: InstructionId) -> TokenStream {
-        let mut inner = Emitter::new(&self.closures[&id], self.shared);
+        let mut inner = Emitter::new(&self.derivative.inner[&id], self.shared);
         let shadows = inner.local("shadows".into());
         let (forward, (value, shadow, pullback)) = inner.body();
         let code = quote!({ let #shadows = (); #forward (#value, #shadow, #pullback) });

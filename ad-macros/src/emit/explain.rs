@@ -3,9 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
-use super::Optimised;
-use crate::analysis::plan::{Datum, Visit};
-use crate::analysis::saved::home;
+use crate::derivative::{Derivative, Local, OfLoop, Statement};
 use crate::ir::{BlockId, Graph, Input, Kind, Op, Repr, Ty};
 
 #[derive(Default)]
@@ -14,7 +12,7 @@ struct Account {
     saved: Vec<TokenStream>,
 }
 
-pub fn explanation(function: &Optimised) -> TokenStream {
+pub fn explanation(function: &Derivative) -> TokenStream {
     let mut account = Account::default();
     account.add(function, 0);
     let (runtime, Account { decisions, saved }) =
@@ -38,96 +36,53 @@ fn item(text: &str, span: Span, depth: usize, reason: &str) -> TokenStream {
 
 impl Account {
     /// A closure may run any number of times, so it counts as one more loop.
-    fn add(&mut self, function: &Optimised, outer_depth: usize) {
-        let Optimised {
-            graph,
-            plan,
-            closures,
-        } = function;
+    fn add(&mut self, function: &Derivative, outer_depth: usize) {
+        let graph = &function.graph;
         let depth = |block: BlockId| outer_depth + graph.loops_around(block).count();
-        let source = |span: Span| span.source_text().unwrap_or_default();
-        for &block in plan
-            .needs
-            .asked
-            .iter()
-            .filter(|&&block| plan.visits[block] == Visit::Recorded)
-        {
-            let reason = if depth(block) == 0 {
-                "remembered in a local"
-            } else {
-                "the branch cannot be decided again from what the reverse pass has"
-            };
-            let span = graph.blocks[block].span;
-            self.decisions.push(item(
-                &format!("{block}, after {}", source(span)),
-                span,
-                depth(block),
-                reason,
-            ));
-        }
-        for &datum in &plan.needs.saved {
-            if let Some((text, span, reason)) = describe(graph, datum) {
-                self.saved
-                    .push(item(&text, span, depth(home(graph, datum)), reason));
+        let pushed = function.steps.iter().flat_map(|found| &found.1.forward);
+        let pushed = pushed.filter_map(|statement| match statement {
+            Statement::Push(pullback) => Some(pullback),
+            _ => None,
+        });
+        let saved = function.saved.iter().flat_map(|found| found.1);
+        let mut locals: Vec<Local> = saved.chain(pushed).copied().collect();
+        locals.sort_unstable();
+        for local in locals {
+            let depth = depth(local.home(graph));
+            if let Local::Ran(block) = local {
+                let span = graph.blocks[block].span;
+                let text = format!("{block}, after {}", span.source_text().unwrap_or_default());
+                let reason = match depth {
+                    0 => "remembered in a local",
+                    _ => "the branch cannot be decided again from what the reverse pass has",
+                };
+                self.decisions.push(item(&text, span, depth, reason));
+            } else if let Some((text, span, reason)) = describe(graph, local) {
+                self.saved.push(item(&text, span, depth, reason));
             }
         }
-        for (id, looping) in graph
-            .loops
-            .iter()
-            .filter(|found| plan.loop_has_work(graph, found.0))
-        {
-            if !plan.loops[id].turns_from_range {
-                self.saved.push(item(
-                    "turns",
-                    looping.span,
-                    depth(looping.preheader),
-                    "it does not follow from a range",
-                ));
-            }
+        for (&id, closure) in function.inner.iter() {
+            self.add(closure, depth(graph.instructions[id].block) + 1);
         }
-        let windows = plan
-            .needs
-            .kept
-            .iter()
-            .filter(|kept| plan.span_of_window(kept.0, kept.1).is_none());
-        let windows = windows.map(|&(id, position)| (id, plan.loops[id].windows[position].handle));
-        let spans = plan.needs.spans.iter().map(|&span| &plan.spans[span]);
-        for (id, handle) in windows.chain(spans.map(|span| (span.nest, span.handle))) {
-            if let Some(sequence) = graph.sequence(handle) {
-                let span = graph.values[handle].span;
-                let reason = "the reverse loop reads it again: by pointer if it is an argument of the entry point, and else from a copy";
-                self.saved.push(item(
-                    &format!("{}[..]", sequence.place),
-                    span,
-                    depth(graph.loops[id].preheader),
-                    reason,
-                ));
-            }
-        }
-        graph
-            .instructions
-            .ids()
-            .filter_map(|id| closures.get(&id).zip(Some(id)))
-            .for_each(|(closure, id)| self.add(closure, depth(graph.instructions[id].block) + 1));
     }
 }
 
 /// `None` for what takes no room, or is only an address.
-fn describe(graph: &Graph, datum: Datum) -> Option<(String, Span, &'static str)> {
-    match datum {
-        Datum::Value(value) => {
+fn describe(graph: &Graph, local: Local) -> Option<(String, Span, &'static str)> {
+    match local {
+        Local::Value(value) => {
             let (repr, span) = (graph.values[value].repr, graph.values[value].span);
             let reason = match repr {
-                Repr::Handle | Repr::Slot if graph.blocks[home(graph, datum)].level.is_none() => {
+                Repr::Handle | Repr::Slot if graph.blocks[local.home(graph)].level.is_none() => {
                     return None;
                 }
-                Repr::Handle | Repr::Slot => "where its adjoints lie changes from turn to turn",
+                Repr::Handle | Repr::Slot => "where its adjoints lie changes in each iteration",
                 _ if graph.values[value].ty.is_float() => "a partial derivative needs it",
                 _ => "it says which adjoint to add to, or how often",
             };
             Some((spelling(graph, value), span, reason))
         }
-        Datum::Partial(id, _) => {
+        Local::Partial(id, _) => {
             let instruction = &graph.instructions[id];
             Some((
                 format!("slope of {}", spelling(graph, instruction.result?)),
@@ -135,7 +90,7 @@ fn describe(graph: &Graph, datum: Datum) -> Option<(String, Span, &'static str)>
                 "computing it again would cost more",
             ))
         }
-        Datum::Pullback(id) => {
+        Local::Pullback(id) => {
             let instruction = &graph.instructions[id];
             let is_trivial = |input: &Input| {
                 input.value().is_some_and(|value| {
@@ -161,6 +116,18 @@ fn describe(graph: &Graph, datum: Datum) -> Option<(String, Span, &'static str)>
                 reason,
             ))
         }
+        Local::Loop(id, OfLoop::Count) => {
+            let reason = "it does not follow from a range";
+            Some(("iterations".into(), graph.loops[id].span, reason))
+        }
+        Local::Slice(_, load, _) => {
+            let (handle, _) = graph.instructions[load].op.element()?;
+            let text = format!("{}[..]", graph.sequence(handle)?.place);
+            let reason = "the reverse loop reads it again: by pointer if it is an argument of \
+                          the entry point, and else from a copy";
+            Some((text, graph.values[handle].span, reason))
+        }
+        _ => None,
     }
 }
 

@@ -1,33 +1,16 @@
-//! From a graph and its plan to Rust: the forward pass, and a closure that is the pullback.
+//! Prints a derivative as Rust: the forward pass, and a closure that is the pullback.
 //!
-//! The forward pass nests as the source does. The reverse pass is flat: it takes each block of a
-//! function, or of a loop's turn, from last to first, under the condition that the block ran.
-//!
-//! Generated locals are named by a letter and the id of what they belong to:
-//!
-//! | | | | |
-//! | --- | --- | --- | --- |
-//! | `t` a temporary of the user's | `n` a number | `s` a shadow or slot | `k` a constant's copy |
-//! | `d` an adjoint | `p` a pullback | `q` a partial | `l` a lane, which names a type |
-//! | `f` whether a block ran | `r` the block's record | `c` a loop's turns | `w`, `x` a window's adjoints, values |
-//! | `h` a span's hull | `z` its values | `e` a fused loop's cotangents | `y` a window's waiting adjoints |
-//! | `u` a slice's perturbations | | | |
+//! All that it decides is what Rust asks for: where a local is declared, and how its type is named.
 
 mod call;
 mod checkpoint;
 mod explain;
-mod find_nan;
-mod forward;
-mod fused;
-mod instruction;
+mod expression;
+mod loops;
 mod names;
+mod operation;
 mod path_call;
-mod reclaim;
-mod record;
-mod repeat;
-mod reverse;
-mod turns;
-mod windows;
+mod statement;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -36,38 +19,22 @@ use quote::quote;
 
 pub use explain::explanation;
 
-use crate::analysis::plan::Plan;
-use crate::ir::{Closure, Graph, InstructionId, LoopId, Table, ValueId};
-use record::Layout;
-
-/// A graph after the passes, with those of its closures.
-pub struct Optimised {
-    pub graph: Graph,
-    pub plan: Plan,
-    pub closures: HashMap<InstructionId, Optimised>,
-}
+use crate::derivative::{Derivative, Local, Statement};
+use crate::ir::{Closure, Graph, Input, InstructionId, Op, Table, ValueId};
+use names::Owner;
 
 struct Emitter<'a> {
+    derivative: &'a Derivative,
     graph: &'a Graph,
-    plan: &'a Plan,
-    closures: &'a HashMap<InstructionId, Optimised>,
-    layout: Layout,
     shared: &'a mut Shared,
     /// The user's expression that errors in the code being emitted point to.
     span: Span,
-    /// The locals that are still to be declared.
-    locals: BTreeMap<record::Owner, BTreeMap<String, record::Written>>,
+    /// The locals that have been assigned, and are still to be declared.
+    undeclared: BTreeMap<Owner, BTreeSet<Local>>,
+    /// The names of types that have been mentioned.
     lanes: BTreeSet<String>,
-    /// The values with one use, beside their definition.
-    single_uses: Table<ValueId, bool>,
-    /// The other useful values, whose adjoints are declared for each function or turn.
-    adjoints: BTreeMap<Option<LoopId>, Vec<ValueId>>,
-    /// The values whose shadows' types a join or a variable may fall back on.
-    fallbacks: BTreeSet<ValueId>,
-    /// What ends each turn of the loops that the forward pass has entered, and what ends them.
-    opened: HashMap<LoopId, windows::Opened>,
-    /// The reverse loop being emitted, and the values that it wants computed before it.
-    reversing: Option<(LoopId, Vec<ValueId>)>,
+    /// The shadows whose types other code names.
+    is_type_named: Table<ValueId, bool>,
 }
 
 /// What a function has in common with its closures.
@@ -77,35 +44,16 @@ struct Shared {
     items: BTreeMap<String, TokenStream>,
     /// The code of each closure, by its placeholder.
     closures: HashMap<String, TokenStream>,
-    finds_nan: bool,
 }
 
 /// The body of a twin.
-pub fn twin(function: &Optimised) -> TokenStream {
-    twin_with(function, Shared::default())
-}
-
-/// The same, with the checks of the option `find_nan`.
-pub fn twin_finding_nan(function: &Optimised) -> TokenStream {
-    let shared = Shared {
-        finds_nan: true,
-        ..Shared::default()
-    };
-    twin_with(function, shared)
-}
-
-fn twin_with(function: &Optimised, mut shared: Shared) -> TokenStream {
-    let mut emitter = Emitter::new(function, &mut shared);
-    let (cx, call, shadows) = (
-        emitter.cx(),
-        crate::names::local("call"),
-        emitter.local("shadows".into()),
-    );
+pub fn twin(derivative: &Derivative) -> TokenStream {
+    let mut shared = Shared::default();
+    let mut emitter = Emitter::new(derivative, &mut shared);
+    let (cx, shadows) = (emitter.cx(), emitter.local("shadows".into()));
     let (forward, (value, shadow, pullback)) = emitter.body();
-    let (runtime, items) = (
-        crate::names::runtime(Span::call_site()),
-        shared.items.values(),
-    );
+    let (call, items) = (crate::names::local("call"), shared.items.values());
+    let runtime = crate::names::runtime(Span::call_site());
     let body = quote!({
         use #runtime as __rt;
         use #runtime::rules::*;
@@ -119,6 +67,26 @@ fn twin_with(function: &Optimised, mut shared: Shared) -> TokenStream {
     } else {
         with_closures(body, &shared.closures)
     }
+}
+
+/// The shadows that an adjoint starts as the zero of, or that a join or a variable falls back on.
+fn named_types(derivative: &Derivative) -> Table<ValueId, bool> {
+    let mut is_named = derivative.graph.values.map(|_| false);
+    let loops = derivative.loops.iter().map(|found| &found.1.pullback);
+    let mut pending: Vec<_> = loops.chain([&derivative.reverse]).flatten().collect();
+    while let Some(statement) = pending.pop() {
+        match statement {
+            Statement::Declare(Local::Adjoint(value), _) => is_named[*value] = true,
+            Statement::If(_, code, _) => pending.extend(code),
+            _ => {}
+        }
+    }
+    for (_, instruction) in derivative.graph.instructions.iter() {
+        if let Op::Settle(Input::Value(fallback)) = instruction.op {
+            is_named[fallback] = true;
+        }
+    }
+    is_named
 }
 
 fn with_closures(tokens: TokenStream, closures: &HashMap<String, TokenStream>) -> TokenStream {
@@ -139,55 +107,28 @@ fn with_closures(tokens: TokenStream, closures: &HashMap<String, TokenStream>) -
 }
 
 impl<'a> Emitter<'a> {
-    fn new(function: &'a Optimised, shared: &'a mut Shared) -> Self {
-        let Optimised {
-            graph,
-            plan,
-            closures,
-        } = function;
-        let single_uses = crate::analysis::useful::single_uses(graph, &plan.live);
-        let mut adjoints = BTreeMap::<_, Vec<_>>::new();
-        for (id, value) in graph.values.iter().filter(|found| {
-            graph.is_active(found.0) && plan.useful[found.0] && !single_uses[found.0]
-        }) {
-            adjoints
-                .entry(graph.blocks[value.block].level)
-                .or_default()
-                .push(id);
-        }
+    fn new(derivative: &'a Derivative, shared: &'a mut Shared) -> Self {
         Self {
-            graph,
-            plan,
-            closures,
-            layout: Layout::new(graph, plan),
+            derivative,
+            graph: &derivative.graph,
             shared,
             span: Span::call_site(),
-            locals: BTreeMap::new(),
+            undeclared: BTreeMap::new(),
             lanes: BTreeSet::new(),
-            single_uses,
-            adjoints,
-            fallbacks: graph
-                .instructions
-                .iter()
-                .filter_map(|(_, instruction)| match instruction.op {
-                    crate::ir::Op::Settle(fallback) => fallback.value(),
-                    _ => None,
-                })
-                .collect(),
-            opened: HashMap::new(),
-            reversing: None,
+            is_type_named: named_types(derivative),
         }
     }
 
     /// The forward pass, and after it the user's value, its shadow and the pullback.
     fn body(&mut self) -> (TokenStream, (TokenStream, TokenStream, TokenStream)) {
-        let parameters = self.parameters();
-        let forward = self.nodes(&self.graph.body.nodes);
+        let derivative = self.derivative;
+        let (prologue, parameters) = (self.code(&derivative.prologue), self.parameters());
+        let forward = self.code(&derivative.forward);
         self.span = Span::call_site();
         let results = match self.graph.exit {
             Some((result, _)) => (
-                self.graph.body.tail.clone(),
-                self.input(crate::ir::Input::Value(result)),
+                derivative.value.clone(),
+                self.input(Input::Value(result)),
                 self.pullback(),
             ),
             None => (
@@ -196,17 +137,23 @@ impl<'a> Emitter<'a> {
                 quote!(__rt::backward(|_, _| __rt::Cotangent::ZERO)),
             ),
         };
-        let locals = self.declarations(None);
-        let lanes: Vec<_> = self
-            .lanes
-            .iter()
-            .map(|lane| self.local(lane.clone()))
-            .collect();
-        let new = lanes.iter().map(|_| quote!(__rt::Lane::NEW));
+        let locals = self.declarations(Owner::Level(None));
+        let lanes = self.lanes.iter().map(|lane| self.local(lane.clone()));
+        let new = self.lanes.iter().map(|_| quote!(__rt::Lane::NEW));
+        let lanes = quote!(let (#(#lanes,)*) = (#(#new,)*););
         (
-            quote!(let (#(#lanes,)*) = (#(#new,)*); #locals #parameters #forward),
+            quote!(#lanes #locals #prologue #parameters #forward),
             results,
         )
+    }
+
+    fn pullback(&mut self) -> TokenStream {
+        let (ws, seed, derivative) = (self.ws(), self.spell(Local::Seed), self.derivative);
+        let (code, cotangents) = (
+            self.code(&derivative.reverse),
+            self.expr(&derivative.cotangents),
+        );
+        quote!(__rt::backward(move |#ws, #seed| { #code #cotangents }))
     }
 
     /// Registers the code of a closure, whose shadow is `shadow`.
@@ -220,7 +167,7 @@ impl<'a> Emitter<'a> {
             self.local("frame".into()),
             self.local(format!("unique{}", id.0)),
         );
-        let function = &self.closures[&id];
+        let function = &self.derivative.inner[&id];
         let mut inner = Emitter::new(function, self.shared);
         let shadows = inner.local("shadows".into());
         let (forward, (value, result_shadow, pullback)) = inner.body();

@@ -83,6 +83,10 @@ impl<I: Id, T> Table<I, T> {
             .map(|(index, item)| (I::new(index), item))
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.0.iter_mut()
+    }
+
     /// A side table with one entry for each of this table's.
     pub fn map<U>(&self, entry: impl FnMut(&T) -> U) -> Table<I, U> {
         Table(self.0.iter().map(entry).collect(), PhantomData)

@@ -55,6 +55,8 @@ pub enum Op {
         source: Option<ValueId>,
         expression: TokenStream,
     },
+    /// Panics unless the user's value is still this one, which was read before the loop.
+    Unchanged(ValueId),
     /// `result += source` or `result -= source`.
     Accumulate(Arithmetic, ValueId),
     /// `variable += 1`, on an integer.
@@ -292,6 +294,19 @@ impl Input {
             Self::Value(value) => Some(value),
             Self::Inert | Self::Lasting(_) => None,
         }
+    }
+}
+
+impl Sequence {
+    /// Whether the way to it has a subscript, which may be out of bounds.
+    pub fn has_subscripts(&self) -> bool {
+        !self.indices.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    /// Whether two are the same path from the same variable.
+    pub fn is_same_place(&self, other: &Self) -> bool {
+        (self.variable, &self.indices) == (other.variable, &other.indices)
+            && self.place.to_string() == other.place.to_string()
     }
 }
 

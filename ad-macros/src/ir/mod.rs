@@ -1,11 +1,13 @@
 //! The control-flow graph of one function.
 //!
 //! Blocks hold instructions and are numbered so that every edge but a loop's back edge goes up.
-//! Beside the graph stands the [`Region`] tree, the same instructions nested as the source nests
-//! them, from which the forward pass is emitted. An instruction carries the user's code as tokens
-//! and an [`Op`] that says what the code means for derivatives.
+//! An instruction carries the user's code as tokens and an [`Op`] that says what the code means for
+//! derivatives. The [`Region`] tree says how the source nests, and becomes the forward code. No pass
+//! changes it: an instruction that it does not name runs at the end of its block.
 
 mod checkpoint;
+mod effects;
+mod enclosed;
 mod ids;
 mod instruction;
 mod print;
@@ -14,10 +16,13 @@ mod types;
 mod verify;
 
 use std::collections::HashMap;
+use std::ops;
 
 use proc_macro2::{Span, TokenStream};
 
 pub use checkpoint::{Checkpoint, Kept, Lifespan};
+pub use effects::Effects;
+pub use enclosed::Enclosed;
 pub use ids::{BlockId, InstructionId, LoopId, Table, ValueId, VariableId};
 pub use instruction::{
     Access, Arithmetic, Call, Callee, Closure, End, Generic, Input, Instruction, Op, Passing, Pure,
@@ -38,7 +43,8 @@ pub struct Graph {
     pub parameters: Vec<ValueId>,
     /// The shadow of the result, and the block that returns it. `None` if no path returns.
     pub exit: Option<(ValueId, BlockId)>,
-    /// Every place where one of the user's variables may change.
+    /// Every place where one of the user's variables may change. The passes sort it by variable
+    /// and block.
     pub changes: Vec<Change>,
     /// The active variables other than plain floats: those whose changes may reach the arena.
     pub arena_variables: Vec<VariableId>,
@@ -232,15 +238,28 @@ impl Graph {
         ids.map(|&id| (id, &self.instructions[id]))
     }
 
-    /// The ways in which `variable` may change during a loop.
-    pub fn changes_in(&self, id: LoopId, variable: VariableId) -> impl Iterator<Item = Extent> {
-        let within = move |change: &&Change| {
-            change.variable == variable && self.loops[id].contains(change.block)
+    /// The instructions of `first` and of all later blocks, in order.
+    pub fn instructions_from(
+        &self,
+        first: BlockId,
+    ) -> impl Iterator<Item = (InstructionId, &Instruction)> {
+        let blocks = first.until(self.blocks.next_id());
+        let ids = blocks.flat_map(|block| &self.blocks[block].instructions);
+        ids.map(|&id| (id, &self.instructions[id]))
+    }
+
+    /// The places in `blocks` where `variable` may change.
+    pub fn changes_of(&self, variable: VariableId, blocks: ops::Range<BlockId>) -> &[Change] {
+        let before = |block| {
+            let is_before = |change: &Change| (change.variable, change.block) < (variable, block);
+            self.changes.partition_point(is_before)
         };
-        self.changes
-            .iter()
-            .filter(within)
-            .map(|change| change.extent)
+        &self.changes[before(blocks.start)..before(blocks.end)]
+    }
+
+    /// The places in a loop where `variable` may change.
+    pub fn changes_in(&self, id: LoopId, variable: VariableId) -> &[Change] {
+        self.changes_of(variable, self.loops[id].first..self.loops[id].end)
     }
 
     pub fn entered_by(&self, block: BlockId) -> Option<LoopId> {
@@ -256,25 +275,30 @@ impl Graph {
             .all(|block| self.blocks[block].level == Some(id))
     }
 
-    /// Whether a loop works on primitives and slices of floats alone, so that it allocates nothing
-    /// in the workspace and calls no twin.
-    pub fn is_scalar(&self, id: LoopId) -> bool {
-        self.instructions_in(id)
-            .all(|(_, instruction)| match &instruction.op {
-                // Finding a slice that can be written may give it its slots.
-                Op::Handle(sequence) => {
-                    let is_shared = instruction
-                        .result
-                        .is_some_and(|handle| matches!(self.values[handle].ty, Ty::Shared(_)));
-                    is_shared
-                        && sequence.access.steps.is_empty()
-                        && matches!(sequence.access.root, Root::Held(_))
-                }
-                Op::Observe | Op::Load(_) | Op::Store(..) | Op::Spill(_) | Op::Blank(Some(_)) => {
-                    false
-                }
-                op => !op.has_pullback(),
-            })
+    /// The blocks of the function, or of a loop, that are in no loop inside it.
+    pub fn blocks_of(&self, level: Option<LoopId>) -> impl Iterator<Item = BlockId> {
+        let (first, end) = level.map_or((BlockId::ENTRY, self.blocks.next_id()), |id| {
+            (self.loops[id].first, self.loops[id].end)
+        });
+        (first.until(end)).filter(move |&block| self.blocks[block].level == level)
+    }
+
+    /// Whether `block` ends an iteration of the loop by starting the next.
+    pub fn goes_round(&self, id: LoopId, block: BlockId) -> bool {
+        matches!(self.blocks[block].terminator, Terminator::Repeat(of, _) if of == id)
+    }
+
+    /// Whether a loop can have a second iteration.
+    pub fn repeats(&self, id: LoopId) -> bool {
+        let mut ends = self.loops[id].ends.iter();
+        ends.any(|&end| self.goes_round(id, end))
+    }
+
+    /// The instructions by which a loop takes its items from an iterator that has a derivative.
+    pub fn advances(&self, id: LoopId) -> impl Iterator<Item = InstructionId> {
+        let own = self.blocks_of(Some(id));
+        let own = own.flat_map(|block| self.blocks[block].instructions.iter().copied());
+        own.filter(|&next| matches!(self.instructions[next].op, Op::Advance(_)))
     }
 
     pub fn is_active(&self, value: ValueId) -> bool {

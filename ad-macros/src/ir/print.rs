@@ -5,7 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use quote::ToTokens;
 
 use super::{
-    Access, Callee, Direction, Graph, Input, Kind, Op, Pure, Root, Step, Terminator, ValueId,
+    Access, Callee, Direction, Graph, Input, Instruction, Kind, Op, Pure, Root, Step, Terminator,
+    ValueId,
 };
 
 impl Display for Graph {
@@ -15,7 +16,7 @@ impl Display for Graph {
             writeln!(f, "{indent}{id}:")?;
             for &instruction in &block.instructions {
                 let instruction = &self.instructions[instruction];
-                let Some(operation) = self.describe(&instruction.op, &instruction.value) else {
+                let Some(operation) = self.describe(instruction) else {
                     continue;
                 };
                 match instruction.result {
@@ -67,14 +68,16 @@ impl Graph {
         })
     }
 
-    /// `None` for an instruction that only guides type inference.
-    fn describe(&self, op: &Op, value: &impl ToTokens) -> Option<String> {
+    /// `None` for an instruction that only checks, or guides type inference.
+    pub fn describe(&self, instruction: &Instruction) -> Option<String> {
+        let Instruction { op, value, .. } = instruction;
         let inputs = self.shadows(&op.inputs());
         Some(match op {
             Op::Settle(_)
             | Op::SettleIfWritten(_)
             | Op::Declare(_)
             | Op::AssertConstant(_)
+            | Op::Unchanged(_)
             | Op::Holds(..) => {
                 return None;
             }
@@ -102,7 +105,7 @@ impl Graph {
             Op::Counter(_) => return None,
             Op::Induction {
                 initial, offset, ..
-            } => format!("{initial} + turns + {offset}"),
+            } => format!("{initial} + iteration + {offset}"),
             Op::Merge { source, .. } => {
                 source.map_or("constant".into(), |source| source.to_string())
             }

@@ -59,7 +59,7 @@ pub type Slot = [Cell<f64>];
 ///
 /// Blocks fill the buffer from its start, and the list of where they begin fills it from its end.
 pub struct Arena {
-    buffer: Buffer,
+    pub(super) buffer: Buffer,
     len: Cell<usize>,
     /// The word that holds the start of the newest block.
     limit: Cell<usize>,

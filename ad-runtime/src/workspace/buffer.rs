@@ -33,6 +33,8 @@ pub(super) struct Buffer {
     start: Cell<NonNull<f64>>,
     capacity: Cell<usize>,
     generations: RefCell<Generations>,
+    /// How many loops hold pointers into it.
+    locks: Cell<usize>,
     purpose: Use,
 }
 
@@ -49,6 +51,7 @@ impl Buffer {
             start: Cell::new(NonNull::dangling()),
             capacity: Cell::new(0),
             generations: RefCell::default(),
+            locks: Cell::new(0),
             purpose,
         }
     }
@@ -63,9 +66,28 @@ impl Buffer {
         self.capacity.get()
     }
 
+    /// Until [`unlock`](Self::unlock), growing panics.
+    #[inline]
+    pub(super) fn lock(&self) {
+        self.locks.set(self.locks.get().wrapping_add(1));
+    }
+
+    #[inline]
+    pub(super) fn unlock(&self) {
+        self.locks.set(self.locks.get().wrapping_sub(1));
+    }
+
+    fn assert_unlocked(&self) {
+        assert!(
+            self.locks.get() == 0,
+            "cannot differentiate this loop: code in it that was taken for constant has run a derivative"
+        );
+    }
+
     /// Makes room for `needed` words and keeps the contents. Pointers into the buffer die.
     #[cold]
     pub(super) fn grow(&self, needed: usize) {
+        self.assert_unlocked();
         let current = &mut self.generations.borrow_mut().current;
         if current.is_empty() {
             *current = self.spare();
@@ -92,6 +114,7 @@ impl Buffer {
     /// Moves on to fresh memory of at least `needed` words. Pointers into the old stay valid.
     #[cold]
     pub(super) fn retire(&self, needed: usize) {
+        self.assert_unlocked();
         let capacity = self.capacity();
         if capacity > 0 {
             let Generations { current, retired } = &mut *self.generations.borrow_mut();

@@ -7,6 +7,7 @@
 mod arena;
 mod buffer;
 mod compaction;
+mod lock;
 mod owned;
 mod recording;
 mod scope;
@@ -21,6 +22,7 @@ use std::ptr::NonNull;
 pub use arena::{Address, Arena, Slot};
 pub use buffer::release_workspace;
 pub use compaction::Move;
+pub use lock::Pinned;
 pub use owned::Belongings;
 pub(crate) use recording::Recording;
 pub(crate) use scope::Scope;

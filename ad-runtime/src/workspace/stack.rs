@@ -36,7 +36,7 @@ impl Mark {
 }
 
 pub struct Stack {
-    buffer: Buffer,
+    pub(super) buffer: Buffer,
     /// In words.
     height: Cell<usize>,
 }

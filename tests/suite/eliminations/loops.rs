@@ -5,6 +5,10 @@
     reason = "index loops are what the passes work on"
 )]
 
+use std::cell::Cell;
+use std::ops::Deref;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use ad_runtime::differentiate;
 
 use crate::support::{assert_close, finite_differences, heap, wave};
@@ -131,7 +135,7 @@ fn a_counter_is_followed_through_a_nest() {
 }
 
 #[test]
-fn an_idle_turn_leaves_nothing_behind() {
+fn an_idle_iteration_leaves_nothing_behind() {
     #[differentiate]
     fn power(x: f64, n: usize) -> f64 {
         if n == 0 { 1.0 } else { x * power(x, n - 1) }
@@ -267,4 +271,60 @@ fn a_sum_may_break_before_its_inner_loop() {
         total
     }
     check!(cut_short);
+}
+
+/// The macro sees no write, since there is none: the path leads somewhere else each time.
+#[test]
+fn a_field_that_is_read_before_a_loop_is_confirmed_in_it() {
+    struct Stage {
+        gain: f64,
+    }
+    struct Schedule([Stage; 2], Cell<usize>);
+
+    impl Deref for Schedule {
+        type Target = Stage;
+
+        fn deref(&self) -> &Stage {
+            &self.0[self.1.get()]
+        }
+    }
+
+    #[differentiate(wrt(x))]
+    fn amplified(x: f64, schedule: &Schedule) -> f64 {
+        let mut y = x;
+        for stage in 0..2 {
+            schedule.1.set(stage);
+            let gain: f64 = schedule.gain;
+            y *= gain;
+        }
+        y
+    }
+
+    let schedule = Schedule([Stage { gain: 2.0 }, Stage { gain: 3.0 }], Cell::new(0));
+    match catch_unwind(AssertUnwindSafe(|| amplified::grad(1.0, &schedule))) {
+        Ok(slope) => assert_eq!(slope, 6.0),
+        Err(panic) => {
+            let message = panic.downcast_ref::<&str>().expect("a message");
+            assert!(message.contains("a variable changed"), "{message}");
+        }
+    }
+}
+
+#[test]
+fn a_counter_is_not_advanced_on_a_way_out_that_skips_its_step() {
+    #[differentiate]
+    fn stopped(x: &[f64]) -> f64 {
+        let (mut y, mut m) = (1.0, 0);
+        for i in 0..x.len() {
+            if i + 2 < x.len() {
+                m += 1;
+            } else {
+                y *= x[m];
+                break;
+            }
+            y = 0.5 * y + x[m];
+        }
+        y
+    }
+    check!(stopped);
 }

@@ -1,5 +1,6 @@
 //! Each elimination, seen through `explain()` and through the bytes that are really stored.
 
+mod left_out;
 mod loops;
 mod workloads;
 
@@ -12,17 +13,17 @@ use crate::support::{assert_close, finite_differences, wave};
 /// No recurrence lands on the edge of a branch from here.
 const X: f64 = 0.317;
 
-/// The source text of what is saved on each turn of some loop.
+/// The source text of what is saved on each iteration of some loop.
 fn saved_in_loops(explanation: &Explanation) -> Vec<&str> {
     let in_loops = explanation.saved().iter().filter(|s| s.loop_depth() > 0);
     in_loops.map(|saved| saved.text()).collect()
 }
 
-/// What a long loop takes from the heap, in bytes a turn. The stack grows by doubling, so this is
+/// What a long loop takes from the heap, in bytes an iteration. The stack grows by doubling, so this is
 /// up to twice what it holds.
-fn bytes_per_turn(gradient: fn(f64, usize) -> f64) -> usize {
-    const TURNS: usize = 100_000;
-    heap::first_call(|| gradient(X, TURNS)).bytes / TURNS
+fn bytes_per_iteration(gradient: fn(f64, usize) -> f64) -> usize {
+    const ITERATIONS: usize = 100_000;
+    heap::first_call(|| gradient(X, ITERATIONS)).bytes / ITERATIONS
 }
 
 /// Checks both gradients of a recurrence, and gives both explanations.
@@ -52,8 +53,8 @@ fn entry_block() {
     let (on, off) = explain_both!(entry_block);
     assert_eq!(on.block_stack_pushes(), 0, "{on}");
     assert_eq!(off.block_stack_pushes(), 1, "{off}");
-    assert_eq!(bytes_per_turn(workloads::entry_block::on::grad), 0);
-    assert_ne!(bytes_per_turn(workloads::entry_block::off::grad), 0);
+    assert_eq!(bytes_per_iteration(workloads::entry_block::on::grad), 0);
+    assert_ne!(bytes_per_iteration(workloads::entry_block::off::grad), 0);
 }
 
 #[test]
@@ -98,8 +99,8 @@ fn counted_loops() {
     assert_eq!(on.block_stack_pushes(), 0, "{on}");
     assert!(saved_in_loops(&on).is_empty(), "{on}");
     assert_eq!(off.block_stack_pushes(), 1, "{off}");
-    assert_eq!(bytes_per_turn(workloads::counted_loops::on::grad), 0);
-    assert_ne!(bytes_per_turn(workloads::counted_loops::off::grad), 0);
+    assert_eq!(bytes_per_iteration(workloads::counted_loops::on::grad), 0);
+    assert_ne!(bytes_per_iteration(workloads::counted_loops::off::grad), 0);
 }
 
 #[test]
@@ -107,8 +108,8 @@ fn no_pullback() {
     let (on, off) = explain_both!(no_pullback);
     assert!(saved_in_loops(&on).is_empty(), "{on}");
     assert!(!saved_in_loops(&off).is_empty(), "{off}");
-    assert_eq!(bytes_per_turn(workloads::no_pullback::on::grad), 0);
-    assert_ne!(bytes_per_turn(workloads::no_pullback::off::grad), 0);
+    assert_eq!(bytes_per_iteration(workloads::no_pullback::on::grad), 0);
+    assert_ne!(bytes_per_iteration(workloads::no_pullback::off::grad), 0);
 }
 
 #[test]
@@ -118,7 +119,7 @@ fn inline_literals() {
     let (on, off) = explain_both!(inline_literals);
     assert!(saved_in_loops(&on).is_empty(), "{on}");
     assert!(!saved_in_loops(&off).is_empty(), "{off}");
-    assert!(bytes_per_turn(workload::on::grad) < bytes_per_turn(workload::off::grad));
+    assert!(bytes_per_iteration(workload::on::grad) < bytes_per_iteration(workload::off::grad));
 }
 
 #[test]
@@ -159,18 +160,18 @@ fn known_slots() {
 fn single_use() {
     use workloads::single_use as workload;
 
-    // The rate is needed on every turn, and only what depends on `y` goes on the stack.
+    // The rate is needed on every iteration, and only what depends on `y` goes on the stack.
     let (on, _) = explain_both!(single_use);
     let stacked = saved_in_loops(&on);
     assert!(
         stacked.iter().all(|text| ["y", "1.0 - y"].contains(text)),
         "{on}"
     );
-    assert!(bytes_per_turn(workload::on::grad) <= 2 * stacked.len() * size_of::<f64>());
+    assert!(bytes_per_iteration(workload::on::grad) <= 2 * stacked.len() * size_of::<f64>());
 
     // A stack that is reserved before the loop does not grow in steps.
-    let allocations = |gradient: fn(f64, usize) -> f64, turns| {
-        heap::first_call(|| gradient(X, turns)).allocations
+    let allocations = |gradient: fn(f64, usize) -> f64, iterations| {
+        heap::first_call(|| gradient(X, iterations)).allocations
     };
     let reserved = allocations(workload::on::grad, 1_000_000);
     assert_eq!(reserved, allocations(workload::on::grad, 100_000));

@@ -38,19 +38,19 @@ on_and_off! {
         (x * y).sin() + x / y
     }
 
-    #[wrt(x), without(entry_block, sole_exit, single_predecessor, recompute_branches)]
-    fn entry_block(x: f64, turns: usize) -> f64 {
+    #[wrt(x), without(entry_block)]
+    fn entry_block(x: f64, iterations: usize) -> f64 {
         let mut y = x;
-        for _ in 0..turns {
+        for _ in 0..iterations {
             y = x - y;
         }
         y
     }
 
     #[wrt(x), without(sole_exit, single_predecessor)]
-    fn sole_exit(x: f64, turns: usize) -> f64 {
+    fn sole_exit(x: f64, iterations: usize) -> f64 {
         let mut y = x;
-        for _ in 0..turns {
+        for _ in 0..iterations {
             if y > 1.0 {
                 y *= 0.5;
             }
@@ -60,9 +60,9 @@ on_and_off! {
     }
 
     #[wrt(x), without(single_predecessor)]
-    fn single_predecessor(x: f64, turns: usize) -> f64 {
+    fn single_predecessor(x: f64, iterations: usize) -> f64 {
         let mut y = x;
-        for _ in 0..turns {
+        for _ in 0..iterations {
             y += x;
             if y > 1.0 {
                 y += 0.1 * x;
@@ -76,9 +76,9 @@ on_and_off! {
     }
 
     #[wrt(x), without(unique_successors)]
-    fn unique_successors(x: f64, turns: usize) -> f64 {
+    fn unique_successors(x: f64, iterations: usize) -> f64 {
         let mut y = x;
-        for _ in 0..turns {
+        for _ in 0..iterations {
             if y > 1.0 {
                 y *= 0.5;
             } else {
@@ -88,10 +88,10 @@ on_and_off! {
         y
     }
 
-    #[wrt(x), without(counted_loops, recompute_branches, replay)]
-    fn counted_loops(x: f64, turns: usize) -> f64 {
+    #[wrt(x), without(counted_loops)]
+    fn counted_loops(x: f64, iterations: usize) -> f64 {
         let mut y = x;
-        for i in 0..turns {
+        for i in 0..iterations {
             if i % 3 == 0 {
                 y = x * i as f64 - y;
             }
@@ -100,9 +100,9 @@ on_and_off! {
     }
 
     #[wrt(x), without(no_pullback)]
-    fn no_pullback(x: f64, turns: usize) -> f64 {
+    fn no_pullback(x: f64, iterations: usize) -> f64 {
         let (mut y, mut crossings) = (x, 0);
-        for _ in 0..turns {
+        for _ in 0..iterations {
             y = 1.0 + x - y;
             let probe = (y * x).sin() * y;
             if probe > 0.2 {
@@ -113,9 +113,9 @@ on_and_off! {
     }
 
     #[wrt(x), without(inline_literals, counted_loops, replay)]
-    fn inline_literals(x: f64, turns: usize) -> f64 {
+    fn inline_literals(x: f64, iterations: usize) -> f64 {
         let mut y = x;
-        for _ in 0..turns {
+        for _ in 0..iterations {
             let gain = if y > 1.0 { 0.5 } else { 1.25 };
             y = gain * y + std::f64::consts::LN_2 * x;
         }
@@ -132,10 +132,10 @@ on_and_off! {
     }
 
     #[wrt(x), without(single_use)]
-    fn single_use(x: f64, turns: usize) -> f64 {
+    fn single_use(x: f64, iterations: usize) -> f64 {
         let rate = 2.5 + x.sin();
         let mut y = x;
-        for _ in 0..turns {
+        for _ in 0..iterations {
             y = rate * y * (1.0 - y);
         }
         y
@@ -237,12 +237,12 @@ fn refill(holder: &mut Holder, x: f64) {
 }
 
 #[differentiate(wrt(x))]
-pub fn field_assignment(x: f64, turns: usize) -> f64 {
+pub fn field_assignment(x: f64, iterations: usize) -> f64 {
     let mut holder = Holder {
         level: x,
         values: Vec::new(),
     };
-    for _ in 0..turns {
+    for _ in 0..iterations {
         refill(&mut holder, x);
         holder.level = holder.values[0] + holder.values[1];
     }

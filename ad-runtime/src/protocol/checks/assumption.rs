@@ -37,6 +37,21 @@ fn miscounted() -> ! {
     panic!("cannot differentiate this loop: its bounds changed where the macro saw no write")
 }
 
+/// A variable that was read before a loop or counted along with it, and what the user's code has.
+#[inline]
+#[track_caller]
+pub fn confirm_same<T: PartialEq + Copy>(concluded: T, found: T) {
+    if concluded != found {
+        changed_unseen();
+    }
+}
+
+#[cold]
+#[track_caller]
+fn changed_unseen() -> ! {
+    panic!("cannot differentiate this loop: a variable changed where the macro saw no write")
+}
+
 #[diagnostic::on_unimplemented(
     message = "cannot differentiate a predicate or a macro that changes something through this call",
     note = "make the call in a statement of its own, with `#[differentiate]` on what it calls"

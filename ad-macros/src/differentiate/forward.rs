@@ -1,0 +1,211 @@
+//! The forward code of one instruction: the user's, and then the same step on numbers or shadows.
+
+use proc_macro2::TokenStream;
+
+use super::Translator;
+use crate::derivative::expressions::{copy_of, counter, rule_of};
+use crate::derivative::{Code, Expr, Intrinsic, Local, OfLoop, Statement};
+use crate::ir::{Arithmetic, Graph, Instruction, InstructionId, Op, Receiver, Repr, ValueId};
+
+/// Where an instruction stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    AsWritten,
+    /// Before the loop that it was written in.
+    Hoisted,
+}
+
+/// Whether an instruction's pullback goes on the stack by itself. It may be that of a recursive
+/// call, and a pullback that captured it would contain its own type.
+pub fn is_pushed(graph: &Graph, instruction: &Instruction) -> bool {
+    graph.blocks[instruction.block].level.is_none() && instruction.op.has_effect()
+}
+
+/// Whether the reverse code of an instruction, if it has any, runs its pullback.
+pub fn uses_pullback(op: &Op) -> bool {
+    op.has_pullback() && !matches!(op, Op::Convert(input) if input.value().is_none())
+}
+
+/// Checks, if `local` is read at all, what a pass has concluded about the user's variables.
+fn confirm_same(local: Local, both: [Expr; 2]) -> Statement {
+    Statement::Serving(local, vec![Statement::Do(Intrinsic::ConfirmSame.of(both))])
+}
+
+impl Translator<'_> {
+    pub(super) fn instruction(&mut self, id: InstructionId, place: Place) -> Code {
+        let instruction = &self.graph.instructions[id];
+        let user = || match place {
+            Place::AsWritten => Expr::Temporary(instruction.value.clone()),
+            Place::Hoisted => Expr::User(instruction.value.clone()),
+        };
+        let mut code = Vec::new();
+        if !instruction.code.is_empty() {
+            code.push(Statement::User(id));
+        }
+        let Some(result) = instruction.result else {
+            self.effect(id, &instruction.value, &mut code);
+            return code;
+        };
+        let (local, repr) = (Local::Value(result), self.graph.values[result].repr);
+        match (&instruction.op, repr) {
+            (Op::IntoStream(..), _) => {
+                self.operation(id, &mut code);
+                return code;
+            }
+            (_, Repr::Constant) => {
+                let copy = self.constant(&instruction.op, result, user());
+                code.push(Statement::Set(local, copy));
+                if let Op::Induction { of, .. } = instruction.op {
+                    let count = Local::Loop(of, OfLoop::Count).into();
+                    let both = [local.into(), counter(self.graph, result, count)];
+                    code.push(confirm_same(local, both));
+                }
+            }
+            (Op::Convert(_), _) => self.operation(id, &mut code),
+            (_, Repr::Number) => self.number(id, result, user(), &mut code),
+            (Op::Handle(sequence), _) if place == Place::Hoisted && sequence.has_subscripts() => {
+                code.push(self.hoisted_handle(id, local));
+            }
+            _ => self.operation(id, &mut code),
+        }
+        if repr != Repr::Shadow {
+            self.derivative.save(local);
+        }
+        code
+    }
+
+    fn operand(&self, value: ValueId) -> Expr {
+        Expr::value(self.graph, value)
+    }
+
+    fn as_number(&self, value: ValueId) -> Expr {
+        self.operand(value).as_number(self.graph, value)
+    }
+
+    fn constant(&self, op: &Op, result: ValueId, user: Expr) -> Expr {
+        match op {
+            _ if self.graph.values[result].ty.peeled().is_float() => Intrinsic::Number.of([user]),
+            Op::Counter(_) | Op::Induction { .. } => {
+                Intrinsic::Tie.of([Expr::TypeOf(Local::Value(result)), user])
+            }
+            // It may be a reference to an integer.
+            Op::Plain | Op::Read { .. } => Intrinsic::Copied.of([user]),
+            _ => user,
+        }
+    }
+
+    fn number(&mut self, id: InstructionId, result: ValueId, user: Expr, code: &mut Code) {
+        let (op, local) = (&self.graph.instructions[id].op, Local::Value(result));
+        let number = match *op {
+            Op::Arithmetic(kind, ref operands) => self.lift(rule_of(kind), user, operands),
+            Op::Rule(ref rule, ref operands, _) => {
+                self.lift(Expr::Rule(rule.clone()), user, operands)
+            }
+            Op::Copy(source) => self.operand(source),
+            Op::Read {
+                source: Some(source),
+                ..
+            }
+            | Op::Merge {
+                source: Some(source),
+                ..
+            } => Intrinsic::WithValue.of([user, self.operand(source)]),
+            Op::Accumulate(Arithmetic::Add, source) => {
+                Intrinsic::Add.of([local.into(), self.as_number(source)])
+            }
+            Op::Accumulate(_, source) => Intrinsic::Sub.of([local.into(), self.as_number(source)]),
+            Op::LoadElement { handle, index } => {
+                Intrinsic::LoadElement.of([self.operand(handle), self.operand(index), user])
+            }
+            _ => Intrinsic::Nought.of([]),
+        };
+        code.push(Statement::Set(local, number));
+
+        let Op::Rule(rule, operands, receiver) = op else {
+            return;
+        };
+        let mut arguments = vec![Expr::Rule(rule.clone()), local.into()];
+        arguments.extend(operands.iter().map(|&operand| self.as_number(operand)));
+        if *receiver == Receiver::Uncertain {
+            let named = [Expr::Text(rule.to_string())]
+                .into_iter()
+                .chain(arguments.clone());
+            code.push(Statement::Do(Intrinsic::ConfirmRule.of(named)));
+        }
+        for index in (0..operands.len()).filter(|&index| self.graph.is_active(operands[index])) {
+            let partial = Intrinsic::Partial(index).of(arguments.clone());
+            code.push(Statement::Set(Local::Partial(id, index), partial));
+            self.derivative.save(Local::Partial(id, index));
+        }
+    }
+
+    fn lift(&self, rule: Expr, user: Expr, operands: &[ValueId]) -> Expr {
+        let is_active = |&operand: &ValueId| u8::from(self.graph.is_active(operand));
+        let varying = (operands.iter().map(is_active)).rfold(0, |higher, bit| higher << 1 | bit);
+        let numbers = operands.iter().map(|&operand| self.as_number(operand));
+        Intrinsic::Lift(varying).of([rule, user].into_iter().chain(numbers))
+    }
+
+    /// A subscript on the way to the slice may be out of bounds if the loop has no iteration.
+    fn hoisted_handle(&self, id: InstructionId, handle: Local) -> Statement {
+        let entered = self.graph.entered_by(self.graph.instructions[id].block);
+        let range = entered.and_then(|entered| self.graph.loops[entered].range);
+        let ends = range.and_then(|range| Some([range.start, range.end?]));
+        let ends = ends.expect("checked when it was hoisted");
+        Statement::If(
+            Intrinsic::Less.of(ends.map(|end| self.operand(end))),
+            vec![Statement::Operation(id, None)],
+            vec![Statement::Set(handle, Intrinsic::ConstantShadow.of([]))],
+        )
+    }
+
+    fn operation(&mut self, id: InstructionId, code: &mut Code) {
+        let instruction = &self.graph.instructions[id];
+        let is_kept = self.derivative.is_live(id) && uses_pullback(&instruction.op);
+        let pullback = is_kept.then_some(Local::Pullback(id));
+        code.push(Statement::Operation(id, pullback));
+        match pullback {
+            Some(local) if is_pushed(self.graph, instruction) => code.push(Statement::Push(local)),
+            Some(local) => self.derivative.save(local),
+            None => {}
+        }
+    }
+
+    /// An instruction without a result.
+    fn effect(&mut self, id: InstructionId, user: &TokenStream, code: &mut Code) {
+        let on_element = |intrinsic: Intrinsic, handle, index, number| {
+            Statement::Do(intrinsic.of([self.operand(handle), self.operand(index), number]))
+        };
+        code.push(match self.graph.instructions[id].op {
+            Op::StoreElement {
+                handle,
+                index,
+                source,
+            } => on_element(
+                Intrinsic::StoreElement,
+                handle,
+                index,
+                self.as_number(source),
+            ),
+            Op::AccumulateElement {
+                handle,
+                index,
+                sign,
+                source,
+            } => {
+                let term = super::reverse::signed(sign, self.as_number(source));
+                on_element(Intrinsic::AddToElement, handle, index, term)
+            }
+            Op::Unchanged(value) => {
+                let found = copy_of(self.graph, value, Expr::Temporary(user.clone()));
+                let mut both = [self.operand(value), found];
+                if self.graph.values[value].ty.peeled().is_float() {
+                    both = both.map(|number| Intrinsic::Bits.of([number]));
+                }
+                confirm_same(Local::Value(value), both)
+            }
+            Op::Plain | Op::Increment(_) => return,
+            _ => return self.operation(id, code),
+        });
+    }
+}

@@ -1,0 +1,113 @@
+//! Loops, forwards and in reverse.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::Emitter;
+use super::names::Owner;
+use crate::derivative::{Frame, Local, OfLoop, Order, Reversal};
+use crate::ir::{Jump, LoopId};
+
+impl Emitter<'_> {
+    /// The statements before a loop, and the loop.
+    pub(super) fn forward_loop(&mut self, id: LoopId) -> (TokenStream, TokenStream) {
+        let (looping, cx, ws) = (&self.derivative.loops[id], self.cx(), self.ws());
+        let body = self.code(&looping.body);
+        self.span = self.graph.loops[id].span;
+        let workspace = (self.derivative.is_fused(id)).then(|| quote!(let #ws = &*#cx;));
+        let (setup, prologue) = (
+            self.code(&looping.frame.setup),
+            self.code(&looping.frame.prologue),
+        );
+        let end = self.graph.repeats(id).then(|| {
+            let (epilogue, latch) = (
+                self.code(&looping.frame.epilogue),
+                self.code(&looping.latch),
+            );
+            quote!(#epilogue #latch)
+        });
+        let locals = self.declarations(Owner::Level(Some(id)));
+        let (label, body_label) = (&looping.label, &looping.body_label);
+        // The label also makes an error of any `break` or `continue` that a macro hides.
+        let body = quote!({ #locals #prologue #body_label: { #body } #end });
+        let code = match &looping.header {
+            None => quote!(#label: loop #body),
+            Some((pattern, iterator)) => {
+                let (iterator, finish) = (self.expr(iterator), self.code(&looping.frame.finish));
+                quote!(#label: { for #pattern in #iterator #body #finish })
+            }
+        };
+        (quote!(#workspace #setup), code)
+    }
+
+    pub(super) fn jump(&mut self, jump: &Jump) -> TokenStream {
+        let mut code = TokenStream::new();
+        for &id in &jump.leaves {
+            let looping = &self.derivative.loops[id];
+            if !looping.idle_exits.contains(&jump.from) {
+                code.extend(self.code(&looping.frame.epilogue));
+            }
+            code.extend(self.code(&looping.frame.finish));
+        }
+        let Jump { label, value, .. } = jump;
+        quote!(#code break #label #value;)
+    }
+
+    pub(super) fn reverse_loop(&mut self, id: LoopId) -> TokenStream {
+        let looping = &self.derivative.loops[id];
+        let Reversal::Loop(frame, order) = &looping.reversal else {
+            unreachable!("the verifier has seen to it")
+        };
+        self.span = self.graph.loops[id].span;
+        let Frame {
+            setup,
+            prologue,
+            epilogue,
+            finish,
+        } = frame;
+        let [setup, prologue, pullback, epilogue, finish] =
+            [setup, prologue, &looping.pullback, epilogue, finish].map(|code| self.code(code));
+        let [count, iteration] =
+            [OfLoop::Count, OfLoop::Iteration].map(|role| self.spell(Local::Loop(id, role)));
+        let body = quote!(#prologue #pullback #epilogue);
+        let over = |range| quote!(for #iteration in #range { #body } #finish);
+        let code = match order {
+            Order::Backwards => {
+                let code = over(quote!(::core::iter::Iterator::rev(0..#count)));
+                quote!(#setup #code)
+            }
+            Order::Forwards => {
+                let code = over(quote!(0..#count));
+                quote!(#setup #code)
+            }
+            Order::Vectorised {
+                totals,
+                windows,
+                is_idle,
+            } => {
+                let (stretch, inline) = (self.spell(Local::Stretch), quote!(#[inline(always)]));
+                let adjoints = totals
+                    .iter()
+                    .map(|&total| self.spell(Local::Adjoint(total)));
+                let adjoints: Vec<_> = adjoints.collect();
+                let (all, each) = (quote!([#(#adjoints),*]), quote!([#(mut #adjoints),*]));
+                let mut code = if totals.is_empty() {
+                    over(quote!(0..#count))
+                } else {
+                    let add = quote!(#inline |#iteration, #each| { #body #all });
+                    quote!(#all = #stretch.sum(#count, #all, #add); #finish)
+                };
+                let windows = windows.iter().map(|&window| self.spell(window));
+                let all_active = quote!(true #(&& #windows.is_active())*);
+                code = quote!(#stretch.specialise(#all_active, #inline || { #code }););
+                if let Some(is_idle) = is_idle {
+                    let is_idle = self.expr(is_idle);
+                    code = quote!(if !#is_idle { #code });
+                }
+                let run = quote!(#inline move |#stretch, #count| { #setup #code #all });
+                quote!(#all = __rt::widened::<__M, _>(#count, #run);)
+            }
+        };
+        quote!(if #count > 0 { #code })
+    }
+}
