@@ -4,7 +4,7 @@
 
 use ad_runtime::solvers::Argmin;
 use ad_runtime::{Differentiable, Flatten, differentiable, differentiate};
-use argmin::core::{Error, Executor, State};
+use argmin::core::{Error, State};
 use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;
 
@@ -61,9 +61,8 @@ fn fit() -> Result<Seasonal, Error> {
     let loss = differentiable!(|model: &Seasonal| model.loss(&samples));
     let solver = LBFGS::new(MoreThuenteLineSearch::new(), 7).with_tolerance_grad(1e-6)?;
     let start = vec![0.0; model.float_count()];
-    let result = Executor::new(Argmin::new(loss, &model), solver)
-        .configure(|state| state.param(start).max_iters(200))
-        .run()?;
+    let result =
+        Argmin::new(loss, &model).run(solver, |state| state.param(start).max_iters(200))?;
     println!("{} iterations", result.state.get_iter());
     let best = result.state.get_best_param();
     model.copy_from_floats(best.ok_or(Error::msg("no step was taken"))?);

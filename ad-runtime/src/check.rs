@@ -49,7 +49,8 @@ where
         let sample = |x: f64| {
             floats.copy_from_slice(&origin);
             floats[index] = x;
-            point.borrow_mut().copy_from_floats(&floats);
+            // A gradient is by the stored floats, so a rotation is not made valid again.
+            point.borrow_mut().__write(&mut &floats[..]);
             // An `f32` has rounded the step.
             point.borrow().copy_to_floats(&mut floats);
             (floats[index], function(point.borrow()).into())

@@ -2,16 +2,21 @@
 //!
 //! Each is behind the feature named after its crate: `argmin`, `levenberg-marquardt`, `nuts-rs`.
 //! The closure takes one shared reference, to a slice or to any differentiable type that is `Clone`.
-//! The solver sees its floats, in the order of [`Flatten`](crate::Flatten).
+//! The solver sees its floats, in the order of [`Flatten`](crate::Flatten). The closure sees
+//! only valid unit vectors and rotations.
 
 #[cfg(feature = "argmin")]
 mod argmin;
+#[cfg(feature = "levenberg-marquardt")]
+mod chart;
 #[cfg(any(feature = "argmin", feature = "nuts-rs"))]
 mod flat;
 #[cfg(feature = "levenberg-marquardt")]
 mod least_squares;
 #[cfg(feature = "nuts-rs")]
 mod nuts;
+#[cfg(feature = "argmin")]
+mod projection;
 
 #[cfg(feature = "argmin")]
 pub use argmin::Argmin;

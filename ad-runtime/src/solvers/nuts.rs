@@ -7,6 +7,7 @@ use nuts_rs::{CpuLogpFunc, CpuMathError, HasDims, LogpError, rand::Rng};
 
 use super::flat::{Failure, Scratch};
 use super::{Objective, Parameters};
+use crate::tangent::Constraints;
 
 /// An objective as a log density for `nuts-rs`.
 ///
@@ -18,7 +19,18 @@ pub struct LogDensity<O: Objective<Input: Parameters>> {
 
 impl<O: Objective<Input: Parameters>> LogDensity<O> {
     /// `shape` gives the lengths, the variants and the constants of the parameters.
+    ///
+    /// # Panics
+    ///
+    /// If the parameters hold a unit vector, a rotation or an affine map. Their floats are not free,
+    /// and a density over them depends on a measure that only the model can choose.
+    #[track_caller]
     pub fn new(objective: O, shape: &O::Input) -> Self {
+        assert!(
+            Constraints::of(shape).runs.is_empty(),
+            "cannot sample a unit vector, a rotation or an affine map; sample free floats, build it \
+             from them in the closure, and add the logarithm of that map's Jacobian determinant"
+        );
         Self {
             objective,
             scratch: Scratch::new(shape),

@@ -2,6 +2,7 @@
 
 use std::fmt::{Debug, Display};
 
+use super::{Constraint, Constraints};
 use crate::shadow::Sharing;
 
 /// A value or a tangent whose floats can be copied to and from a slice, which is how solvers and
@@ -47,7 +48,8 @@ pub trait Flatten {
         self.__read(&mut floats);
     }
 
-    /// Overwrites the floats, and keeps the shape.
+    /// Overwrites the floats, and keeps the shape. Those of a unit vector, a rotation or an affine
+    /// map are then made valid, as the solvers' adapters do.
     ///
     /// # Panics
     ///
@@ -55,8 +57,13 @@ pub trait Flatten {
     /// floats are behind a shared reference.
     #[track_caller]
     fn copy_from_floats(&mut self, mut floats: &[f64]) {
-        check_length(self.float_count(), floats.len());
-        self.__write(&mut floats);
+        let constraints = Constraints::of(self);
+        check_length(constraints.float_count, floats.len());
+        if constraints.runs.is_empty() {
+            self.__write(&mut floats);
+        } else {
+            self.__write(&mut &constraints.projected(floats)[..]);
+        }
     }
 
     /// False if no value of the type holds a float, so that there is nothing to visit.
@@ -112,6 +119,10 @@ pub trait Reader: Sized {
     /// A length, or the index of a variant.
     #[inline]
     fn extent(&mut self, _: usize) {}
+
+    /// Comes before floats that are valid only together. A tangent has none.
+    #[inline]
+    fn constraint(&mut self, _: Constraint) {}
 
     /// A field, or a position in a tuple.
     #[inline]

@@ -6,6 +6,7 @@
 
 #[allow(missing_docs, reason = "exported only for generated code")]
 mod boundary;
+mod constraint;
 mod contiguous;
 mod deque;
 mod flatten;
@@ -19,6 +20,7 @@ mod variant;
 use std::borrow::{Borrow, BorrowMut};
 use std::fmt::Debug;
 
+pub(crate) use constraint::{Constraint, Constraints};
 pub use contiguous::Contiguous;
 pub use flatten::Flatten;
 pub use scalar::NoTangent;

@@ -9,15 +9,17 @@ use super::super::common::*;
 use super::Rigid;
 use crate::rules::grid::Parts;
 use crate::shadow::{Cot, Shadowed};
+use crate::tangent::Constraint;
 use crate::tangent::hidden::{Boundary, Gather, Life, Reader, view, view_mut};
 use crate::{Differentiable, Flatten};
 
 /// `$numbers` copies what a value stores, `$rebuilt` undoes that, and `$repaired` puts the numbers
-/// back where they belong after a step.
+/// back where they belong after a step. `$constraint` is what makes them valid, if anything.
 macro_rules! stores {
     ($(
         [$($generics:tt)*] $type:ty $(where [$($bounds:tt)*])? => $tangent:ty,
-        |$this:ident| $numbers:expr, |$stored:ident| $rebuilt:expr, $repaired:expr;
+        |$this:ident| $numbers:expr, |$stored:ident| $rebuilt:expr, $repaired:expr,
+        $constraint:expr;
     )*) => {$(
         impl<T: Entry, $($generics)* M: Mode> Shadowed<M> for $type $(where $($bounds)*)? {
             type Shadow = Grid<M>;
@@ -28,6 +30,8 @@ macro_rules! stores {
 
             fn __read(&self, reader: &mut impl Reader) {
                 let $this = self;
+                let constraint: Option<Constraint> = $constraint;
+                constraint.into_iter().for_each(|constraint| reader.constraint(constraint));
                 $numbers.__read(reader);
             }
 
@@ -43,7 +47,7 @@ macro_rules! stores {
             crate::__viewed_whole!();
 
             #[inline]
-    fn zero_tangent(&self) -> $tangent {
+            fn zero_tangent(&self) -> $tangent {
                 <$tangent>::zeros()
             }
 
@@ -60,12 +64,12 @@ macro_rules! stores {
 
         impl<T: Entry, $($generics)* M: Mode> Boundary<M> for $type $(where $($bounds)*)? {
             #[inline]
-    fn __enter(&self, direction: Option<&$tangent>, life: Life, ws: &Workspace) -> Grid<M> {
+            fn __enter(&self, direction: Option<&$tangent>, life: Life, ws: &Workspace) -> Grid<M> {
                 Grid::enter(self, direction.map(Matrix::as_slice), life, ws)
             }
 
             #[inline]
-    fn __gather((): (), into: &mut $tangent, from: &mut Gather<'_>) {
+            fn __gather((): (), into: &mut $tangent, from: &mut Gather<'_>) {
                 <$tangent as Boundary<M>>::__gather((), into, from);
             }
 
@@ -82,18 +86,28 @@ macro_rules! stores {
 
 stores! {
     [D: DimName,] OPoint<T, D> where [DefaultAllocator: Allocator<D>] => OVector<T, D>,
-        |point| point.coords, |coords| coords.into(), coords;
+        |point| point.coords, |coords| coords.into(), coords, None;
     [D: DimName,] Unit<OVector<T, D>> where [DefaultAllocator: Allocator<D>] => OVector<T, D>,
-        |unit| (**unit), |coords| Unit::new_unchecked(coords), coords.normalize();
-    [const D: usize,] Translation<T, D> => SVector<T, D>, |translation| translation.vector, |vector| vector.into(), vector;
-    [] Quaternion<T> => Vector4<T>, |q| q.coords, |coords| coords.into(), coords;
-    [] Unit<Quaternion<T>> => Vector4<T>, |q| q.coords, |coords| Unit::new_unchecked(coords.into()), coords.normalize();
+        |unit| (**unit), |coords| Unit::new_unchecked(coords), coords.normalize(),
+        Some(Constraint::Unit(D::name().value()));
+    [const D: usize,] Translation<T, D> => SVector<T, D>,
+        |translation| translation.vector, |vector| vector.into(), vector, None;
+    [] Quaternion<T> => Vector4<T>, |q| q.coords, |coords| coords.into(), coords, None;
+    [] Unit<Quaternion<T>> => Vector4<T>,
+        |q| q.coords, |coords| Unit::new_unchecked(coords.into()), coords.normalize(),
+        Some(Constraint::Unit(4));
     [] Unit<Complex<T>> => Vector2<T>,
-        |z| Vector2::new(z.re, z.im), |parts| Unit::new_unchecked(Complex::new(parts.x, parts.y)), parts.normalize();
-    [C: na::TCategory,] na::Transform<T, C, 2> => na::Matrix3<T>, |map| map.matrix(), |matrix| Self::from_matrix_unchecked(matrix), matrix;
-    [C: na::TCategory,] na::Transform<T, C, 3> => na::Matrix4<T>, |map| map.matrix(), |matrix| Self::from_matrix_unchecked(matrix), matrix;
+        |z| Vector2::new(z.re, z.im), |parts| Unit::new_unchecked(Complex::new(parts.x, parts.y)),
+        parts.normalize(), Some(Constraint::Unit(2));
+    [C: na::TCategory,] na::Transform<T, C, 2> => na::Matrix3<T>,
+        |map| map.matrix(), |matrix| Self::from_matrix_unchecked(matrix), matrix,
+        (!C::has_normalizer()).then_some(Constraint::Affine(3));
+    [C: na::TCategory,] na::Transform<T, C, 3> => na::Matrix4<T>,
+        |map| map.matrix(), |matrix| Self::from_matrix_unchecked(matrix), matrix,
+        (!C::has_normalizer()).then_some(Constraint::Affine(4));
     [const D: usize,] Rotation<T, D> => SMatrix<T, D, D>,
-        |rotation| rotation.matrix(), |matrix| Rotation::from_matrix_unchecked(matrix), nearest_rotation(&matrix);
+        |rotation| rotation.matrix(), |matrix| Rotation::from_matrix_unchecked(matrix),
+        nearest_rotation(&matrix), Some(Constraint::Rotation(D));
 }
 
 fn nearest_rotation<T: Entry, const D: usize>(matrix: &SMatrix<T, D, D>) -> SMatrix<T, D, D> {
