@@ -5,7 +5,7 @@
 
 use crate::number::Mode;
 use crate::shadow::Shadow;
-use crate::workspace::{Cx, Lane, Move, Scope, Workspace};
+use crate::workspace::{Cx, Lane, Move, Scope, StoreMark, Workspace};
 
 /// Fewer new words than this are not worth a compaction.
 const PATIENCE: usize = 8192;
@@ -15,6 +15,7 @@ pub struct Reclaimer {
     floor: usize,
     due: usize,
     turns: usize,
+    store: StoreMark,
     /// The rest of a turn that has taken its item from an iterator, in forward mode.
     scope: Option<Scope>,
 }
@@ -43,6 +44,7 @@ impl Reclaimer {
             floor,
             due: due_after(floor),
             turns: 0,
+            store: ws.store.mark(),
             scope: None,
         }
     }
@@ -73,6 +75,10 @@ impl Reclaimer {
         cx: Cx<M>,
     ) -> S {
         self.turns += 1;
+        // With no reverse pass to come, the store holds only what the turn's rules worked in.
+        if !M::RECORDS && cx.store.mark() != self.store {
+            cx.store.forget_since(self.store);
+        }
         if !M::RECORDS
             && let Some(scope) = self.scope.take()
         {
