@@ -190,3 +190,36 @@ fn a_matrix_applied_in_a_loop_is_saved_once() {
     );
     assert!(usage.bytes < 100 * one_copy, "{usage:?}");
 }
+
+#[differentiate]
+fn limited<T: RealField + Copy>(x: T, low: T, high: T) -> T {
+    x.clamp(low, high)
+}
+
+#[test]
+fn a_real_field_clamps_between_any_bounds() {
+    let (crossed, open) = ((1.0, (0.0, 1.0, 0.0)), (0.5, (1.0, 0.0, 0.0)));
+    assert_eq!(limited::value_and_grad(0.5, 1.0, 0.0), crossed);
+    assert_eq!(limited::value_and_grad(0.5, 0.0, f64::NAN), open);
+}
+
+#[differentiate(wrt(rate))]
+fn tumbled(rate: f64, steps: usize) -> f64 {
+    let (mut spin, mut pose) = (Vector3::new(1.0, 0.0, rate), Isometry3::identity());
+    for _ in 0..steps {
+        spin += Vector3::z().cross(&spin) * rate;
+        pose *= UnitQuaternion::new(spin * rate);
+        spin.z += rate
+            * (Matrix3::identity() + spin.cross_matrix())
+                .try_inverse()
+                .unwrap()
+                .m12;
+    }
+    (pose * spin).y
+}
+
+#[test]
+fn forward_mode_keeps_nothing_for_each_step() {
+    let [short, long] = [2000, 6000].map(|steps| heap::peak(|| tumbled::jvp(1e-4, steps, &1.0)));
+    assert!(long <= short + 4096, "{short} bytes, and then {long}");
+}

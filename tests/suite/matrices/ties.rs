@@ -198,8 +198,111 @@ fn small_values_on_a_diagonal_are_not_equal() {
     );
 }
 
+#[differentiate]
+fn stretch_energy(a: &Matrix3<f64>) -> f64 {
+    let stretches = a.singular_values();
+    let volume = stretches.product().ln();
+    0.15 * (stretches.norm_squared() - 3.0) - 0.3 * volume + volume * volume
+}
+
+#[differentiate]
+fn invariant_energy(a: &Matrix3<f64>) -> f64 {
+    let volume = a.determinant().ln();
+    0.15 * (a.norm_squared() - 3.0) - 0.3 * volume + volume * volume
+}
+
 #[test]
-#[should_panic(expected = "second derivative through equal eigenvalues")]
-fn equal_values_refuse_a_second_derivative() {
-    let _ = ln_determinant::hvp(&Matrix::identity(2, 2), &sample((2, 2), 0.0));
+fn a_material_at_rest_has_its_hessian() {
+    let turned = nalgebra::Rotation3::from_euler_angles(0.3, 0.5, 0.9).into_inner();
+    for a in [Matrix3::identity(), turned, turned * 1.1] {
+        let found = Matrix::from(stretch_energy::hessian(&a));
+        assert!((found - Matrix::from(invariant_energy::hessian(&a))).amax() < 1e-12);
+    }
+}
+
+#[differentiate]
+fn exponential_by_spectrum(a: &Matrix) -> f64 {
+    let mut eigen = a.symmetric_part().symmetric_eigen();
+    eigen.eigenvalues.apply(|value| *value = value.exp());
+    weigh(eigen.recompose().as_slice())
+}
+
+#[differentiate]
+fn exponential(a: &Matrix) -> f64 {
+    weigh(a.symmetric_part().exp().as_slice())
+}
+
+fn with_pair(first: f64, gap: f64) -> Matrix {
+    let turn = sample((3, 3), 0.3).qr().q();
+    &turn * Matrix::from_diagonal(&dvector![first, first + gap, 2.0]) * turn.transpose()
+}
+
+#[test]
+fn no_gap_costs_a_rebuilt_matrix_its_digits() {
+    let direction = sample((3, 3), 2.0);
+    for gap in (1..=16).map(|digits| 0.1_f64.powi(digits)) {
+        for a in [with_pair(1.0, gap), with_pair(gap, gap)] {
+            let (found, expected) = (exponential_by_spectrum::grad(&a), exponential::grad(&a));
+            let half_the_digits = f64::EPSILON.sqrt() * expected.amax();
+            assert!((found - expected).amax() < half_the_digits, "{gap}");
+        }
+        let a = with_pair(1.0, gap);
+        let found = exponential_by_spectrum::jvp(&a, &direction).1;
+        assert!(
+            (found / exponential::jvp(&a, &direction).1 - 1.0).abs() < 1e-6,
+            "{gap}"
+        );
+
+        let expected = exponential::hvp(&a, &direction);
+        match std::panic::catch_unwind(|| exponential_by_spectrum::hvp(&a, &direction)) {
+            Ok(found) => assert!((found - &expected).amax() < 1e-5 * expected.amax(), "{gap}"),
+            Err(_) => assert!(gap < 2e-5, "{gap}"),
+        }
+    }
+}
+
+#[test]
+#[should_panic(expected = "rebuilt from nearly equal")]
+fn a_gradient_that_rounding_would_swamp_is_refused() {
+    let _ = root_by_entries::grad(&with_pair(1.0, 4e-12));
+}
+
+#[test]
+fn a_vector_of_a_close_pair_keeps_its_derivatives() {
+    let (a, direction) = (with_pair(1.0, 1e-7), sample((3, 3), 2.0));
+    let [ahead, behind] = [1e-10, -1e-10].map(|step| flatness::grad(&(&a + &direction * step)));
+    let expected = (ahead - behind) / 2e-10;
+    assert!((flatness::hvp(&a, &direction) - &expected).amax() < 1e-4 * expected.amax());
+}
+
+#[test]
+#[should_panic(expected = "second derivative through the vectors of equal")]
+fn equal_vectors_refuse_a_second_derivative() {
+    let _ = exponential_by_spectrum::hvp(&Matrix::identity(2, 2), &sample((2, 2), 0.0));
+}
+
+#[differentiate]
+fn squared_corner_of_logarithm(a: &Matrix) -> f64 {
+    let mut eigen = a.clone().symmetric_eigen();
+    eigen.eigenvalues.apply(|value| *value = value.ln());
+    let logarithm = eigen.recompose();
+    logarithm[(0, 0)] * logarithm[(1, 0)]
+}
+
+#[test]
+#[should_panic(expected = "second derivative through the vectors of equal")]
+fn they_refuse_it_even_where_every_cotangent_is_zero() {
+    let _ =
+        squared_corner_of_logarithm::hvp(&Matrix::identity(2, 2), &dmatrix![1.0, 0.0; 0.0, 0.0]);
+}
+
+#[differentiate]
+fn nuclear_norm(a: &Matrix) -> f64 {
+    a.singular_values().sum()
+}
+
+#[test]
+#[should_panic(expected = "it has a kink")]
+fn a_kink_at_a_zero_singular_value_has_no_hessian() {
+    let _ = nuclear_norm::hvp(&deficient()[1], &sample((4, 3), 2.0));
 }

@@ -8,7 +8,7 @@ use super::partials::{
     angle_degrees, c, clamping, direction, inverse, over_squares, share, signing,
 };
 use super::{Float, Partials, linearise, scalar_rules};
-use crate::number::{Cotangent, Mode, Number, side};
+use crate::number::{Cotangent, Mode, Number, Rule, side};
 use crate::protocol::{Call, Ignored, Nothing, Pullback};
 use crate::shadow::{Inert, Lost, Real};
 use crate::workspace::Workspace;
@@ -35,6 +35,10 @@ macro_rules! float_methods {
                     if n.value() == 0.0 { c(0.0) } else { n * N::apply::<powi, 2>([x, n - c(1.0)]) },
                     c(0.0)
                 ] where degrees = [(n < 0.0).then_some(n), None];
+                // As `RealField::clamp`, which returns where the bounds are crossed or NaN.
+                clamp(x, low, high) -> _ = if x < low { low } else if x > high { high } else { x }, [
+                    clamping(x, low, high)[0], clamping(x, low, high)[1], clamping(x, low, high)[2]
+                ], HAS_KINK;
                 recip(x) -> y = x.recip(), [-y * y] where degrees = [Some(-1.0)];
                 $(
                     $name($x $(, $more)*) -> $y = $x.$name($($more),*), [$($partial),+]
@@ -134,7 +138,7 @@ pub fn invert<T: Float, M: Mode>(x: T, shadow: Real<M>) -> (T, Real<M>, Inverted
     (value, Real::of(result), Inverted(result))
 }
 
-/// The methods whose pullbacks are not one partial for each operand.
+/// The methods that the table cannot describe.
 #[rules(FloatSpecialCases)]
 impl<T: Float> T {
     fn powi<M: Mode>(
@@ -147,6 +151,18 @@ impl<T: Float> T {
         let (value, shadow, Partials([slope, _])) =
             linearise::<rule::powi, T, M, 2>(value, operands);
         (value, shadow, Powered(slope))
+    }
+
+    fn clamp<M: Mode>(
+        &self,
+        low: T,
+        high: T,
+        call: Call<M, (Real<M>, Real<M>, Real<M>)>,
+    ) -> (T, Real<M>, Partials<M::Number, 3>) {
+        let (x, lower, upper) = call.shadows;
+        let numbers = [x.number(self), lower.number(&low), upper.number(&high)];
+        let value = <rule::clamp as Rule<3>>::value(numbers.map(Number::value));
+        linearise::<rule::clamp, T, M, 3>(T::__narrow(value), numbers)
     }
 
     fn recip<M: Mode>(&self, call: Call<M, (Real<M>,)>) -> (T, Real<M>, Inverted<M::Number>) {
@@ -222,8 +238,6 @@ float_methods! {
     copysign(x, model) -> _, [signing(x, model), c(0.0)], HAS_KINK;
     max(a, b) -> _, [share(a, b, f64::gt), share(b, a, f64::gt)], HAS_KINK;
     min(a, b) -> _, [share(a, b, f64::lt), share(b, a, f64::lt)], HAS_KINK;
-    clamp(x, low, high) -> _,
-        [clamping(x, low, high)[0], clamping(x, low, high)[1], clamping(x, low, high)[2]], HAS_KINK;
     midpoint(a, b) -> _, [c(0.5), c(0.5)];
     rem_euclid(a, b) -> y, [c(1.0), c(((y.value() - a.value()) / b.value()).round())];
     div_euclid(a, b) -> _, [c(0.0), c(0.0)];

@@ -33,6 +33,9 @@ fn inverse_of_lower<'w>(ws: &'w Workspace, l: View) -> View<'w> {
 }
 
 /// `a = l * transpose(l)`.
+///
+/// Differentiating that shows `inverse(l) * da * inverse(transpose(l))` to be `inverse(l) * dl` plus
+/// its transpose. So `dl` is `l` times its lower triangle, with the diagonal halved.
 #[derive(Clone, Copy)]
 pub struct CholeskyRule;
 
@@ -174,7 +177,16 @@ impl Inverse for LuRule {
     }
 }
 
-impl Factorisation<1> for LuRule {
+/// The factors of an [`LuRule`], which are smooth for this many steps of the elimination. The
+/// derivative of what later steps leave means nothing.
+///
+/// With `w = inverse(l) * da`, differentiating gives `w = x * u + du`, where `x = inverse(l) * dl` is
+/// strictly lower. So `x` is that part of `w * inverse(u)`, and each column needs only the pivots up
+/// to its own.
+#[derive(Clone, Copy)]
+pub struct LuFactors(pub LuRule, pub usize);
+
+impl Factorisation<1> for LuFactors {
     fn push<'w, N: Number>(
         self,
         ws: &'w Workspace,
@@ -188,13 +200,18 @@ impl Factorisation<1> for LuRule {
         );
         (0..N::WORDS)
             .filter_map(|word| inner.plane(word))
-            .for_each(|plane| self.0.permute(ws, plane));
+            .for_each(|plane| self.0.0.permute(ws, plane));
         inner.solve_triangular(ws, l, Pivots::Unit);
-        divide_on_the_right(ws, inner, u, Pivots::Stored);
-        let below = inner.read().within(Band::below(1));
-        let change = below.to_scratch(ws);
-        change.add_product(ws, 1.0, l, below);
-        change.add_product(ws, 1.0, inner.read().within(Band::UPPER), u);
+        let (steps, x) = (0..self.1, PlanesMut::zeros(ws, lu.shape()));
+        let known = x.column_range(steps.clone());
+        known.add_scaled(1.0, inner.read().column_range(steps));
+        divide_on_the_right(ws, known, u.block((0, 0), (self.1, self.1)), Pivots::Stored);
+        let x = x.read().within(Band::below(1));
+        let change = x.to_scratch(ws);
+        change.add_product(ws, 1.0, l, x);
+        let upper = change.within(Band::UPPER);
+        upper.add_scaled(1.0, inner.read());
+        upper.add_product(ws, -1.0, x, u);
         [change]
     }
 
@@ -204,28 +221,30 @@ impl Factorisation<1> for LuRule {
         [lu]: [Planes<N>; 1],
         [seed]: [Planes<N>; 1],
     ) -> PlanesMut<'w, N> {
-        let (l, u, below) = (
-            lu.within(Band::below(1)),
-            lu.within(Band::UPPER),
-            seed.within(Band::below(1)),
-        );
-        let inner = below.to_scratch(ws);
-        inner
-            .within(Band::below(1))
-            .add_product(ws, 1.0, l.transposed(), below);
-        inner
-            .within(Band::UPPER)
-            .add_product(ws, 1.0, seed.within(Band::UPPER), u.transposed());
+        let [(l, l_seed), (u, u_seed)] =
+            [Band::below(1), Band::UPPER].map(|band| (lu.within(band), seed.within(band)));
+        let x = l_seed.to_scratch(ws);
+        let below = x.within(Band::below(1));
+        below.add_product(ws, 1.0, l.transposed(), l_seed);
+        below.add_product(ws, -1.0, u_seed, u.transposed());
+        let (known, pivots) = (x.column_range(0..self.1), u.block((0, 0), (self.1, self.1)));
+        divide_on_the_right(ws, known, pivots.transposed(), Pivots::Stored);
+        let inner = u_seed.to_scratch(ws);
+        inner.column_range(0..self.1).add_scaled(1.0, known.read());
         inner.solve_triangular(ws, l.transposed(), Pivots::Unit);
-        divide_on_the_right(ws, inner, u.transposed(), Pivots::Stored);
         (0..N::WORDS)
             .filter_map(|word| inner.plane(word))
-            .for_each(|plane| self.0.unpermute(ws, plane));
+            .for_each(|plane| self.0.0.unpermute(ws, plane));
         inner
     }
 }
 
 /// `a = q * r`, where `a` has full rank and no more columns than rows.
+///
+/// Differentiating that gives `transpose(q) * da = turn * r + dr`, where `turn = transpose(q) * dq` is
+/// skew. So below the diagonal it is `transpose(q) * y`, for `y = da * inverse(r)`, and `dq` is
+/// `q * turn` and the part of `y` outside the span of `q`. In this form a small pivot plays no part
+/// in the rows of `r` and the columns of `q` before it.
 #[derive(Clone, Copy)]
 pub struct QrRule;
 
@@ -239,34 +258,41 @@ impl Factorisation<2> for QrRule {
         let (r, q_change) = (r.within(Band::UPPER), slope.to_scratch(ws));
         divide_on_the_right(ws, q_change, r, Pivots::Stored);
         let inner = q.transposed().times(ws, q_change.read()).read();
-        let upper = inner.within(Band::UPPER).to_scratch(ws);
-        upper.add_scaled(1.0, inner.within(Band::below(1)).transposed());
-        q_change.add_product(ws, -1.0, q, upper.read());
-        [q_change, upper.read().times(ws, r)]
+        let turn = inner.within(Band::below(1)).to_scratch(ws);
+        turn.add_scaled(-1.0, inner.within(Band::below(1)).transposed());
+        let r_change = PlanesMut::zeros(ws, r.shape());
+        let upper = r_change.within(Band::UPPER);
+        upper.add_product(ws, 1.0, q.transposed(), slope);
+        upper.add_product(ws, -1.0, turn.read(), r);
+        turn.add_scaled(-1.0, inner);
+        q_change.add_product(ws, 1.0, q, turn.read());
+        [q_change, r_change]
     }
 
     fn pull<'w, N: Number>(
         self,
         ws: &'w Workspace,
         [q, r]: [Planes<N>; 2],
-        seeds: [Planes<N>; 2],
+        [q_seed, r_seed]: [Planes<N>; 2],
     ) -> PlanesMut<'w, N> {
-        let (r, [q_seed, r_seed]) = (r.within(Band::UPPER), seeds);
-        let inner = PlanesMut::zeros(ws, r.shape());
-        inner
-            .within(Band::LOWER)
-            .add_product(ws, 1.0, r, r_seed.within(Band::UPPER).transposed());
-        inner
-            .within(Band::LOWER)
-            .add_product(ws, -1.0, q_seed.transposed(), q);
-        inner
-            .within(Band::above(1))
-            .add_scaled(1.0, inner.read().transposed());
+        let (r, r_seed) = (r.within(Band::UPPER), r_seed.within(Band::UPPER));
+        let inside = q.transposed().times(ws, q_seed).read();
+        let turn = inside.to_scratch(ws);
+        turn.add_product(ws, -1.0, r_seed, r.transposed());
+        let inner = turn.read().within(Band::below(1)).to_scratch(ws);
+        inner.add_scaled(-1.0, turn.read().within(Band::above(1)).transposed());
+        inner.add_scaled(-1.0, inside);
         let pulled = q_seed.to_scratch(ws);
         pulled.add_product(ws, 1.0, q, inner.read());
         divide_on_the_right(ws, pulled, r.transposed(), Pivots::Stored);
+        pulled.add_product(ws, 1.0, q, r_seed);
         pulled
     }
+}
+
+/// Whether a pivot is little more than the rounding of the `terms` that cancelled in it.
+pub fn is_lost(pivot: f64, terms: f64, epsilon: f64) -> bool {
+    pivot.abs() <= epsilon.powf(0.75) * terms
 }
 
 /// For a square matrix, whose factors are held side by side.

@@ -12,6 +12,9 @@ pub trait Factorisation<const K: usize>: Copy + 'static {
     /// Whether the matrix is symmetric, and read from its lower triangle. The methods see all of it.
     const IS_SYMMETRIC: bool = false;
 
+    /// Whether a second derivative must see cotangents that are all zero, to tell if they were used.
+    const WATCHES_SEEDS: bool = false;
+
     /// How the factors change when the matrix changes by `slope`.
     fn push<'w, N: Number>(
         self,
@@ -62,7 +65,8 @@ pub fn factored<'w, M: Mode, F: Factorisation<K>, const K: usize>(
                 .expect("the factors vary with the matrix")
                 .read()
         });
-        if seeds.iter().all(|seed| seed.is_zero()) {
+        let is_watched = F::WATCHES_SEEDS && M::Number::WORDS > 1;
+        if !is_watched && seeds.iter().all(|seed| seed.is_zero()) {
             return;
         }
         let pulled = rule

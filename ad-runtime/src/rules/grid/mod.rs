@@ -23,6 +23,7 @@ mod dormant;
 mod factorisations;
 mod factors;
 mod formula;
+mod gaps;
 mod operand;
 mod parts;
 mod place;
@@ -36,7 +37,7 @@ mod system;
 mod ties;
 
 pub use adaptor::{Bind, Factor, Replay, ReplayFrom, Target, bind};
-pub use factorisations::{CholeskyRule, LuRule, Order, Pivoted, QrRule};
+pub use factorisations::{CholeskyRule, LuFactors, LuRule, Order, Pivoted, QrRule, is_lost};
 pub use factors::{Factorisation, factored};
 pub(crate) use formula::formulas;
 pub use formula::{Formula, Inputs};

@@ -162,6 +162,12 @@ impl<'a, M: Mode> Operand<'a, M> {
         Self::new(Place::constant(values.shape()), values)
     }
 
+    /// A constant scalar.
+    #[inline]
+    pub fn number(value: &'a f64) -> Self {
+        Self::constant(Values::column_of(std::slice::from_ref(value)))
+    }
+
     /// An intermediate result, whose value the statements in `define` compute too.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn computed(

@@ -179,6 +179,7 @@ impl<'a, M: Mode> Pose<'a, M> {
     }
 
     /// `self * first`.
+    /// Scales and rotations multiply, and the shift is that of `first`, moved by `self`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn after(self, ws: &'a Workspace, first: Self) -> Self {
         let shift = match first.shift {
@@ -197,6 +198,7 @@ impl<'a, M: Mode> Pose<'a, M> {
         Self { scale, turn, shift }
     }
 
+    /// `x -> s r x + t` is undone by `x -> inverse(r) x / s - inverse(r) t / s`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn inverse(self, ws: &'a Workspace) -> Self {
         let mut back = Self::IDENTITY;

@@ -2,6 +2,7 @@
 //!
 //! The values are a column, which the cotangents of their [ties](super::ties) may follow.
 
+use super::gaps::Seeded;
 use super::{Factorisation, Groups, Planes, PlanesMut};
 use crate::kernels::Strided;
 use crate::number::Number;
@@ -45,12 +46,16 @@ fn over_gap<N: Number>(
     )
 }
 
-/// The factors are the vectors and the values.
+/// `a = v * diagonal(values) * transpose(v)`. The factors are the vectors and the values.
+///
+/// Differentiating that, with `p = transpose(v) * da * v`, gives `d values = diagonal(p)` and
+/// `dv = v * turn`, where `turn[i, j] = p[i, j] / (values[j] - values[i])`. `pull` is the transpose.
 #[derive(Clone, Copy)]
 pub struct EigenRule(pub Groups);
 
 impl Factorisation<2> for EigenRule {
     const IS_SYMMETRIC: bool = true;
+    const WATCHES_SEEDS: bool = true;
 
     fn push<'w, N: Number>(
         self,
@@ -58,7 +63,6 @@ impl Factorisation<2> for EigenRule {
         [v, values]: [Planes<N>; 2],
         slope: Planes<N>,
     ) -> [PlanesMut<'w, N>; 2] {
-        self.0.refuse_second_order(ws, |_| N::WORDS > 2);
         let inner = v.transposed().times(ws, slope.times(ws, v).read()).read();
         let turn = matrix_of(ws, v.rows(), |i, j| {
             over_gap(ws, self.0, values, inner.get(i, j), (i, j))
@@ -72,9 +76,6 @@ impl Factorisation<2> for EigenRule {
         [v, values]: [Planes<N>; 2],
         [v_seed, value_seeds]: [Planes<N>; 2],
     ) -> PlanesMut<'w, N> {
-        self.0.refuse_second_order(ws, |i| {
-            N::WORDS > 1 && !(v_seed.column(i).is_zero() && value_seeds.row(i).is_zero())
-        });
         let turn = v.transposed().times(ws, v_seed);
         let inner = matrix_of(ws, v.rows(), |i, j| match i == j {
             true => value_seeds.get(i, 0),
@@ -86,12 +87,26 @@ impl Factorisation<2> for EigenRule {
                 (i, j),
             ),
         });
-        self.0.pull(ws, inner, (value_seeds, &[v_seed]), |_| false);
-        v.times(ws, inner.read().times(ws, v.transposed()).read())
+        let seeded = Seeded {
+            values,
+            value_seeds,
+            vectors: &[v],
+            vector_seeds: &[v_seed],
+        };
+        self.0.pull(ws, inner, seeded, |_| false);
+        let doubt = self.0.steady(ws, inner, seeded);
+        let pulled = v.times(ws, inner.read().times(ws, v.transposed()).read());
+        doubt.vouch_for(pulled.read());
+        pulled
     }
 }
 
-/// The factors are `u`, the values, and the transpose of `v`.
+/// `a = u * diagonal(values) * transpose(v)`. The factors are `u`, the values, and `transpose(v)`.
+///
+/// Differentiating that, with `p = transpose(u) * da * v`, gives `d values = diagonal(p)`. The
+/// symmetric part of `p`, over the differences of the values, turns `u` and `v` together, and its skew
+/// part, over their sums, turns them apart. The longer vectors also leave their span, by the rest of
+/// `da * v` or `transpose(da) * u` over their values. `pull` is the transpose.
 #[derive(Clone, Copy)]
 pub struct SvdRule(pub Groups);
 
@@ -135,13 +150,14 @@ impl SvdRule {
 }
 
 impl Factorisation<3> for SvdRule {
+    const WATCHES_SEEDS: bool = true;
+
     fn push<'w, N: Number>(
         self,
         ws: &'w Workspace,
         [u, values, v_t]: [Planes<N>; 3],
         slope: Planes<N>,
     ) -> [PlanesMut<'w, N>; 3] {
-        self.0.refuse_second_order(ws, |_| N::WORDS > 2);
         let (v, size) = (v_t.transposed(), values.rows());
         let (along_v, along_u) = (
             slope.times(ws, v).read(),
@@ -173,13 +189,6 @@ impl Factorisation<3> for SvdRule {
         [u_seed, value_seeds, v_t_seed]: [Planes<N>; 3],
     ) -> PlanesMut<'w, N> {
         let (v, v_seed) = (v_t.transposed(), v_t_seed.transposed());
-        let is_unused = |i| {
-            [u_seed.column(i), v_seed.column(i), value_seeds.row(i)]
-                .iter()
-                .all(|seed| seed.is_zero())
-        };
-        self.0
-            .refuse_second_order(ws, |i| N::WORDS > 1 && !is_unused(i));
         let (u_turn, v_turn) = (
             u.transposed().times(ws, u_seed).read(),
             v_t.times(ws, v_seed).read(),
@@ -195,10 +204,15 @@ impl Factorisation<3> for SvdRule {
             over_gap(ws, self.0, values, left + right, (i, j))
                 + self.over_sum(ws, values, left - right, (i, j))
         });
-        self.0
-            .pull(ws, inner, (value_seeds, &[u_seed, v_seed]), |zeros| {
-                zeros > 1 || u.rows() != v.rows()
-            });
+        let seeded = Seeded {
+            values,
+            value_seeds,
+            vectors: &[u, v],
+            vector_seeds: &[u_seed, v_seed],
+        };
+        let is_kink = |zeros| zeros > 1 || u.rows() != v.rows();
+        self.0.pull(ws, inner, seeded, is_kink);
+        let doubt = self.0.steady(ws, inner, seeded);
         let left = self.outside(ws, [u_seed, u, u_turn, values]);
         left.add_product(ws, 1.0, u, inner.read());
         let pulled = left.read().times(ws, v_t);
@@ -210,6 +224,7 @@ impl Factorisation<3> for SvdRule {
                 .read()
                 .transposed(),
         );
+        doubt.vouch_for(pulled.read());
         pulled
     }
 }

@@ -123,6 +123,9 @@ impl<M: Mode, I: Inverse> System<M, I> {
     }
 
     /// `out += inverse(self) * b`. The value of the solution saves a solve, if it is `known`.
+    ///
+    /// Differentiating `a * x = b` gives `dx = inverse(a) * (db - da * x)`. So with
+    /// `y = inverse(transpose(a)) * seed`, the cotangents are `y` and `-y * transpose(x)`.
     pub fn add_solution(self, out: Sink<M>, b: Operand<M>, known: Option<Values>) {
         let (ws, place, right) = (out.ws, out.place, b.place);
         let solution = (out.forward().is_some() || self.parts[0].varies()).then(|| {
@@ -165,6 +168,7 @@ impl<M: Mode, I: Inverse> System<M, I> {
     }
 
     /// `out += ln(abs(determinant(self)))`, less its value.
+    /// By Jacobi's formula its gradient is `inverse(transpose(a))`.
     pub fn add_ln_determinant(self, out: Sink<M>) {
         let gradient = Planes::identity(out.ws, self.size()).to_scratch(out.ws);
         match gradient.plane(0) {

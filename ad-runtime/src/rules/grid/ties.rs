@@ -8,7 +8,12 @@
 //! `ties` slots, which follow the values through `map` and into a diagonal matrix, and picks vectors
 //! in general position. A loss then needs more than those slots only if what else reaches equal
 //! values is uneven, and that is refused. The diagonal of `ties` counts what came through the slots.
+//!
+//! A second derivative picks vectors as a forward pass does, for its direction. How they then turn
+//! among themselves is unknown, but drops out of `u * diagonal(cotangents) * transpose(v)` when equal
+//! values have equal cotangents, as in any smooth loss of the values alone. All else is refused.
 
+use super::gaps::{Seeded, largest};
 use super::{Grid, Keeping, Place, Planes, PlanesMut, Saved, Sink, Values};
 use crate::kernels::{self, Strided};
 use crate::number::{Mode, Number};
@@ -19,14 +24,16 @@ use crate::workspace::Workspace;
 pub struct Groups {
     /// For each value, the first index of its group, or [`ZERO`]. `None` if all are apart and not zero.
     labels: Option<Saved<f64>>,
-    epsilon: f64,
+    pub(super) epsilon: f64,
+    /// Values with a smaller gap are [close](super::gaps).
+    pub(super) close: f64,
 }
 
 const ZERO: f64 = -1.0;
 
 impl Groups {
     /// For `values` and their `vectors`, computed in floats with this `epsilon`.
-    pub fn new(ws: &Workspace, values: Values, vectors: &[Values], epsilon: f64) -> Self {
+    pub fn new<M: Mode>(ws: &Workspace, values: Values, vectors: &[Values], epsilon: f64) -> Self {
         let (size, value) = (values.rows(), |index| values.get(index, 0));
         let is_on_axes = |side: &Values| {
             (0..side.cols()).all(|col| {
@@ -34,12 +41,14 @@ impl Groups {
             })
         };
         // The values of a diagonal matrix are exact, however small beside the others.
+        let largest = (0..size).fold(0.0, |largest, index| value(index).abs().max(largest));
         let floor = match vectors.iter().all(is_on_axes) {
             true => 0.0,
-            false => (0..size).fold(0.0, |largest, index| value(index).abs().max(largest)),
+            false => largest,
         };
-        // A gap divides the rounding errors of a gradient, so one that would leave few digits is closed.
-        let narrow = epsilon.sqrt() * epsilon.sqrt().sqrt();
+        // A gap divides rounding errors, so a narrow one is closed. Only a gradient can mend them.
+        let narrow = epsilon.powf(if M::Number::WORDS == 1 { 0.75 } else { 0.6 });
+        let close = epsilon.cbrt() * largest;
         let is_close = |a: f64, b: f64| {
             (a - b).abs() <= (32.0 * epsilon * floor).max(narrow * a.abs().max(b.abs()))
         };
@@ -49,6 +58,7 @@ impl Groups {
             return Self {
                 labels: None,
                 epsilon,
+                close,
             };
         }
         let labels = PlanesMut::<f64>::zeros(ws, (size, 1));
@@ -71,7 +81,13 @@ impl Groups {
         Self {
             labels: Some(labels.saved()),
             epsilon,
+            close,
         }
+    }
+
+    /// That of the floats that the values were computed in.
+    pub fn epsilon(self) -> f64 {
+        self.epsilon
     }
 
     fn label(self, ws: &Workspace, index: usize) -> f64 {
@@ -97,42 +113,69 @@ impl Groups {
         })
     }
 
-    /// The second derivative at a tie depends on how the loss is curved, which no rule can see.
-    pub(super) fn refuse_second_order(self, ws: &Workspace, matters: impl Fn(usize) -> bool) {
-        assert!(
-            !self
-                .each(ws)
-                .any(|mut members| members.clone().count() > 1 && members.any(&matters)),
-            "cannot take a second derivative through equal eigenvalues or singular values"
-        );
+    /// Panics unless a second derivative is free of how the vectors of equal values turn among
+    /// themselves. `is_kink` says if so many zeros have vectors that can turn apart.
+    fn check_second_order<N: Number>(
+        self,
+        ws: &Workspace,
+        seeded: Seeded<N>,
+        is_kink: impl Fn(usize) -> bool,
+    ) {
+        let (values, seeds) = (seeded.values, seeded.value_seeds);
+        for members in self.each(ws) {
+            let count = members.clone().count();
+            // Such a zero is tied with its own negative, whose mean cotangent and slope are zero.
+            let mirror =
+                (members.clone().all(|i| self.is_zero(ws, i)) && is_kink(count)).then_some(0.0);
+            if count == 1 && mirror.is_none() {
+                continue;
+            }
+            let uses_vectors = members.clone().any(|i| {
+                let mut columns = seeded.vector_seeds.iter().map(|side| side.column(i));
+                columns.any(|seed| !seed.is_zero() || is_touched(seed) && is_touched(seeds.row(i)))
+            });
+            assert!(
+                !uses_vectors,
+                "cannot take a second derivative through the vectors of equal eigenvalues, or of \
+                 equal or zero singular values; a loss of the values alone has one"
+            );
+            let (speed, digits) = (largest(values, 1), self.epsilon.sqrt());
+            let slopes = members.clone().map(|i| values.get(i, 0).word(1));
+            if is_uneven(slopes.chain(mirror), digits * speed) {
+                // At a minimum the cotangents are all rounding, so their slopes give the scale.
+                let scale = largest(seeds, 0) + largest(seeds, 1) * largest(values, 0) / speed;
+                let parts = members.map(|i| seeds.get(i, 0).value());
+                assert!(
+                    !is_uneven(parts.chain(mirror), digits * scale),
+                    "this loss has no second derivative: it has a kink where eigenvalues or \
+                     singular values are equal, or where a singular value is zero"
+                );
+            }
+        }
     }
 
-    /// Whether `seeds`, which has the cotangents of the values and then of their ties, tells these apart.
-    fn is_uneven<N: Number>(self, seeds: Planes<N>, mut parts: impl Iterator<Item = f64>) -> bool {
-        let size = |index| {
-            seeds
-                .get(index, 0)
-                .value()
-                .abs()
-                .max(seeds.get(index, index + 1).value().abs())
-        };
-        let noise = self.epsilon.sqrt() * (0..seeds.rows()).map(size).fold(0.0, f64::max);
-        let first = parts.next().unwrap_or_default();
-        parts.any(|part| (part - first).abs() > noise)
+    /// The rounding in `seeds`, which has the cotangents of the values and then of their ties.
+    pub(super) fn noise<N: Number>(self, seeds: Planes<N>) -> f64 {
+        let ties = seeds.column_range(1..seeds.cols());
+        self.epsilon.sqrt() * largest(seeds.column(0), 0).max(largest(ties.diagonal(), 0))
     }
 
-    /// Adds the cotangent of the ties to `inner`, or panics if the gradient needs more. `vectors` are
-    /// the cotangents of the vectors. `is_kink` says if so many zeros have vectors that can turn apart.
+    /// Adds the cotangent of the ties to `inner`, or panics if the gradient needs more. `is_kink` is
+    /// as for a [second derivative](Self::check_second_order).
     pub(super) fn pull<N: Number>(
         self,
         ws: &Workspace,
         inner: PlanesMut<N>,
-        (seeds, vectors): (Planes<N>, &[Planes<N>]),
+        seeded: Seeded<N>,
         is_kink: impl Fn(usize) -> bool,
     ) {
-        if seeds.cols() == 1 {
+        let (seeds, vectors) = (seeded.value_seeds, seeded.vector_seeds);
+        if N::WORDS > 1 {
+            return self.check_second_order(ws, seeded, is_kink);
+        } else if seeds.cols() == 1 {
             return;
         }
+        let noise = self.noise(seeds);
         let (value, tie) = (
             |i| seeds.get(i, 0).value(),
             |i, j: usize| seeds.get(i, j + 1),
@@ -145,7 +188,7 @@ impl Groups {
                 && is_kink(members.clone().count())
             {
                 assert!(
-                    !is_used || !self.is_uneven(seeds, members.map(value).chain([0.0])),
+                    !is_used || !is_uneven(members.map(value).chain([0.0]), noise),
                     "cannot differentiate a matrix that is rebuilt from zero singular values and their vectors; \
                      replace those values by constants, or use `jvp`"
                 );
@@ -153,13 +196,12 @@ impl Groups {
             }
             assert!(
                 !is_used
-                    || !self
-                        .is_uneven(seeds, members.clone().map(|i| value(i) - tie(i, i).value())),
+                    || !is_uneven(members.clone().map(|i| value(i) - tie(i, i).value()), noise),
                 "cannot differentiate a matrix that is rebuilt from equal eigenvalues or singular values in this way; \
                  change them with `map` or `apply`, and rebuild it with `from_diagonal` or `recompose`, or use `jvp`"
             );
             // Where the diagonal is even, the loss does not turn with the vectors, and never sees the ties.
-            if is_used && self.is_uneven(seeds, members.clone().map(|i| tie(i, i).value())) {
+            if is_used && is_uneven(members.clone().map(|i| tie(i, i).value()), noise) {
                 for i in members.clone() {
                     for j in members.clone().filter(|&j| j != i) {
                         inner.add(i, j, (tie(i, j) + tie(j, i)) * N::constant(0.5));
@@ -168,6 +210,11 @@ impl Groups {
             }
         }
     }
+}
+
+fn is_uneven(mut parts: impl Iterator<Item = f64>, noise: f64) -> bool {
+    let first = parts.next().unwrap_or_default();
+    parts.any(|part| (part - first).abs() > noise)
 }
 
 impl<M: Mode> Place<M> {

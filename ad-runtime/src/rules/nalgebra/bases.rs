@@ -32,11 +32,6 @@ pub(super) fn overwrite<T: Entry, R: Dim, C: Dim>(
         .for_each(|(to, &from)| *to = T::__narrow(from));
 }
 
-/// Whether a mode picks vectors. Those of higher order refuse equal values.
-pub(super) fn picks_vectors<M: Mode>() -> bool {
-    M::Number::WORDS == if M::RECORDS { 1 } else { 2 }
-}
-
 #[inline]
 fn turn(basis: &mut Basis, members: &[usize], rotation: &Basis) {
     let columns = basis.select_columns(members) * rotation;
@@ -72,14 +67,20 @@ fn principal_axes(block: &Basis) -> Basis {
 impl Spectrum {
     /// Changes the decomposition of `matrix` to another that is as good, to rounding.
     pub(super) fn settle<M: Mode>(&mut self, ws: &Workspace, matrix: Place<M>, groups: Groups) {
+        assert!(M::Number::WORDS <= 2, "vectors can suit only one direction");
         for members in groups.each(ws) {
             let members: Vec<usize> = members.collect();
             let is_zero = groups.is_zero(ws, members[0]);
             if !is_zero {
-                let value = self.values[members[0]];
+                let first = self.values[members[0]];
+                let excess: f64 = members
+                    .iter()
+                    .map(|&index| self.values[index] - first)
+                    .sum();
+                let value = first + excess / members.len() as f64;
                 members.iter().for_each(|&index| self.values[index] = value);
             }
-            if const { M::RECORDS } {
+            if const { M::Number::WORDS == 1 } {
                 self.turn(&members, &general_rotation(members.len(), 0.7));
                 if let Some(left) = self.left.as_mut().filter(|_| is_zero) {
                     turn(left, &members, &general_rotation(members.len(), 1.9));
@@ -104,7 +105,7 @@ impl Spectrum {
                     * self.right.select_columns(&members);
                 self.turn(&members, &principal_axes(&block));
             } else if members.len() > 1 || !slope.is_square() {
-                self.open_zeros(&members, slope);
+                self.open_zeros(&members, slope, groups.epsilon());
             }
         }
     }
@@ -118,7 +119,7 @@ impl Spectrum {
 
     /// Gives zero singular values the vectors along which `slope` makes them grow.
     #[inline]
-    fn open_zeros(&mut self, members: &[usize], mut slope: Basis) {
+    fn open_zeros(&mut self, members: &[usize], mut slope: Basis, epsilon: f64) {
         let Some(left) = &mut self.left else { return };
         let others: Vec<usize> = (0..self.values.len())
             .filter(|index| !members.contains(index))
@@ -127,10 +128,15 @@ impl Spectrum {
             left.select_columns(&others),
             self.right.select_columns(&others),
         );
-        slope -= &u * u.tr_mul(&slope);
-        slope -= &slope * &v * v.transpose();
+        let whole = slope.norm();
+        // The first pass leaves its own rounding along the other vectors.
+        for _ in 0..2 {
+            slope -= &u * u.tr_mul(&slope);
+            slope -= &slope * &v * v.transpose();
+        }
         let size = slope.norm();
-        if !size.is_normal() {
+        // A direction that keeps the rank leaves only rounding, and then any vectors will do.
+        if !size.is_normal() || size <= 32.0 * epsilon * whole {
             return;
         }
         // The other vectors come first, which keeps the new ones at right angles to them.

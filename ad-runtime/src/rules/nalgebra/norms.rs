@@ -5,12 +5,15 @@ use super::common::*;
 reading_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>] NormRules for Matrix<T, R, C, S> {
         fn lp_norm(a, p: i32 as plain) -> scalar T { |out, y| add_lp_norm(out, a, p, y.wide()) }
-        fn cap_magnitude(a, max: T as scalar) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
-            |out| if norm(out.ws, a).scalar() > max.scalar() { add_with_length(out, a, max) } else { out.add(1.0, a.place) }
+        fn cap_magnitude(a = vector, max: T as scalar) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
+            |out| match vector.norm().wide() > max.scalar() {
+                true => add_with_length(out, a, max),
+                false => out.add(1.0, a.place),
+            }
         }
         fn angle[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix) -> scalar T
         where [ShapeConstraint: DimEq<R, R2> + DimEq<C, C2>] {
-            |out| add_angle(out, a, b)
+            |out, y| add_angle(out, a, b, y.wide())
         }
     }
 }
@@ -37,22 +40,21 @@ macro_rules! known_norms {
 known_norms! {
     EuclideanNorm |_, out, a, value| add_norm(out, a, value);
     LpNorm |norm, out, a, value| add_lp_norm(out, a, norm.0, value);
-    UniformNorm |_, out, a, value| add_extreme(out, a, value, f64::abs);
+    UniformNorm |_, out, a, value| add_extreme(out, a, value, Extreme::Farthest);
 }
 
 reading_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>] NamedNorms for Matrix<T, R, C, S> {
-        fn apply_norm(a, norm: &(impl na::Norm<T> + KnownNorm) as plain) -> scalar T { |out, y| norm.__add(out, a, y.wide()) }
+        fn apply_norm(a, norm: &(impl na::Norm<T> + KnownNorm) as plain) -> scalar T {
+            |out, y| norm.__add(out, a, y.wide())
+        }
     }
 }
 
 updating_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: StorageMut<T, R, C>] NormUpdates for Matrix<T, R, C, S> {
-        fn set_magnitude(length: T as scalar) { |out, old| out.replace(|new| add_with_length(new, old, length)) }
-        fn try_set_magnitude(length: T as scalar, least: T as scalar) {
-            |out, old| if norm(out.ws, old).scalar() > least.scalar() {
-                out.replace(|new| add_with_length(new, old, length));
-            }
+        fn set_magnitude(length: T as scalar) {
+            |out, old| out.replace(|new| add_with_length(new, old, length))
         }
     }
 }
@@ -95,6 +97,26 @@ impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {
             false => normalized(&call.cx, call.shadows.0, self),
         };
         replay.reading(&call.cx, self.try_normalize_mut(least), At::new(length.0))
+    }
+
+    fn try_set_magnitude<M: Mode>(
+        &mut self,
+        length: T,
+        least: T,
+        call: Call<M, (Target<M>, Factor<M>, Ignored)>,
+    ) -> ((), (), Replay<((), (), ())>)
+    where
+        S: StorageMut<T, R, C>,
+    {
+        let (replay, (target, factor, _)) = (Replay::begin(&call.cx), call.shadows);
+        if self.norm() > least {
+            let length = factor.with(&length);
+            target.update(&call.cx, self, length.varies(), |out, old| {
+                out.replace(|new| add_with_length(new, old, length))
+            });
+        }
+        self.try_set_magnitude(length, least);
+        ((), (), replay)
     }
 
     fn normalize_mut<M: Mode>(

@@ -4,34 +4,47 @@ use na::{ColPivQR, DimMin, DimMinimum, QR};
 
 use super::common::*;
 use super::triangular::system_of;
-use crate::rules::grid::{QrRule, factored};
+use crate::rules::grid::{QrRule, factored, is_lost};
 
 pub mod prelude {
     pub use super::{PivotedQrRules as _, QrParts as _, QrRules as _};
 }
 
-/// The places of `q` and `r`. The columns of a wide matrix beyond the square only turn with `q`.
-fn qr_factors<M: Mode>(ws: &Workspace, matrix: Place<M>, q: Values, r: Values) -> [Place<M>; 2] {
-    let (square, beyond) = (0..r.rows(), r.rows()..r.cols());
-    let [q, left] = factored(
-        ws,
-        matrix.column_range(square.clone()),
-        QrRule,
-        [q, r.column_range(square)],
-    );
+/// The places of `q` and `r`.
+///
+/// The columns before the first that depends on others have a smooth factorisation, and the rest of
+/// those rows of `r` is `transpose(q) * matrix`. Later rows, and their columns of `q`, have no
+/// derivative.
+fn qr_factors<T: Entry, M: Mode>(
+    ws: &Workspace,
+    matrix: Place<M>,
+    q: Values,
+    r: Values,
+) -> [Place<M>; 2] {
+    let is_independent = |&col: &usize| {
+        let terms = (0..col)
+            .map(|row| r.get(row, col).abs())
+            .fold(0.0, f64::max);
+        !is_lost(r.get(col, col), terms, epsilon::<T>())
+    };
+    let rank = (0..r.rows()).take_while(is_independent).count();
+    let (leading, lost, beyond) = (0..rank, rank..r.rows(), rank..r.cols());
+    let factors = [q.column_range(0..rank), r.block((0, 0), (rank, rank))];
+    let [basis, corner] = factored(ws, matrix.column_range(0..rank), QrRule, factors);
     let rest = product_of(
         ws,
-        Operand::<M>::constant(q.values),
+        Operand::<M>::constant(q),
         Operand::constant(r.column_range(beyond.clone())),
     );
-    let whole = Sink::new(ws, Place::fresh(ws, r.shape()));
-    add_corner(whole.within(Band::UPPER), left.place);
-    whole.column_range(beyond.clone()).add_product(
-        1.0,
-        q.transposed(),
-        Operand::new(matrix.column_range(beyond), rest.values),
-    );
-    [q.place, whole.place]
+    let rest = Operand::new(matrix.column_range(beyond.clone()), rest.values);
+    let [whole_q, whole_r] = [q, r].map(|factor| Sink::new(ws, Place::fresh(ws, factor.shape())));
+    add_corner(whole_q, basis.place);
+    add_corner(whole_r.within(Band::UPPER), corner.place);
+    let beside = whole_r.row_range(leading).column_range(beyond);
+    beside.add_product(1.0, basis.transposed(), rest);
+    add_undefined(whole_q.column_range(lost.clone()), matrix);
+    add_undefined(whole_r.within(Band::UPPER).row_range(lost), matrix);
+    [whole_q.place, whole_r.place]
 }
 
 reading_rules! {
@@ -40,10 +53,10 @@ reading_rules! {
             + Allocator<R, DimMinimum<R, C>> + Allocator<DimMinimum<R, C>, C>
     ] {
         fn q(a = qr) -> matrix OMatrix<T, R, DimMinimum<R, C>> {
-            |out| out.add(1.0, qr_factors(out.ws, a.place, qr.q().__values(), qr.r().__values())[0])
+            |out| out.add(1.0, qr_factors::<T, M>(out.ws, a.place, qr.q().__values(), qr.r().__values())[0])
         }
         fn r(a = qr) -> matrix OMatrix<T, DimMinimum<R, C>, C> {
-            |out| out.add(1.0, qr_factors(out.ws, a.place, qr.q().__values(), qr.r().__values())[1])
+            |out| out.add(1.0, qr_factors::<T, M>(out.ws, a.place, qr.q().__values(), qr.r().__values())[1])
         }
     }
 }
@@ -68,7 +81,7 @@ where
         matrix.transposed(),
         sources.iter().copied(),
     );
-    qr_factors(ws, reordered, qr.q().__values(), qr.r().__values())
+    qr_factors::<T, M>(ws, reordered, qr.q().__values(), qr.r().__values())
 }
 
 reading_rules! {
@@ -76,8 +89,12 @@ reading_rules! {
         DefaultAllocator: Allocator<R, C> + Allocator<R> + Allocator<DimMinimum<R, C>>
             + Allocator<R, DimMinimum<R, C>> + Allocator<DimMinimum<R, C>, C>
     ] {
-        fn q(a = qr) -> matrix OMatrix<T, R, DimMinimum<R, C>> { |out| out.add(1.0, pivoted_factors(out.ws, a.place, qr)[0]) }
-        fn r(a = qr) -> matrix OMatrix<T, DimMinimum<R, C>, C> { |out| out.add(1.0, pivoted_factors(out.ws, a.place, qr)[1]) }
+        fn q(a = qr) -> matrix OMatrix<T, R, DimMinimum<R, C>> {
+            |out| out.add(1.0, pivoted_factors(out.ws, a.place, qr)[0])
+        }
+        fn r(a = qr) -> matrix OMatrix<T, DimMinimum<R, C>, C> {
+            |out| out.add(1.0, pivoted_factors(out.ws, a.place, qr)[1])
+        }
     }
 }
 
@@ -135,7 +152,7 @@ where
         Replay<((),), ((), ())>,
     ) {
         let (replay, q, r) = (Replay::begin(&call.cx), self.q(), self.r());
-        let places = qr_factors(
+        let places = qr_factors::<T, M>(
             &call.cx,
             call.shadows.0.with(&self).place,
             q.__values(),
@@ -161,7 +178,7 @@ where
         call.shadows.1.update(ws, b, a.varies(), |out, old| {
             let q = self.q();
             let q = Operand::new(
-                qr_factors(ws, a.place, q.__values(), self.r().__values())[0],
+                qr_factors::<T, M>(ws, a.place, q.__values(), self.r().__values())[0],
                 q.__values(),
             );
             out.replace(|new| add_reflected(new, q, a.values.diagonal(), old));

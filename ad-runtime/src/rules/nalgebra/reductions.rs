@@ -32,12 +32,12 @@ along_axes! {
 
 reading_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>] ExtremeRules for Matrix<T, R, C, S> {
-        fn max(a) -> scalar T { |out, y| add_extreme(out, a, y.wide(), |x| x) }
-        fn min(a) -> scalar T { |out, y| add_extreme(out, a, y.wide(), |x| x) }
-        fn amax(a) -> scalar T { |out, y| add_extreme(out, a, y.wide(), f64::abs) }
-        fn amin(a) -> scalar T { |out, y| add_extreme(out, a, y.wide(), f64::abs) }
-        fn camax(a) -> scalar T { |out, y| add_extreme(out, a, y.wide(), f64::abs) }
-        fn camin(a) -> scalar T { |out, y| add_extreme(out, a, y.wide(), f64::abs) }
+        fn max(a) -> scalar T { |out, y| add_extreme(out, a, y.wide(), Extreme::Greatest) }
+        fn min(a) -> scalar T { |out, y| add_extreme(out, a, y.wide(), Extreme::Least) }
+        fn amax(a) -> scalar T { |out, y| add_extreme(out, a, y.wide(), Extreme::Farthest) }
+        fn amin(a) -> scalar T { |out, y| add_extreme(out, a, y.wide(), Extreme::Nearest) }
+        fn camax(a) -> scalar T { |out, y| add_extreme(out, a, y.wide(), Extreme::Farthest) }
+        fn camin(a) -> scalar T { |out, y| add_extreme(out, a, y.wide(), Extreme::Nearest) }
     }
 }
 

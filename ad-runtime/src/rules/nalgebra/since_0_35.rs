@@ -8,7 +8,7 @@ reading_rules! {
             |out| {
                 let sums = Operand::computed(out.ws, (1, a.cols()), |sums| sums.summing(a).add_mapped::<rule::abs, 1>([a]));
                 let largest = (0..a.cols()).fold(0.0, |largest, col| sums.values.get(0, col).max(largest));
-                add_extreme(out, sums, largest, |sum| sum);
+                add_extreme(out, sums, largest, Extreme::Greatest);
             }
         }
     }

@@ -2,8 +2,9 @@
 
 use na::{DimDiff, DimMin, DimMinimum, DimSub, SVD, SymmetricEigen};
 
-use super::bases::{Spectrum, overwrite, picks_vectors, widened};
+use super::bases::{Spectrum, overwrite, widened};
 use super::common::*;
+use crate::number::Number;
 use crate::rules::grid::{EigenRule, Groups, Parts, SvdRule, factored, named_parts, scratch};
 use crate::shadow::{Cot, Shadowed};
 
@@ -39,11 +40,23 @@ enum Vectors {
 }
 
 impl Vectors {
+    /// A second derivative needs them picked even if the caller never sees them.
     fn are_picked<M: Mode>(self, ws: &Workspace, matrix: Place<M>, groups: Groups) -> bool {
-        self == Self::Wanted
-            && picks_vectors::<M>()
+        let is_second_order = M::RECORDS && M::Number::WORDS > 1;
+        (self == Self::Wanted || is_second_order)
             && matrix.varies()
             && groups.each(ws).next().is_some()
+    }
+
+    /// Whether the reverse pass follows the ties among `values`.
+    fn have_ties<M: Mode>(
+        self,
+        ws: &Workspace,
+        matrix: Place<M>,
+        (values, groups): (Values, Groups),
+    ) -> bool {
+        (self == Self::Wanted && M::Number::WORDS == 1 && matrix.varies())
+            && (groups.each(ws).next().is_some() || groups.has_close_pair(ws, values.wide(ws)))
     }
 }
 
@@ -71,12 +84,7 @@ where
         eigenvalues: values,
     } = eigen;
     let matrix = matrix.place(vectors.shape());
-    let groups = Groups::new(
-        ws,
-        values.__values(),
-        &[vectors.__values()],
-        T::default_epsilon().wide(),
-    );
+    let groups = Groups::new::<M>(ws, values.__values(), &[vectors.__values()], epsilon::<T>());
     let is_picked = wanted.are_picked(ws, matrix, groups);
     if is_picked {
         let mut spectrum = Spectrum {
@@ -88,14 +96,15 @@ where
         overwrite(values, &spectrum.values);
         overwrite(vectors, &spectrum.right);
     }
-    let has_ties = is_picked && M::RECORDS;
+    let has_ties = wanted.have_ties(ws, matrix, (values.__values(), groups));
     let factors = [
         vectors.__values(),
         with_room(ws, values.__values(), has_ties),
     ];
     let [v, lambda] = factored(ws, matrix, EigenRule(groups), factors);
-    if has_ties {
+    if is_picked && M::RECORDS {
         v.place.watch(ws);
+        lambda.place.column(0).watch(ws);
     }
     Parts::new((
         Grid::new(v.place, vectors.__keeping()),
@@ -215,7 +224,7 @@ with_svd_bounds! {
     ) -> (SVD<T, R, C>, Svd<M>)] {
         let (mut u, mut v_t) = svd.u.take().zip(svd.v_t.take()).expect("both sets of vectors were asked for");
         let (values, matrix) = (&mut svd.singular_values, matrix.place((u.nrows(), v_t.ncols())));
-        let groups = Groups::new(ws, values.__values(), &[u.__values(), v_t.__values()], T::default_epsilon().wide());
+        let groups = Groups::new::<M>(ws, values.__values(), &[u.__values(), v_t.__values()], epsilon::<T>());
         let vectors = if wanted.0 || wanted.1 { Vectors::Wanted } else { Vectors::Dropped };
         let is_picked = vectors.are_picked(ws, matrix, groups);
         if is_picked {
@@ -226,11 +235,12 @@ with_svd_bounds! {
             overwrite(values, &spectrum.values);
             overwrite(&mut v_t, &spectrum.right.transpose());
         }
-        let has_ties = is_picked && M::RECORDS;
+        let has_ties = vectors.have_ties(ws, matrix, (values.__values(), groups));
         let factors = [u.__values(), with_room(ws, values.__values(), has_ties), v_t.__values()];
         let [left, sigma, right] = factored(ws, matrix, SvdRule(groups), factors);
-        if has_ties {
+        if is_picked && M::RECORDS {
             left.place.watch(ws);
+            sigma.place.column(0).watch(ws);
             right.place.watch(ws);
         }
         let shadow = Parts::new((

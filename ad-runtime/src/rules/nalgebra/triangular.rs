@@ -9,7 +9,9 @@ use na::{Cholesky, ColPivQR, DimMin, DimMinimum, FullPivLU, LU, PermutationSeque
 use super::common::*;
 use super::rearrange::owned;
 use crate::kernels;
-use crate::rules::grid::{LuRule, Order, Pivoted, QrRule, System, factored, scratch};
+use crate::rules::grid::{
+    LuFactors, LuRule, Order, Pivoted, QrRule, System, factored, is_lost, scratch,
+};
 use crate::shadow::Shadowed;
 
 pub mod prelude {
@@ -113,15 +115,31 @@ pub fn system_of<M: Mode>(ws: &Workspace, a: Operand<M>) -> System<M, LuRule> {
     system_of_lu(ws, Operand::new(a.place, lu.__values()), &lu)
 }
 
-fn add_lu_factor<M: Mode>(out: Sink<M>, a: Operand<M>, rule: LuRule, band: Band) {
-    let [both] = factored(out.ws, a.place, rule, [a.values]);
+/// From a pivot of zero on, the factors have no derivative, unless it is the last, which
+/// eliminates nothing.
+fn add_lu_factor<T: Entry, M: Mode>(out: Sink<M>, a: Operand<M>, rule: LuRule, band: Band) {
+    let (size, at) = (a.rows(), |row, col| a.values.get(row, col));
+    let is_sound = |&step: &usize| {
+        let terms = (0..step).map(|k| (at(step, k) * at(k, step)).abs()).sum();
+        !is_lost(at(step, step), terms, epsilon::<T>())
+    };
+    let steps = (0..size.saturating_sub(1)).take_while(is_sound).count();
+    let [both] = factored(out.ws, a.place, LuFactors(rule, steps), [a.values]);
     out.add(1.0, both.place.within(band));
+    if steps + 1 < size {
+        let later = out.within(band).row_range(steps..size);
+        add_undefined(later.column_range(steps..size), a.place);
+    }
 }
 
 reading_rules! {
     impl[T: Entry, D: DimMin<D, Output = D>] LuRules for LU<T, D, D> where [DefaultAllocator: Allocator<D, D> + Allocator<D>] {
-        fn l(a = lu) -> matrix OMatrix<T, D, D> { |out| add_lu_factor(out, a, rule_of_lu(out.ws, lu), Band::below(1)) }
-        fn u(a = lu) -> matrix OMatrix<T, D, D> { |out| add_lu_factor(out, a, rule_of_lu(out.ws, lu), Band::UPPER) }
+        fn l(a = lu) -> matrix OMatrix<T, D, D> {
+            |out| add_lu_factor::<T, M>(out, a, rule_of_lu(out.ws, lu), Band::below(1))
+        }
+        fn u(a = lu) -> matrix OMatrix<T, D, D> {
+            |out| add_lu_factor::<T, M>(out, a, rule_of_lu(out.ws, lu), Band::UPPER)
+        }
         fn determinant(a = lu) -> scalar T {
             |out| {
                 let mut matrix = lu.l() * lu.u();
@@ -209,7 +227,9 @@ macro_rules! solvers {
                 -> OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>, ShapeConstraint: SameNumberOfRows<R, D>] {
                     |out, x| $system(out.ws, a, factors).add_solution(out, b, Some(x))
                 }
-                fn try_inverse(&self as a) -> OMatrix<T, D, D> { |out, x| add_inverse(out, (a.place, a.shape()), x) }
+                fn try_inverse(&self as a) -> OMatrix<T, D, D> {
+                    |out, x| add_inverse(out, (a.place, a.shape()), x)
+                }
             }
         }
 

@@ -68,7 +68,7 @@ pub mod common {
         self, Const, DefaultAllocator, Dim, DimName, Dyn, Matrix, MatrixSum, OMatrix, OVector,
         RawStorage, RawStorageMut, Storage, StorageMut, U1, Vector,
     };
-    pub(crate) use super::{Dims, Entry};
+    pub(crate) use super::{Dims, Entry, epsilon};
     pub(crate) use crate::kernels::{Band, Strided};
     pub(crate) use crate::number::Mode;
     pub(crate) use crate::protocol::{Call, Ignored, Nothing};
@@ -91,6 +91,11 @@ use crate::rules::grid::direct::Extent;
 pub trait Entry: Float + na::RealField {}
 
 impl<T: Float + na::RealField> Entry for T {}
+
+/// The rounding of the floats that nalgebra computes in.
+pub fn epsilon<T: Entry>() -> f64 {
+    T::default_epsilon().wide()
+}
 
 /// The extent of a matrix. A dimension that is a constant takes no room.
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@ use crate::rules::grid::{Operand, Planes, PlanesMut, Sink, perturbation_by, scra
 use crate::workspace::Workspace;
 
 /// `out += determinant(a)`, less its value.
+/// By Laplace's expansion its gradient is the matrix of cofactors.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn add_determinant<M: Mode>(out: Sink<M>, a: Operand<M>) {
     match a.rows() {

@@ -8,6 +8,7 @@ use crate::rules::grid::{Form, Operand, Turn, Values, formulas};
 use crate::workspace::Workspace;
 
 /// The rotation that takes the z axis to `sign * forward`, and the y axis towards `up`.
+/// As in `Rotation3::face_towards`, the x axis is along `up × z`, and the y axis is `z × x`.
 pub fn facing<'a, M: Mode>(
     ws: &'a Workspace,
     sign: f64,
@@ -27,6 +28,7 @@ pub fn facing<'a, M: Mode>(
 }
 
 /// The shortest rotation between two directions, by a formula that is smooth where they agree.
+/// For unit vectors its quaternion is `(a × b, 1 + a · b)`, normalised, by the half-angle formulas.
 pub fn turn_between<'a, M: Mode>(ws: &'a Workspace, a: Operand<M>, b: Operand<M>) -> Turn<'a, M> {
     if norm(ws, a).scalar() == 0.0 || norm(ws, b).scalar() == 0.0 {
         return Turn(

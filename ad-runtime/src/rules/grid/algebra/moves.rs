@@ -85,3 +85,13 @@ pub fn add_other_rows<M: Mode>(out: Sink<M>, source: Place<M>, left_out: &[usize
         (0..source.rows()).filter(|row| !left_out.contains(row)),
     );
 }
+
+/// Marks entries that have no derivative by `source`: any slope or cotangent but zero becomes NaN.
+pub fn add_undefined<M: Mode>(out: Sink<M>, source: Place<M>) {
+    if out.count() > 0 {
+        let link = Sink::new(out.ws, Place::fresh(out.ws, (1, 1)));
+        link.summing(source).add(f64::NAN, source);
+        let entries = link.place.repeated(out.shape());
+        out.add(f64::NAN, entries.within(out.layout().band()));
+    }
+}

@@ -5,6 +5,7 @@ use crate::kernels::Strided;
 use crate::number::Mode;
 use crate::rules::grid::{Operand, Planes, Sink, Values};
 
+/// `out += a^exponent`, by repeated squaring.
 pub fn add_power<'a, M: Mode>(out: Sink<'a, M>, a: Operand<'a, M>, exponent: u32) {
     let Some(top) = exponent.checked_ilog2() else {
         return;

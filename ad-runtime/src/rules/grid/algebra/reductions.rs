@@ -1,8 +1,8 @@
 //! Sums, means, variances, products and extremes, of a whole matrix or along one axis.
 
 use crate::kernels::Strided;
-use crate::number::Mode;
-use crate::rules::grid::{Operand, Sink};
+use crate::number::{Mode, Number, side};
+use crate::rules::grid::{Operand, Place, Sink};
 use crate::workspace::Workspace;
 
 /// A sink's entries each gather a row, a column or the whole of `a`. This is how many that is.
@@ -18,6 +18,7 @@ pub fn add_mean<M: Mode>(out: Sink<M>, a: Operand<M>) {
     out.summing(a).add_operand(gathered(out, a).recip(), a);
 }
 
+/// The mean of `(a - mean(a))²`: nalgebra divides by the count, not by one less.
 pub fn add_variance<M: Mode>(out: Sink<M>, a: Operand<M>) {
     let mean = Operand::computed(out.ws, out.shape(), |mean| add_mean(mean, a));
     let centred = Operand::computed(out.ws, a.shape(), |centred| {
@@ -59,24 +60,62 @@ pub fn add_running_product<'a, M: Mode>(out: Sink<'a, M>, mut a: Operand<'a, M>)
     out.add_operand(1.0, a);
 }
 
-/// Shares the derivative evenly among the entries whose `measure` is the `extreme`. The measure is
-/// the entry or its absolute value.
-pub fn add_extreme<M: Mode>(out: Sink<M>, a: Operand<M>, extreme: f64, measure: fn(f64) -> f64) {
-    let for_each_tie = |visit: &mut dyn FnMut(usize, usize, f64)| {
+/// Which entry a reduction picks.
+#[derive(Clone, Copy)]
+pub enum Extreme {
+    Greatest,
+    Least,
+    /// The greatest absolute value.
+    Farthest,
+    /// The least absolute value.
+    Nearest,
+}
+
+impl Extreme {
+    /// What is compared of an entry.
+    fn measure(self, entry: f64) -> f64 {
+        match self {
+            Self::Greatest | Self::Least => entry,
+            Self::Farthest | Self::Nearest => entry.abs(),
+        }
+    }
+
+    fn slope<N: Number>(self, entry: N) -> f64 {
+        match self {
+            Self::Greatest | Self::Least => 1.0,
+            Self::Farthest | Self::Nearest => side(entry),
+        }
+    }
+
+    /// How fast the entry gains on those that it ties with, along the direction of a second derivative.
+    fn gain<N: Number>(self, entry: N) -> f64 {
+        match self {
+            Self::Greatest | Self::Farthest => self.slope(entry) * entry.lean(),
+            Self::Least | Self::Nearest => -self.slope(entry) * entry.lean(),
+        }
+    }
+}
+
+/// `out +=` the extreme, which is `value`. Entries that tie share the derivative evenly.
+pub fn add_extreme<M: Mode>(out: Sink<M>, a: Operand<M>, value: f64, extreme: Extreme) {
+    let for_each_tie = |visit: &mut dyn FnMut(Place<M>, M::Number)| {
         a.layout().for_each(|row, col| {
             let entry = a.values.get(row, col);
-            if measure(entry) == extreme || (entry.is_nan() && extreme.is_nan()) {
-                visit(row, col, entry);
+            if extreme.measure(entry) == value || (entry.is_nan() && value.is_nan()) {
+                let number = a.place.at(row, col).get(out.ws).number(&entry);
+                visit(a.place.entry(row, col), number);
             }
         });
     };
-    let mut ties = 0.0;
-    for_each_tie(&mut |_, _, _| ties += 1.0);
-    for_each_tie(&mut |row, col, entry| {
-        let slope = match entry {
-            0.0 => (measure(1.0) - measure(-1.0)) / 2.0,
-            _ => measure(entry.signum()) * entry.signum(),
-        };
-        out.add(slope / ties, a.place.entry(row, col));
+    let (mut ties, mut best, mut winners) = (0, f64::NEG_INFINITY, 0.0);
+    for_each_tie(&mut |_, _| ties += 1);
+    let gain = |entry| if ties > 1 { extreme.gain(entry) } else { 0.0 };
+    for_each_tie(&mut |_, entry| best = best.max(gain(entry)));
+    let loses = |entry| gain(entry) < best;
+    for_each_tie(&mut |_, entry| winners += f64::from(!loses(entry)));
+    for_each_tie(&mut |place, entry| {
+        if !loses(entry) {
+            out.add(extreme.slope(entry) / winners, place);
+        }
     });
 }

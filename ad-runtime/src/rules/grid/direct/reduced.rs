@@ -2,7 +2,7 @@
 
 use super::cells::total;
 use super::{Extent, Handle, Numbers, Run, Scaled, Weight};
-use crate::number::{Mode, Number};
+use crate::number::{Heading, Mode, Number};
 use crate::protocol::Pullback;
 use crate::rules::float::on_numbers;
 use crate::rules::grid::{Dense, Grid, Operand, Place};
@@ -54,7 +54,7 @@ pub enum Measure {
 
 impl Measure {
     /// The shadow of the measure, whose `value` is known, and what the entries are multiplied by to
-    /// give its gradient. A root has none at the origin.
+    /// give its gradient: 2, or one over the root. At the origin a root has [`Self::leaving`] instead.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn of<M: Mode>(
         self,
@@ -77,6 +77,25 @@ impl Measure {
             }
         }
     }
+
+    /// The shadow and the gradient of a root at the origin, in a mode whose direction gives it one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn leaving<M: Mode>(
+        self,
+        ws: &Workspace,
+        extent: impl Extent,
+        entry: impl Fn(usize, usize) -> M::Number,
+        value: f64,
+    ) -> Option<(Real<M>, Numbers<M::Number>)> {
+        if !(M::Number::LEANS && matches!(self, Self::Root) && value == 0.0) {
+            return None;
+        }
+        let (rows, entries) = (extent.get().0, 0..extent.entries());
+        let heading = Heading::of(entries.map(|index| entry(index % rows, index / rows)));
+        let partial = |row, col| heading.partial(entry(row, col));
+        let root = total(extent, |row, col| entry(row, col).select(partial(row, col)));
+        Some((Real::of(root), Numbers::computed(ws, extent, partial)))
+    }
 }
 
 /// The pullback of a scalar function of one matrix.
@@ -97,11 +116,21 @@ impl<M: Mode, E: Extent> OfOne<M, E> {
         value: f64,
     ) -> (Real<M>, Self) {
         let entries = a.reader(ws, extent);
-        let (shadow, factor) = measure.of(extent, |row, col| entries.get(row, col), value);
+        let entry = |row, col| entries.get(row, col);
+        let ((shadow, factor), term) = match measure.leaving(ws, extent, entry, value) {
+            Some((shadow, gradient)) => {
+                let (source, weights) = (a.place.handle(), Some(gradient));
+                ((shadow, M::Number::constant(1.0)), Term { source, weights })
+            }
+            None => (
+                measure.of(extent, entry, value),
+                Term::new(ws, extent, a.place, a),
+            ),
+        };
         (
             shadow,
             Self {
-                term: Term::new(ws, extent, a.place, a),
+                term,
                 factor,
                 extent,
             },
@@ -161,11 +190,13 @@ impl<M: Mode, E: Extent> OfTwo<M, E> {
     ) -> (Real<M>, Self) {
         let (left, right) = (a.reader(ws, extent), b.reader(ws, extent));
         let gap = |row, col| left.get(row, col) - right.get(row, col);
-        let (shadow, factor) = measure.of(extent, gap, value);
-        let weights = if M::RECORDS {
-            Some(Numbers::computed(ws, extent, gap))
-        } else {
-            None
+        let ((shadow, factor), weights) = match measure.leaving(ws, extent, gap, value) {
+            Some((shadow, gradient)) => ((shadow, M::Number::constant(1.0)), Some(gradient)),
+            None if M::RECORDS => (
+                measure.of(extent, gap, value),
+                Some(Numbers::computed(ws, extent, gap)),
+            ),
+            None => (measure.of(extent, gap, value), None),
         };
         let term = |end: Operand<M>| Term {
             source: end.place.handle(),

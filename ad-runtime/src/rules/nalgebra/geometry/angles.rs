@@ -3,7 +3,7 @@
 use na::{Rotation2, Rotation3, Unit, UnitComplex, UnitQuaternion, Vector3};
 
 use super::super::common::*;
-use super::motions::{blend, by_angle, slerp};
+use super::motions::{blend, by_angle, matrix_scaled_axis, slerp};
 use super::{Made, MadeBy, Posed};
 use crate::kernels::Layout;
 use crate::rules::grid::{Form, Pose, Turn, rotations as r};
@@ -30,12 +30,12 @@ fn between<'a, M: Mode>(
 }
 
 macro_rules! angles {
-    ($($trait:ident $type:ty, $form:ident, |$ws:ident, $a:ident| $angle:expr; {$($own:tt)*})*) => {$(
+    ($($trait:ident $type:ty, $form:ident, |$ws:ident, $a:ident, $y:ident| $angle:expr; {$($own:tt)*})*) => {$(
         reading_rules! {
             impl[T: Entry] $trait for $type {
-                fn angle($a) -> scalar T { |out| out.add(1.0, { let $ws = out.ws; $angle }.place) }
+                fn angle($a) -> scalar T { |out, $y| out.add(1.0, { let $ws = out.ws; $angle }.place) }
                 fn angle_to(from, to: &$type as matrix) -> scalar T {
-                    |out| {
+                    |out, $y| {
                         let ($ws, $a) = (out.ws, between(out.ws, Form::$form, from, to));
                         out.add(1.0, $angle.place);
                     }
@@ -47,14 +47,16 @@ macro_rules! angles {
 }
 
 angles! {
-    QuaternionAngles UnitQuaternion<T>, Quaternion, |ws, a| r::quaternion_angle(ws, a); {}
-    PlaneAngles Rotation2<T>, Matrix, |ws, a| r::complex_angle(ws, a.column(0)); {}
-    ComplexAngles UnitComplex<T>, Complex, |ws, a| r::complex_angle(ws, a); {
+    QuaternionAngles UnitQuaternion<T>, Quaternion, |ws, a, y| r::quaternion_angle(ws, a, y.wide()); {}
+    PlaneAngles Rotation2<T>, Matrix, |ws, a, _y| r::complex_angle(ws, a.column(0)); {}
+    ComplexAngles UnitComplex<T>, Complex, |ws, a, _y| r::complex_angle(ws, a); {
         fn cos_angle(a) -> scalar T { |out| out.add(1.0, a.place.row(0)) }
         fn sin_angle(a) -> scalar T { |out| out.add(1.0, a.place.row(1)) }
     }
-    SpaceAngles Rotation3<T>, Matrix, |ws, a| r::matrix_angle(ws, a.diagonal()); {
-        fn scaled_axis(a) -> matrix Vector3<T> { |out| out.add(1.0, r::matrix_scaled_axis(out.ws, a).place) }
+    SpaceAngles Rotation3<T>, Matrix, |ws, a, y| r::matrix_angle(ws, a, y.wide(), epsilon::<T>()); {
+        fn scaled_axis(a) -> matrix Vector3<T> {
+            |out| out.add(1.0, matrix_scaled_axis::<T, M>(out.ws, a).place)
+        }
     }
 }
 
@@ -66,8 +68,12 @@ macro_rules! euler_angles {
         impl<T: Entry> $type {
             fn euler_angles<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> ((T, T, T), Angles<M>, ReplayFrom<Angles<M>, ((),)>) {
                 let (ws, replay) = (&*call.cx, Replay::begin(&call.cx));
-                let matrix = Turn(Form::$form, call.shadows.0.with(self)).as_form(ws, Form::Matrix);
-                replay.reading(ws, self.euler_angles(), At::new(r::matrix_euler_angles(ws, matrix).place.at(0, 0).0))
+                let slots = Turn(Form::$form, call.shadows.0.with(self)).as_form(ws, Form::Matrix);
+                // nalgebra's own entries decide whether the gimbal is locked.
+                let (rotation, epsilon) = (Rotation3::from(*self), epsilon::<T>());
+                let matrix = Operand::new(slots.place, rotation.__values());
+                let angles = r::matrix_euler_angles(ws, matrix, Operand::number(&epsilon));
+                replay.reading(ws, self.euler_angles(), At::new(angles.place.at(0, 0).0))
             }
         }
     )*};
@@ -77,7 +83,7 @@ euler_angles!(EulerOfQuaternion UnitQuaternion<T>, Quaternion; EulerOfMatrix Rot
 type AxisAndAngle<M> = Outcome<(Grid<M>, Real<M>)>;
 
 macro_rules! axes_and_angles {
-    ($($trait:ident $type:ty, $scaled_axis:ident;)*) => {$(
+    ($($trait:ident $type:ty, $scaled_axis:expr;)*) => {$(
         #[rules($trait)]
         impl<T: Entry> $type {
             fn axis_angle<M: Mode>(
@@ -85,8 +91,10 @@ macro_rules! axes_and_angles {
                 call: Call<M, (Grid<M>,)>,
             ) -> (Option<(Unit<Vector3<T>>, T)>, AxisAndAngle<M>, ReplayFrom<AxisAndAngle<M>, ((),)>) {
                 let (ws, replay) = (&*call.cx, Replay::begin(&call.cx));
-                let vector = r::$scaled_axis(ws, call.shadows.0.with(self));
-                let slot = At::holding(Outcome::success((Grid::new(direction_of(ws, vector).place, Keeping::Inline), Real::CONSTANT)), ws);
+                let vector = $scaled_axis(ws, call.shadows.0.with(self));
+                let vector = stretched(ws, vector, self.angle().wide());
+                let axis = Grid::new(direction_of(ws, vector).place, Keeping::Inline);
+                let slot = At::holding(Outcome::success((axis, Real::CONSTANT)), ws);
                 let angle = Place::new(slot.0.offset(Grid::<M>::WORDS), Layout::packed((1, 1)));
                 Sink::new(ws, angle).add(1.0, norm(ws, vector).place);
                 replay.reading(ws, self.axis_angle(), slot)
@@ -94,7 +102,10 @@ macro_rules! axes_and_angles {
         }
     )*};
 }
-axes_and_angles!(AxisOfQuaternion UnitQuaternion<T>, quaternion_scaled_axis; AxisOfMatrix Rotation3<T>, matrix_scaled_axis;);
+axes_and_angles! {
+    AxisOfQuaternion UnitQuaternion<T>, r::quaternion_scaled_axis;
+    AxisOfMatrix Rotation3<T>, matrix_scaled_axis::<T, M>;
+}
 
 /// The given `share` of a turn of the plane.
 fn plane_part<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>, share: Operand<M>) -> Turn<'a, M> {
@@ -105,17 +116,26 @@ fn plane_part<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>, share: Operand<
     by_angle(ws, multiple_of(ws, share, r::complex_angle(ws, turn)))
 }
 
-fn plane_slerp<'a, M: Mode>(
+/// `a * (b / a)^share`. At a half turn rounding decides the way round, so the angle is nalgebra's.
+fn plane_slerp<'a, T: Entry, M: Mode>(
     ws: &'a Workspace,
     ends: [Pose<'a, M>; 2],
     share: Operand<M>,
 ) -> Turn<'a, M> {
-    let [a, b] = ends.map(|end| Pose {
-        turn: end.turn,
-        ..Pose::IDENTITY
+    let [a, b] = ends.map(|end| {
+        end.turn
+            .expect("it is a rotation")
+            .as_form(ws, Form::Complex)
     });
-    let between = a.after(ws, plane_part(ws, b.after(ws, a.inverse(ws)), share).into());
-    between.turn.expect("it is a rotation")
+    let narrow = |z: Operand<M>| {
+        let [cos, sin] = [0, 1].map(|row| T::__narrow(z.values.get(row, 0)));
+        UnitComplex::from_cos_sin_unchecked(cos, sin)
+    };
+    let slot = r::complex_angle(ws, between(ws, Form::Complex, a, b)).place;
+    let angle = [narrow(a).angle_to(&narrow(b))];
+    let angle = Operand::new(slot, Values::column_of(&angle));
+    let part = by_angle(ws, multiple_of(ws, share, angle));
+    Turn(Form::Complex, r::complex_product(ws, a, part.1))
 }
 
 macro_rules! blends {
@@ -123,13 +143,15 @@ macro_rules! blends {
         $(posed_methods! {
             impl[T: Entry] $trait for $type {
                 fn powf([&] a, share: T as scalar) -> $type { |ws| plane_part(ws, a, share) }
-                fn slerp([&] a, b: &$type as pose, share: T as scalar) -> $type { |ws| plane_slerp(ws, [a, b], share) }
+                fn slerp([&] a, b: &$type as pose, share: T as scalar) -> $type {
+                    |ws| plane_slerp::<T, M>(ws, [a, b], share)
+                }
             }
         })*
         $(posed_methods! {
             impl[T: Entry] $other for $isometry {
                 fn lerp_slerp([&] a, b: &$isometry as pose, share: T as scalar) -> $isometry {
-                    |ws| Pose::new($slerp(ws, [a, b], share), blend(ws, a.entries(), b.entries(), share))
+                    |ws| Pose::new($slerp::<T, M>(ws, [a, b], share), blend(ws, a.entries(), b.entries(), share))
                 }
             }
         })*

@@ -126,8 +126,51 @@ pub trait Posed {
     fn __pose<'a, M: Mode>(&'a self, ws: &'a Workspace, shadow: Self::Shadow<M>) -> Pose<'a, M>;
 }
 
-/// The slots of a rotation, a translation and a scale. A value of one part has its slots first.
-type Places<M> = [Place<M>; 3];
+/// The slots of a pose's parts.
+#[derive(Clone, Copy)]
+pub struct Places<M> {
+    /// Those of the rotation, or of a value's only part.
+    first: Place<M>,
+    translation: Place<M>,
+    scale: Place<M>,
+    /// The quaternion that the first slots were derived for.
+    quaternion: Option<[f64; 4]>,
+}
+
+impl<M: Mode> Places<M> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn new(first: Place<M>) -> Self {
+        let none = Place::constant((0, 0));
+        Self {
+            first,
+            translation: none,
+            scale: none,
+            quaternion: None,
+        }
+    }
+
+    /// The first slots, for the entries that nalgebra has `returned`. A rotation has two quaternions,
+    /// and nalgebra's order of operations or its rounding may have led it to the opposite one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn agreeing(self, ws: &Workspace, returned: Values) -> Place<M> {
+        match self.quaternion {
+            Some(derived) if overlap(derived, returned) < 0.0 => opposite(ws, self.first),
+            _ => self.first,
+        }
+    }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn overlap([i, j, k, w]: [f64; 4], q: Values) -> f64 {
+    i * q.get(0, 0) + j * q.get(1, 0) + k * q.get(2, 0) + w * q.get(3, 0)
+}
+
+#[cold]
+fn opposite<M: Mode>(ws: &Workspace, place: Place<M>) -> Place<M> {
+    let opposite = Place::fresh(ws, place.shape());
+    Sink::new(ws, opposite).add(-1.0, place);
+    opposite
+}
 
 /// A value that a rule can make from a pose, in two steps, since the operands are gone by the time
 /// that the value exists.
@@ -135,7 +178,7 @@ pub trait Made {
     type Shadow<M: Mode>: Shadow;
 
     fn __places<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>) -> Places<M>;
-    fn __shadow<M: Mode>(&self, places: Places<M>) -> Self::Shadow<M>;
+    fn __shadow<M: Mode>(&self, ws: &Workspace, places: Places<M>) -> Self::Shadow<M>;
 }
 
 impl<V: Single> Posed for V {
@@ -160,16 +203,21 @@ impl<V: Single> Made for V {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn __places<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>) -> Places<M> {
-        let entries = match (V::ROLE, pose.turn) {
-            (Role::Turn(form), Some(turn)) => turn.as_form(ws, form),
-            _ => pose.entries(),
+        let (Role::Turn(form), Some(turn)) = (V::ROLE, pose.turn) else {
+            return Places::new(pose.entries().place);
         };
-        [entries.place; 3]
+        let entries = turn.as_form(ws, form);
+        let mut places = Places::new(entries.place);
+        if form == Form::Quaternion {
+            let at = |row| entries.values.get(row, 0);
+            places.quaternion = Some([at(0), at(1), at(2), at(3)]);
+        }
+        places
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn __shadow<M: Mode>(&self, [place, ..]: Places<M>) -> Grid<M> {
-        Grid::new(place, self.__keeping())
+    fn __shadow<M: Mode>(&self, ws: &Workspace, places: Places<M>) -> Grid<M> {
+        Grid::new(places.agreeing(ws, self.__values()), self.__keeping())
     }
 }
 
@@ -182,9 +230,9 @@ impl<V: Made> Made for Option<V> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn __shadow<M: Mode>(&self, places: Places<M>) -> Self::Shadow<M> {
+    fn __shadow<M: Mode>(&self, ws: &Workspace, places: Places<M>) -> Self::Shadow<M> {
         self.as_ref().map_or(Outcome::CONSTANT, |value| {
-            Outcome::success(value.__shadow(places))
+            Outcome::success(value.__shadow(ws, places))
         })
     }
 }
@@ -203,7 +251,7 @@ macro_rules! posed_isometry {
             type Shadow<M: Mode> = Rigid<M>;
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-fn __pose<'a, M: Mode>(&'a self, ws: &'a Workspace, shadow: Rigid<M>) -> Pose<'a, M> {
+            fn __pose<'a, M: Mode>(&'a self, ws: &'a Workspace, shadow: Rigid<M>) -> Pose<'a, M> {
                 Pose { shift: self.translation.__pose(ws, shadow.0.1).shift, ..self.rotation.__pose(ws, shadow.0.0) }
             }
         }
@@ -216,21 +264,21 @@ impl<T: Float, R: Single, const D: usize> Made for Isometry<T, R, D> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn __places<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>) -> Places<M> {
-        let mut places = [Place::constant((0, 0)); 3];
-        if let Some(turn) = pose.turn {
-            places[0] = R::__places(ws, turn.into())[0];
-        }
+        let mut places = match pose.turn {
+            Some(turn) => R::__places(ws, turn.into()),
+            None => Places::new(Place::constant((0, 0))),
+        };
         if let Some(offset) = pose.translation() {
-            places[1] = offset.place;
+            places.translation = offset.place;
         }
         places
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn __shadow<M: Mode>(&self, places: Places<M>) -> Rigid<M> {
+    fn __shadow<M: Mode>(&self, ws: &Workspace, places: Places<M>) -> Rigid<M> {
         Parts::new((
-            Grid::new(places[0], Keeping::Inline),
-            Grid::new(places[1], Keeping::Inline),
+            Made::__shadow(&self.rotation, ws, places),
+            Grid::new(places.translation, Keeping::Inline),
         ))
     }
 }

@@ -7,7 +7,7 @@ use na::{
 };
 
 use super::super::common::*;
-use super::{Made, MadeBy, Posed, Rigid, Single};
+use super::{Made, MadeBy, Posed, Rigid, Single, overlap};
 use crate::protocol::ValMut;
 use crate::rules::grid::{Form, Pose, Turn, rotations as r};
 
@@ -38,17 +38,47 @@ pub(super) fn part_of<'a, M: Mode>(
     by_scaled_axis(ws, multiple_of(ws, share, axis))
 }
 
-pub(super) fn slerp<'a, M: Mode>(
+/// A rotation's quaternion in `f64` with its derivative, and as nalgebra computes it in `T`.
+fn quaternions<'a, T: Entry, M: Mode>(
+    ws: &'a Workspace,
+    pose: Pose<'a, M>,
+) -> (Operand<'a, M>, Quaternion<T>) {
+    let turn @ Turn(form, entries) = pose.turn.expect("it is a rotation");
+    let entry = |row, col| T::__narrow(entries.values.get(row, col));
+    let narrow = match form {
+        Form::Matrix => {
+            *UnitQuaternion::from(Rotation3::from_matrix_unchecked(Matrix3::from_fn(entry)))
+        }
+        _ => na::Vector4::from_fn(entry).into(),
+    };
+    (turn.as_form(ws, Form::Quaternion), narrow)
+}
+
+/// Between ends that are a half turn apart, rounding decides the arc, so nalgebra's test is repeated.
+pub(super) fn slerp<'a, T: Entry, M: Mode>(
     ws: &'a Workspace,
     ends: [Pose<'a, M>; 2],
     share: Operand<M>,
 ) -> Turn<'a, M> {
-    let [a, b] = ends.map(|end| {
-        end.turn
-            .expect("both ends are rotations")
-            .as_form(ws, Form::Quaternion)
-    });
-    Turn(Form::Quaternion, r::quaternion_slerp(ws, a, b, share))
+    let [a, b] = ends.map(|end| quaternions::<T, M>(ws, end));
+    let agreement = |(wide, narrow): (Operand<M>, Quaternion<T>)| {
+        overlap(narrow.coords.map(|x| x.wide()).into(), wide.values).signum()
+    };
+    let arc = if a.1.dot(&b.1).wide() < 0.0 {
+        -1.0
+    } else {
+        1.0
+    };
+    let sign = arc * agreement(a) * agreement(b);
+    let between = r::quaternion_slerp(ws, a.0, b.0, share, Operand::number(&sign));
+    Turn(Form::Quaternion, between)
+}
+
+pub(super) fn matrix_scaled_axis<'a, T: Entry, M: Mode>(
+    ws: &'a Workspace,
+    matrix: Operand<M>,
+) -> Operand<'a, M> {
+    r::matrix_scaled_axis(ws, matrix, Operand::number(&epsilon::<T>()))
 }
 
 pub(super) fn blend<'a, M: Mode>(
@@ -64,7 +94,9 @@ macro_rules! rotations_of_space {
     ($($type:ty, $form:ident $about:ident;)*) => {$(
         posed_functions! {
             impl[T: Entry] $type {
-                fn new[S: Storage<T, U3>](vector: Vector<T, U3, S> as matrix) -> Self { |ws| by_scaled_axis(ws, vector) }
+                fn new[S: Storage<T, U3>](vector: Vector<T, U3, S> as matrix) -> Self {
+                    |ws| by_scaled_axis(ws, vector)
+                }
                 fn from_scaled_axis[S: Storage<T, U3>](vector: Vector<T, U3, S> as matrix) -> Self {
                     |ws| by_scaled_axis(ws, vector)
                 }
@@ -84,7 +116,9 @@ macro_rules! isometries {
     ($($plane:ty, $space:ty;)*) => {$(
         posed_functions! {
             impl[T: Entry] $plane {
-                fn new(offset: Vector2<T> as matrix, angle: T as scalar) -> Self { |ws| Pose::new(by_angle(ws, angle), offset) }
+                fn new(offset: Vector2<T> as matrix, angle: T as scalar) -> Self {
+                    |ws| Pose::new(by_angle(ws, angle), offset)
+                }
                 fn rotation(angle: T as scalar) -> Self { |ws| by_angle(ws, angle) }
                 fn translation(x: T as scalar, y: T as scalar) -> Self { |ws| column_of(ws, &[x, y]) }
             }
@@ -94,7 +128,9 @@ macro_rules! isometries {
                     |ws| Pose::new(by_scaled_axis(ws, vector), offset)
                 }
                 fn rotation(vector: Vector3<T> as matrix) -> Self { |ws| by_scaled_axis(ws, vector) }
-                fn translation(x: T as scalar, y: T as scalar, z: T as scalar) -> Self { |ws| column_of(ws, &[x, y, z]) }
+                fn translation(x: T as scalar, y: T as scalar, z: T as scalar) -> Self {
+                    |ws| column_of(ws, &[x, y, z])
+                }
             }
         }
     )*};
@@ -104,7 +140,9 @@ isometries!(na::Isometry2<T>, na::Isometry3<T>; na::IsometryMatrix2<T>, na::Isom
 posed_functions! {
     impl[T: Entry] UnitQuaternion<T> {
         fn from_quaternion(q: Quaternion<T> as matrix) -> Self { |ws| direction_of(ws, q) }
-        fn from_rotation_matrix(rotation: &Rotation3<T> as matrix) -> Self { |_| Turn(Form::Matrix, rotation) }
+        fn from_rotation_matrix(rotation: &Rotation3<T> as matrix) -> Self {
+            |_| Turn(Form::Matrix, rotation)
+        }
         fn from(rotation: Rotation3<T> as pose) -> Self { |_| rotation }
     }
 
@@ -121,8 +159,12 @@ posed_functions! {
         fn new(angle: T as scalar) -> Self { |ws| by_angle(ws, angle) }
         fn from(turn: Rotation2<T> as pose) -> Self { |_| turn }
         fn from_angle(angle: T as scalar) -> Self { |ws| by_angle(ws, angle) }
-        fn from_cos_sin_unchecked(cos: T as scalar, sin: T as scalar) -> Self { |ws| column_of(ws, &[cos, sin]) }
-        fn from_rotation_matrix(rotation: &Rotation2<T> as matrix) -> Self { |_| Turn(Form::Matrix, rotation) }
+        fn from_cos_sin_unchecked(cos: T as scalar, sin: T as scalar) -> Self {
+            |ws| column_of(ws, &[cos, sin])
+        }
+        fn from_rotation_matrix(rotation: &Rotation2<T> as matrix) -> Self {
+            |_| Turn(Form::Matrix, rotation)
+        }
     }
 
     impl[T: Entry, const D: usize] Rotation<T, D> {
@@ -141,10 +183,14 @@ posed_functions! {
     }
 
     impl[T: Entry, R: Single + AbstractRotation<T, D>, const D: usize] Isometry<T, R, D> {
-        fn from_parts(translation: Translation<T, D> as pose, rotation: R as pose) -> Self { |ws| translation.after(ws, rotation) }
+        fn from_parts(translation: Translation<T, D> as pose, rotation: R as pose) -> Self {
+            |ws| translation.after(ws, rotation)
+        }
         fn from(translation: Translation<T, D> as matrix) -> Self { |_| translation }
         fn from(offset: SVector<T, D> as matrix) -> Self { |_| offset }
-        fn rotation_wrt_point(turn: R as pose, centre: Point<T, D> as pose) -> Self { |ws| centre.after(ws, turn).after(ws, centre.inverse(ws)) }
+        fn rotation_wrt_point(turn: R as pose, centre: Point<T, D> as pose) -> Self {
+            |ws| centre.after(ws, turn).after(ws, centre.inverse(ws))
+        }
     }
 }
 
@@ -154,7 +200,9 @@ macro_rules! motion {
         posed_methods! {
             impl[$($generics)*] $trait for $type {
                 fn inverse([&] a) -> $type { |ws| a.inverse(ws) }
-                fn transform_point([&] a, point: &Point<T, $size> as pose) -> Point<T, $size> { |ws| a.after(ws, point) }
+                fn transform_point([&] a, point: &Point<T, $size> as pose) -> Point<T, $size> {
+                    |ws| a.after(ws, point)
+                }
                 fn inverse_transform_point([&] a, point: &Point<T, $size> as pose) -> Point<T, $size> {
                     |ws| a.inverse(ws).after(ws, point)
                 }
@@ -169,7 +217,9 @@ macro_rules! turning_motion {
     ($generics:tt $trait:ident for $type:ty, $size:expr; $($own:tt)*) => {
         motion! {
             $generics $trait for $type, $size;
-            fn transform_vector([&] a, v: &SVector<T, $size> as pose) -> SVector<T, $size> { |ws| a.after(ws, v) }
+            fn transform_vector([&] a, v: &SVector<T, $size> as pose) -> SVector<T, $size> {
+                |ws| a.after(ws, v)
+            }
             fn inverse_transform_vector([&] a, v: &SVector<T, $size> as pose) -> SVector<T, $size> {
                 |ws| a.inverse(ws).after(ws, v)
             }
@@ -206,18 +256,28 @@ turning_motion! {
     fn conjugate([&] a) -> UnitQuaternion<T> { |ws| a.inverse(ws) }
     fn to_rotation_matrix(a) -> Rotation3<T> { |_| a }
     fn to_homogeneous(a) -> Matrix4<T> { |ws| a.homogeneous(ws, 3) }
-    fn rotation_to([&] a, b: &UnitQuaternion<T> as pose) -> UnitQuaternion<T> { |ws| b.after(ws, a.inverse(ws)) }
+    fn rotation_to([&] a, b: &UnitQuaternion<T> as pose) -> UnitQuaternion<T> {
+        |ws| b.after(ws, a.inverse(ws))
+    }
     fn scaled_axis([&] a) -> Vector3<T> { |ws| r::quaternion_scaled_axis(ws, a.entries()) }
-    fn axis([&] a) -> Option<Unit<Vector3<T>>> { |ws| direction_of(ws, r::quaternion_scaled_axis(ws, a.entries())) }
-    fn powf([&] a, share: T as scalar) -> UnitQuaternion<T> { |ws| part_of(ws, r::quaternion_scaled_axis(ws, a.entries()), share) }
-    fn slerp([&] a, b: &UnitQuaternion<T> as pose, share: T as scalar) -> UnitQuaternion<T> { |ws| slerp(ws, [a, b], share) }
+    fn axis([&] a) -> Option<Unit<Vector3<T>>> {
+        |ws| direction_of(ws, r::quaternion_scaled_axis(ws, a.entries()))
+    }
+    fn powf([&] a, share: T as scalar) -> UnitQuaternion<T> {
+        |ws| part_of(ws, r::quaternion_scaled_axis(ws, a.entries()), share)
+    }
+    fn slerp([&] a, b: &UnitQuaternion<T> as pose, share: T as scalar) -> UnitQuaternion<T> {
+        |ws| slerp::<T, M>(ws, [a, b], share)
+    }
     fn try_slerp([&] a, b: &UnitQuaternion<T> as pose, share: T as scalar, _least: T as plain) -> Option<UnitQuaternion<T>> {
-        |ws| slerp(ws, [a, b], share)
+        |ws| slerp::<T, M>(ws, [a, b], share)
     }
     fn nlerp([&] a, b: &UnitQuaternion<T> as matrix, share: T as scalar) -> UnitQuaternion<T> {
         |ws| direction_of(ws, blend(ws, a.entries(), b, share))
     }
-    fn lerp([&] a, b: &UnitQuaternion<T> as matrix, share: T as scalar) -> Quaternion<T> { |ws| blend(ws, a.entries(), b, share) }
+    fn lerp([&] a, b: &UnitQuaternion<T> as matrix, share: T as scalar) -> Quaternion<T> {
+        |ws| blend(ws, a.entries(), b, share)
+    }
     fn append_axisangle_linearized([&] a, vector: &Vector3<T> as matrix) -> UnitQuaternion<T> {
         |ws| {
             let step = stacked(ws, vector, Operand::constant(Values::column_of(&[2.0])));
@@ -231,10 +291,18 @@ turning_motion! {
 
 posed_methods! {
     impl[T: Entry] SpaceRotation for Rotation3<T> {
-        fn rotation_to([&] a, b: &Rotation3<T> as pose) -> Rotation3<T> { |ws| b.after(ws, a.inverse(ws)) }
-        fn axis([&] a) -> Option<Unit<Vector3<T>>> { |ws| direction_of(ws, r::matrix_scaled_axis(ws, a.entries())) }
-        fn powf([&] a, share: T as scalar) -> Rotation3<T> { |ws| part_of(ws, r::matrix_scaled_axis(ws, a.entries()), share) }
-        fn slerp([&] a, b: &Rotation3<T> as pose, share: T as scalar) -> Rotation3<T> { |ws| slerp(ws, [a, b], share) }
+        fn rotation_to([&] a, b: &Rotation3<T> as pose) -> Rotation3<T> {
+            |ws| b.after(ws, a.inverse(ws))
+        }
+        fn axis([&] a) -> Option<Unit<Vector3<T>>> {
+            |ws| direction_of(ws, matrix_scaled_axis::<T, M>(ws, a.entries()))
+        }
+        fn powf([&] a, share: T as scalar) -> Rotation3<T> {
+            |ws| part_of(ws, matrix_scaled_axis::<T, M>(ws, a.entries()), share)
+        }
+        fn slerp([&] a, b: &Rotation3<T> as pose, share: T as scalar) -> Rotation3<T> {
+            |ws| slerp::<T, M>(ws, [a, b], share)
+        }
     }
 }
 
@@ -243,12 +311,16 @@ turning_motion! {
     fn conjugate([&] a) -> UnitComplex<T> { |ws| a.inverse(ws) }
     fn to_rotation_matrix(a) -> Rotation2<T> { |_| a }
     fn to_homogeneous(a) -> Matrix3<T> { |ws| a.homogeneous(ws, 2) }
-    fn rotation_to([&] a, b: &UnitComplex<T> as pose) -> UnitComplex<T> { |ws| b.after(ws, a.inverse(ws)) }
+    fn rotation_to([&] a, b: &UnitComplex<T> as pose) -> UnitComplex<T> {
+        |ws| b.after(ws, a.inverse(ws))
+    }
 }
 
 turning_motion! {
     [T: Entry, R: Single + AbstractRotation<T, D>, const D: usize] IsometryMotion for Isometry<T, R, D>, D;
-    fn inv_mul([&] a, b: &Isometry<T, R, D> as pose) -> Isometry<T, R, D> { |ws| a.inverse(ws).after(ws, b) }
+    fn inv_mul([&] a, b: &Isometry<T, R, D> as pose) -> Isometry<T, R, D> {
+        |ws| a.inverse(ws).after(ws, b)
+    }
 }
 
 /// Methods that are a product of motions, assigned to the isometry.
@@ -268,7 +340,7 @@ macro_rules! isometry_updates {
                     <Self as Made>::__places($ws, $body)
                 };
                 self.$name($($argument)?);
-                slot.set(Made::__shadow(&*self, places), $ws);
+                slot.set(Made::__shadow(&*self, $ws, places), $ws);
                 ((), (), replay)
             }
         )*}

@@ -69,7 +69,7 @@ macro_rules! motions {
                 let replay = Replay::begin(&call.cx);
                 let places = places_of!($type, call, a = &*self, pose; b = &right, pose; |ws| $rule(ws, a, b));
                 op::$assign::evaluate(&mut *self, right);
-                ((), Made::__shadow(&*self, places), replay)
+                ((), Made::__shadow(&*self, &call.cx, places), replay)
             }
         }
     };
@@ -87,7 +87,7 @@ macro_rules! motions {
                 let replay = Replay::begin(&call.cx);
                 let places = places_of!(Y, call, a = &self, pose; b = &right, pose; |ws| $rule(ws, a, b));
                 let value = op::$op::evaluate(self, right);
-                let shadow = value.__shadow(places);
+                let shadow = value.__shadow(&call.cx, places);
                 (value, shadow, replay)
             }
         }

@@ -39,6 +39,7 @@ impl<T: Entry, M: Mode> Shadowed<M> for Perspective3<T> {
 }
 
 formulas! {
+    /// `Perspective3::new`, with the focal length `cot(fovy / 2)`.
     fn perspective(aspect, fovy, near, far) -> [4; 16] = |aspect, fovy, near, far| {
         let (mut entries, half) = ([N::constant(0.0); 16], fovy * N::constant(0.5));
         let focal = cos(half) / sin(half);
@@ -47,6 +48,12 @@ formulas! {
         entries
     };
 
+    /// `Perspective3::project_point`, which reads only these four entries, and divides by `-z`.
+    fn projected(scales, offset, point) -> [3; 3] = |across, up, depth, offset, x, y, z| {
+        [across * x, up * y, depth * z + offset].map(|entry| -entry / z)
+    };
+
+    /// `Perspective3::unproject_point`, the inverse of that.
     fn unprojected(scales, offset, point) -> [3; 3] = |across, up, depth, offset, x, y, z| {
         let distance = offset / (z + depth);
         [x * distance / across, y * distance / up, -distance]
@@ -71,7 +78,9 @@ reading_rules! {
     impl[T: Entry] PerspectiveRules for Perspective3<T> {
         fn as_matrix(map) -> made &Matrix4<T> { |_ws| map }
         fn to_homogeneous(map) -> made Matrix4<T> { |_ws| map }
-        fn project_point(map, point: &Point3<T> as matrix) -> made Point3<T> { |ws| image(ws, (map, true), (point, Homogeneous::Point)) }
+        fn project_point(map, point: &Point3<T> as matrix) -> made Point3<T> {
+            |ws| projected(ws, map.diagonal().row_range(0..3), map.entry(2, 3), point)
+        }
         fn unproject_point(map, point: &Point3<T> as matrix) -> made Point3<T> {
             |ws| unprojected(ws, map.diagonal().row_range(0..3), map.entry(2, 3), point)
         }

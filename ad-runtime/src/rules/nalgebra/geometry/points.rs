@@ -74,7 +74,9 @@ posed_functions! {
     }
 
     impl[T: Entry, const D: usize] SVector<T, D> where [Const<D>: na::ToTypenum] {
-        fn ith(row: usize as plain, x: T as scalar) -> Self { |ws| Operand::computed(ws, (D, 1), |out| out.row(row).add_operand(1.0, x)) }
+        fn ith(row: usize as plain, x: T as scalar) -> Self {
+            |ws| Operand::computed(ws, (D, 1), |out| out.row(row).add_operand(1.0, x))
+        }
     }
 
     impl[T: Entry, const D: usize] Translation<T, D> {
@@ -85,8 +87,12 @@ posed_functions! {
     impl[T: Entry] Quaternion<T> {
         fn from(coords: Vector4<T> as matrix) -> Self { |_| coords }
         fn from_vector(coords: Vector4<T> as matrix) -> Self { |_| coords }
-        fn from_parts[S: Storage<T, U3>](w: T as scalar, vector: Vector<T, U3, S> as matrix) -> Self { |ws| stacked(ws, vector, w) }
-        fn from_real(w: T as scalar) -> Self { |ws| stacked(ws, Operand::constant(Values::column_of(&[0.0; 3])), w) }
+        fn from_parts[S: Storage<T, U3>](w: T as scalar, vector: Vector<T, U3, S> as matrix) -> Self {
+            |ws| stacked(ws, vector, w)
+        }
+        fn from_real(w: T as scalar) -> Self {
+            |ws| stacked(ws, Operand::constant(Values::column_of(&[0.0; 3])), w)
+        }
         fn from_imag(vector: na::Vector3<T> as matrix) -> Self {
             |ws| stacked(ws, vector, Operand::constant(Values::column_of(&[0.0])))
         }
@@ -159,9 +165,15 @@ reading_rules! {
         where [D: DimNameAdd<U1>, DefaultAllocator: Allocator<DimNameSum<D, U1>>] {
             |out| add_corner(out, a.place)
         }
-        fn inf(a, b: &OPoint<T, D> as matrix) -> matrix OPoint<T, D> { |out| out.add_mapped::<rule::min, 2>([a, b]) }
-        fn sup(a, b: &OPoint<T, D> as matrix) -> matrix OPoint<T, D> { |out| out.add_mapped::<rule::max, 2>([a, b]) }
-        fn lerp(a, b: &OPoint<T, D> as matrix, share: T as scalar) -> matrix OPoint<T, D> { |out| add_blend(out, a, b, share) }
+        fn inf(a, b: &OPoint<T, D> as matrix) -> matrix OPoint<T, D> {
+            |out| out.add_mapped::<rule::min, 2>([a, b])
+        }
+        fn sup(a, b: &OPoint<T, D> as matrix) -> matrix OPoint<T, D> {
+            |out| out.add_mapped::<rule::max, 2>([a, b])
+        }
+        fn lerp(a, b: &OPoint<T, D> as matrix, share: T as scalar) -> matrix OPoint<T, D> {
+            |out| add_blend(out, a, b, share)
+        }
     }
 }
 
@@ -246,20 +258,41 @@ impl Free {
     }
 }
 
+/// nalgebra returns 1 for every real quaternion, so there the result does not vary with `w`. Only
+/// at zero is that the exponential, whose derivative it keeps.
+fn exponential<'a, T: Entry, M: Mode>(
+    ws: &'a Workspace,
+    q: Operand<M>,
+    original: &Quaternion<T>,
+) -> Operand<'a, M> {
+    let is_real = original.vector().norm_squared() <= T::default_epsilon().powi(2);
+    let w = match is_real && original.w.exp() != T::one() {
+        true => Operand::constant(q.values.row(3)),
+        false => q.row(3),
+    };
+    rotations::quaternion_exponential(ws, q.row_range(0..3), w)
+}
+
 reading_rules! {
     impl[T: Entry] QuaternionRules for Quaternion<T> {
         fn norm(q) -> scalar T { |out, y| add_norm(out, q, y.wide()) }
         fn magnitude(q) -> scalar T { |out, y| add_norm(out, q, y.wide()) }
         fn norm_squared(q) -> scalar T { |out| out.summing(q).add_squares(1.0, q) }
-        fn dot(a, b: &Quaternion<T> as matrix) -> scalar T { |out| out.summing(a).add_entrywise(1.0, a, b) }
+        fn dot(a, b: &Quaternion<T> as matrix) -> scalar T {
+            |out| out.summing(a).add_entrywise(1.0, a, b)
+        }
         fn scalar(q) -> scalar T { |out| out.add(1.0, q.place.row(3)) }
         fn imag(q) -> matrix na::Vector3<T> { |out| add_corner(out, q.place) }
         fn normalize(q) -> matrix Quaternion<T> { |out| add_direction(out, q) }
-        fn conjugate(q) -> matrix Quaternion<T> { |out| out.add(1.0, rotations::quaternion_conjugate(out.ws, q).place) }
+        fn conjugate(q) -> matrix Quaternion<T> {
+            |out| out.add(1.0, rotations::quaternion_conjugate(out.ws, q).place)
+        }
         fn squared(q) -> made Quaternion<T> { |ws| rotations::quaternion_product(ws, q, q) }
-        fn exp(q) -> made Quaternion<T> { |ws| rotations::quaternion_exponential(ws, q) }
+        fn exp(q = original) -> made Quaternion<T> { |ws| exponential(ws, q, original) }
         fn ln(q) -> made Quaternion<T> { |ws| rotations::quaternion_logarithm(ws, q) }
-        fn lerp(a, b: &Quaternion<T> as matrix, share: T as scalar) -> matrix Quaternion<T> { |out| add_blend(out, a, b, share) }
+        fn lerp(a, b: &Quaternion<T> as matrix, share: T as scalar) -> matrix Quaternion<T> {
+            |out| add_blend(out, a, b, share)
+        }
     }
 }
 
@@ -277,7 +310,9 @@ impl<T: Entry> Quaternion<T> {
 
 posed_methods! {
     impl[T: Entry] QuaternionParts for Quaternion<T> {
-        fn try_inverse([&] q) -> Option<Quaternion<T>> { |ws| rotations::quaternion_inverse(ws, q.entries()) }
+        fn try_inverse([&] q) -> Option<Quaternion<T>> {
+            |ws| rotations::quaternion_inverse(ws, q.entries())
+        }
         fn as_vector([&] q) -> &Vector4<T> { |_| q }
         fn vector([&] q) -> na::MatrixView<'_, T, U3, U1, U1, na::U4> { |_| q.entries().row_range(0..3) }
     }

@@ -48,19 +48,18 @@ impl<T: Entry, R: Single, const D: usize> Made for Similarity<T, R, D> {
 
     #[inline]
     fn __places<'a, M: Mode>(ws: &'a Workspace, pose: Pose<'a, M>) -> Places<M> {
-        let [rotation, translation, none] = Isometry::<T, R, D>::__places(ws, pose);
-        [
-            rotation,
-            translation,
-            pose.scale.map_or(none, |scale| scale.place),
-        ]
+        let mut places = Isometry::<T, R, D>::__places(ws, pose);
+        if let Some(scale) = pose.scale {
+            places.scale = scale.place;
+        }
+        places
     }
 
     #[inline]
-    fn __shadow<M: Mode>(&self, places: Places<M>) -> Similar<M> {
+    fn __shadow<M: Mode>(&self, ws: &Workspace, places: Places<M>) -> Similar<M> {
         Parts::new((
-            self.isometry.__shadow(places),
-            Grid::new(places[2], Keeping::Inline),
+            self.isometry.__shadow(ws, places),
+            Grid::new(places.scale, Keeping::Inline),
         ))
     }
 }
@@ -74,7 +73,9 @@ fn scaled<'a, M: Mode>(pose: Pose<'a, M>, scale: Operand<'a, M>) -> Pose<'a, M> 
 
 posed_functions! {
     impl[T: Entry, R: Single + AbstractRotation<T, D>, const D: usize] Similarity<T, R, D> {
-        fn from_isometry(isometry: Isometry<T, R, D> as pose, scale: T as scalar) -> Self { |_| scaled(isometry, scale) }
+        fn from_isometry(isometry: Isometry<T, R, D> as pose, scale: T as scalar) -> Self {
+            |_| scaled(isometry, scale)
+        }
         fn from_scaling(scale: T as scalar) -> Self { |_| scaled(Pose::IDENTITY, scale) }
         fn from_parts(translation: Translation<T, D> as pose, rotation: R as pose, scale: T as scalar) -> Self {
             |ws| scaled(translation.after(ws, rotation), scale)
@@ -104,12 +105,20 @@ similarities!(na::Similarity2<T>, na::Similarity3<T>; na::SimilarityMatrix2<T>, 
 posed_methods! {
     impl[T: Entry, R: Single + AbstractRotation<T, D>, const D: usize] SimilarityMotion for Similarity<T, R, D> {
         fn inverse([&] a) -> Similarity<T, R, D> { |ws| a.inverse(ws) }
-        fn prepend_scaling([&] a, scale: T as scalar) -> Similarity<T, R, D> { |ws| a.after(ws, scaled(Pose::IDENTITY, scale)) }
-        fn append_scaling([&] a, scale: T as scalar) -> Similarity<T, R, D> { |ws| scaled(Pose::IDENTITY, scale).after(ws, a) }
+        fn prepend_scaling([&] a, scale: T as scalar) -> Similarity<T, R, D> {
+            |ws| a.after(ws, scaled(Pose::IDENTITY, scale))
+        }
+        fn append_scaling([&] a, scale: T as scalar) -> Similarity<T, R, D> {
+            |ws| scaled(Pose::IDENTITY, scale).after(ws, a)
+        }
         fn transform_point([&] a, point: &Point<T, D> as pose) -> Point<T, D> { |ws| a.after(ws, point) }
         fn transform_vector([&] a, v: &SVector<T, D> as pose) -> SVector<T, D> { |ws| a.after(ws, v) }
-        fn inverse_transform_point([&] a, point: &Point<T, D> as pose) -> Point<T, D> { |ws| a.inverse(ws).after(ws, point) }
-        fn inverse_transform_vector([&] a, v: &SVector<T, D> as pose) -> SVector<T, D> { |ws| a.inverse(ws).after(ws, v) }
+        fn inverse_transform_point([&] a, point: &Point<T, D> as pose) -> Point<T, D> {
+            |ws| a.inverse(ws).after(ws, point)
+        }
+        fn inverse_transform_vector([&] a, v: &SVector<T, D> as pose) -> SVector<T, D> {
+            |ws| a.inverse(ws).after(ws, v)
+        }
     }
 }
 

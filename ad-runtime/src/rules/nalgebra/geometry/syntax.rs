@@ -55,7 +55,7 @@ macro_rules! posed_functions {
                 let replay = Replay::begin(&call.cx);
                 let places = places_of!($output, call, $($argument = &$argument, $kind;)* |$ws| $body);
                 let value: $output = Self::$name($($argument),*);
-                let shadow = value.__shadow(places);
+                let shadow = value.__shadow(&call.cx, places);
                 (value, shadow, replay)
             }
         }
@@ -85,7 +85,7 @@ macro_rules! posed_methods {
                 let replay = Replay::begin(&call.cx);
                 let places = places_of!($output, call, $this = &self, pose; $($argument = &$argument, $kind;)* |$ws| $body);
                 let value: $output = self.$name($($argument),*);
-                let shadow = value.__shadow(places);
+                let shadow = value.__shadow(&call.cx, places);
                 (value, shadow, replay)
             }
         )*}

@@ -1,0 +1,66 @@
+//! Rotation matrices of space, and their quaternions.
+
+use super::{c, cross, dot, half, twice};
+use crate::number::{Mode, Number};
+use crate::rules::float::on_numbers::{cos, sin, sqrt};
+use crate::rules::grid::{Operand, formulas};
+use crate::workspace::Workspace;
+
+/// Sums and differences of a rotation's entries give `4 q` times any one entry of its quaternion
+/// `q`. This takes a large one, by nalgebra's tests, and makes it positive.
+pub(super) fn quaternion_of<N: Number>([xx, yx, zx, xy, yy, zy, xz, yz, zz]: [N; 9]) -> [N; 4] {
+    let one = c::<N>(1.0);
+    let (largest, scaled) = if (xx + yy + zz).value() > 0.0 {
+        (3, [zy - yz, xz - zx, yx - xy, one + xx + yy + zz])
+    } else if xx.value() > yy.value() && xx.value() > zz.value() {
+        (0, [one + xx - yy - zz, xy + yx, xz + zx, zy - yz])
+    } else if yy.value() > zz.value() {
+        (1, [xy + yx, one + yy - xx - zz, yz + zy, xz - zx])
+    } else {
+        (2, [xz + zx, yz + zy, one + zz - xx - yy, yx - xy])
+    };
+    let scale = twice(sqrt(scaled[largest]));
+    scaled.map(|entry| entry / scale)
+}
+
+formulas! {
+    /// `UnitQuaternion::from_rotation_matrix`.
+    fn quaternion_of_matrix(matrix) -> [4; 4] = |xx, yx, zx, xy, yy, zy, xz, yz, zz| {
+        quaternion_of([xx, yx, zx, xy, yy, zy, xz, yz, zz])
+    };
+
+    /// `UnitQuaternion::to_rotation_matrix`: `(w² - |v|²) I + 2 v transpose(v) + 2 w (v ×)`.
+    fn matrix_of_quaternion(q) -> [3; 9] = |i, j, k, w| [
+        w * w + i * i - j * j - k * k, twice(i * j + w * k), twice(i * k - w * j),
+        twice(i * j - w * k), w * w - i * i + j * j - k * k, twice(j * k + w * i),
+        twice(i * k + w * j), twice(j * k - w * i), w * w - i * i - j * j + k * k,
+    ],
+    pull |[xx, yx, zx, xy, yy, zy, xz, yz, zz]| [
+        i * (xx - yy - zz) + j * (yx + xy) + k * (zx + xz) + w * (zy - yz),
+        j * (yy - xx - zz) + i * (yx + xy) + k * (zy + yz) + w * (xz - zx),
+        k * (zz - xx - yy) + i * (zx + xz) + j * (zy + yz) + w * (yx - xy),
+        w * (xx + yy + zz) + i * (zy - yz) + j * (xz - zx) + k * (yx - xy),
+    ].map(twice);
+
+    /// `Rotation3::from_axis_angle`, which is Rodrigues' formula:
+    /// `cos t I + (1 - cos t) axis transpose(axis) + sin t (axis ×)`.
+    fn matrix_about(axis, angle) -> [3; 9] = |x, y, z, angle| {
+        let (s, c) = (sin(angle), cos(angle));
+        let rest = N::constant(1.0) - c;
+        [
+            x * x * rest + c, x * y * rest + z * s, x * z * rest - y * s,
+            x * y * rest - z * s, y * y * rest + c, y * z * rest + x * s,
+            x * z * rest + y * s, y * z * rest - x * s, z * z * rest + c,
+        ]
+    };
+
+    /// Newton's step, as a scaled axis, from the identity to the rotation that is closest to a
+    /// matrix `m`. That rotation maximises `trace(transpose(rotation) * m)`, whose gradient is the
+    /// axis of `m - transpose(m)`, and whose Hessian is `symmetric_part(m) - trace(m) I`.
+    fn step_to_nearest(matrix) -> [3; 3] = |xx, yx, zx, xy, yy, zy, xz, yz, zz| {
+        let [a, b, c] = [yz + zy, xz + zx, xy + yx].map(|sum| -half(sum));
+        let rows = [[yy + zz, c, b], [c, xx + zz, a], [b, a, xx + yy]];
+        let cofactors = [(1, 2), (2, 0), (0, 1)].map(|(i, j)| cross(rows[i], rows[j]));
+        cofactors.map(|row| dot(row, [zy - yz, xz - zx, yx - xy]) / dot(rows[0], cofactors[0]))
+    };
+}
