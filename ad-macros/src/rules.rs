@@ -56,7 +56,23 @@ pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
             ));
         }
     }
+    output.extend(census(&block));
     Ok(output)
+}
+
+/// The names of a block's rules, left in the executable for the test that each rule is checked.
+fn census(block: &ItemImpl) -> TokenStream {
+    let names = block.items.iter().filter_map(|item| match item {
+        ImplItem::Fn(function) => Some(format!(" {}", function.sig.ident)),
+        _ => None,
+    });
+    quote! {
+        #[cfg(feature = "_census")]
+        const _: () = {
+            #[used]
+            static NAMES: &str = concat!("@rules ", module_path!(), #(#names,)* "@");
+        };
+    }
 }
 
 fn extension_trait(block: &ItemImpl, name: &Ident, methods: &[&ImplItemFn]) -> TokenStream {

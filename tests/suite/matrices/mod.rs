@@ -7,6 +7,7 @@
 
 mod arithmetic;
 mod building;
+mod census;
 mod decompositions;
 mod edges;
 mod fixed_sizes;
@@ -16,8 +17,11 @@ mod harness;
 mod in_place;
 mod kernels;
 mod large_arguments;
+mod low_rank;
 #[cfg(feature = "older-nalgebra")]
 mod older;
+mod rotations;
 mod structured;
 mod ties;
 mod transforms;
+mod variants;

@@ -1,8 +1,12 @@
 //! Checks a table of cases against finite differences: in every mode, with every mix of constant
-//! and active matrices, and on several shapes.
+//! and active matrices, and on several shapes. [`domains`] checks rows at many points and both widths.
+
+mod domains;
 
 use ad_runtime::differentiate;
 use nalgebra::DMatrix;
+
+pub(super) use domains::*;
 
 type Shape = (usize, usize);
 
@@ -82,15 +86,15 @@ pub fn weigh(entries: &[f64]) -> f64 {
 }
 
 /// A function of a point, or of a point and a direction.
-type At<R> = fn(&[f64], &Setup) -> R;
-type Along<R> = fn(&[f64], &Setup, &[f64]) -> R;
+type At<T, R> = fn(&[T], &Setup) -> R;
+type Along<T, R> = fn(&[T], &Setup, &[T]) -> R;
 
 /// A case's function and its entry points.
-pub struct Case {
-    pub value: At<f64>,
-    pub value_and_grad: At<(f64, Vec<f64>)>,
-    pub jvp: Along<(f64, f64)>,
-    pub hvp: Along<Vec<f64>>,
+pub struct Case<T = f64> {
+    pub value: At<T, T>,
+    pub value_and_grad: At<T, (T, Vec<T>)>,
+    pub jvp: Along<T, (T, T)>,
+    pub hvp: Along<T, Vec<T>>,
 }
 
 /// Irregular, and with a diagonal that makes a square one positive definite by either triangle.
