@@ -42,11 +42,11 @@ pub fn report(
         const _: () = {
             #[no_implicit_prelude]
             mod __inherent {
-                pub(super) struct Asked;
-                pub(super) trait Names { type Type; }
-                trait Absent { #(const #methods: u8 = 0; const #twins: bool = false;)* }
-                impl<T: ?::core::marker::Sized> Absent for T {}
-                type T = <Asked as Names>::Type;
+                pub(super) struct __Asked;
+                pub(super) trait __Names { type Type; }
+                trait __Absent { #(const #methods: u8 = 0; const #twins: bool = false;)* }
+                impl<T: ?::core::marker::Sized> __Absent for T {}
+                type T = <__Asked as __Names>::Type;
                 #[inline]
                 pub(super) fn hides(key: u64) -> #runtime::Inherent {
                     match key {
@@ -57,7 +57,7 @@ pub fn report(
             }
             const _: () = {
                 #(type #parameters = f64;)*
-                impl __inherent::Names for __inherent::Asked { type Type = #instance; }
+                impl __inherent::__Names for __inherent::__Asked { type Type = #instance; }
             };
             impl #own #runtime::Hides<#marker> for #ty #bounds {
                 #[inline]

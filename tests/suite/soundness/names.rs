@@ -10,6 +10,7 @@ crate::support::check!(
     rebound_by_macro,
     constant_declared_by_macro,
     own_drop,
+    named_like_standard_macros,
     annotated_clone,
 );
 
@@ -42,6 +43,17 @@ fn a_constant_in_a_pattern_stays_a_constant() {
         }
     }
     assert_eq!(at_the_origin::value_and_grad(2.0), (4.0, 2.0));
+}
+
+mod vec {}
+mod vector {}
+
+#[differentiate]
+fn named_like_standard_macros(x: &[f64]) -> f64 {
+    use nalgebra::vector;
+    let (vec, vector) = (x[0], x[1]);
+    let vec = vec![vec * vector, x[2]];
+    vector![vec[0], vector].norm()
 }
 
 #[differentiate]

@@ -19,6 +19,11 @@ impl Lowerer<'_> {
         let mut path = path.clone();
         for segment in &mut path.segments {
             segment.arguments = syn::PathArguments::None;
+            // An import must not see a variable of the same name.
+            let span = segment.ident.span().resolved_at(Span::mixed_site());
+            if segment.ident != "$crate" {
+                segment.ident.set_span(span);
+            }
         }
         // An item in the body can give the name another meaning in each block.
         let is_new = self.confirmed.insert(path.to_token_stream().to_string());
@@ -32,10 +37,15 @@ impl Lowerer<'_> {
             syntax::spelling(name)
         );
         let alias = Ident::new(&alias, here);
+        // A module may be called `vec` too, and need not be the standard one.
+        let mention = match name == "vec" {
+            true => quote_spanned!(here=> let _: ::std::vec::Vec<()> = #alias![];),
+            false => quote_spanned!(here=> use #alias as _;),
+        };
         let code = quote_spanned! {here=> {
             use #path as #alias;
             mod standard { use super::*; pub use #standard as #alias; }
-            { use standard::*; { use #alias as _; } }
+            { use standard::*; { #mention } }
         }};
         self.builder.plain(code, here);
     }
