@@ -38,7 +38,8 @@ impl Dominators {
     }
 }
 
-/// Whether every path from `from` that reaches one of `ends`, or goes beyond `through`, passes `through`.
+/// Whether every path from `from` that reaches one of `ends`, or goes beyond `through`, passes
+/// `through`.
 pub fn must_pass(graph: &Graph, from: BlockId, through: BlockId, ends: &[BlockId]) -> bool {
     let (mut pending, mut seen) = (vec![from], std::collections::HashSet::new());
     while let Some(block) = pending.pop() {

@@ -125,7 +125,7 @@ impl Expr {
     }
 
     /// This expression for `value` as an operand of a rule, which may be the exponent of `powi`.
-    pub fn as_number(self, graph: &Graph, value: ValueId) -> Self {
+    pub fn into_number(self, graph: &Graph, value: ValueId) -> Self {
         if graph.values[value].ty.peeled().is_float() {
             self
         } else {

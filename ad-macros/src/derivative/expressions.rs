@@ -89,7 +89,7 @@ fn is_cheap(name: &Ident) -> bool {
 
 /// The operation that defines `value`, a primitive, on whatever `operand` gives.
 pub fn operation(graph: &Graph, value: ValueId, operand: &dyn Fn(ValueId) -> Expr) -> Expr {
-    let number = |&of: &ValueId| operand(of).as_number(graph, of);
+    let number = |&of: &ValueId| operand(of).into_number(graph, of);
     let evaluate = |rule: Expr, operands: &[ValueId]| {
         Intrinsic::Evaluate.of([rule].into_iter().chain(operands.iter().map(number)))
     };

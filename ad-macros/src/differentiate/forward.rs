@@ -79,7 +79,7 @@ impl Translator<'_> {
     }
 
     fn as_number(&self, value: ValueId) -> Expr {
-        self.operand(value).as_number(self.graph, value)
+        self.operand(value).into_number(self.graph, value)
     }
 
     fn constant(&self, op: &Op, result: ValueId, user: Expr) -> Expr {

@@ -1,7 +1,8 @@
 //! The plain translation of a graph into its derivative.
 //!
 //! It saves a flag for every block and every primitive value, pushes each iteration's record and
-//! each call's pullback, and gives every active value an adjoint. The passes take most of that away.
+//! each call's pullback, and gives every active value an adjoint. The passes take most of that
+//! away.
 
 mod forward;
 mod loops;
@@ -170,10 +171,10 @@ impl Translator<'_> {
                 id,
                 header,
                 label,
-                turn,
+                body_label,
                 body,
             } => {
-                self.looping(id, header, [label, turn], body);
+                self.looping(id, header, [label, body_label], body);
                 (Form::Loop(id), Vec::new())
             }
             Node::Instruction(_) | Node::Leave(_) | Node::Jump(_) => {

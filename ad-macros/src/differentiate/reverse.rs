@@ -185,7 +185,7 @@ impl Reverser<'_> {
     }
 
     fn arithmetic(&mut self, kind: Arithmetic, operands: &[ValueId], seed: &Expr) {
-        let number = |index: usize| saved(operands[index]).as_number(self.graph, operands[index]);
+        let number = |index: usize| saved(operands[index]).into_number(self.graph, operands[index]);
         let terms = match kind {
             Arithmetic::Neg => vec![signed(kind, seed.clone())],
             Arithmetic::Add | Arithmetic::Sub => vec![seed.clone(), signed(kind, seed.clone())],

@@ -17,7 +17,8 @@ enum Lookup {
 }
 
 fn infers_receiver(method: &Ident) -> bool {
-    let names = "push push_back push_front insert extend extend_from_slice append resize or_insert get_or_insert replace unwrap_or";
+    let names = "push push_back push_front insert extend extend_from_slice append resize \
+                 or_insert get_or_insert replace unwrap_or";
     names.split(' ').any(|name| method == name)
 }
 
@@ -48,8 +49,10 @@ impl Emitter<'_> {
             Callee::Checkpoint(checkpoint) => return self.checkpoint(id, checkpoint),
             Callee::Value(value, shadow) => {
                 let shadow = self.input(*shadow);
-                let shadow = quote_spanned!(here=> __rt::CalleeType::of(&#value).__shadow(#shadow, #shadows, #cx));
-                return quote_spanned!(here=> __rt::Invoke::invoke(#shadow, #shadows, #cx, || (#value)(#(#arguments),*)));
+                let ty = quote_spanned!(here=> __rt::CalleeType::of(&#value));
+                let shadow = quote_spanned!(here=> #ty.__shadow(#shadow, #shadows, #cx));
+                let run = quote_spanned!(here=> || (#value)(#(#arguments),*));
+                return quote_spanned!(here=> __rt::Invoke::invoke(#shadow, #shadows, #cx, #run));
             }
             Callee::Method {
                 name,
@@ -122,12 +125,21 @@ impl Emitter<'_> {
         }
 
         let (lending, returned) = lending.unwrap_or_else(|| (TokenStream::new(), quote!(#back)));
-        let mut twin = quote_spanned!(here=> { #lending let (#passed, #back) = __rt::pass((#(#passed_shadows,)*), #cx); __rt::finish(#site, #twin, #returned, #cx) });
+        let mut twin = quote_spanned!(here=> {
+            #lending
+            let (#passed, #back) = __rt::pass((#(#passed_shadows,)*), #cx);
+            __rt::finish(#site, #twin, #returned, #cx)
+        });
         if let Some((receiver, name)) = hidden {
             let (hides, users) = (self.local("hides".into()), self.local("users".into()));
             twin = quote_spanned!(here=> {
                 let #hides = __rt::ReceiverType::of(#gate.peek(&#receiver, &())).__can_be_hidden();
-                let #users = if #hides.is_twin() { #hides.enter_twin(); #hides.users_result(#plain) } else { 0.0 };
+                let #users = if #hides.is_twin() {
+                    #hides.enter_twin();
+                    #hides.users_result(#plain)
+                } else {
+                    0.0
+                };
                 #hides.agree(#users, #twin, #name)
             });
         }
@@ -157,7 +169,11 @@ impl Emitter<'_> {
         }
         if pullback.is_none() {
             // The twin is still named, so that a function without a derivative is refused.
-            twin = quote_spanned!(here=> if false { __rt::without_pullback(#twin) } else { (#plain, __rt::Shadow::CONSTANT, ()) });
+            twin = quote_spanned!(here=> if false {
+                __rt::without_pullback(#twin)
+            } else {
+                (#plain, __rt::Shadow::CONSTANT, ())
+            });
         }
         // The first active shadow decides, so a receiver whose type is still open goes last.
         let mut deciders: Vec<_> = call
@@ -242,8 +258,14 @@ impl Emitter<'_> {
         }
         let how = self.how(receiver, name, &dummy);
         quote_spanned!(here=> (match #how {
-            #mode if #mode.is_shared() => { #mode.enter_shared(); #mode.leave_shared(#gate.peek(#receiver.__shared(), #dummy)) }
-            #mode if #mode.is_unique() => { #mode.enter_unique(); #mode.leave_unique(#receiver.__unique()) }
+            #mode if #mode.is_shared() => {
+                #mode.enter_shared();
+                #mode.leave_shared(#gate.peek(#receiver.__shared(), #dummy))
+            }
+            #mode if #mode.is_unique() => {
+                #mode.enter_unique();
+                #mode.leave_unique(#receiver.__unique())
+            }
             #mode => { #mode.enter_value(); #mode.leave_value(#receiver.__value()) }
         }))
     }
@@ -267,21 +289,36 @@ impl Emitter<'_> {
             .map(|argument| if is_constant(argument) { 'c' } else { 't' })
             .collect();
         let dummy = format_ident!("__Dummy_{}_{arity}{kinds}", name.unraw());
-        self.shared.items.entry(dummy.to_string()).or_insert_with(|| {
-            let generic = |(index, kind)| {
-                let name = format_ident!("G{index}");
-                if kind == 'c' { quote!(const #name: usize) } else { quote!(#name) }
-            };
-            let (generics, arguments) = (kinds.chars().enumerate().map(generic), (0..arity).map(|_| quote!(_: impl Sized)));
-            let (inferred, result) = if result_infers { (quote!(Y), quote!(Y)) } else { (quote!(), quote!(())) };
-            quote! {
-                struct #dummy;
-                impl #dummy {
-                    fn #how(&self) -> __rt::ByShared { __rt::ByShared }
-                    fn #twin<#(#generics,)* M, #inferred>(self, #(#arguments,)* _: __rt::Call<M, __rt::Ignored>) -> __rt::Skipped<#result> { __rt::Skipped::NEW }
+        self.shared
+            .items
+            .entry(dummy.to_string())
+            .or_insert_with(|| {
+                let generic = |(index, kind)| {
+                    let name = format_ident!("G{index}");
+                    if kind == 'c' {
+                        quote!(const #name: usize)
+                    } else {
+                        quote!(#name)
+                    }
+                };
+                let generics = kinds.chars().enumerate().map(generic);
+                let arguments = (0..arity).map(|_| quote!(_: impl Sized));
+                let inferred = result_infers.then(|| quote!(Y));
+                let result = inferred.clone().unwrap_or_else(|| quote!(()));
+                quote! {
+                    struct #dummy;
+                    impl #dummy {
+                        fn #how(&self) -> __rt::ByShared { __rt::ByShared }
+                        fn #twin<#(#generics,)* M, #inferred>(
+                            self,
+                            #(#arguments,)*
+                            _: __rt::Call<M, __rt::Ignored>
+                        ) -> __rt::Skipped<#result> {
+                            __rt::Skipped::NEW
+                        }
+                    }
                 }
-            }
-        });
+            });
         dummy
     }
 
@@ -289,7 +326,11 @@ impl Emitter<'_> {
     fn how(&self, receiver: &TokenStream, name: &Ident, dummy: &Ident) -> TokenStream {
         let (gate, how) = (self.local("gate".into()), names::how(name));
         // Only the type of the answer matters, and asking a trait object would cost a call.
-        quote_spanned!(self.here()=> (if false { #gate.peek(__rt::Asked(&#receiver), #dummy).#how() } else { ::core::default::Default::default() }))
+        quote_spanned!(self.here()=> (if false {
+            #gate.peek(__rt::Asked(&#receiver), #dummy).#how()
+        } else {
+            ::core::default::Default::default()
+        }))
     }
 
     /// Declares a trait that never applies, whose message rustc shows when a method has no twin.

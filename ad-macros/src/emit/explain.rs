@@ -20,7 +20,12 @@ pub fn explanation(function: &Derivative) -> TokenStream {
     let (graph, blocks) = (function.graph.to_string(), function.graph.blocks.len());
     quote!({
         use #runtime::saved;
-        #runtime::explanation(#graph, #blocks, const { &[#(#decisions),*] }, const { &[#(#saved),*] })
+        #runtime::explanation(
+            #graph,
+            #blocks,
+            const { &[#(#decisions),*] },
+            const { &[#(#saved),*] },
+        )
     })
 }
 
@@ -106,7 +111,8 @@ fn describe(graph: &Graph, local: Local) -> Option<(String, Span, &'static str)>
                 }
                 Op::Call(_) => "the pullback of a call, which holds whatever the callee saves",
                 Op::Operate { .. } => {
-                    "the pullback of an operator whose types the macro cannot see; writing them lets it do better"
+                    "the pullback of an operator whose types the macro cannot see; \
+                     writing them lets it do better"
                 }
                 _ => "the way back to a place whose type the macro cannot see",
             };

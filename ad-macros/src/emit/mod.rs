@@ -200,6 +200,10 @@ impl<'a> Emitter<'a> {
             .exit
             .is_none()
             .then(|| quote!(let _: __rt::Lane<__rt::Inert> = #result;));
-        quote!(#declares_unique #never_returns #shadow = __rt::Closure::new(#arguments, #result, __rt::#captures, #cx);)
+        quote! {
+            #declares_unique
+            #never_returns
+            #shadow = __rt::Closure::new(#arguments, #result, __rt::#captures, #cx);
+        }
     }
 }

@@ -62,7 +62,8 @@ impl Emitter<'_> {
         self.spell(Local::Value(value))
     }
 
-    /// The name of a local that is about to be assigned, which has it declared if no statement does.
+    /// The name of a local that is about to be assigned, which has it declared if no statement
+    /// does.
     pub(super) fn target(&mut self, local: Local) -> Ident {
         let (home, enclosed) = (local.home(self.graph), &self.derivative.enclosed);
         let is_private = match local {
@@ -80,8 +81,8 @@ impl Emitter<'_> {
         self.spell(local)
     }
 
-    /// Declares the locals that get their values later, in one `let`: thousands would overflow LLVM's
-    /// stack in a debug build.
+    /// Declares the locals that get their values later, in one `let`: thousands would overflow
+    /// LLVM's stack in a debug build.
     pub(super) fn declarations(&mut self, owner: Owner) -> Option<TokenStream> {
         let locals = self.undeclared.remove(&owner)?;
         let names = locals.iter().map(|&local| self.spell(local));
@@ -118,8 +119,8 @@ impl Emitter<'_> {
         self.lane_of(Local::Value(value))
     }
 
-    /// Mentions a lane without capturing it, so that the pullback's type does not contain it: it may
-    /// name the pullback of a recursive call, or one that holds a lifetime.
+    /// Mentions a lane without capturing it, so that the pullback's type does not contain it: it
+    /// may name the pullback of a recursive call, or one that holds a lifetime.
     pub(super) fn uncaptured_lane(&mut self, local: Local) -> TokenStream {
         let lane = self.lane_of(local);
         quote!(__rt::Lane { 0: ::core::marker::PhantomData, ..#lane })

@@ -62,17 +62,37 @@ impl Emitter<'_> {
             }
             Root::Slot(slot) => self.name(slot).into_token_stream(),
         };
-        access.steps.iter().fold(quote_spanned!(here=> __rt::root(#root)), |path, step| {
-            let key = match step {
-                Step::Star => return quote_spanned!(here=> __rt::star(#path, &#cx)),
-                Step::Field(variant, name) => quote_spanned!(here=> __rt::Name::<#variant, #name>),
-                Step::Subscript { base, index, .. } => quote_spanned!(here=> __rt::Subscript { base: #base, index: #index, cx: #cx }),
-                Step::FromStart(index) => { let index = syn::Index::from(*index); quote_spanned!(here=> __rt::Nth::<#index>) }
-                Step::FromEnd(index) => { let index = syn::Index::from(*index); quote_spanned!(here=> __rt::Nth::<-#index>) }
-                Step::Rest { before, after } => quote_spanned!(here=> __rt::Rest { before: #before, after: #after }),
-                Step::Open(len) => quote_spanned!(here=> __rt::Open(#len)),
+        let mut path = quote_spanned!(here=> __rt::root(#root));
+        for step in &access.steps {
+            path = match self.key(step) {
+                Some(key) => quote_spanned!(here=> __rt::step(#path, #key, &#cx)),
+                None => quote_spanned!(here=> __rt::star(#path, &#cx)),
             };
-            quote_spanned!(here=> __rt::step(#path, #key, &#cx))
+        }
+        path
+    }
+
+    /// What selects a part. A dereference has nothing of the kind.
+    fn key(&self, step: &Step) -> Option<TokenStream> {
+        let (cx, here) = (self.cx(), self.here());
+        Some(match step {
+            Step::Star => return None,
+            Step::Field(variant, name) => quote_spanned!(here=> __rt::Name::<#variant, #name>),
+            Step::Subscript { base, index, .. } => {
+                quote_spanned!(here=> __rt::Subscript { base: #base, index: #index, cx: #cx })
+            }
+            Step::FromStart(index) => {
+                let index = syn::Index::from(*index);
+                quote_spanned!(here=> __rt::Nth::<#index>)
+            }
+            Step::FromEnd(index) => {
+                let index = syn::Index::from(*index);
+                quote_spanned!(here=> __rt::Nth::<-#index>)
+            }
+            Step::Rest { before, after } => {
+                quote_spanned!(here=> __rt::Rest { before: #before, after: #after })
+            }
+            Step::Open(len) => quote_spanned!(here=> __rt::Open(#len)),
         })
     }
 
@@ -100,7 +120,12 @@ impl Emitter<'_> {
             return self.effect(instruction, &pullback);
         };
         let (shadow, made) = (self.local("shadow".into()), self.local("made".into()));
-        let traced = |code: TokenStream, name: &Ident| quote_spanned!(here=> let (mut #value, #shadow, #made) = #code; (#name, #pullback) = (#shadow, #made););
+        let traced = |code: TokenStream, name: &Ident| {
+            quote_spanned! {here=>
+                let (mut #value, #shadow, #made) = #code;
+                (#name, #pullback) = (#shadow, #made);
+            }
+        };
         match &instruction.op {
             Op::Settle(fallback) => {
                 let lane = self.lane(result);
@@ -113,7 +138,8 @@ impl Emitter<'_> {
                     Some(_) => quote!(__rt::Lane::<__rt::Real<__M>>::NEW),
                     None => quote!(__rt::Lane::<__rt::Inert>::NEW),
                 };
-                return quote_spanned!(here=> (&__rt::Probe::of(&#value, #cx)).__settle(#lane, #fallback););
+                let probe = quote_spanned!(here=> __rt::Probe::of(&#value, #cx));
+                return quote_spanned!(here=> (&#probe).__settle(#lane, #fallback););
             }
             Op::SettleIfWritten(callees) => {
                 let lane = self.lane(result);
@@ -124,14 +150,20 @@ impl Emitter<'_> {
                         here,
                     )
                 });
-                return quote_spanned!(here=> (&__rt::IfWritten::<{ false #(|| #written)* }>::of(&#value, #cx)).__settle(#lane, __rt::Lane::<__rt::Inert>::NEW););
+                return quote_spanned! {here=>
+                    (&__rt::IfWritten::<{ false #(|| #written)* }>::of(&#value, #cx))
+                        .__settle(#lane, __rt::Lane::<__rt::Inert>::NEW);
+                };
             }
             Op::Declare(ty) => {
                 let lane = self.lane(result);
                 return quote_spanned!(here=> let _: __rt::Lane<#ty> = #lane;);
             }
             Op::IntoStream(iterator, _) => {
-                return quote_spanned!(here=> let (mut #value, #made) = __rt::into_stream(#iterator, #(#inputs)*, #cx); #pullback = #made;);
+                return quote_spanned! {here=>
+                    let (mut #value, #made) = __rt::into_stream(#iterator, #(#inputs)*, #cx);
+                    #pullback = #made;
+                };
             }
             _ => {}
         }
@@ -143,7 +175,9 @@ impl Emitter<'_> {
                 } else {
                     value.clone()
                 };
-                quote_spanned!(here=> (#name, #pullback) = __rt::to_number(&#value, #(#inputs)*, #cx);)
+                quote_spanned! {here=>
+                    (#name, #pullback) = __rt::to_number(&#value, #(#inputs)*, #cx);
+                }
             }
             Op::Convert(_) => {
                 quote_spanned!(here=> (#name, #pullback) = __rt::coerce(#(#inputs)*, &#cx);)
@@ -155,7 +189,8 @@ impl Emitter<'_> {
             Op::Blank(None) => quote_spanned!(here=> #name = __rt::Shadow::CONSTANT;),
             Op::Blank(Some(len)) => quote_spanned!(here=> #name = __rt::Seq::fresh(#len, &#cx);),
             Op::Fill(variant, field, _) => {
-                quote_spanned!(here=> #pullback = __rt::fill(&mut #name, __rt::Name::<#variant, #field>, #(#inputs)*, &#cx);)
+                let key = quote_spanned!(here=> __rt::Name::<#variant, #field>);
+                quote_spanned!(here=> #pullback = __rt::fill(&mut #name, #key, #(#inputs)*, &#cx);)
             }
             Op::Tuple(_) => quote_spanned!(here=> #name = (#(#inputs,)*);),
             Op::Wrap(Variant::Success, _) => {
@@ -188,7 +223,9 @@ impl Emitter<'_> {
                 operator,
                 operands: [(left, _), (right, _)],
             } => traced(
-                quote_spanned!(here=> __rt::operate(__rt::op::#operator, #left, #right, (#(#inputs,)*), #cx)),
+                quote_spanned! {here=>
+                    __rt::operate(__rt::op::#operator, #left, #right, (#(#inputs,)*), #cx)
+                },
                 &name,
             ),
             Op::Advance(stream) => traced(

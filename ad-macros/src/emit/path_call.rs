@@ -45,8 +45,8 @@ fn on_companion_or(
     quote_spanned!(here=> { type __Callee = #stand_in; { use #path as __Callee; __Callee::#item } })
 }
 
-/// [`on_companion`] for a path that may also be a variable which `differentiable!` captures. Hygiene
-/// hides the variable from the `use`, and a dummy gives that something to import.
+/// [`on_companion`] for a path that may also be a variable which `differentiable!` captures.
+/// Hygiene hides the variable from the `use`, and a dummy gives that something to import.
 pub fn on_companion_of_value(path: &syn::Path, item: &TokenStream, here: Span) -> TokenStream {
     let Some(mut name) = path.get_ident().cloned() else {
         return on_companion(path, item, here);
@@ -146,7 +146,8 @@ impl StandIn<'_> {
         quote_spanned! {here=>
             trait __Rule<#of_trait> {
                 #[inline]
-                fn #twin<#of_method C>(#(#arguments: #types,)* #passed: C) -> __rt::Pending<Self, #key, (#(#types,)*), C, R>
+                fn #twin<#of_method C>(#(#arguments: #types,)* #passed: C)
+                    -> __rt::Pending<Self, #key, (#(#types,)*), C, R>
                 where #bounds
                 {
                     __rt::Pending::new((#(#arguments,)*), #passed)

@@ -8,7 +8,7 @@ use super::{Graph, ValueId};
 pub struct Checkpoint {
     /// One segment. Like a closure's graph, it reaches the active variables through slots.
     pub graph: Graph,
-    /// For a loop, all its turns, and what the graph calls those of one segment.
+    /// For a loop, all its iterations, and what the graph calls those of one segment.
     pub turns: Option<(TokenStream, Ident)>,
     pub variables: Vec<Kept>,
 }

@@ -1,7 +1,9 @@
-//! The long blocks of machine-written code, whose own data need not be declared for the whole function.
+//! The long blocks of machine-written code, whose own data need not be declared for the whole
+//! function.
 //!
-//! rustc looks at every type still to be inferred after each expression. With all the locals declared
-//! at the start, checking a function would take time in proportion to the square of its length.
+//! rustc looks at every type still to be inferred after each expression. With all the locals
+//! declared at the start, checking a function would take time in proportion to the square of its
+//! length.
 
 use std::collections::HashSet;
 

@@ -254,7 +254,8 @@ pub enum Callee {
         passing: Passing,
         /// Whether it is named like a float's, which a trait may hide behind a reference.
         may_be_hidden: bool,
-        /// The positions of the `&mut` arguments that are constants if the twin takes them for such.
+        /// The positions of the `&mut` arguments that are constants if the twin takes them for
+        /// such.
         offered: Vec<usize>,
         /// Whether the receiver is a temporary without a slot, which the twin may take by `&mut`.
         is_lent: bool,

@@ -1,9 +1,9 @@
 //! The control-flow graph of one function.
 //!
-//! Blocks hold instructions and are numbered so that every edge but a loop's back edge goes up.
-//! An instruction carries the user's code as tokens and an [`Op`] that says what the code means for
-//! derivatives. The [`Region`] tree says how the source nests, and becomes the forward code. No pass
-//! changes it: an instruction that it does not name runs at the end of its block.
+//! Blocks hold instructions and are numbered so that every edge but a loop's back edge goes up. An
+//! instruction carries the user's code as tokens and an [`Op`] that says what the code means for
+//! derivatives. The [`Region`] tree says how the source nests, and becomes the forward code. No
+//! pass changes it: an instruction that it does not name runs at the end of its block.
 
 mod checkpoint;
 mod effects;
@@ -117,7 +117,7 @@ pub enum Terminator {
     Switch(Vec<BlockId>),
     /// Runs the loop. A `for` loop that ends by itself goes on to the block.
     Enter(LoopId, Option<BlockId>),
-    /// Ends a turn of the loop, and if it was the last of a `for`, goes on to the block.
+    /// Ends an iteration of the loop, and if it was the last of a `for`, goes on to the block.
     Repeat(LoopId, Option<BlockId>),
 }
 
@@ -130,7 +130,7 @@ pub struct Loop {
     pub first_instruction: InstructionId,
     /// One past its last block.
     pub end: BlockId,
-    /// The blocks that end a turn, by going round or by leaving.
+    /// The blocks that end an iteration, by going round or by leaving.
     pub ends: Vec<BlockId>,
     /// Whether `break` or `return` can leave it.
     pub has_exit: bool,

@@ -31,7 +31,7 @@ pub enum Node {
         header: Header,
         label: Lifetime,
         /// What `continue` breaks out of.
-        turn: Lifetime,
+        body_label: Lifetime,
         body: Region,
     },
     Jump(Jump),

@@ -30,7 +30,8 @@ fn edges(graph: &Graph) -> Result<(), String> {
             return Err(format!("{id} is unreachable"));
         }
         for successor in block.terminator.successors(graph) {
-            let goes_round = matches!(block.terminator, Terminator::Repeat(turn, _) if graph.loops[turn].first == successor);
+            let goes_round = matches!(block.terminator, Terminator::Repeat(of, _)
+                if graph.loops[of].first == successor);
             if !goes_round
                 && (successor <= id || !graph.blocks[successor].predecessors.contains(&id))
             {

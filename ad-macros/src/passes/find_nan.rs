@@ -1,4 +1,5 @@
-//! The option `find_nan`: blames the step whose reverse code is the first to spoil finite cotangents.
+//! The option `find_nan`: blames the step whose reverse code is the first to spoil finite
+//! cotangents.
 //!
 //! The runtime's `NanSearch` gathers what the steps see.
 

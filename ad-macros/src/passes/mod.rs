@@ -89,7 +89,8 @@ pub enum Pipeline<'e> {
 pub struct Derivatives {
     /// The forward pass returns the whole reverse pass as a pullback.
     pub split: Derivative,
-    /// A faster form, if there is one, for a caller that will run the pullback at once on a seed of one.
+    /// A faster form, if there is one, for a caller that will run the pullback at once on a seed of
+    /// one.
     pub joint: Option<Derivative>,
 }
 

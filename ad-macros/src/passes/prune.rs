@@ -1,4 +1,5 @@
-//! Removes what nothing reads: saved and recomputed locals, and the statements that serve only them.
+//! Removes what nothing reads: saved and recomputed locals, and the statements that serve only
+//! them.
 //!
 //! It is no elimination that could be left out, since the plain translation also saves copies that
 //! would not compile. A record that is left empty loses its push and its pop.

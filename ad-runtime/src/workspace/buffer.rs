@@ -80,7 +80,8 @@ impl Buffer {
     fn assert_unlocked(&self) {
         assert!(
             self.locks.get() == 0,
-            "cannot differentiate this loop: code in it that was taken for constant has run a derivative"
+            "cannot differentiate this loop: code in it that was taken for constant \
+             has run a derivative"
         );
     }
 

@@ -1,6 +1,7 @@
 //! Checks what every pass promises, so that a fault of ours is an error and not a wrong gradient.
 //!
-//! One walk takes the forward code and then the reverse code in the order of their text, and checks:
+//! One walk takes the forward code and then the reverse code in the order of their text, and
+//! checks:
 //!
 //! - that a local is defined before it is used;
 //! - that the reverse code pops what the forward code pushed, newest first (`stack.rs`);
@@ -250,7 +251,8 @@ impl Verifier<'_> {
         (self.pointers).end_iteration(start, |pointer| defined.contains(pointer))
     }
 
-    /// Takes the floating flags first to last, as scheduling will, which keeps the recursion shallow.
+    /// Takes the floating flags first to last, as scheduling will, which keeps the recursion
+    /// shallow.
     fn decisions(&mut self, level: Option<LoopId>) -> Checked {
         let derivative = self.derivative;
         let flags = derivative.graph.blocks_of(level).map(Local::Ran);

@@ -132,7 +132,7 @@ impl<'s> Lowerer<'s> {
             id,
             header,
             label,
-            turn,
+            body_label: turn,
             body,
         };
         if runs_out.is_none() {

@@ -1,5 +1,5 @@
-//! The first block of a function or of an iteration always runs, so it is never recorded. A function
-//! of one block therefore saves no flag at all.
+//! The first block of a function or of an iteration always runs, so it is never recorded. A
+//! function of one block therefore saves no flag at all.
 //!
 //! ```text
 //! fn(x: f64, n: usize) -> f64 {

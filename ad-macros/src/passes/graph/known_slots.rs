@@ -126,7 +126,8 @@ fn is_named_outside(graph: &Graph, id: LoopId, index: ValueId) -> bool {
     }
 }
 
-/// Whether the instruction runs unless the loop's range is empty, which the forward code then tests.
+/// Whether the instruction runs unless the loop's range is empty, which the forward code then
+/// tests.
 fn runs_first(graph: &Graph, id: LoopId, instruction: &Instruction) -> bool {
     let looping = &graph.loops[id];
     let may_be_hoisted = graph.entered_by(instruction.block).is_some();

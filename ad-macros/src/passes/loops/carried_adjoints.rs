@@ -1,6 +1,7 @@
 //! Keeps the adjoints of a stencil's neighbours in registers, and adds each to memory once.
 //!
-//! Adding to `dx[i]` and `dx[i + 1]` in one iteration makes every load wait for the last one's store.
+//! Adding to `dx[i]` and `dx[i + 1]` in one iteration makes every load wait for the last one's
+//! store.
 //!
 //! ```text
 //! fn(x: &[f64]) -> f64 {

@@ -1,6 +1,8 @@
-//! Does not reverse an iteration of a fused sum that added nothing, as when a pair lies beyond a cutoff.
+//! Does not reverse an iteration of a fused sum that added nothing, as when a pair lies beyond a
+//! cutoff.
 //!
-//! Such a loop changes nothing outside it but its sums, so every cotangent of that iteration is zero.
+//! Such a loop changes nothing outside it but its sums, so every cotangent of that iteration is
+//! zero.
 //!
 //! ```text
 //! fn(x: &[f64]) -> f64 {

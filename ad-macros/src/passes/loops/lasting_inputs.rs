@@ -1,8 +1,8 @@
 //! Spares a fused loop its copies of the slices that it reads.
 //!
-//! Each iteration is reversed as soon as it has run, and changes nothing active from before the loop.
-//! So such a value outlasts the iteration's reverse, as an entry point's argument outlasts the whole
-//! call's, and whoever needs it later, in any callee, can keep a pointer.
+//! Each iteration is reversed as soon as it has run, and changes nothing active from before the
+//! loop. So such a value outlasts the iteration's reverse, as an entry point's argument outlasts
+//! the whole call's, and whoever needs it later, in any callee, can keep a pointer.
 //!
 //! ```text
 //! fn(x: &[f64], n: usize) -> f64 {

@@ -19,13 +19,12 @@ fn adjoints_of(derivative: &Derivative, access: InstructionId) -> Option<Local> 
     let mut found = None;
     let exprs = derivative.steps[access].reverse.iter();
     exprs.filter_map(|it| it.expr()).for_each(|expr| {
-        expr.visit(&mut |operand| match operand {
-            Expr::Apply(Intrinsic::OnWindow(_) | Intrinsic::Carry(_), operands) => {
-                if let Expr::Local(window) | Expr::Place(window) = operands[0] {
-                    found = Some(window);
-                }
+        expr.visit(&mut |operand| {
+            if let Expr::Apply(Intrinsic::OnWindow(_) | Intrinsic::Carry(_), operands) = operand
+                && let Expr::Local(window) | Expr::Place(window) = operands[0]
+            {
+                found = Some(window);
             }
-            _ => {}
         });
     });
     found
@@ -47,7 +46,8 @@ fn is_store(graph: &Graph, access: InstructionId) -> bool {
     graph.instructions[access].result.is_none()
 }
 
-/// The variable that an element operation's slice belongs to, unless an iteration may borrow it anew.
+/// The variable that an element operation's slice belongs to, unless an iteration may borrow it
+/// anew.
 fn variable(graph: &Graph, access: InstructionId) -> Option<VariableId> {
     let instruction = &graph.instructions[access];
     let level = graph.blocks[instruction.block].level?;

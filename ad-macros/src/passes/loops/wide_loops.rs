@@ -1,5 +1,5 @@
-//! Runs a reverse loop on wider vectors, chosen at run time, where it would vectorise: its iterations
-//! are independent, and reach slices through windows alone.
+//! Runs a reverse loop on wider vectors, chosen at run time, where it would vectorise: its
+//! iterations are independent, and reach slices through windows alone.
 //!
 //! ```text
 //! fn(x: &[f64], k: f64) -> f64 {

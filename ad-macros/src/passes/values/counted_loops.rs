@@ -1,8 +1,10 @@
-//! A loop over a range or a slice records at most its number of iterations: the counter follows from
-//! that, and so does every index computed from counters and from what the loop does not change.
+//! A loop over a range or a slice records at most its number of iterations: the counter follows
+//! from that, and so does every index computed from counters and from what the loop does not
+//! change.
 //!
-//! If nothing leaves the loop early, that number is the length of the range. The forward loop panics
-//! unless its iterator has just so many items, since the reverse loop will pop as many records.
+//! If nothing leaves the loop early, that number is the length of the range. The forward loop
+//! panics unless its iterator has just so many items, since the reverse loop will pop as many
+//! records.
 //!
 //! ```text
 //! fn(x: f64, n: usize) -> f64 {

@@ -1,8 +1,8 @@
 //! Code that no derivative flows through saves nothing and has no reverse.
 //!
 //! In `if norm(x) > 1.0 { .. }` the call is active and its result reaches only a comparison, so the
-//! plain `norm` runs. Likewise a loop that is left before anything in the iteration needs reversing,
-//! as `while` is by its condition, does not record that iteration.
+//! plain `norm` runs. Likewise a loop that is left before anything in the iteration needs
+//! reversing, as `while` is by its condition, does not record that iteration.
 //!
 //! ```text
 //! fn(x: f64) -> f64 {

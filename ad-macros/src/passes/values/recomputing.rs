@@ -42,7 +42,11 @@ impl<'d> Recomputer<'d> {
             && let Op::Rule(rule, operands, _) = &graph.instructions[id].op
         {
             let mut arguments = vec![Expr::Rule(rule.clone()), operand(value)];
-            arguments.extend(operands.iter().map(|&of| operand(of).as_number(graph, of)));
+            arguments.extend(
+                operands
+                    .iter()
+                    .map(|&of| operand(of).into_number(graph, of)),
+            );
             for index in 0..operands.len() {
                 let partial = Intrinsic::Partial(index).of(arguments.clone());
                 self.derivative

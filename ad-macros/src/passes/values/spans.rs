@@ -1,7 +1,7 @@
 //! Keeps a slice once for a whole nest of loops, rather than a piece for each run of the innermost.
 //!
-//! The forward pass notes the lowest and highest index that it reads, and keeps all between. That is
-//! right for any indices. It is done only where they leave no large gaps, as in `x[j]` and
+//! The forward pass notes the lowest and highest index that it reads, and keeps all between. That
+//! is right for any indices. It is done only where they leave no large gaps, as in `x[j]` and
 //! `a[i * n + j]` for `j` in `0..n`, so that a copy never costs more than the reads did.
 //!
 //! ```text
@@ -61,7 +61,8 @@ pub fn run(derivative: &mut Derivative) -> bool {
             continue;
         };
         let window = window_of.get(&load).copied();
-        // A load through a written handle reads an item of `iter_mut`, which has the slice to itself.
+        // A load through a written handle reads an item of `iter_mut`, which has the slice to
+        // itself.
         let sequence = graph.sequence(handle).filter(|found| !found.written);
         if window.is_none_or(|window| window.first_access() == load)
             && let Some(sequence) = sequence

@@ -27,6 +27,10 @@ use crate::differentiate::zero_adjoint;
 use crate::ir::{LoopId, ValueId};
 use independence::is_self_contained;
 
+/// Each candidate costs a search of the code after it, so only the last loops of a function are
+/// tried.
+const MOST_CANDIDATES: usize = 64;
+
 /// For each loop to fuse, the cotangents of its sums. A loop inside another has those of the outer.
 type Fusions = BTreeMap<LoopId, BTreeMap<ValueId, Expr>>;
 
@@ -60,7 +64,8 @@ fn fusions(derivative: &Derivative) -> Fusions {
     loops.retain(|&id| derivative.always(graph.loops[id].preheader));
     let outer = |id: LoopId| graph.blocks[graph.loops[id].preheader].level;
     // Whether a loop can be fused depends on whether the later ones are.
-    for &id in loops.iter().rev().filter(|&&id| outer(id).is_none()) {
+    let outermost = loops.iter().rev().filter(|&&id| outer(id).is_none());
+    for &id in outermost.take(MOST_CANDIDATES) {
         let seed = |sum| Some((sum, seeds::cotangent(derivative, id, sum)?));
         if let Some(sums) = sums(derivative, id)
             && let Some(seeds) = sums.into_iter().map(seed).collect()

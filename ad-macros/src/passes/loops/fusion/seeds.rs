@@ -50,7 +50,7 @@ pub fn cotangent(derivative: &Derivative, id: LoopId, sum: ValueId) -> Option<Ex
     let first = graph.loops[id].first;
     let number = |of| {
         is_known_early(graph, first, of, DEEPEST)
-            .then(|| early(graph, first, of).as_number(graph, of))
+            .then(|| early(graph, first, of).into_number(graph, of))
     };
     (factors.iter().rev()).try_fold(Intrinsic::One.of([]), |cotangent, factor| {
         Some(match *factor {
