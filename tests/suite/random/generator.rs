@@ -2,35 +2,51 @@
 
 use std::collections::HashMap;
 
-use super::grammar::{self, Table};
-use super::program::Program;
+use super::grammar::{self, Dialect, Table};
+use super::program::{Passes, Program};
 use super::scope::{Access, Kind, Variable};
 
-/// Even seeds keep to indices and loops, which the passes rewrite most. Odd seeds add closures,
-/// iterator chains, structs and enums.
 pub fn generate(seed: u64) -> Program {
+    let mut random = Random(seed);
     let mut generator = Generator {
-        random: Random(seed),
-        grammar: if seed.is_multiple_of(2) {
-            &[grammar::LOOPS]
-        } else {
-            &[grammar::LOOPS, grammar::IDIOMS]
-        },
+        grammar: dialects(seed, &mut random),
+        random,
         scope: Vec::new(),
         names: 0,
+        namesakes: HashMap::new(),
         statements_left: 0,
         block_depth: 0,
         expression_depth: 0,
     };
-    let mut items: Vec<String> = grammar::LIBRARY.iter().map(|&item| item.into()).collect();
-    for _ in 0..3 {
-        generator.statements_left = generator.random.below(4);
-        items.extend(generator.choose(|_| grammar::HELPERS));
+    let library = generator.grammar.clone().into_iter();
+    let mut items: Vec<String> = (library.flat_map(|dialect| dialect.library))
+        .filter_map(|item| generator.expand(item))
+        .collect();
+    for _ in 0..2 {
+        generator.statements_left = generator.random.below(3);
+        items.extend(generator.choose(|dialect| dialect.helpers));
     }
     // Short programs are the ones that a pass can rewrite whole.
-    generator.statements_left = [2, 3, 5, 8, 12][generator.random.below(5)];
-    items.extend(generator.expand(grammar::OBJECTIVE));
-    Program::new(items)
+    generator.statements_left = [1, 2, 2, 3, 5, 8][generator.random.below(6)];
+    items.extend(generator.draw(grammar::OBJECTIVES.iter().collect()));
+    // A Jacobian costs a third as much to compile as all the rest.
+    items.extend((generator.random.below(4) == 0).then(|| grammar::COPIES.into()));
+    let passes = match generator.random.below(8) {
+        0 => Passes::None,
+        _ => Passes::All,
+    };
+    Program::new(&items, passes)
+}
+
+/// Loops, the dialect whose turn it is, and sometimes one more. With few dialects to a program,
+/// the constructs of each meet one another.
+fn dialects(seed: u64, random: &mut Random) -> Vec<&'static Dialect> {
+    let count = grammar::DIALECTS.len();
+    let mut chosen = vec![0, (seed % count as u64) as usize, random.below(2 * count)];
+    chosen.sort_unstable();
+    chosen.dedup();
+    let dialect = |index| grammar::DIALECTS.get(index);
+    chosen.into_iter().filter_map(dialect).collect()
 }
 
 /// SplitMix64, so that a seed means the same program everywhere.
@@ -48,9 +64,11 @@ impl Random {
 
 struct Generator {
     random: Random,
-    grammar: &'static [grammar::Dialect],
+    grammar: Vec<&'static Dialect>,
     scope: Vec<Variable>,
     names: usize,
+    /// What each `name` hole stands for.
+    namesakes: HashMap<String, &'static str>,
     statements_left: usize,
     block_depth: usize,
     expression_depth: usize,
@@ -64,10 +82,28 @@ struct Expansion<'t> {
     declared: Vec<Variable>,
 }
 
+impl Expansion<'_> {
+    /// Replaces each `$name` by what it has named.
+    fn spell(&self, place: &str) -> String {
+        let mut pieces = place.split('$');
+        let mut text = String::from_iter(pieces.next());
+        for piece in pieces {
+            let rest = piece.trim_start_matches(char::is_alphabetic);
+            text += &self.named[&piece[..piece.len() - rest.len()]].place;
+            text += rest;
+        }
+        text
+    }
+}
+
 impl Generator {
+    /// Expands one production from this table of any of the program's dialects.
+    fn choose(&mut self, table: impl Fn(&Dialect) -> Table) -> Option<String> {
+        self.draw(self.grammar.iter().copied().flat_map(table).collect())
+    }
+
     /// Expands one production, drawn by weight from those that the scope allows.
-    fn choose(&mut self, table: impl Fn(&grammar::Dialect) -> Table) -> Option<String> {
-        let mut left: Vec<_> = self.grammar.iter().flat_map(table).collect();
+    fn draw(&mut self, mut left: Vec<&(usize, &str)>) -> Option<String> {
         while !left.is_empty() {
             let mut ticket = self
                 .random
@@ -110,11 +146,14 @@ impl Generator {
             ["operand"] if self.random.below(3) == 0 => Some(self.literal()),
             ["operand"] => self.real(),
             ["literal"] => Some(self.literal()),
-            ["length"] => self.choose(|_| grammar::LENGTHS),
-            ["index"] => self.choose(|_| grammar::INDICES),
-            ["test"] => self.choose(|_| grammar::TESTS),
+            ["length"] => self.draw(grammar::LENGTHS.iter().collect()),
+            ["index"] => self.choose(|dialect| dialect.indices),
+            ["test"] => self.draw(grammar::TESTS.iter().collect()),
             ["assign"] => Some(["=", "+=", "+=", "-=", "*="][self.random.below(5)].into()),
-            ["buffers"] => self.choose(|_| grammar::BUFFERS),
+            ["declarations"] => Some(self.declarations()),
+            ["effect"] => self.choose(|dialect| dialect.effects),
+            ["event"] => Some((1 + self.random.below(99)).to_string()),
+            ["name", slot] => Some(self.namesake(slot).into()),
             ["body"] => self.body(),
             ["statements"] => self.statements(usize::MAX),
             ["tally"] => self.tally(),
@@ -135,6 +174,18 @@ impl Generator {
                 }
                 Some(spelling)
             }
+            [verb @ ("place" | "declare"), kind, place] => {
+                let variable = Variable {
+                    place: expansion.spell(place),
+                    kind: Kind::named(kind),
+                    access: Access::Mutable,
+                };
+                match verb {
+                    "declare" => expansion.declared.push(variable),
+                    _ => self.scope.push(variable),
+                }
+                Some(String::new())
+            }
             ["fresh", name] => {
                 let (spelling, variable) = self.introduce(name, Kind::Real, &[]);
                 expansion.named.insert(name, variable);
@@ -145,6 +196,30 @@ impl Generator {
             [name] => Some(expansion.named[name].place.clone()),
             _ => panic!("the grammar has an unknown hole, {hole}"),
         }
+    }
+
+    /// One or two from each dialect, so that its templates find what they need in scope.
+    fn declarations(&mut self) -> String {
+        let mut lines = Vec::new();
+        for dialect in self.grammar.clone() {
+            for _ in 0..=self.random.below(2) {
+                lines.extend(self.draw(dialect.declarations.iter().collect()));
+            }
+        }
+        lines.join("\n")
+    }
+
+    /// A name from the standard library, which no other slot has.
+    fn namesake(&mut self, slot: &str) -> &'static str {
+        while !self.namesakes.contains_key(slot) {
+            let family = grammar::NAMES[self.random.below(grammar::NAMES.len())];
+            let names: Vec<&str> = family.split_whitespace().collect();
+            let name = names[self.random.below(names.len())];
+            if self.namesakes.values().all(|&taken| taken != name) {
+                self.namesakes.insert(slot.into(), name);
+            }
+        }
+        self.namesakes[slot]
     }
 
     fn literal(&mut self) -> String {
@@ -174,7 +249,7 @@ impl Generator {
         let count = self.random.below(3);
         let text = self.statements(count);
         // What a block computes should usually matter.
-        let last = self.choose(|_| grammar::EFFECTS);
+        let last = self.choose(|dialect| dialect.effects);
         self.block_depth -= 1;
         self.scope.truncate(outside);
         Some(text? + &last?)
@@ -187,7 +262,7 @@ impl Generator {
                 break;
             }
             text += &match self.random.below(8) {
-                0 => self.choose(|_| grammar::EFFECTS)?,
+                0 => self.choose(|dialect| dialect.effects)?,
                 1..=3 => self.choose(|dialect| dialect.statements)?,
                 _ => self
                     .choose(|dialect| dialect.control)
@@ -205,7 +280,7 @@ impl Generator {
         for variable in self.scope.clone() {
             let template = grammar::tally(variable.kind);
             if let Some(template) = template.filter(|_| self.random.below(8) > 0) {
-                text += &self.expand(&template.replace('_', &variable.place))?;
+                text += &self.expand(&template.replace('@', &variable.place))?;
                 text.push('\n');
             }
         }

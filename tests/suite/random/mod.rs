@@ -1,8 +1,7 @@
-//! Random well-typed programs, each differentiated three ways: with every pass, with none, and by
-//! running the same source on a number type that carries derivatives.
+//! Random well-typed programs. Each entry point must give the value and the side effects of the
+//! plain call, and the derivatives of the same source on a number type that carries them.
 //!
-//! `AD_RANDOM_SEED` (the first seed) and `AD_RANDOM_COUNT` choose other programs than the usual
-//! ones. The worst failure is shrunk and printed, unless `AD_RANDOM_SHRINK` is `0`.
+//! `docs/testing.md` lists the environment variables that choose other programs.
 
 mod generator;
 mod grammar;
@@ -12,8 +11,11 @@ mod runner;
 mod scope;
 mod shrink;
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use program::Program;
-use runner::{Runner, Verdict};
+use runner::{Runner, Verdict, Watcher};
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| {
@@ -24,12 +26,22 @@ fn setting(name: &str, default: u64) -> u64 {
 
 #[test]
 fn derivatives_agree_with_the_oracle() {
-    let first = setting("AD_RANDOM_SEED", 0);
+    let first = setting("AD_RANDOM_SEED", 60);
     let seeds = first..first + setting("AD_RANDOM_COUNT", 60);
     let programs: Vec<Program> = seeds.clone().map(generator::generate).collect();
 
-    let runner = Runner::new();
+    let root = std::env::var_os("AD_RANDOM_CHECKOUT").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
+    let watcher = match setting("AD_RANDOM_VALGRIND", 0) {
+        0 => Watcher::Nothing,
+        _ => Watcher::Valgrind,
+    };
+    let runner = Runner::new(&PathBuf::from(root), watcher);
     let verdicts = runner.judge(&programs);
+    let mut tally = BTreeMap::new();
+    for verdict in &verdicts {
+        *tally.entry(verdict.kind()).or_insert(0) += 1;
+    }
+    println!("seeds {seeds:?}: {tally:?}");
     let unjudged = verdicts
         .iter()
         .filter(|v| **v == Verdict::Overflows)
@@ -39,9 +51,10 @@ fn derivatives_agree_with_the_oracle() {
         .zip(programs.iter().zip(&verdicts))
         .filter(|(_, (_, verdict))| verdict.is_failure())
         .collect();
-    failures.sort_by_key(|(_, (program, verdict))| (verdict.rank(), program.lines().len()));
-    for (seed, (_, verdict)) in &failures {
-        println!("seed {seed}: {verdict:?}");
+    failures.sort_by_key(|(_, (program, verdict))| (verdict.kind(), program.lines().count()));
+    for (seed, (program, verdict)) in &failures {
+        let path = runner.keep(&format!("seed{seed}"), program);
+        println!("{}: {verdict:?}", path.display());
     }
     if let Some((seed, (program, verdict))) = failures.first() {
         let (program, verdict) = match setting("AD_RANDOM_SHRINK", 1) {
@@ -52,7 +65,7 @@ fn derivatives_agree_with_the_oracle() {
             "{} of {} programs fail. Seed {seed}: {verdict:?}\n\n{}",
             failures.len(),
             programs.len(),
-            program.optimised()
+            program.source()
         );
     }
     assert!(

@@ -2,12 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use super::program::Program;
 
-/// Programs in one binary. More would save a little linking, and use the cores less evenly.
-const BATCH: usize = 10;
+/// Programs in one binary. They share the runtime's generic code, but one that does not compile
+/// makes the others build again.
+const BATCH: usize = 15;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -21,41 +22,67 @@ pub enum Verdict {
     Agrees,
 }
 
+/// A verdict without its message. The worst comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum VerdictKind {
+    Wrong,
+    Crashes,
+    Refused,
+    Malformed,
+    Overflows,
+    Agrees,
+}
+
 impl Verdict {
     pub fn is_failure(&self) -> bool {
-        !matches!(self, Verdict::Agrees | Verdict::Overflows)
+        self.kind() < VerdictKind::Overflows
     }
 
-    /// The worst comes first.
-    pub fn rank(&self) -> u8 {
+    pub fn kind(&self) -> VerdictKind {
         match self {
-            Verdict::Wrong(_) => 0,
-            Verdict::Crashes(_) => 1,
-            Verdict::Refused(_) => 2,
-            Verdict::Malformed(_) => 3,
-            Verdict::Overflows | Verdict::Agrees => 4,
+            Verdict::Wrong(_) => VerdictKind::Wrong,
+            Verdict::Crashes(_) => VerdictKind::Crashes,
+            Verdict::Refused(_) => VerdictKind::Refused,
+            Verdict::Malformed(_) => VerdictKind::Malformed,
+            Verdict::Overflows => VerdictKind::Overflows,
+            Verdict::Agrees => VerdictKind::Agrees,
         }
     }
 }
 
+/// What watches a program's use of memory.
+#[derive(Clone, Copy)]
+pub enum Watcher {
+    Nothing,
+    Valgrind,
+}
+
 pub struct Runner {
     package: PathBuf,
+    watcher: Watcher,
 }
 
 impl Runner {
-    pub fn new() -> Runner {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    /// Tests the `ad-runtime` of the checkout at `root`.
+    pub fn new(root: &Path, watcher: Watcher) -> Runner {
         let package = Path::new(env!("CARGO_TARGET_TMPDIR")).join("random");
         let manifest = format!(
             "[workspace]\n\
              [package]\nname = \"random\"\nedition = \"2024\"\n\
              [dependencies]\nad-runtime = {{ path = {:?} }}\n\
-             [profile.dev]\ndebug = false\nincremental = false\n",
+             [profile.dev]\ndebug = false\nincremental = false\ncodegen-units = 1\n",
             root.join("ad-runtime")
         );
         write(&package.join("Cargo.toml"), &manifest);
         fs::copy(root.join("Cargo.lock"), package.join("Cargo.lock")).unwrap();
-        Runner { package }
+        Runner { package, watcher }
+    }
+
+    /// Keeps a program's source, and says where.
+    pub fn keep(&self, name: &str, program: &Program) -> PathBuf {
+        let path = self.package.join(format!("failures/{name}.rs"));
+        write(&path, &program.source());
+        path
     }
 
     pub fn judge(&self, programs: &[Program]) -> Vec<Verdict> {
@@ -78,17 +105,40 @@ impl Runner {
             let errors = self.build(programs, &batches);
             for (batch, members) in batches.iter().enumerate() {
                 let binary = self.binary(batch);
-                for &k in *members {
-                    verdicts[k] = if binary.exists() {
-                        Some(run(&binary, k))
-                    } else {
-                        blame(&errors, k)
-                    };
+                if binary.exists() {
+                    let found = members.iter().zip(self.run(&binary, members));
+                    found.for_each(|(&k, verdict)| verdicts[k] = Some(verdict));
+                } else {
+                    (members.iter()).for_each(|&k| verdicts[k] = blame(&errors, k));
                 }
             }
             let progress = pending.iter().any(|&k| verdicts[k].is_some());
             assert!(progress, "no program is to blame for:\n{errors}");
         }
+    }
+
+    /// One process runs them, up to the first that fails, which may have corrupted its memory.
+    fn run(&self, binary: &Path, members: &[usize]) -> Vec<Verdict> {
+        let mut command = match self.watcher {
+            Watcher::Nothing => Command::new(binary),
+            Watcher::Valgrind => {
+                let mut valgrind = Command::new("valgrind");
+                valgrind.args(["--quiet", "--error-exitcode=9", "--exit-on-first-error=yes"]);
+                valgrind.arg(binary);
+                valgrind
+            }
+        };
+        command.env("RUST_BACKTRACE", "0");
+        command.args(members.iter().map(usize::to_string));
+        let output = (command.output()).unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let mut verdicts = read(&output, members.len());
+        if let Some(failure) = verdicts.iter().position(Verdict::is_failure) {
+            verdicts.truncate(failure + 1);
+        }
+        if verdicts.len() < members.len() {
+            verdicts.extend(self.run(binary, &members[verdicts.len()..]));
+        }
+        verdicts
     }
 
     fn binary(&self, batch: usize) -> PathBuf {
@@ -123,45 +173,28 @@ impl Runner {
 }
 
 fn write_batch(folder: &Path, programs: &[Program], members: &[usize]) {
-    let mut main = String::from("#![allow(warnings)]\nmod compare;\nmod jet;\n");
+    let mut main = String::from("#![allow(warnings)]\n#![forbid(unsafe_code)]\n");
+    for (module, text) in [
+        ("compare", include_str!("harness/compare.rs")),
+        ("jet", include_str!("harness/jet.rs")),
+        ("trace", include_str!("harness/trace.rs")),
+    ] {
+        write(&folder.join(format!("{module}.rs")), text);
+        main += &format!("mod {module};\n");
+    }
     let mut arms = String::new();
     for &k in members {
-        for (spelling, text) in [
-            ("optimised", programs[k].optimised()),
-            ("unoptimised", programs[k].unoptimised()),
-            ("oracle", programs[k].oracle()),
-        ] {
-            write(&folder.join(format!("{spelling}{k}.rs")), &text);
-            main += &format!("mod {spelling}{k};\n");
-        }
-        // Each further mode costs as much to compile as the gradient, so only some programs get it.
-        let modes = match programs[k].lines().len() % 4 {
-            0 => format!(
-                "Some((|c, x, d| optimised{k}::objective::jvp(c, x, d).1,
-                    |c, x, d| optimised{k}::objective::hvp(c, x, d)))"
-            ),
-            _ => "None".into(),
-        };
-        arms += &format!(
-            "\"{k}\" => compare::Subject {{
-                oracle: oracle{k}::objective,
-                optimised: |c, x| optimised{k}::objective::value_and_grad(c, x),
-                unoptimised: |c, x| unoptimised{k}::objective::value_and_grad(c, x),
-                directional: {modes},
-            }},\n"
+        write(
+            &folder.join(format!("program{k}.rs")),
+            &programs[k].source(),
         );
+        write(&folder.join(format!("oracle{k}.rs")), &programs[k].oracle());
+        main += &format!("mod program{k};\nmod oracle{k};\n");
+        let square = (programs[k].square()).map_or(String::new(), |name| format!(", {name}"));
+        arms += &format!("\"{k}\" => random_subject!(program{k}, oracle{k}{square}),\n");
     }
-    main += &format!(
-        "fn main() {{
-            match std::env::args().nth(1).unwrap().as_str() {{ {arms} _ => unreachable!() }}.report()
-        }}\n"
-    );
+    main += &format!("fn main() {{ compare::main(|k| match k {{\n{arms}_ => panic!() }}) }}\n");
     write(&folder.join("main.rs"), &main);
-    write(&folder.join("jet.rs"), include_str!("harness/jet.rs"));
-    write(
-        &folder.join("compare.rs"),
-        include_str!("harness/compare.rs"),
-    );
 }
 
 fn write(path: &Path, text: &str) {
@@ -176,24 +209,30 @@ fn blame(errors: &str, k: usize) -> Option<Verdict> {
         Some(line.chars().take(400).collect())
     };
     let malformed = first_in("oracle").map(Verdict::Malformed);
-    malformed.or_else(|| first_in("optimised").map(Verdict::Refused))
+    malformed.or_else(|| first_in("program").map(Verdict::Refused))
 }
 
-fn run(binary: &Path, k: usize) -> Verdict {
-    let output = Command::new(binary).arg(k.to_string()).output().unwrap();
+/// The verdict on each of `count` programs, as far as their process has come.
+fn read(output: &Output, count: usize) -> Vec<Verdict> {
     let said = String::from_utf8_lossy(&output.stdout);
-    let complaint = || {
-        format!(
-            "{}: {}",
-            output.status,
-            String::from_utf8_lossy(&output.stderr)
-        )
+    let verdict = |finding| match finding {
+        "agrees" => Verdict::Agrees,
+        "overflows" => Verdict::Overflows,
+        "misspelt" => Verdict::Malformed("the oracle's value is not the plain one".into()),
+        difference => Verdict::Wrong(difference.into()),
     };
-    match said.lines().last() {
-        None => Verdict::Malformed(complaint()),
-        Some(_) if !output.status.success() => Verdict::Crashes(complaint()),
-        Some("agrees") => Verdict::Agrees,
-        Some("overflows") => Verdict::Overflows,
-        Some(difference) => Verdict::Wrong(difference.into()),
+    let findings = said.lines().filter_map(|line| line.strip_prefix("# "));
+    let mut verdicts: Vec<Verdict> = findings.map(verdict).collect();
+    if !output.status.success() || verdicts.len() < count {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let complaint = format!("{}: {complaint:.600}", output.status);
+        // A crash on the way out counts against the last.
+        verdicts.truncate(count - 1);
+        let oracle_ran = said.matches("= the oracle ran").count() > verdicts.len();
+        verdicts.push(match oracle_ran {
+            true => Verdict::Crashes(complaint),
+            false => Verdict::Malformed(complaint),
+        });
     }
+    verdicts
 }

@@ -27,6 +27,14 @@ pub enum Kind {
     Shape,
     Maybe,
     Closure,
+    /// A closure that changes something.
+    Stateful,
+    Filter,
+    /// The constants that change: a `usize`, a float, a `&Cell<usize>` and a struct.
+    Counter,
+    Gain,
+    Cell,
+    Clock,
     Label,
     /// Present where a bare `break` is allowed.
     Loop,
@@ -39,6 +47,9 @@ pub enum Kind {
     Reduce,
     Fill,
     Build,
+    Worker,
+    Simulation,
+    Stepper,
 }
 
 impl Kind {
@@ -60,6 +71,12 @@ impl Kind {
             "shape" => Kind::Shape,
             "maybe" => Kind::Maybe,
             "closure" => Kind::Closure,
+            "stateful" => Kind::Stateful,
+            "filter" => Kind::Filter,
+            "counter" => Kind::Counter,
+            "gain" => Kind::Gain,
+            "cell" => Kind::Cell,
+            "clock" => Kind::Clock,
             "label" => Kind::Label,
             "loop" => Kind::Loop,
             "result" => Kind::Result,
@@ -69,6 +86,9 @@ impl Kind {
             "reduce" => Kind::Reduce,
             "fill" => Kind::Fill,
             "build" => Kind::Build,
+            "worker" => Kind::Worker,
+            "simulation" => Kind::Simulation,
+            "stepper" => Kind::Stepper,
             _ => panic!("the grammar names an unknown kind, {word}"),
         }
     }

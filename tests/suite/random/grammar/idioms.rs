@@ -3,14 +3,15 @@
 use super::{Dialect, Table};
 
 pub const IDIOMS: Dialect = Dialect {
+    library: LIBRARY,
     leaves: LEAVES,
     expressions: EXPRESSIONS,
     statements: STATEMENTS,
     control: CONTROL,
+    ..Dialect::EMPTY
 };
 
-/// Items that a program includes if it mentions them.
-pub const LIBRARY: &[&str] = &[
+const LIBRARY: &[&str] = &[
     "#[derive(Clone, Copy, Differentiable)]
     struct Point { u: f64, v: f64 }
     #[differentiate]

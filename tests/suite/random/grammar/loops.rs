@@ -3,11 +3,67 @@
 use super::{Dialect, Table};
 
 pub const LOOPS: Dialect = Dialect {
+    library: &[],
+    helpers: HELPERS,
+    declarations: DECLARATIONS,
     leaves: LEAVES,
     expressions: EXPRESSIONS,
+    indices: INDICES,
     statements: STATEMENTS,
+    effects: EFFECTS,
     control: CONTROL,
 };
+
+const HELPERS: Table = &[
+    (3, "#[differentiate]
+        fn `let scalar f`(`bind real a`: f64, `bind mut real b`: f64) -> f64 {`bind result r`
+        `statements`
+        `b` + `real`
+        }"),
+    (1, "#[differentiate]
+        fn `let recursive f`(`bind mut real a`: f64, depth: usize) -> f64 {
+        if depth == 0 { return `real`; }
+        `statements`
+        `f`(`real`.sin(), depth - 1) * `a`.cos() + `real`
+        }"),
+    (2, "#[differentiate]
+        fn `let update f`(`bind mut ref real p`: &mut f64, `bind real a`: f64) -> f64 {`bind result r`
+        `p` `assign` `real`;
+        `statements`
+        `real`
+        }"),
+    (3, "#[differentiate]
+        fn `let reduce f`(`bind slice s`: &[f64], `bind slice t`: &[f64], `bind mut real a`: f64) -> f64 {
+        for `bind index i` in 0..`s`.len() {`bind result r`
+        `statements`
+        `a` += `s`[`i`] * `real`;
+        }
+        `a`
+        }"),
+    (3, "#[differentiate]
+        fn `let fill f`(`bind out v`: &mut [f64], `bind slice s`: &[f64], `bind mut real a`: f64) {
+        for `bind later i` in 1..`s`.len() {
+        `statements`
+        `v`[`i`] `assign` `s`[`i` - 1] * `real`;
+        }
+        }"),
+    (1, "#[differentiate]
+        fn `let build f`(`bind slice s`: &[f64], `bind mut real a`: f64) -> Vec<f64> {
+        let mut built = Vec::new();
+        for `bind index i` in 0..`s`.len() {
+        `statements`
+        built.push(`s`[`i`] * `real`);
+        }
+        built
+        }"),
+];
+
+const DECLARATIONS: Table = &[
+    (2, ""),
+    (3, "let `let mut vec v` = x.to_vec();"),
+    (1, "let `let mut vec v`: Vec<f64> = vec![«0.0»; n];"),
+    (1, "let `let mut vec v` = c.to_vec();"),
+];
 
 const LEAVES: Table = &[
     (10, "`use real a``a`"),
@@ -47,6 +103,21 @@ const EXPRESSIONS: Table = &[
     (8, "`use reduce f``read slice s``read slice t``f`(`& s`, `& t`, `operand`)"),
 ];
 
+const INDICES: Table = &[
+    (40, "`use index i``i`"),
+    (12, "`use later i``i` - 1"),
+    (12, "`use inner i``i` + 1"),
+    (3, "`use index i``length` - 1 - `i`"),
+    (3, "`use index i`(`i` + 2) % `length`"),
+    (2, "`use index i``i` / 2"),
+    (2, "`use index i``use index j`(`i` * 3 + `j`) % `length`"),
+    (1, "`length` - 1"),
+    (1, "0"),
+    (1, "1"),
+    (1, "2"),
+    (1, "3"),
+];
+
 const STATEMENTS: Table = &[
     (6, "let `let real a` = `real`;"),
     (5, "let `let mut real a`: f64 = `operand`;"),
@@ -79,6 +150,16 @@ const STATEMENTS: Table = &[
     (4, "`use label l`if `test` { break `l`; }"),
     (4, "`use label l`if `test` { continue `l`; }"),
     (1, "`use result r`if `test` { return `real`; }"),
+];
+
+const EFFECTS: Table = &[
+    (6, "`write real a``a` += `real`;"),
+    (4, "`write real a``a` `assign` `operand`;"),
+    (1, "`write real a``a` /= `real`.abs() + «1.0»;"),
+    (2, "`write real a``a` = `a` * `real`.cos() + `operand`;"),
+    (10, "`write slice v``v`[`index`] `assign` `operand`;"),
+    (3, "`write array v``v`[(`index`) % 3] `assign` `operand`;"),
+    (4, "`write stack v``pure``v`.push(`operand`);"),
 ];
 
 const CONTROL: Table = &[

@@ -1,110 +1,157 @@
-//! Compares the derivatives of one program with the oracle's.
+//! Compares each entry point of one program with the plain call and with the oracle.
 
 use std::time::Duration;
 
 use super::jet::{self, Jet, Sum};
+use super::trace::traced;
 
 /// Programs take milliseconds. This only keeps a loop that never ends from hanging the suite.
 const PATIENCE: Duration = Duration::from_secs(120);
 
-type Gradient = fn(&[f64], &[f64]) -> (f64, Vec<f64>);
-type Directional<T> = fn(&[f64], &[f64], &[f64]) -> T;
+/// The constants, the input, and a direction for it.
+pub struct Point {
+    pub c: Vec<f64>,
+    pub x: Vec<f64>,
+    pub direction: Vec<f64>,
+}
 
-/// Every function takes the constants, then the input.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Grad,
+    Vjp,
+    Jvp,
+    Hvp,
+    /// One row of a square Jacobian, which carries several directions in a run.
+    Jacobian,
+}
+
+/// An entry point, which gives the value and the floats of its derivative.
+pub type Entry = (Mode, fn(&Point) -> (f64, Vec<f64>));
+
 pub struct Subject {
     pub oracle: fn(&[Jet], &[Jet]) -> Jet,
-    pub optimised: Gradient,
-    pub unoptimised: Gradient,
-    /// `jvp` and `hvp`.
-    pub directional: Option<(Directional<f64>, Directional<Vec<f64>>)>,
+    pub plain: fn(&[f64], &[f64]) -> f64,
+    pub entries: Vec<Entry>,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Finding {
     Agrees,
     Overflows,
+    /// The oracle is not the same program as the plain function.
+    Misspelt,
     Differs(String),
 }
 
-struct Point {
-    c: Vec<f64>,
-    x: Vec<f64>,
-    direction: Vec<f64>,
+/// The subject whose entry points are those in the module `$program`.
+#[macro_export]
+macro_rules! random_subject {
+    ($program:ident, $oracle:ident $(, $square:ident)?) => {{
+        use compare::Mode;
+        use $program::objective;
+        compare::Subject {
+            oracle: $oracle::objective,
+            plain: objective,
+            entries: vec![
+                (Mode::Grad, |p| objective::value_and_grad(&p.c, &p.x)),
+                (Mode::Vjp, |p| {
+                    let (value, pullback) = objective::vjp(&p.c, &p.x);
+                    (value, pullback(1.0))
+                }),
+                (Mode::Jvp, |p| {
+                    let (value, slope) = objective::jvp(&p.c, &p.x, &p.direction);
+                    (value, vec![slope])
+                }),
+                (Mode::Hvp, |p| {
+                    let mut bend = p.x.clone();
+                    let value = objective::hvp_into(&p.c, &p.x, &p.direction, &mut bend);
+                    (value, bend)
+                }),
+                $((Mode::Jacobian, |p| {
+                    let (values, matrix) = $program::$square::value_and_jacobian(&p.c, &p.x);
+                    (values[0], (0..p.x.len()).map(|i| matrix[(0, i)]).collect())
+                }),)?
+            ],
+        }
+    }};
 }
 
+/// Examines the programs that the command line numbers, and says how far each has come.
+pub fn main(subject: fn(&str) -> Subject) {
+    std::thread::spawn(|| {
+        std::thread::sleep(PATIENCE);
+        eprintln!("the program does not end");
+        std::process::exit(1);
+    });
+    for number in std::env::args().skip(1) {
+        let subject = subject(&number);
+        let cases = subject.cases();
+        println!("= the oracle ran");
+        match subject.examine(&cases) {
+            Finding::Agrees => println!("# agrees"),
+            Finding::Overflows => println!("# overflows"),
+            Finding::Misspelt => println!("# misspelt"),
+            Finding::Differs(how) => println!("# {how}"),
+        }
+    }
+}
+
+/// A point, and the oracle's run for each partial.
+pub type Case = (Point, Vec<Jet>);
+
 impl Subject {
-    /// The last line is the finding. A crash before the first is the oracle's.
-    pub fn report(&self) {
-        std::thread::spawn(|| {
-            std::thread::sleep(PATIENCE);
-            eprintln!("the program does not end");
-            std::process::exit(1);
-        });
-        points().for_each(|point| drop(self.expected(&point)));
-        println!("the oracle ran");
-        match self.examine() {
-            Finding::Agrees => println!("agrees"),
-            Finding::Overflows => println!("overflows"),
-            Finding::Differs(how) => println!("{how}"),
-        }
-    }
-
-    pub fn examine(&self) -> Finding {
-        let mut finding = Finding::Overflows;
-        for point in points() {
-            if let Some(expected) = self.expected(&point) {
-                if let Err(how) = self.compare(&point, &expected) {
-                    return Finding::Differs(format!("{how}, with {} inputs", point.x.len()));
-                }
-                finding = Finding::Agrees;
-            }
-        }
-        finding
-    }
-
-    /// One run for each partial, unless something overflows.
-    fn expected(&self, point: &Point) -> Option<Vec<Jet>> {
-        let c: Vec<Jet> = point.c.iter().map(|&c| Jet::constant(c)).collect();
-        let run = |i: usize| {
-            let input = |j: usize| Jet::input(point.x[j], f64::from(i == j), point.direction[j]);
-            let x: Vec<Jet> = (0..point.x.len()).map(input).collect();
-            jet::without_overflow(|| (self.oracle)(&c, &x))
+    /// Those at which nothing overflows.
+    pub fn cases(&self) -> Vec<Case> {
+        let case = |point: Point| {
+            let c: Vec<Jet> = point.c.iter().map(|&c| Jet::constant(c)).collect();
+            let run = |i: usize| {
+                let input = |j| Jet::input(point.x[j], f64::from(i == j), point.direction[j]);
+                let x: Vec<Jet> = (0..point.x.len()).map(input).collect();
+                jet::without_overflow(|| (self.oracle)(&c, &x))
+            };
+            let expected = (0..point.x.len()).map(run).collect::<Option<_>>()?;
+            Some((point, expected))
         };
-        (0..point.x.len()).map(run).collect()
+        points().filter_map(case).collect()
     }
 
-    fn compare(&self, point: &Point, expected: &[Jet]) -> Result<(), String> {
-        let Point { c, x, direction } = point;
-        for (name, gradient) in [
-            ("unoptimised", self.unoptimised),
-            ("optimised", self.optimised),
-        ] {
-            let (value, gradient) = gradient(c, x);
-            if value != expected[0].value {
-                return Err(format!(
-                    "{name} value is {value:e}, not {:e}",
-                    expected[0].value
-                ));
+    pub fn examine(&self, cases: &[Case]) -> Finding {
+        for (point, expected) in cases {
+            let (plain, effects) = traced(|| (self.plain)(&point.c, &point.x));
+            if plain != expected[0].value {
+                return Finding::Misspelt;
             }
-            all_near(
-                &format!("{name} gradient"),
-                &gradient,
-                expected.iter().map(|e| e.partial),
-            )?;
+            for &(mode, entry) in &self.entries {
+                // Buffers that must grow again move, which is what exposes a stale pointer.
+                ad_runtime::release_workspace();
+                let ((value, derivative), trace) = traced(|| entry(point));
+                let difference = if value != plain {
+                    Some(format!("the value is {value:e}, not {plain:e}"))
+                } else if trace != effects && mode != Mode::Jacobian {
+                    Some(format!("the effects are {trace:?}, not {effects:?}"))
+                } else {
+                    first_difference(&derivative, &mode.derivative(expected))
+                };
+                if let Some(how) = difference {
+                    let inputs = point.x.len();
+                    return Finding::Differs(format!("{mode:?} of {inputs} inputs: {how}"));
+                }
+            }
         }
-        if let Some((jvp, hvp)) = self.directional {
-            all_near(
-                "jvp",
-                &[jvp(c, x, direction)],
-                [expected[0].along].into_iter(),
-            )?;
-            all_near(
-                "hvp",
-                &hvp(c, x, direction),
-                expected.iter().map(|e| e.mixed),
-            )?;
+        match cases {
+            [] => Finding::Overflows,
+            _ => Finding::Agrees,
         }
-        Ok(())
+    }
+}
+
+impl Mode {
+    fn derivative(self, runs: &[Jet]) -> Vec<Sum> {
+        match self {
+            Mode::Grad | Mode::Vjp | Mode::Jacobian => runs.iter().map(|run| run.partial).collect(),
+            Mode::Jvp => vec![runs[0].along],
+            Mode::Hvp => runs.iter().map(|run| run.mixed).collect(),
+        }
     }
 }
 
@@ -124,19 +171,15 @@ fn points() -> impl Iterator<Item = Point> {
     })
 }
 
-fn all_near(
-    what: &str,
-    got: &[f64],
-    want: impl ExactSizeIterator<Item = Sum>,
-) -> Result<(), String> {
+fn first_difference(got: &[f64], want: &[Sum]) -> Option<String> {
     if got.len() != want.len() {
-        return Err(format!("{what} has {} entries", got.len()));
+        return Some(format!("the derivative has {} entries", got.len()));
     }
-    for (i, (got, want)) in got.iter().zip(want).enumerate() {
-        let near = (got - want.total).abs() <= 1e-11 * want.magnitude + 1e-100;
-        if !near {
-            return Err(format!("{what}[{i}] is {got:e}, not {:e}", want.total));
-        }
-    }
-    Ok(())
+    got.iter()
+        .zip(want)
+        .enumerate()
+        .find_map(|(i, (got, want))| {
+            let near = (got - want.total).abs() <= 1e-11 * want.magnitude + 1e-100;
+            (!near).then(|| format!("entry {i} is {got:e}, not {:e}", want.total))
+        })
 }

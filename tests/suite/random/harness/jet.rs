@@ -270,6 +270,12 @@ assignments! {
     DivAssign div_assign div,
 }
 
+impl std::fmt::Display for Jet {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.value.fmt(f)
+    }
+}
+
 impl PartialEq for Jet {
     fn eq(&self, other: &Jet) -> bool {
         self.value == other.value
