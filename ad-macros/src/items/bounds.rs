@@ -129,7 +129,8 @@ pub fn is_wider_than_real<'a>(bounds: impl Iterator<Item = &'a TypeParamBound>) 
     ]) && !has(&["Float", "FloatCore", "Real", "RealField"])
 }
 
-/// Whether these are the bounds of one of nalgebra's dimensions or storages, on which no shadow depends.
+/// Whether these are the bounds of one of nalgebra's dimensions or storages, on which no shadow
+/// depends.
 pub fn only_arranges<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> bool {
     const DIMENSIONS: &[&str] = &[
         "Dim",
@@ -167,7 +168,9 @@ pub fn has_unnamed_storage(ty: &syn::Type) -> bool {
     let arguments = path.path.segments.last().map(|last| &last.arguments);
     matches!(arguments, Some(PathArguments::AngleBracketed(given)) if matches!(
         given.args.last(),
-        Some(syn::GenericArgument::Type(syn::Type::ImplTrait(hidden))) if only_arranges(&hidden.bounds)
+        Some(
+            syn::GenericArgument::Type(syn::Type::ImplTrait(hidden))
+        ) if only_arranges(&hidden.bounds)
     ))
 }
 

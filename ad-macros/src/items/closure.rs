@@ -43,7 +43,9 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
                 let #result = #runtime::Lane::NEW;
                 let ::core::option::Option::Some(#request) = #request else {
                     let #result = #result.tie((#plain)(#(#names),*));
-                    return #runtime::Reply(#result, ::core::option::Option::None, ::core::marker::PhantomData);
+                    return #runtime::Reply(
+                        #result, ::core::option::Option::None, ::core::marker::PhantomData
+                    );
                 };
                 let (#envelope, #payload, #error) = #runtime::About(#result).__parts();
                 let #form = #runtime::Form::new(
@@ -76,7 +78,8 @@ fn parse(input: TokenStream) -> Result<(Options, ExprClosure)> {
         .ok_or_else(|| Error::new(Span::call_site(), usage))?;
     let options = Options::parse(tokens[..start].iter().cloned().collect())?;
     if options.skip || options.has_custom_rule() {
-        let message = "`differentiable!` takes only `wrt(..)`, `scratch(..)` and `out(..)`; put a custom rule on a function";
+        let message = "`differentiable!` takes only `wrt(..)`, `scratch(..)` and `out(..)`; put a \
+                       custom rule on a function";
         return Err(Error::new(tokens[0].span(), message));
     }
     let closure = |input: syn::parse::ParseStream| {
@@ -246,7 +249,11 @@ fn wrapper(signature: &Signature, explanation: &TokenStream) -> TokenStream {
                     values.split_last().expect("a twin takes a call"),
                 );
                 let method = format_ident!("{}", variant.to_string().to_lowercase());
-                quote!((self.0)(#(#values,)* ::core::option::Option::Some(#runtime::ByMode::#variant(#call))).#method())
+                quote!(
+                    (self.0)(
+                        #(#values,)* ::core::option::Option::Some(#runtime::ByMode::#variant(#call))
+                    ).#method()
+                )
             }
         },
     };
@@ -273,7 +280,8 @@ fn wrapper(signature: &Signature, explanation: &TokenStream) -> TokenStream {
             ::core::marker::PhantomData<fn(#(&#all),*)>,
         );
 
-        impl<#(#types: ?::core::marker::Sized,)* #(#others,)* #(#pullbacks),*> ::core::clone::Clone for __Differentiable<#(#all),*>
+        impl<#(#types: ?::core::marker::Sized,)* #(#others,)* #(#pullbacks),*> ::core::clone::Clone
+            for __Differentiable<#(#all),*>
         where
             __F: ::core::clone::Clone,
         {

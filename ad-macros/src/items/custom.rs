@@ -23,8 +23,9 @@ pub fn compile(signature: &Signature, options: &Options) -> Result<Compiled> {
             .shape
             .contains(|shape| matches!(shape, Shape::Mut(_) | Shape::Closure(_) | Shape::Opaque))
         {
-            let message = "a custom rule cannot differentiate a `&mut`, a closure or a trait object; \
-                           leave this parameter out of `wrt(..)`, and return what the function computes";
+            let message = "a custom rule cannot differentiate a `&mut`, a closure or a trait \
+                           object; leave this parameter out of `wrt(..)`, and return what the \
+                           function computes";
             return Err(Error::new_spanned(&input.pattern, message));
         }
     }
@@ -68,7 +69,8 @@ fn derivative(signature: &Signature, rule: &Path) -> Result<TokenStream> {
         return Err(Error::new_spanned(ty, message));
     }
     if !matches!(signature.result, Shape::Real | Shape::OfConcrete(_)) {
-        let message = "a `derivative` rule is for a function that returns a float; give this one `vjp` and `jvp` rules";
+        let message = "a `derivative` rule is for a function that returns a float; give this one \
+                       `vjp` and `jvp` rules";
         return Err(Error::new_spanned(rule, message));
     }
 
@@ -89,7 +91,8 @@ fn derivative(signature: &Signature, rule: &Path) -> Result<TokenStream> {
     );
     let twin = twin_or_none(rule, &copies, &passed);
     let message = format!(
-        "the second derivative of `{}` needs its `derivative` rule to be differentiated: put #[differentiate] on `{}`",
+        "the second derivative of `{}` needs its `derivative` rule to be differentiated: put \
+         #[differentiate] on `{}`",
         signature.name(),
         spelling(rule),
     );
@@ -101,7 +104,9 @@ fn derivative(signature: &Signature, rule: &Path) -> Result<TokenStream> {
     Ok(quote!({
         let #operands = [#(#numbers),*];
         let #partials = if #runtime::needs::<#mode>() == #runtime::Needs::SecondOrder {
-            let #second = |#shadows: [#runtime::Real<#runtime::Tangential>; _], #cx: #runtime::Cx<#runtime::Tangential>| {
+            let #second = |#shadows: [
+                #runtime::Real<#runtime::Tangential>; _
+            ], #cx: #runtime::Cx<#runtime::Tangential>| {
                 let (#passed, _) = #runtime::pass(#perturbed, #cx);
                 #twin
             };
@@ -109,7 +114,11 @@ fn derivative(signature: &Signature, rule: &Path) -> Result<TokenStream> {
         } else {
             #plain
         };
-        (#value, #runtime::chain::<#mode, _>(#operands, #partials), #runtime::Slopes(#slopes, ::core::marker::PhantomData))
+        (
+            #value,
+            #runtime::chain::<#mode, _>(#operands, #partials),
+            #runtime::Slopes(#slopes, ::core::marker::PhantomData)
+        )
     }))
 }
 
@@ -151,7 +160,9 @@ fn twin_or_none(rule: &Path, arguments: &[TokenStream], call: &syn::Ident) -> To
     quote! {
         struct __Rule {}
         trait __Fallback {
-            fn #name(#(#parameters,)* _: #runtime::Call<#runtime::Tangential, #runtime::Ignored>) -> #runtime::NoTwin {
+            fn #name(
+                #(#parameters,)* _: #runtime::Call<#runtime::Tangential, #runtime::Ignored>
+            ) -> #runtime::NoTwin {
                 #runtime::NoTwin
             }
         }
@@ -199,7 +210,8 @@ fn products(signature: &Signature, options: &Options) -> TokenStream {
         |message: String| quote!(#runtime::without_rule(#shadows, #message, || #plain, &#cx));
     let lacks = |rule| {
         missing(format!(
-            "`{name}` has no `{rule}` rule, which this derivative needs: add `{rule} = ..` to its #[differentiate(..)]"
+            "`{name}` has no `{rule}` rule, which this derivative needs: add `{rule} = ..` to its \
+             #[differentiate(..)]"
         ))
     };
 
@@ -291,7 +303,9 @@ fn vjp(signature: &Signature, rule: &Path, inputs: &TokenStream) -> TokenStream 
         finish = quote!({
             use #runtime::Lasts as _;
             // Proves that nothing but the pullback can keep the references that the rule is lent.
-            let _ = |#(#parameters),*| <#envelope as #runtime::Envelope>::unwrap(#any_result).map(#runtime::value_only);
+            let _ = |#(#parameters),*| <#envelope as #runtime::Envelope>::unwrap(#any_result).map(
+                #runtime::value_only
+            );
             match (#(#holds,)*) {
                 (#(#patterns,)*) => #entered.keep::<#envelope, _, _, _>(#regroup, #result),
                 _ => #finish,

@@ -21,7 +21,9 @@ pub fn as_index(block: &ItemImpl, path: &Path) -> Result<ItemImpl> {
         ImplItem::Type(target) => Some(&target.ty),
         _ => None,
     });
-    let inherited = parse_quote!(<<#self_type as ::core::ops::Deref>::Target as ::core::ops::Index<usize>>::Output);
+    let inherited = parse_quote!(
+        <<#self_type as ::core::ops::Deref>::Target as ::core::ops::Index<usize>>::Output
+    );
     let element = target.map_or(Some(&inherited), element_of);
     let (Some((receiver, reference)), Some(element)) = (borrowed, element) else {
         let message = "this impl is followed only to a field that is an array, a slice or a `Vec`; \
@@ -40,7 +42,8 @@ pub fn as_index(block: &ItemImpl, path: &Path) -> Result<ItemImpl> {
             fn #method(&#unique #this, index: usize) -> &#unique #element {
                 assert!(
                     ::core::ptr::eq(&#this[index], &#field[index]),
-                    "this type has an `Index` impl of its own: put #[differentiate] on that, and not on its `Deref`"
+                    "this type has an `Index` impl of its own: put #[differentiate] on that, and \
+                     not on its `Deref`"
                 );
                 &#unique #field[index]
             }

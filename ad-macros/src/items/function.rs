@@ -113,7 +113,9 @@ fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
         || matches!(signature.output, syn::Type::Never(_))
     {
         return quote! {
-            fn __callable<__F, #mode>(#function: __F, _: #runtime::Cx<#mode>) -> (__F, #runtime::Inert) {
+            fn __callable<__F, #mode>(
+                #function: __F, _: #runtime::Cx<#mode>
+            ) -> (__F, #runtime::Inert) {
                 (#function, #runtime::Shadow::CONSTANT)
             }
         };

@@ -80,7 +80,10 @@ pub fn expand(block: &ItemImpl, method: &mut Method) -> Result<TokenStream> {
                 type Pullback = #runtime::Recorded<#runtime::Cot<#result>, ()>;
 
                 #[inline]
-                fn __consume(#items: impl ::core::iter::Iterator<Item = (#item, __S)>, #cx: #runtime::Cx<#mode>)
+                fn __consume(
+                    #items: impl ::core::iter::Iterator<Item = (#item, __S)>,
+                    #cx: #runtime::Cx<#mode>
+                )
                     -> (Self, #result, Self::Pullback)
                 {
                     #runtime::gathering::through_vec(#items, #cx, #twin)

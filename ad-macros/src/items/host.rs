@@ -106,7 +106,11 @@ pub fn make_immutable(signature: &mut syn::Signature) {
 pub fn is_sized(block: &ItemImpl) -> bool {
     let is_relaxed = |name: &Ident| {
         let sized = format_ident!("Sized");
-        let is_it = |parameter: &GenericParam| matches!(parameter, GenericParam::Type(ty) if ty.ident == *name);
+        let is_it = |parameter: &GenericParam| {
+            matches!(
+                parameter, GenericParam::Type(ty) if ty.ident == *name
+            )
+        };
         block.generics.params.iter().any(is_it)
             && (types::mentions(&block.generics, &sized)
                 || types::mentions(&block.generics.where_clause, &sized))

@@ -107,7 +107,9 @@ fn passed_shape(signature: &Signature, input: &Input) -> Option<Shape> {
     }
     let (runtime, element) = (names::runtime(Span::call_site()), element.stand_in());
     Some(Shape::Of(parse_quote! {
-        <#runtime::IsLong<{ (#length) > #SHORT }> as #runtime::PassedAs<#element, { #length }>>::Type
+        <#runtime::IsLong<{
+            (#length) > #SHORT
+        }> as #runtime::PassedAs<#element, { #length }>>::Type
     }))
 }
 

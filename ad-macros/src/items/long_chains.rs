@@ -1,8 +1,8 @@
 //! Cuts a long chain of operators or method calls, as algebra systems write, into statements.
 //!
-//! `a + b + c + ..` is a tree as deep as it is long, and everything that walks it recurses. So before
-//! anything else does, it becomes `{ let t = a + ..; let t = t + ..; t + .. }`. The item that is
-//! emitted gets its own chains back.
+//! `a + b + c + ..` is a tree as deep as it is long, and everything that walks it recurses. So
+//! before anything else does, it becomes `{ let t = a + ..; let t = t + ..; t + .. }`. The item
+//! that is emitted gets its own chains back.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident};

@@ -43,7 +43,8 @@ use scope::Scope;
 use signature::Signature;
 use substitute::Parenthesise;
 
-/// Expands `#[differentiate]`. The item is emitted whatever is wrong with it, and all errors with it.
+/// Expands `#[differentiate]`. The item is emitted whatever is wrong with it, and all errors with
+/// it.
 pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
     // rustc reports a syntax error better than syn does.
     let Ok(mut parsed) = syn::parse2::<Item>(item.clone()) else {
@@ -97,7 +98,8 @@ fn misplaced(item: &Item) -> Error {
             "a union cannot be differentiated; use an enum with `#[derive(Differentiable)]`"
         }
         _ => {
-            "`#[differentiate]` goes on a function with a body, an `impl` block, a trait or an inline module"
+            "`#[differentiate]` goes on a function with a body, an `impl` block, a trait or an \
+             inline module"
         }
     };
     Error::new(Span::call_site(), message)

@@ -1,4 +1,5 @@
-//! An inline module: each item that can be differentiated gets the attribute, unless it has its own.
+//! An inline module: each item that can be differentiated gets the attribute, unless it has its
+//! own.
 
 use proc_macro2::Span;
 use syn::{Attribute, Error, Ident, Item, ItemMod, Path, Result, UseTree, parse_quote};
@@ -40,7 +41,14 @@ pub fn expand(module: &mut ItemMod, options: &Options) -> Result<()> {
 fn is_wanted(item: &Item, siblings: &[Item]) -> bool {
     match item {
         Item::Fn(function) => {
-            let is_its_rule = |item: &Item| matches!(item, Item::Fn(other) if Options::product_rules(&other.attrs).any(|rule| rule.is_ident(&function.sig.ident)));
+            let is_its_rule = |item: &Item| {
+                matches!(
+                    item,
+                    Item::Fn(other) if Options::product_rules(&other.attrs).any(
+                        |rule| rule.is_ident(&function.sig.ident)
+                    )
+                )
+            };
             signature::check_kind(&function.sig).is_ok()
                 && !is_test(&function.attrs)
                 && !siblings.iter().any(is_its_rule)

@@ -161,7 +161,9 @@ fn unpack(generics: &Generics, signature: &Signature, twin: &TokenStream) -> Tok
 
         #opening #runtime::Unpack<#mode, #seed, #inputs> for __Tag<#(#arguments),*> #bounds {
             #[inline]
-            unsafe fn pull<const __K: usize>(#parcel: #runtime::Parcel<#mode, __K>, #ws: &#runtime::Workspace, #cot: #seed) -> #inputs {
+            unsafe fn pull<const __K: usize>(
+                #parcel: #runtime::Parcel<#mode, __K>, #ws: &#runtime::Workspace, #cot: #seed
+            ) -> #inputs {
                 unsafe { #parcel.pull(#runtime::#pullback_of(#twin), #ws, #cot) }
             }
         }
@@ -198,7 +200,9 @@ impl Parts<'_> {
                 result = left_shadow.clone();
                 let body = quote! {
                     let #slot = #runtime::At::holding(#call.shadows.0, &#cx);
-                    let #call = #runtime::Call { cx: #cx, shadows: (#slot.borrow(), #call.shadows.1) };
+                    let #call = #runtime::Call {
+                        cx: #cx, shadows: (#slot.borrow(), #call.shadows.1)
+                    };
                     let ((), (), #local) = #twin(self, #right, #call);
                     ((), #slot.get(&#cx), #runtime::Spilled(#slot, #named))
                 };
@@ -207,7 +211,9 @@ impl Parts<'_> {
             (Standard::Assign, _) => return Err(self.needs_self()),
             (Standard::Unary, _) => {
                 let body = quote! {
-                    let (#value, #shadow, #local) = #twin(self, #runtime::Call { cx: #cx, shadows: (#call.shadows.0,) });
+                    let (#value, #shadow, #local) = #twin(
+                        self, #runtime::Call { cx: #cx, shadows: (#call.shadows.0,) }
+                    );
                     (#value, #shadow, #runtime::Unary(#named))
                 };
                 (quote!(#runtime::Unary<#pullback>), body)
@@ -221,13 +227,18 @@ impl Parts<'_> {
             }
         };
         Ok(quote! {
-            #opening #runtime::Operator<#runtime::op::#operator, #right_type, #output, #mode> for #implementor #bounds {
+            #opening #runtime::Operator<#runtime::op::#operator, #right_type, #output, #mode>
+                for #implementor #bounds {
                 type Takes = (#left_shadow, #right_shadow);
                 type Shadow = #result;
                 type Pullback = #pullback;
 
                 #[inline]
-                fn __operate(self, #right: #right_type, #call: #runtime::Call<#mode, (#left_shadow, #right_shadow)>)
+                fn __operate(
+                    self,
+                    #right: #right_type,
+                    #call: #runtime::Call<#mode, (#left_shadow, #right_shadow)>
+                )
                     -> (#output, #result, #pullback)
                 {
                     let #cx = #call.cx;
@@ -285,7 +296,9 @@ impl Parts<'_> {
                 type Pullback = #pullback;
 
                 #[inline]
-                fn #method(&#unique self, #index: #index_type, #call: #runtime::Call<#mode, #arguments>) -> (#result, #pullback) {
+                fn #method(
+                    &#unique self, #index: #index_type, #call: #runtime::Call<#mode, #arguments>
+                ) -> (#result, #pullback) {
                     let #cx = #call.cx;
                     let (_, #shadow, #local) = #twin(self, #index, #call);
                     (#shadow, #named)
@@ -342,14 +355,17 @@ impl Parts<'_> {
                 .ok_or(error);
         }
         Ok(quote! {
-            #opening #runtime::Function<#key, (#source,), #call_type, #output> for #self_type #bounds {
+            #opening #runtime::Function<#key, (#source,), #call_type, #output>
+                for #self_type #bounds {
                 type Value = #output;
                 type Shadow = #result;
                 type Pullback = #pullback;
                 const ORIGINS: &'static [&'static str] = &[];
 
                 #[inline]
-                fn call((#value,): (#source,), #call: #call_type) -> (#output, #result, #pullback) { #body }
+                fn call(
+                    (#value,): (#source,), #call: #call_type
+                ) -> (#output, #result, #pullback) { #body }
             }
         })
     }

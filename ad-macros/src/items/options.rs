@@ -62,7 +62,8 @@ impl Options {
         self.derivative.is_some() || self.vjp.is_some() || self.jvp.is_some()
     }
 
-    /// The `vjp` and `jvp` rules that an item's own attribute names. They stay plain in an annotated block.
+    /// The `vjp` and `jvp` rules that an item's own attribute names. They stay plain in an
+    /// annotated block.
     pub fn product_rules(attributes: &[Attribute]) -> impl Iterator<Item = Path> + use<> {
         let own = Self::take(&mut attributes.to_vec())
             .ok()
@@ -105,7 +106,8 @@ impl Options {
             _ => {
                 return Err(option.error(
                     "`#[differentiate]` has no such option; it takes `wrt(..)`, `scratch(..)`, \
-                     `out(..)`, `skip`, `checkpoint`, `find_nan`, `derivative = ..`, `vjp = ..` and `jvp = ..`",
+                     `out(..)`, `skip`, `checkpoint`, `find_nan`, `derivative = ..`, `vjp = ..` \
+                     and `jvp = ..`",
                 ));
             }
         }

@@ -122,7 +122,12 @@ impl Scope {
     fn is_real_part(&self, ty: &Type) -> bool {
         let Type::Path(path) = ty else { return false };
         let names: Vec<_> = path.path.segments.iter().map(|part| &part.ident).collect();
-        matches!(names[..], [float, part] if types::is_any(part, &["RealField", "SimdRealField"]) && self.is_float(float))
+        matches!(
+            names[..],
+            [float, part] if types::is_any(
+                part, &["RealField", "SimdRealField"]
+            ) && self.is_float(float)
+        )
     }
 
     fn kind(&self, name: &Ident) -> Option<Kind<'_>> {

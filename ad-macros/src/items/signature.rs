@@ -209,7 +209,9 @@ impl Signature {
                         #runtime::op::#name, #right, #output, #mode,
                         Takes = (#own, #right_shadow),
                         Shadow = #result,
-                        Pullback: #runtime::Pullback<Inputs = (#runtime::Cot<#own>, #runtime::Cot<#right_shadow>)>,
+                        Pullback: #runtime::Pullback<Inputs = (
+                            #runtime::Cot<#own>, #runtime::Cot<#right_shadow>
+                        )>,
                     >
                 });
             }
@@ -337,7 +339,8 @@ pub fn check_kind(signature: &syn::Signature) -> Result<()> {
     }
     if let Some(extra) = signature.inputs.iter().nth(MOST_PARAMETERS) {
         let message = format!(
-            "a differentiated function takes at most {MOST_PARAMETERS} parameters; group some in a struct"
+            "a differentiated function takes at most {MOST_PARAMETERS} parameters; group some in a \
+             struct"
         );
         return Err(Error::new_spanned(extra, message));
     }

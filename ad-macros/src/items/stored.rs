@@ -1,4 +1,5 @@
-//! `differentiable_fn!`: the closure of `differentiable!`, behind the signature that the user wrote.
+//! `differentiable_fn!`: the closure of `differentiable!`, behind the signature that the user
+//! wrote.
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -9,7 +10,8 @@ use crate::names::{self, local};
 
 pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let written: ExprClosure = syn::parse2(input.clone()).map_err(|error| {
-        let usage = "`differentiable_fn!` takes a closure, and no options: `differentiable_fn!(|x: f64| x.sin())`";
+        let usage = "`differentiable_fn!` takes a closure, and no options: `differentiable_fn!(|x: \
+                     f64| x.sin())`";
         Error::new(error.span(), usage)
     })?;
     let (runtime, objective) = (names::runtime(Span::call_site()), closure::expand(input)?);

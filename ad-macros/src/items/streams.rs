@@ -93,7 +93,10 @@ pub fn without_conversions<'a>(signature: &Signature, body: &'a Block) -> Cow<'a
             match expr {
                 Expr::MethodCall(call)
                     if call.method == "into"
-                        && matches!(&*call.receiver, Expr::Path(path) if self.0.iter().any(|name| path.path.is_ident(*name))) =>
+                        && matches!(
+                            &*call.receiver,
+                            Expr::Path(path) if self.0.iter().any(|name| path.path.is_ident(*name))
+                        ) =>
                 {
                     *expr = Expr::clone(&call.receiver);
                 }
@@ -186,7 +189,9 @@ pub fn declare_arguments(signature: &Signature, declared: &mut syn::Signature) -
         if let Type::ImplTrait(hidden) = types::bare(&ty) {
             let name = format_ident!("__I{position}");
             let bounds = hidden.bounds.iter().filter(|bound| {
-                !matches!(bound, TypeParamBound::Lifetime(lifetime) if lifetimes::is_elided(lifetime))
+                !matches!(
+                    bound, TypeParamBound::Lifetime(lifetime) if lifetimes::is_elided(lifetime)
+                )
             });
             let generic = parse_quote!(#name: #(#bounds)+*);
             declared.generics.params.push(generic);
@@ -232,7 +237,9 @@ pub fn declare_result(signature: &Signature) -> Option<TokenStream> {
     });
     Some(quote! {
         #runtime::Stream<
-            #keyword ::core::iter::Iterator<Item = (#item, #runtime::handover::Made<#shadow>)> #abilities #(#captures)*
+            #keyword ::core::iter::Iterator<Item = (
+                #item, #runtime::handover::Made<#shadow>
+            )> #abilities #(#captures)*
         >
     })
 }

@@ -116,7 +116,9 @@ impl Twin {
         let (runtime, value) = (names::runtime(Span::call_site()), signature.plain_call());
         (signature.result, signature.scalars, signature.needs) =
             (Shape::Inert, Vec::new(), Vec::new());
-        let body = quote!((#value, <#runtime::Inert as #runtime::Shadow>::CONSTANT, #runtime::Nothing::NEW));
+        let body = quote!(
+            (#value, <#runtime::Inert as #runtime::Shadow>::CONSTANT, #runtime::Nothing::NEW)
+        );
         let compiled = Compiled {
             body,
             joint: None,
@@ -147,7 +149,9 @@ impl Twin {
             Pullback::Captures => quote!(impl #runtime::Pullback<Seed = #seed, Inputs = #inputs>),
             Pullback::Inline => {
                 let generics = signature::generic_arguments(&self.signature.scope.generics);
-                quote!(impl #runtime::Pullback<Seed = #seed, Inputs = #inputs> + use<#(#generics,)* #mode>)
+                quote!(
+                    impl #runtime::Pullback<Seed = #seed, Inputs = #inputs> + use<#(#generics,)* #mode>
+                )
             }
         };
         let value = streams::declare_result(&self.signature).unwrap_or_else(|| value_type(written));

@@ -151,7 +151,9 @@ pub fn holds(ty: &Type, part: &Ident) -> bool {
 /// Whether `part` is a generic argument of a user's type somewhere in `output`.
 pub fn is_argument_in(output: &syn::ReturnType, part: &Ident) -> bool {
     let is_users = |ty: &Type| matches!(ty, Type::Path(_)) && Container::of(ty).is_none();
-    matches!(output, syn::ReturnType::Type(_, ty) if contains(ty, |ty| is_users(ty) && holds(ty, part)))
+    matches!(
+        output, syn::ReturnType::Type(_, ty) if contains(ty, |ty| is_users(ty) && holds(ty, part))
+    )
 }
 
 /// The name and the values of a deque or a map that holds tuples, which may be partly foreign.

@@ -20,21 +20,22 @@ mod state;
 mod syntax;
 mod vocabulary;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;
+use syn::Expr;
 use syn::ext::IdentExt;
-use syn::{Expr, ExprMethodCall};
 
 use crate::ir::{Graph, Input, Kind, Op, Repr, Table, Ty, ValueId, VariableId};
 use crate::source::{Role, Source};
-use checks::rebinding::Refutability;
+use checks::Checks;
 use state::builder::Builder;
-use state::facts::{Facts, Key};
+use state::facts::Facts;
 use state::operand::{Expect, Operand};
 use state::variables::{Storage, Variable};
+use state::{Context, Scopes};
 
 pub fn lower(source: &Source) -> syn::Result<Graph> {
     syntax::check_nesting(source.body)?;
@@ -67,42 +68,15 @@ struct Lowerer<'a> {
     /// The graph being built: the function's, or that of the innermost closure.
     builder: Builder,
     variables: Table<VariableId, Variable>,
-    /// The variables in scope, by name, innermost last.
-    visible: HashMap<String, Vec<VariableId>>,
-    /// The same in the order of their declarations, so that a scope can end.
-    declared: Vec<VariableId>,
-    /// The loops and closures around this point, each with the first variable declared inside it.
-    repeating: Vec<(Key, VariableId)>,
-    /// The names that items in the body declare, which the pullback cannot see.
-    local_items: HashSet<String>,
+    scopes: Scopes,
+    checks: Checks,
+    context: Context,
     types: HashMap<*const Expr, Ty>,
     /// Syntax made during lowering, kept alive so that `types` can go by address.
     made: Vec<Rc<Expr>>,
     /// The items of `iter_mut` over floats, by the depth of their graph and their pointer.
     elements: HashMap<(usize, ValueId), Storage>,
-    /// The shadow of the type written for the variable that is about to be declared.
-    written_shadow: Option<proc_macro2::TokenStream>,
-    /// The calls that are guarded against hiding already, by their variable and their text.
-    guarded: HashSet<(Option<VariableId>, String)>,
-    /// The paths that rustc has been asked to confirm as standard.
-    confirmed: HashSet<String>,
-    /// The spellings of the places that active values are written to as text.
-    text_sinks: HashSet<String>,
-    /// Whether any variable has to do with such text.
-    has_text: bool,
-    /// The variables that a `macro_rules!` in the body names.
-    named_in_macros: Vec<VariableId>,
-    /// The names of the variables that plainly hold a `Cell` or the like.
-    cells: HashSet<String>,
-    /// Whether this is the body of a closure that is called through `&`, and so changes no capture.
-    only_shares: bool,
-    /// That of the pattern whose variables are being declared.
-    refutability: Refutability,
-    /// The call whose result its statement drops.
-    discarded: *const ExprMethodCall,
     temporaries: usize,
-    /// Whether the expression is on its way into an error or a message, where text is harmless.
-    reporting: bool,
 }
 
 impl<'a> Lowerer<'a> {
@@ -113,25 +87,16 @@ impl<'a> Lowerer<'a> {
             errors: Vec::new(),
             builder: Builder::new(0),
             variables: Table::default(),
-            visible: HashMap::new(),
-            declared: Vec::new(),
-            repeating: Vec::new(),
-            local_items: syntax::item_names(source.body),
+            scopes: Scopes {
+                local_items: syntax::item_names(source.body),
+                ..Scopes::default()
+            },
+            checks: Checks::default(),
+            context: Context::default(),
             types: HashMap::new(),
             made: Vec::new(),
             elements: HashMap::new(),
-            written_shadow: None,
-            guarded: HashSet::new(),
-            confirmed: HashSet::new(),
-            text_sinks: HashSet::new(),
-            has_text: false,
-            named_in_macros: Vec::new(),
-            cells: HashSet::new(),
-            only_shares: false,
-            refutability: Refutability::Irrefutable,
-            discarded: std::ptr::null(),
             temporaries: 0,
-            reporting: false,
         }
     }
 
@@ -166,7 +131,12 @@ impl<'a> Lowerer<'a> {
         };
         self.refuse_reading_text_back();
         let mut graph = self.finish(result, source.output_shadow.clone().map(Op::Declare));
-        let is_number = |storage| matches!(storage, Storage::Assigned(value) if value.0 < graph.values.next_id().0 && graph.values[value].repr == Repr::Number);
+        let is_number = |storage| match storage {
+            Storage::Assigned(value) if value < graph.values.next_id() => {
+                graph.values[value].repr == Repr::Number
+            }
+            _ => false,
+        };
         let is_unique = |variable: &Variable| {
             self.variables
                 .iter()

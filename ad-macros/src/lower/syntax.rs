@@ -21,7 +21,8 @@ pub fn check_nesting(body: &Block) -> syn::Result<()> {
             match token {
                 TokenTree::Group(group) if depth == MOST_NESTING => {
                     let message = format!(
-                        "cannot differentiate code nested more than {MOST_NESTING} brackets deep; bind parts of it with `let`"
+                        "cannot differentiate code nested more than {MOST_NESTING} brackets deep; \
+                         bind parts of it with `let`"
                     );
                     return Err(syn::Error::new(group.span_open(), message));
                 }
@@ -117,6 +118,32 @@ pub fn as_name(expr: &Expr) -> Option<&Ident> {
         Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
         _ => None,
     }
+}
+
+/// The expression that gives a block its value.
+pub fn tail(block: &Block) -> Option<&Expr> {
+    match block.stmts.last()? {
+        syn::Stmt::Expr(tail, None) => Some(tail),
+        _ => None,
+    }
+}
+
+/// The path of the function that `call` calls, if it is written as one.
+pub fn callee(call: &syn::ExprCall) -> Option<&syn::Path> {
+    match bare(&call.func) {
+        Expr::Path(function) => Some(&function.path),
+        _ => None,
+    }
+}
+
+/// Whether `call` is spelled as that of a tuple struct or a variant.
+pub fn constructs(call: &syn::ExprCall) -> bool {
+    callee(call).is_some_and(|path| is_capitalised(last_segment(path)))
+}
+
+/// Whether `expr` calls a method whose name passes `test`.
+pub fn calls_method(expr: &Expr, test: impl FnOnce(&str) -> bool) -> bool {
+    matches!(expr, Expr::MethodCall(call) if test(&call.method.to_string()))
 }
 
 /// The contents of `Box::new(..)`, and that path.

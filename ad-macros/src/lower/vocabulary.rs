@@ -19,9 +19,9 @@ pub fn is_integer_type(name: &str) -> bool {
 /// runtime has a `rule` of that name.
 pub fn float_method_arity(name: &str) -> Option<usize> {
     let by_arity = [
-        "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 exp_m1 ln ln_1p log2 log10 \
-         sqrt cbrt recip abs fract floor ceil round round_ties_even trunc signum next_up next_down \
-         to_degrees to_radians",
+        "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 exp_m1 ln ln_1p log2 \
+         log10 sqrt cbrt recip abs fract floor ceil round round_ties_even trunc signum next_up \
+         next_down to_degrees to_radians",
         "atan2 log hypot powf powi copysign max min midpoint rem_euclid div_euclid",
         "mul_add clamp",
     ];
@@ -50,10 +50,11 @@ pub fn only_reads(name: &str) -> bool {
         || name.starts_with("to_")
         || name.starts_with("into")
         || listed(
-            "len iter clone first last get contains contains_key as_slice as_ref split_at split_first split_last \
-             chunks chunks_exact windows total_cmp partial_cmp cmp unwrap expect unwrap_or sin_cos dot norm \
-             norm_squared sum product nrows ncols shape transpose row column map zip enumerate rev copied cloned \
-             fold collect count values keys partition_point",
+            "len iter clone first last get contains contains_key as_slice as_ref split_at \
+             split_first split_last chunks chunks_exact windows total_cmp partial_cmp cmp unwrap \
+             expect unwrap_or sin_cos dot norm norm_squared sum product nrows ncols shape \
+             transpose row column map zip enumerate rev copied cloned fold collect count values \
+             keys partition_point",
             name,
         )
 }
@@ -87,7 +88,8 @@ pub fn changes_receiver(name: &str) -> bool {
         .iter()
         .any(|start| name.starts_with(start) && !matches!(name, "next_up" | "next_down"))
         || listed(
-            "nth nth_back any all position rposition peek by_ref push pop entry axpy gemv gemm ger apply",
+            "nth nth_back any all position rposition peek by_ref push pop entry axpy gemv gemm ger \
+             apply",
             name,
         )
 }
@@ -119,8 +121,9 @@ pub fn takes_decision(name: &str) -> bool {
         || name.starts_with("binary_search_by")
         || name.starts_with("select_nth_unstable_by")
         || listed(
-            "filter max_by min_by max_by_key min_by_key any all position rposition find rfind take_while skip_while \
-             retain partition partition_point inspect inspect_err dedup_by dedup_by_key next_if take_if chunk_by",
+            "filter max_by min_by max_by_key min_by_key any all position rposition find rfind \
+             take_while skip_while retain partition partition_point inspect inspect_err dedup_by \
+             dedup_by_key next_if take_if chunk_by",
             name,
         )
 }
@@ -202,7 +205,8 @@ pub fn starts_iteration(name: &str) -> bool {
     name.ends_with("_iter")
         || name.ends_with("_iter_mut")
         || listed(
-            "iter iter_mut chunks chunks_exact chunks_mut chunks_exact_mut windows enumerate step_by rev skip",
+            "iter iter_mut chunks chunks_exact chunks_mut chunks_exact_mut windows enumerate \
+             step_by rev skip",
             name,
         )
 }
@@ -210,7 +214,8 @@ pub fn starts_iteration(name: &str) -> bool {
 /// Methods that return an iterator if their receiver is one.
 pub fn continues_iteration(name: &str) -> bool {
     listed(
-        "map filter filter_map flat_map flatten zip chain take copied cloned take_while skip_while scan by_ref",
+        "map filter filter_map flat_map flatten zip chain take copied cloned take_while skip_while \
+         scan by_ref",
         name,
     )
 }
@@ -255,8 +260,8 @@ pub fn is_diverging_macro(name: &str) -> bool {
 pub fn is_printing_macro(name: &str) -> bool {
     is_logging_macro(name)
         || listed(
-            "print println eprint eprintln assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne \
-         anyhow assert_relative_eq assert_abs_diff_eq",
+            "print println eprint eprintln assert assert_eq assert_ne debug_assert debug_assert_eq \
+             debug_assert_ne anyhow assert_relative_eq assert_abs_diff_eq",
             name,
         )
 }
@@ -287,14 +292,16 @@ pub fn hideable(name: &str) -> Option<Family> {
     let by_family = [
         (
             Family::OfSlice,
-            "array_windows as_chunks as_chunks_mut as_flattened as_flattened_mut binary_search binary_search_by \
-             binary_search_by_key chunk_by chunks chunks_exact chunks_exact_mut chunks_mut clone_from_slice concat contains \
-             copy_from_slice copy_within ends_with fill fill_with first first_chunk first_mut get get_disjoint_mut \
-             get_mut is_sorted is_sorted_by is_sorted_by_key iter iter_mut last last_chunk last_mut partition_point \
-             rchunks repeat reverse rotate_left rotate_right select_nth_unstable_by sort sort_by sort_by_cached_key \
-             sort_by_key sort_unstable sort_unstable_by sort_unstable_by_key split_at split_at_checked split_at_mut \
-             split_first split_first_chunk split_first_mut split_last split_last_chunk split_last_mut starts_with swap \
-             swap_with_slice to_vec windows",
+            "array_windows as_chunks as_chunks_mut as_flattened as_flattened_mut binary_search \
+             binary_search_by binary_search_by_key chunk_by chunks chunks_exact chunks_exact_mut \
+             chunks_mut clone_from_slice concat contains copy_from_slice copy_within ends_with \
+             fill fill_with first first_chunk first_mut get get_disjoint_mut get_mut is_sorted \
+             is_sorted_by is_sorted_by_key iter iter_mut last last_chunk last_mut partition_point \
+             rchunks repeat reverse rotate_left rotate_right select_nth_unstable_by sort sort_by \
+             sort_by_cached_key sort_by_key sort_unstable sort_unstable_by sort_unstable_by_key \
+             split_at split_at_checked split_at_mut split_first split_first_chunk split_first_mut \
+             split_last split_last_chunk split_last_mut starts_with swap swap_with_slice to_vec \
+             windows",
         ),
         (
             Family::OfVec,
@@ -306,7 +313,8 @@ pub fn hideable(name: &str) -> Option<Family> {
         ),
         (
             Family::OfOption,
-            "unwrap expect unwrap_or unwrap_or_else unwrap_or_default map map_or map_or_else and_then",
+            "unwrap expect unwrap_or unwrap_or_else unwrap_or_default map map_or map_or_else \
+             and_then",
         ),
     ];
     let found = by_family.into_iter().find(|(_, names)| listed(names, name));

@@ -2,7 +2,8 @@
 //!
 //! The target is inferred from a callee's signature or a variable's shadow. A constant converts to
 //! any shadow of a value. An active shadow converts part by part, through pointers, from array to
-//! slice and to `dyn`; never to a constant, which is how a derivative's loss becomes a compile error.
+//! slice and to `dyn`; never to a constant, which is how a derivative's loss becomes a compile
+//! error.
 
 use std::marker::PhantomData;
 
@@ -99,7 +100,8 @@ pub trait NeverWritten {}
 impl NeverWritten for No {}
 
 #[diagnostic::on_unimplemented(
-    message = "a differentiated value reaches a place that is a constant, and would lose its derivative",
+    message = "a differentiated value reaches a place that is a constant, and would lose its \
+               derivative",
     label = "depends on a differentiated parameter",
     note = "constants are parameters outside `wrt(..)`, skipped fields, and types that do not \
             derive `Differentiable`; `stop_gradient(value)` drops a derivative on purpose"
@@ -201,8 +203,10 @@ impl<S: Repoint<T>, T: Shadow> Convert<Mut<T>> for Mut<S> {
 
 /// The coercions of `&mut`, which must keep pointing at the same adjoints.
 #[diagnostic::on_unimplemented(
-    message = "this `&mut` to a differentiated value cannot be carried into the type that is expected here",
-    note = "if the callee treats it as a constant, name the parameter in its `wrt(..)` or `scratch(..)`"
+    message = "this `&mut` to a differentiated value cannot be carried into the type that is \
+               expected here",
+    note = "if the callee treats it as a constant, name the parameter in its `wrt(..)` or \
+            `scratch(..)`"
 )]
 pub trait Repoint<T: Shadow>: Shadow {
     fn repoint(place: At<Self>, ws: &Workspace) -> At<T>;

@@ -74,7 +74,8 @@ pub(super) fn assert_standard(found: f64, standard: f64, name: &str) {
     let differs = (found - standard).abs() > 1e-3 * standard.abs() + 1e-30 && found.is_finite();
     assert!(
         found.to_bits() == standard.to_bits() || !differs,
-        "`{name}` here is not the standard method of floats, and has no derivative; give it another name"
+        "`{name}` here is not the standard method of floats, and has no derivative; give it \
+         another name"
     );
 }
 
@@ -103,7 +104,8 @@ pub fn over<N: Number>(seed: N, divisor: N) -> N {
 /// An integer, a `bool`, a `char` or a reference to one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is taken for an integer here, so a derivative would be lost",
-    note = "do not give a float the name of an integer type, and write the type of what is multiplied by an integer"
+    note = "do not give a float the name of an integer type, and write the type of what is \
+            multiplied by an integer"
 )]
 pub trait Discrete {
     type Value: Copy;

@@ -88,17 +88,25 @@ pub fn item(model: &Model) -> TokenStream {
             }
 
             #[inline]
-            fn __gather(#cot: #runtime::Cot<#shadow_type>, #tangent: &mut #view_type, #from: &mut #runtime::Gather<'_>) {
+            fn __gather(
+                #cot: #runtime::Cot<#shadow_type>,
+                #tangent: &mut #view_type,
+                #from: &mut #runtime::Gather<'_>
+            ) {
                 match #tangent { #gather }
             }
 
             #[inline]
-            fn __slope(#shadow: #shadow_type, #tangent: &mut #view_type, #ws: &#runtime::Workspace) {
+            fn __slope(
+                #shadow: #shadow_type, #tangent: &mut #view_type, #ws: &#runtime::Workspace
+            ) {
                 match #tangent { #slope }
             }
 
             #[inline]
-            fn __seed(#shadow: #shadow_type, #tangent: &#view_type, #ws: &#runtime::Workspace) -> #runtime::Cot<#shadow_type> {
+            fn __seed(
+                #shadow: #shadow_type, #tangent: &#view_type, #ws: &#runtime::Workspace
+            ) -> #runtime::Cot<#shadow_type> {
                 let mut #cot: #runtime::Cot<#shadow_type> = #runtime::Cotangent::ZERO;
                 match #tangent { #seed }
                 #cot

@@ -10,11 +10,18 @@ use crate::names;
 
 /// Whether `ty` is a `&mut`, or a named type that borrows and so may hide one.
 fn may_write(ty: &Type) -> bool {
-    let borrows = |argument: &GenericArgument| matches!(argument, GenericArgument::Lifetime(lifetime) if lifetime.ident != "static");
+    let borrows = |argument: &GenericArgument| {
+        matches!(
+            argument, GenericArgument::Lifetime(lifetime) if lifetime.ident != "static"
+        )
+    };
     match ty {
         Type::Reference(reference) => reference.mutability.is_some(),
         Type::Path(path) => path.path.segments.iter().any(|segment| {
-            matches!(&segment.arguments, PathArguments::AngleBracketed(list) if list.args.iter().any(borrows))
+            matches!(
+                &segment.arguments,
+                PathArguments::AngleBracketed(list) if list.args.iter().any(borrows)
+            )
         }),
         _ => false,
     }

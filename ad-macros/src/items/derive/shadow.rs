@@ -96,7 +96,9 @@ pub fn items(model: &Model) -> TokenStream {
     quote! {
         #[allow(type_alias_bounds)]
         type #parts<#parameters> = #tuple;
-        ::ad_runtime::__derived_shadow!(#shadow #cotangent #parts [#parameters] [#arguments] #lends #(|| <#stand_ins as #runtime::Shadow>::LENDS_MUTABLY)*);
+        ::ad_runtime::__derived_shadow!(
+            #shadow #cotangent #parts [#parameters] [#arguments] #lends #(|| <#stand_ins as #runtime::Shadow>::LENDS_MUTABLY)*
+        );
 
         impl<#own_parameters __M: #runtime::Mode, #(#stand_ins: #runtime::Shadow,)*> #runtime::Shadowed<__M> for #ty
         where #bounds #(#leaves: #runtime::Shadowed<__M, Shadow = #stand_ins>,)*
@@ -108,7 +110,8 @@ pub fn items(model: &Model) -> TokenStream {
     }
 }
 
-/// Whether a field may hold a `&mut`. Asking its shadow would not end for types that hold each other.
+/// Whether a field may hold a `&mut`. Asking its shadow would not end for types that hold each
+/// other.
 fn may_lend(model: &Model, ty: &Type) -> bool {
     types::contains(ty, |part| {
         let borrows = !same_type(part, &model.without_lifetimes(part));
@@ -212,7 +215,9 @@ impl<'a> Layout<'a> {
                 #[inline]
                 fn part(&mut self) -> &mut __Part { &mut self #access }
                 #[inline]
-                fn cotangent(#whole: &mut Self::Cot) -> &mut #runtime::Cot<__Part> { &mut #whole #access }
+                fn cotangent(#whole: &mut Self::Cot) -> &mut #runtime::Cot<__Part> {
+                    &mut #whole #access
+                }
             }
         }
     }

@@ -86,7 +86,9 @@ pub fn floats_beside_trait_objects(mut model: Model) -> TokenStream {
     }
     let (ty, parameters, items) = (&model.ty, model.parameters(), flatten(&model, Side::Value));
     let bounds = model.bounds_with(&quote!(::ad_runtime::Flatten));
-    quote!(#[automatically_derived] impl<#parameters> ::ad_runtime::Flatten for #ty where #bounds { #items })
+    quote!(
+        #[automatically_derived] impl<#parameters> ::ad_runtime::Flatten for #ty where #bounds { #items }
+    )
 }
 
 pub fn impls(model: &Model) -> TokenStream {
@@ -97,10 +99,16 @@ pub fn impls(model: &Model) -> TokenStream {
         bounds,
     } = model.tangent_generics();
     let tangent = quote!(#name<#arguments>);
-    let on_tangent = |implemented: TokenStream, items: TokenStream| quote!(#[automatically_derived] impl<#parameters> #implemented for #tangent where #bounds { #items });
+    let on_tangent = |implemented: TokenStream, items: TokenStream| {
+        quote!(
+            #[automatically_derived] impl<#parameters> #implemented for #tangent where #bounds { #items }
+        )
+    };
     let on_value = |implemented: TokenStream, items: TokenStream| {
         let (parameters, bounds) = (model.parameters(), model.bounds_with(&implemented));
-        quote!(#[automatically_derived] impl<#parameters> #implemented for #ty where #bounds { #items })
+        quote!(
+            #[automatically_derived] impl<#parameters> #implemented for #ty where #bounds { #items }
+        )
     };
     TokenStream::from_iter([
         on_value(quote!(::ad_runtime::Flatten), flatten(model, Side::Value)),
@@ -135,7 +143,9 @@ fn flatten(model: &Model, side: Side) -> TokenStream {
             })
             .collect();
         reads.push(quote!(#pattern => { #extent #(#reader.part::<#types>(#labels, #values);)* }));
-        writes.push(quote!(#pattern => { #(<#types as ::ad_runtime::Flatten>::__write(#values, #source);)* }));
+        writes.push(quote!(
+            #pattern => { #(<#types as ::ad_runtime::Flatten>::__write(#values, #source);)* }
+        ));
     }
     let sharing =
         (matches!(side, Side::Value) && model.active_fields().next().is_some()).then(|| {
@@ -200,7 +210,9 @@ fn differentiable(model: &Model, tangent: &TokenStream) -> TokenStream {
         #[inline]
         fn zero_tangent(&self) -> #tangent { match self { #(#zeros)* } }
         #[inline]
-        fn __step(&mut self, #other: &#tangent, #scale: f64) { match (self, #other) { #steps #ignore } }
+        fn __step(&mut self, #other: &#tangent, #scale: f64) {
+            match (self, #other) { #steps #ignore }
+        }
         #[inline]
         fn __reshape(&self, #other: &mut #tangent) { match (self, #other) { #reshapes #replace } }
     }

@@ -111,7 +111,9 @@ fn obstacle(signature: &Signature) -> Option<TokenStream> {
 
 fn name_impl_traits(ty: &mut Type, generics: &mut Generics) {
     Substitute(|ty: &Type| {
-        let Type::ImplTrait(hidden) = ty else { return None };
+        let Type::ImplTrait(hidden) = ty else {
+            return None;
+        };
         let mut hidden = hidden.clone();
         for bound in &mut hidden.bounds {
             Substitute(|ty: &Type| {
@@ -122,7 +124,9 @@ fn name_impl_traits(ty: &mut Type, generics: &mut Generics) {
             .visit_type_param_bound_mut(bound);
         }
         let bounds = hidden.bounds.iter().filter(|bound| {
-            !matches!(bound, syn::TypeParamBound::Lifetime(lifetime) if lifetimes::is_elided(lifetime))
+            !matches!(
+                bound, syn::TypeParamBound::Lifetime(lifetime) if lifetimes::is_elided(lifetime)
+            )
         });
         let name = format_ident!("__A{}", generics.params.len());
         generics.params.push(parse_quote!(#name: #(#bounds)+*));

@@ -101,7 +101,11 @@ impl Writer<'_> {
                 own.push(parse_quote!(__S: #runtime::Sink<#key>));
                 more.extend(quote!(#seeds: impl #runtime::Source<#key>, #slope: __S));
                 let run = quote! {
-                    unsafe { #runtime::product::<#reading, #key, #path, _, _, _, _, _, _>(#operands, #seeds, #slope) }
+                    unsafe {
+                        #runtime::product::<#reading, #key, #path, _, _, _, _, _, _>(
+                            #operands, #seeds, #slope
+                        )
+                    }
                 };
                 (
                     quote!(#runtime::Drained<#key, __S>),

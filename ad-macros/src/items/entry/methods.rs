@@ -82,7 +82,11 @@ impl Writer<'_> {
         if output.is_bare {
             return quote!(#call.#index);
         }
-        quote!(<#envelope as #runtime::Envelope>::map::<(#payload, #derivative), _>(#call, #runtime::#function))
+        quote!(
+            <#envelope as #runtime::Envelope>::map::<(#payload, #derivative), _>(
+                #call, #runtime::#function
+            )
+        )
     }
 
     /// `call`, which returns the value and `derivative`, as a `Result`.
@@ -153,7 +157,8 @@ impl Writer<'_> {
         );
         let into = self.method(
             "hvp_into",
-            "Returns the value, and overwrites the trailing arguments with the Hessian-vector product.",
+            "Returns the value, and overwrites the trailing arguments with the Hessian-vector \
+             product.",
             (quote!(#directions #destinations), quote!(#payload)),
             &bounds,
             &self.half(Half::Value, &run(Sink::Parameters), &self.no_gradient()),
@@ -175,19 +180,24 @@ impl Writer<'_> {
         let bounds = self.vector_bounds(Mode::First);
 
         let operands = self.operands(Form::Twin(Mode::First), Source::Nowhere, Sink::Returned);
-        // Left to inference, a result that is not differentiable would fail here rather than at a call.
+        // Left to inference, a result that is not differentiable would fail here rather than at a
+        // call.
         let result = match self.with_purpose(Purpose::Out).next() {
             None => (output.wrap)(quote!(#payload)),
             Some(_) => quote!(_),
         };
-        let pullback = quote!(impl ::core::ops::FnOnce(#runtime::Tangent<#key>) -> #gradient + use<#(#captures),*>);
+        let pullback = quote!(
+            impl ::core::ops::FnOnce(#runtime::Tangent<#key>) -> #gradient + use<#(#captures),*>
+        );
         let owned = self.method(
             "vjp",
             "The value, and its pullback: a function from a tangent of the result to the gradient.",
             (quote!(), quote!((#payload, #pullback))),
             &bounds,
             &self.wrap(&quote! {
-                unsafe { #runtime::record::<#reading, #key, _, _, #result, _, _>(#operands) }.map(|(#value, #tape)| {
+                unsafe {
+                    #runtime::record::<#reading, #key, _, _, #result, _, _>(#operands)
+                }.map(|(#value, #tape)| {
                     (#value, move |#seed| { let #all = #tape.pull(&#seed); #pick })
                 })
             }),
@@ -242,8 +252,12 @@ impl Writer<'_> {
         );
         let into = self.method(
             "jvp_into",
-            "Returns the value, and overwrites the last argument with its derivative along a direction.",
-            (quote!(#directions #slope: &mut #runtime::View<#key>), quote!(#payload)),
+            "Returns the value, and overwrites the last argument with its derivative along a \
+             direction.",
+            (
+                quote!(#directions #slope: &mut #runtime::View<#key>),
+                quote!(#payload),
+            ),
             &bounds,
             &self.half(Half::Value, &run(quote!(#slope)), &quote!(())),
         );
@@ -298,7 +312,8 @@ impl Writer<'_> {
         };
         let both = self.method(
             "value_and_jacobian",
-            "The value, and the derivative of each of its floats by each of the inputs'. Runs the function several times.",
+            "The value, and the derivative of each of its floats by each of the inputs'. Runs the \
+             function several times.",
             (quote!(), quote!((#payload, #matrix))),
             &bounds,
             &body,
@@ -306,7 +321,8 @@ impl Writer<'_> {
         let call = self.call_own(&quote!(value_and_jacobian), &[], &self.names());
         let alone = self.method(
             "jacobian",
-            "The derivative of each float of the result by each of the inputs'. Runs the function several times.",
+            "The derivative of each float of the result by each of the inputs'. Runs the function \
+             several times.",
             (quote!(), matrix.clone()),
             &bounds,
             &self.half(Half::Derivative, &call, &matrix),
@@ -345,7 +361,8 @@ impl Writer<'_> {
         };
         self.method(
             "hessian",
-            "The second derivatives by each pair of the inputs' floats. Runs the function several times.",
+            "The second derivatives by each pair of the inputs' floats. Runs the function several \
+             times.",
             (quote!(), matrix),
             &[self.scalar_bounds(Mode::Second), self.repeat_bounds()].concat(),
             &body,

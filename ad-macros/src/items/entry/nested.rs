@@ -1,4 +1,5 @@
-//! The twins of `grad`, `value_and_grad` and `jvp`, for a derivative inside a differentiated function.
+//! The twins of `grad`, `value_and_grad` and `jvp`, for a derivative inside a differentiated
+//! function.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -108,11 +109,18 @@ impl Nested<'_> {
         quote! {
             #both {
                 let #value = Self::value_and_grad::<#(#generics),*>(#(#again),*);
-                unsafe { #nests::gradient(#operands, #value, (#(#held,)*), |(#(#names,)*), #sweep| #second.0) }
+                unsafe {
+                    #nests::gradient(
+                        #operands, #value, (#(#held,)*), |(#(#names,)*), #sweep| #second.0
+                    )
+                }
             }
 
             #alone {
-                #runtime::without_value(#call.cx, Self::_derivative_of_value_and_grad::<#(#generics,)* #mode>(#(#names,)* #call))
+                #runtime::without_value(
+                    #call.cx,
+                    Self::_derivative_of_value_and_grad::<#(#generics,)* #mode>(#(#names,)* #call)
+                )
             }
         }
     }

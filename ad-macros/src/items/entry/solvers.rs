@@ -48,8 +48,12 @@ pub fn impls(
             type Input = #input;
             type Error = <#envelope as #runtime::Envelope>::Failure;
 
-            fn __value_and_grad(&self, #at: &#input, #into: &mut #runtime::View<#input>) -> #result<f64, Self::Error> {
-                #open::<#payload>(self.value_and_grad_into(#at, #into)).map(::core::convert::Into::into)
+            fn __value_and_grad(
+                &self, #at: &#input, #into: &mut #runtime::View<#input>
+            ) -> #result<f64, Self::Error> {
+                #open::<#payload>(
+                    self.value_and_grad_into(#at, #into)
+                ).map(::core::convert::Into::into)
             }
 
             fn __hessian(&self, #at: &#input) -> #result<#jacobian, Self::Error> {

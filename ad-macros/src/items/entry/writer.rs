@@ -68,7 +68,9 @@ impl<'a> Writer<'a> {
     ) -> TokenStream {
         let (name, visibility) = (format_ident!("{name}"), &self.subject.visibility);
         let signature = self.signature(&[], (more, contents), bounds);
-        quote!(#[doc = #summary] #[inline] #[track_caller] #visibility fn #name #signature { #body })
+        quote!(
+            #[doc = #summary] #[inline] #[track_caller] #visibility fn #name #signature { #body }
+        )
     }
 
     /// What follows the name of such a method, which may have generic parameters of its own.
@@ -166,8 +168,8 @@ impl<'a> Writer<'a> {
         let (runtime, Quantified { binder, ty, key }, mode) =
             (&self.runtime, quantified, mode.path());
         let shadow = shape.shadow(&mode);
-        // A bare name may be an alias of another bound's type, and two bounds that differ only in their
-        // lifetimes' names are ambiguous.
+        // A bare name may be an alias of another bound's type, and two bounds that differ only in
+        // their lifetimes' names are ambiguous.
         if quantified.is_bare_name() {
             return parse_quote!(for<#(#binder),*> #key: #runtime::Crosses<#ty, #mode, #shadow>);
         }

@@ -109,7 +109,9 @@ impl Owner<'_> {
         };
         let varying = hidden_name("varying", signature.name());
         let mut members = vec![quote! {
-            fn #varying() -> #runtime::Varying<#mask> where Self: ::core::marker::Sized { #runtime::Varying }
+            fn #varying() -> #runtime::Varying<#mask> where Self: ::core::marker::Sized {
+                #runtime::Varying
+            }
         }];
         let mut declared = self.declare(&signature, &hidden_name("answer", signature.name()));
         let (letter, plain) = (

@@ -43,7 +43,9 @@ pub fn implement(block: &mut ItemImpl, path: &Path, methods: Vec<Method>) {
         let varying = hidden_name("varying", name);
         let agreement = host::is_sized(block).then(|| {
             let runtime = names::runtime(name.span());
-            quote_spanned!(name.span()=> #runtime::agree(<Self as #path>::#varying(), #runtime::Varying::<#mask>);)
+            quote_spanned!(name.span()=>
+                #runtime::agree(<Self as #path>::#varying(), #runtime::Varying::<#mask>);
+            )
         });
         let dispatch = dispatch(
             &Host::in_impl(block, &mut twin),

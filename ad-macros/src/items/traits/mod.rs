@@ -1,4 +1,5 @@
-//! An annotated trait and its impls. `ad_runtime`'s `protocol/call/trait_object.rs` shows how they talk.
+//! An annotated trait and its impls. `ad_runtime`'s `protocol/call/trait_object.rs` shows how they
+//! talk.
 //!
 //! For each method, the trait gains the twin that call sites use, and an *answer* that impls
 //! override. A provided method's answer holds its derivative, but uses it only if the impl vouches

@@ -68,7 +68,8 @@ pub fn shadows(declaration: &ItemTrait) -> TokenStream {
         quote! {
             #inherited
             #allow
-            impl #generics #runtime::Shadowed<#mode> for dyn #ident #arguments #markers + '_ #bounds {
+            impl #generics #runtime::Shadowed<#mode>
+                for dyn #ident #arguments #markers + '_ #bounds {
                 type Shadow = #runtime::Opaque;
             }
         }

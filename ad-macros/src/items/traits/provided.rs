@@ -1,8 +1,8 @@
 //! What the twin of a provided method must know of the types that an impl chooses.
 //!
 //! It needs the shadows that the trait's other methods take and return, if it calls them. And
-//! `self` is usually hidden in an `Opaque`, which can be a receiver but cannot become an argument or
-//! a result of the type `Self` again, as in `self.distance(self)`.
+//! `self` is usually hidden in an `Opaque`, which can be a receiver but cannot become an argument
+//! or a result of the type `Self` again, as in `self.distance(self)`.
 
 use quote::format_ident;
 use syn::visit::{self, Visit};

@@ -197,8 +197,8 @@ impl Lowerer<'_> {
         lenders
     }
 
-    /// The same for a method, whose `wrt` is known only at the call. So the variable becomes active,
-    /// and these are the positions at which it may still be passed as a constant.
+    /// The same for a method, whose `wrt` is known only at the call. So the variable becomes
+    /// active, and these are the positions at which it may still be passed as a constant.
     pub fn offer_to_method(
         &mut self,
         call: &ExprMethodCall,
@@ -249,10 +249,10 @@ impl Lowerer<'_> {
     }
 
     pub fn reporting_if<T>(&mut self, reports: bool, inside: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.reporting;
-        self.reporting |= reports;
+        let outer = self.context.reporting;
+        self.context.reporting |= reports;
         let result = inside(self);
-        self.reporting = outer;
+        self.context.reporting = outer;
         result
     }
 }

@@ -285,7 +285,8 @@ impl Lowerer<'_> {
                     .all(is_fixed))
     }
 
-    /// Lowers the closure's body here, on these arguments, which may borrow `lenders` from `site` on.
+    /// Lowers the closure's body here, on these arguments, which may borrow `lenders` from `site`
+    /// on.
     pub fn inline(
         &mut self,
         closure: &ExprClosure,

@@ -161,7 +161,8 @@ impl Lowerer<'_> {
         }
         if operands.len() > MOST_ARGUMENTS {
             let message = format!(
-                "cannot differentiate a call with more than {MOST_ARGUMENTS} arguments; group them in a struct"
+                "cannot differentiate a call with more than {MOST_ARGUMENTS} arguments; group them \
+                 in a struct"
             );
             self.errors.push(syn::Error::new(span, message));
         }

@@ -210,7 +210,7 @@ impl Lowerer<'_> {
             Passing::Direct
         } else if !may_change
             || vocabulary::only_reads(name)
-            || self.only_shares && !field.is_empty()
+            || self.context.only_shares && !field.is_empty()
         {
             Passing::Shared
         } else if vocabulary::changes_receiver(name) || field.contains("rng") {
@@ -248,7 +248,8 @@ impl Lowerer<'_> {
         let changes_a_part = matches!(bare(&call.receiver), Expr::Index(_))
             && *receiver_type == Ty::Unknown
             && (vocabulary::changes_slice(&name)
-                || std::ptr::eq(call, self.discarded) && self.is_declared_mutable(&call.receiver));
+                || std::ptr::eq(call, self.context.discarded)
+                    && self.is_declared_mutable(&call.receiver));
         let purpose = if changes_a_part
             || self.is_temporary(&call.receiver) && vocabulary::changes_receiver(&name)
         {
@@ -403,10 +404,14 @@ impl Lowerer<'_> {
         };
         let receiver = self.place(&call.receiver, Purpose::Read);
         let tokens = &receiver.tokens;
-        // The shared borrow and the type keep a user's method of the same name from hiding anything.
+        // The shared borrow and the type keep a user's method of the same name from hiding
+        // anything.
         let expression = match (&ty, receiver.ty.element()) {
             (Ty::Bool, _) => quote!(::core::convert::identity::<bool>((&#tokens).#method())),
-            (_, Some(_)) if matches!(&receiver.ty, Ty::Shared(inner) if matches!(**inner, Ty::Slice(_))) =>
+            (_, Some(_))
+                if matches!(
+                    &receiver.ty, Ty::Shared(inner) if matches!(**inner, Ty::Slice(_))
+                ) =>
             {
                 quote!(#tokens.#method())
             }

@@ -1,5 +1,5 @@
-//! Closures that only decide, such as those of `filter` and `sort_by`. They run as they are written,
-//! so they may call plain functions on active values.
+//! Closures that only decide, such as those of `filter` and `sort_by`. They run as they are
+//! written, so they may call plain functions on active values.
 //!
 //! The name of the method proposes that a closure is one. rustc then checks that it changes nothing
 //! and that its result holds no float, which makes that right for any method.
@@ -55,7 +55,7 @@ fn gives_a_number(closure: &ExprClosure) -> bool {
 }
 
 fn is_number(expr: &Expr) -> bool {
-    let ends_in_number = |block: &syn::Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(tail, None)) if is_number(tail));
+    let ends_in_number = |block: &syn::Block| syntax::tail(block).is_some_and(is_number);
     match bare(expr) {
         Expr::Binary(binary) => is_arithmetic(binary.op),
         Expr::Unary(unary) => matches!(unary.op, UnOp::Neg(_)),

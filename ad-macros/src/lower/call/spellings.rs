@@ -1,13 +1,13 @@
 //! Calls that are told by their spelling: operators called by name, and rayon.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::quote_spanned;
+use quote::{ToTokens, quote_spanned};
 use syn::{Expr, ExprCall, ExprMethodCall};
 
-use crate::lower::syntax::bare;
+use crate::lower::syntax::{bare, callee};
 
-pub const ABOUT_RAYON: &str = "rayon cannot be used on differentiated values; use a sequential iterator here, and \
-                               call `grad` on a part of the data from each thread";
+pub const ABOUT_RAYON: &str = "rayon cannot be used on differentiated values; use a sequential \
+    iterator here, and call `grad` on a part of the data from each thread";
 
 /// `of::name(arguments)` in operator syntax, if it is `Add::add`, `f64::mul` or the like.
 pub fn as_operator(of: &str, name: &Ident, arguments: &[&Expr]) -> Option<TokenStream> {
@@ -42,8 +42,17 @@ pub fn as_operator(of: &str, name: &Ident, arguments: &[&Expr]) -> Option<TokenS
     })
 }
 
+/// The part of `expr` that shows it to be a call of rayon's.
+pub fn use_of_rayon(expr: &Expr) -> Option<&dyn ToTokens> {
+    match expr {
+        Expr::Call(call) if is_of_rayon(call) => Some(&call.func),
+        Expr::MethodCall(call) => Some(parallel_start(call)?),
+        _ => None,
+    }
+}
+
 /// The method that makes `call` part of a parallel iteration which has not been consumed yet.
-pub fn parallel_start(mut call: &ExprMethodCall) -> Option<&Ident> {
+fn parallel_start(mut call: &ExprMethodCall) -> Option<&Ident> {
     const STARTS: [&str; 6] = [
         "par_iter",
         "into_par_iter",
@@ -72,6 +81,6 @@ fn ends_iteration(method: &Ident) -> bool {
     ENDS.iter().any(|end| name.starts_with(end))
 }
 
-pub fn is_of_rayon(call: &ExprCall) -> bool {
-    matches!(bare(&call.func), Expr::Path(path) if path.path.segments.len() > 1 && path.path.segments[0].ident == "rayon")
+fn is_of_rayon(call: &ExprCall) -> bool {
+    callee(call).is_some_and(|path| path.segments.len() > 1 && path.segments[0].ident == "rayon")
 }

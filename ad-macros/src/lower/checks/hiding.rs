@@ -51,7 +51,7 @@ impl Lowerer<'_> {
         else {
             return;
         };
-        if !self.guarded.insert((
+        if !self.checks.guarded.insert((
             self.root_variable(&call.receiver),
             format!("{place}.{name}"),
         )) {
@@ -68,24 +68,27 @@ impl Lowerer<'_> {
         };
         let parameters = call.args.iter().map(|_| quote!(_: ()));
         let arguments = call.args.iter().map(|_| quote!(#runtime::decoy::any()));
-        let (mut decoys, mut suspect) = (
-            quote!(fn #name(#receiver, #(#parameters),*) -> #runtime::decoy::Unhidden { #runtime::decoy::Unhidden }),
-            quote_spanned!(here=> #runtime::decoy::Suspect::of(&#place, #runtime::decoy::#marker).__stand_in()),
-        );
+        let decoy = quote_spanned!(here=> #runtime::decoy);
+        let mut decoys = quote! {
+            fn #name(#receiver, #(#parameters),*) -> #decoy::Unhidden { #decoy::Unhidden }
+        };
+        let mut suspect =
+            quote_spanned!(here=> #decoy::Suspect::of(&#place, #decoy::#marker).__stand_in());
         if family == Family::OfSlice && lowered == Lowered::AsTwin {
             let how = names::how(name);
-            decoys.extend(quote!(fn #how(&mut self) -> #runtime::decoy::Twinless<Self> { #runtime::decoy::any() }));
+            decoys.extend(quote!(fn #how(&mut self) -> #decoy::Twinless<Self> { #decoy::any() }));
             suspect = quote_spanned!(here=> #suspect.#how().suspect());
         }
         let code = quote_spanned! {here=>
             trait __Decoy: Sized { #decoys }
-            impl<T: #runtime::decoy::Hideable<#runtime::decoy::#marker, StandIn = T>> __Decoy for T {}
+            impl<T: #decoy::Hideable<#decoy::#marker, StandIn = T>> __Decoy for T {}
             #runtime::decoy::unhidden(#suspect.#name(#(#arguments),*));
         };
         self.check_only(&code, here);
     }
 
-    /// Panics if `method`, called on the active `place`, is the type's own and not the standard one.
+    /// Panics if `method`, called on the active `place`, is the type's own and not the standard
+    /// one.
     pub fn guard_against_inherent(
         &mut self,
         method: &Ident,

@@ -1,9 +1,9 @@
 //! Has rustc confirm that a name means the standard item, where lowering puts its own code in
 //! that item's place.
 //!
-//! Rust refuses a name that a glob import brings into a block if it means something else around that
-//! block, and accepts it if both are the same item. So the user's item and the standard one are
-//! imported under one alias, which rustc quotes in its error.
+//! Rust refuses a name that a glob import brings into a block if it means something else around
+//! that block, and accepts it if both are the same item. So the user's item and the standard one
+//! are imported under one alias, which rustc quotes in its error.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
@@ -26,7 +26,10 @@ impl Lowerer<'_> {
             }
         }
         // An item in the body can give the name another meaning in each block.
-        let is_new = self.confirmed.insert(path.to_token_stream().to_string());
+        let is_new = self
+            .checks
+            .confirmed
+            .insert(path.to_token_stream().to_string());
         if !is_new && !self.is_declared_in_body(&path) {
             return;
         }

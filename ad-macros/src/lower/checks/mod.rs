@@ -5,3 +5,22 @@ pub mod identity;
 pub mod observing;
 pub mod rebinding;
 pub mod text;
+
+use std::collections::HashSet;
+
+use crate::ir::VariableId;
+
+/// What the checks have noted so far.
+#[derive(Default)]
+pub struct Checks {
+    /// The calls that are guarded against hiding already, by their variable and their text.
+    pub guarded: HashSet<(Option<VariableId>, String)>,
+    /// The paths that rustc has been asked to confirm as standard.
+    pub confirmed: HashSet<String>,
+    /// The spellings of the places that active values are written to as text.
+    pub text_sinks: HashSet<String>,
+    /// Whether any variable has to do with such text.
+    pub has_text: bool,
+    /// The names of the variables that plainly hold a `Cell` or the like.
+    pub cells: HashSet<String>,
+}

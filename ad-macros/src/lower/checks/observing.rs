@@ -167,7 +167,7 @@ impl Lowerer<'_> {
             }
         }
 
-        let mut finder = Finder(&self.cells, false);
+        let mut finder = Finder(&self.checks.cells, false);
         finder.visit_expr(expr);
         finder.1 && self.mentions_active(expr)
     }
@@ -180,7 +180,8 @@ impl Lowerer<'_> {
             .any(is_cell)
         {
             let names = syntax::bindings(pattern).into_iter();
-            self.cells
+            self.checks
+                .cells
                 .extend(names.map(|binding| binding.ident.to_string()));
         }
     }

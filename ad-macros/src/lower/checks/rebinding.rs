@@ -1,7 +1,7 @@
 //! Names that may not mean the variable that they seem to.
 //!
-//! A macro in the place of a statement may expand to a `let` of any name that it is given. A name in
-//! a pattern may be a constant, and then declares nothing.
+//! A macro in the place of a statement may expand to a `let` of any name that it is given. A name
+//! in a pattern may be a constant, and then declares nothing.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -16,8 +16,9 @@ use crate::lower::{Lowerer, vocabulary};
 use crate::names;
 
 /// Whether a pattern can fail to match, which it can if it holds a constant.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Refutability {
+    #[default]
     Irrefutable,
     Refutable,
 }
@@ -42,7 +43,7 @@ impl Lowerer<'_> {
             return;
         }
         let mut mentioned = self.mentioned(expr);
-        mentioned.extend(&self.named_in_macros);
+        mentioned.extend(&self.scopes.named_in_macros);
         mentioned.retain(|&id| self.resolve(&self.variables[id].name) == Some(id));
         let (watched, others): (Vec<_>, Vec<_>) = mentioned
             .into_iter()

@@ -14,7 +14,7 @@ use syn::{Expr, Stmt};
 
 use crate::ir::VariableId;
 use crate::lower::state::operand::{Expect, Operand};
-use crate::lower::syntax::{self, bare, is_capitalised, last_segment};
+use crate::lower::syntax::{self, bare};
 use crate::lower::{Lowerer, vocabulary};
 use crate::names;
 use crate::source::Parameter;
@@ -48,27 +48,37 @@ impl Lowerer<'_> {
 
     /// Marks the variables declared since `first`.
     pub fn note_text(&mut self, first: VariableId, text: Text) {
-        for &id in self.declared.iter().rev().take_while(|&&id| id >= first) {
+        for &id in self
+            .scopes
+            .declared
+            .iter()
+            .rev()
+            .take_while(|&&id| id >= first)
+        {
             let variable = &mut self.variables[id];
             if text == Text::ComputedFrom || !variable.ty.is_primitive() {
                 variable.text = variable.text.max(text);
             }
-            self.has_text |= text != Text::Nothing;
+            self.checks.has_text |= text != Text::Nothing;
         }
     }
 
     /// What the value of `expr` has to do with such text.
     pub fn text_of(&self, expr: &Expr) -> Text {
-        let opens_error = |part: &Expr| matches!(part, Expr::MethodCall(call) if vocabulary::gives_error(&call.method.to_string()));
+        let opens_error = |part: &Expr| syntax::calls_method(part, vocabulary::gives_error);
         let chain = std::iter::successors(Some(bare(expr)), |link| match link {
             Expr::MethodCall(call) => Some(bare(&call.receiver)),
             _ => None,
         });
         let follows_error = chain.skip(1).any(opens_error);
-        let is_empty_string = matches!(bare(expr), Expr::Call(call)
-            if matches!(bare(&call.func), Expr::Path(path)
-                if syntax::qualifier(&path.path).is_some_and(|of| of == "String")));
-        let mentioned = if self.has_text {
+        let is_empty_string = match bare(expr) {
+            Expr::Call(call) => {
+                let owner = syntax::callee(call).and_then(syntax::qualifier);
+                owner.is_some_and(|owner| owner == "String")
+            }
+            _ => false,
+        };
+        let mentioned = if self.checks.has_text {
             self.mentioned(expr)
         } else {
             Vec::new()
@@ -88,7 +98,7 @@ impl Lowerer<'_> {
     }
 
     pub fn reads_text(&self, expr: &Expr) -> bool {
-        !self.reporting && self.text_of(expr) == Text::ComputedFrom
+        !self.context.reporting && self.text_of(expr) == Text::ComputedFrom
     }
 
     /// `value`, which panics if it is a float that may have been read from such text.
@@ -123,13 +133,14 @@ impl Lowerer<'_> {
         } else {
             sink
         };
-        self.text_sinks
+        self.checks
+            .text_sinks
             .extend(lenders.chain([spelling(sink)]).collect::<Vec<_>>());
     }
 
     pub fn refuse_reading_text_back(&mut self) {
         let mut readers = Readers {
-            sinks: std::mem::take(&mut self.text_sinks),
+            sinks: std::mem::take(&mut self.checks.text_sinks),
             parameters: &self.source.parameters,
             found: Vec::new(),
         };
@@ -139,8 +150,9 @@ impl Lowerer<'_> {
         for reader in readers.found {
             self.refuse(
                 reader,
-                "this reads back the text of a differentiated value, which has lost its derivative; \
-                 compute with the float itself, or write `stop_gradient(value)` into the text",
+                "this reads back the text of a differentiated value, which has lost its \
+                 derivative; compute with the float itself, or write `stop_gradient(value)` into \
+                 the text",
             );
         }
     }
@@ -189,10 +201,7 @@ impl Readers<'_> {
                 .any(|argument| is_read(argument) && self.shows_text(argument))
         };
         match expr {
-            Expr::Call(call) => {
-                let constructs = matches!(bare(&call.func), Expr::Path(path) if is_capitalised(last_segment(&path.path)));
-                !constructs && is_given(&call.args)
-            }
+            Expr::Call(call) => !syntax::constructs(call) && is_given(&call.args),
             Expr::MethodCall(call) => {
                 let name = call.method.to_string();
                 let is_harmless = vocabulary::keeps_text(&name)

@@ -11,7 +11,7 @@ use crate::lower::expr::pattern::{Scrutinee, Split, alternatives};
 use crate::lower::expr::temporaries::has_inner_call;
 use crate::lower::state::facts::Key;
 use crate::lower::state::operand::{Expect, Operand};
-use crate::lower::syntax::{bare, span_of};
+use crate::lower::syntax::{self, bare, span_of};
 use crate::names;
 
 /// The links of `a && let p = b && c`.
@@ -27,7 +27,7 @@ fn links(condition: &Expr) -> Vec<&Expr> {
 
 /// Whether some arm of a branch gives `&mut place`.
 fn ends_in_borrow(expr: &Expr) -> bool {
-    let in_tail = |block: &syn::Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(tail, None)) if ends_in_borrow(tail));
+    let in_tail = |block: &syn::Block| syntax::tail(block).is_some_and(ends_in_borrow);
     match bare(expr) {
         Expr::Reference(reference) => reference.mutability.is_some(),
         Expr::Block(block) => in_tail(&block.block),
@@ -46,8 +46,8 @@ fn ends_in_borrow(expr: &Expr) -> bool {
 type Body<'f, 's> = &'f mut dyn FnMut(&mut Lowerer<'s>) -> Operand;
 
 impl<'s> Lowerer<'s> {
-    /// Lowers an `if` or a `match`. If it may give a `&mut` to an active variable, the others that it
-    /// may borrow become active too, since all must have the same kind of shadow.
+    /// Lowers an `if` or a `match`. If it may give a `&mut` to an active variable, the others that
+    /// it may borrow become active too, since all must have the same kind of shadow.
     pub fn choice(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self) -> Operand) -> Operand {
         let site = Key::of_site(span_of(expr));
         self.enter_site(site);

@@ -49,7 +49,8 @@ impl Lowerer<'_> {
         if self.is_active(&turns) {
             return Some(self.refuse(
                 call,
-                "a checkpointed loop cannot run over differentiated values; loop over their indices",
+                "a checkpointed loop cannot run over differentiated values; loop over their \
+                 indices",
             ));
         }
         let (turns, body) = (&turns.tokens, self.with_local_copies(&inner, span));

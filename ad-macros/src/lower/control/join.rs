@@ -208,7 +208,8 @@ impl Lowerer<'_> {
         }
     }
 
-    /// The operand after the user's value has coerced to a written type, as `&array` does to a slice.
+    /// The operand after the user's value has coerced to a written type, as `&array` does to a
+    /// slice.
     pub fn coerced(&mut self, mut operand: Operand, expect: &Expect) -> Operand {
         if expect.written.is_none() {
             return operand;
@@ -406,7 +407,13 @@ impl Lowerer<'_> {
         site: crate::lower::state::facts::Key,
         lenders: &[VariableId],
     ) {
-        for &id in self.declared.iter().rev().take_while(|&&id| id >= first) {
+        for &id in self
+            .scopes
+            .declared
+            .iter()
+            .rev()
+            .take_while(|&&id| id >= first)
+        {
             if self.variables[id].ty.may_hold_unique() {
                 self.variables[id]
                     .lenders

@@ -204,7 +204,8 @@ impl<'s> Lowerer<'s> {
         })
     }
 
-    /// A loop over `start..end`, `start..=end` or `(start..end).rev()`, whose counter can be found again.
+    /// A loop over `start..end`, `start..=end` or `(start..end).rev()`, whose counter can be found
+    /// again.
     pub fn iterate_range(
         &mut self,
         iterator: &Expr,

@@ -147,7 +147,7 @@ impl Visit<'_> for Finder<'_, '_> {
         names_in(call.tokens.clone())
             .iter()
             .for_each(|name| self.name(name));
-        let named = self.0.named_in_macros.iter().copied();
+        let named = self.0.scopes.named_in_macros.iter().copied();
         (self.1.variables).extend(named.filter(|&id| self.0.variables[id].is_writable()));
     }
 
@@ -232,7 +232,13 @@ impl Lowerer<'_> {
         {
             return;
         }
-        for &id in self.declared.iter().rev().take_while(|&&id| id >= first) {
+        for &id in self
+            .scopes
+            .declared
+            .iter()
+            .rev()
+            .take_while(|&&id| id >= first)
+        {
             self.variables[id].holds = Holds::NoLoan;
         }
     }

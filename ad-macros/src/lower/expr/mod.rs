@@ -15,6 +15,7 @@ use quote::{ToTokens, quote};
 use syn::{Expr, UnOp};
 
 use super::call::arguments::as_closure;
+use super::call::closure::Arguments;
 use super::call::spellings;
 use super::infer::simple_tail;
 use super::state::facts::Fact;
@@ -109,7 +110,9 @@ impl Lowerer<'_> {
             }
             Expr::Path(path) => self.path(expr, path, expect),
             Expr::Field(_) | Expr::Index(_) => self.read_place(expr, expect),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.read_place(expr, expect),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                self.read_place(expr, expect)
+            }
             Expr::Unary(unary) => self.unary(unary, expect),
             Expr::Binary(binary) => self.binary(expr, binary, expect),
             Expr::Cast(cast) => self.cast(cast),
@@ -120,11 +123,14 @@ impl Lowerer<'_> {
             Expr::Repeat(repeat) => self.repeat(expr, repeat, expect),
             Expr::Struct(literal) => self.struct_literal(literal, expect),
             Expr::Range(range) => self.range(range, &Expect::any()),
-            Expr::Call(call) if spellings::is_of_rayon(call) && self.mentions_active(expr) => self.refuse(&call.func, spellings::ABOUT_RAYON),
-            Expr::MethodCall(call) if let Some(start) = spellings::parallel_start(call) && self.mentions_active(expr) => self.refuse(start, spellings::ABOUT_RAYON),
+            _ if let Some(start) = spellings::use_of_rayon(expr)
+                && self.mentions_active(expr) =>
+            {
+                self.refuse(start, spellings::ABOUT_RAYON)
+            }
             Expr::Call(call) => self.call(expr, call, expect),
             Expr::MethodCall(call) => self.method_call(expr, call, expect),
-            Expr::Closure(closure) => self.closure(closure, &super::call::closure::Arguments::Canonical(None)),
+            Expr::Closure(closure) => self.closure(closure, &Arguments::Canonical(None)),
             Expr::Macro(call) => self.macro_call(&call.mac, expect),
             Expr::Block(block) => self.block_expression(block, expect),
             Expr::If(branch) => self.choice(expr, |this| this.if_expression(branch, expect)),
@@ -139,9 +145,14 @@ impl Lowerer<'_> {
             Expr::Unsafe(block) => self.unsafe_block(block, expect),
             Expr::RawAddr(_) => self.refuse(
                 expr,
-                "a raw pointer to a differentiated value would lose its derivative; use a reference",
+                "a raw pointer to a differentiated value would lose its derivative; use a \
+                 reference",
             ),
-            _ => self.refuse(expr, "cannot differentiate this kind of expression; compute it outside the differentiated function"),
+            _ => self.refuse(
+                expr,
+                "cannot differentiate this kind of expression; compute it outside the \
+                 differentiated function",
+            ),
         }
     }
 
@@ -161,7 +172,7 @@ impl Lowerer<'_> {
         };
 
         let may_be_local = self.is_declared_in_body(&path.path)
-            || (path.path.segments.len() == 1 && self.local_items.contains(syntax::UNSEEN));
+            || (path.path.segments.len() == 1 && self.scopes.local_items.contains(syntax::UNSEEN));
         if is_constant_name(name) && ty.is_primitive() && !may_be_local {
             return self.literal(expr.to_token_stream(), ty, name.span());
         }
@@ -172,7 +183,7 @@ impl Lowerer<'_> {
     pub fn is_declared_in_body(&self, path: &syn::Path) -> bool {
         ["*", &syntax::spelling(&path.segments[0].ident)]
             .iter()
-            .any(|name| self.local_items.contains(*name))
+            .any(|name| self.scopes.local_items.contains(*name))
     }
 
     /// Evaluates a constant expression as it is written.
@@ -204,7 +215,9 @@ impl Lowerer<'_> {
         } else {
             expect
         };
-        let has_open_error = matches!(expr, Expr::Call(call) if as_name(&call.func).is_some_and(|name| name == "Ok"));
+        let is_ok = |path: &syn::Path| path.is_ident("Ok");
+        let has_open_error =
+            matches!(expr, Expr::Call(call) if syntax::callee(call).is_some_and(is_ok));
         self.hold(
             Operand {
                 has_open_error,

@@ -283,14 +283,23 @@ impl Lowerer<'_> {
             _ if ty == Ty::Int => {
                 let runtime = names::runtime(Span::call_site().located_at(span));
                 let tokens = &converted.tokens;
-                self.builder.plain(quote_spanned!(span=> #runtime::assert_integer(&#tokens);), span);
+                self.builder.plain(
+                    quote_spanned!(span=> #runtime::assert_integer(&#tokens);), span
+                );
                 Operand::constant(converted.tokens, ty, span)
             }
-            syn::Type::Path(path) if path.path.segments.iter().all(|segment| segment.arguments.is_none()) => {
+            syn::Type::Path(path) if path.path.segments.iter().all(
+                |segment| segment.arguments.is_none()
+            ) => {
                 self.operate_on_one("Cast", &converted, ty, span)
             }
-            syn::Type::Ptr(_) => self.refuse(cast, "a raw pointer to a differentiated value would lose its derivative; use a reference"),
-            _ => self.coerced(Operand { ty: Ty::Unknown, ..converted }, &self.expect_written(target)),
+            syn::Type::Ptr(_) => self.refuse(
+cast,
+"a raw pointer to a differentiated value would lose its derivative; use a reference",
+),
+            _ => self.coerced(
+                Operand { ty: Ty::Unknown, ..converted }, &self.expect_written(target)
+            ),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Keeps Rust's order of evaluation.
 //!
-//! An operand that is a place is only named, and is read where it is used, after the operands to its
-//! right. That is wrong if one of those changes it, as in `f(clock.t, clock.tick())`.
+//! An operand that is a place is only named, and is read where it is used, after the operands to
+//! its right. That is wrong if one of those changes it, as in `f(clock.t, clock.tick())`.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -16,7 +16,8 @@ use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::syntax::{self, as_name, bare, span_of};
 use crate::names;
 
-/// The subscripts of a `+=`, each with the local that has its value if it ran before the right side.
+/// The subscripts of a `+=`, each with the local that has its value if it ran before the right
+/// side.
 pub struct EarlySubscripts {
     /// Names the type that says which side runs first.
     order: Ident,

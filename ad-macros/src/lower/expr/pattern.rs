@@ -235,9 +235,9 @@ impl Lowerer<'_> {
 
     /// [`bind`](Self::bind) for a pattern that could have failed to match.
     pub fn bind_refutable(&mut self, pattern: &Pat, scrutinee: &Scrutinee) {
-        self.refutability = Refutability::Refutable;
+        self.context.refutability = Refutability::Refutable;
         self.bind(pattern, scrutinee);
-        self.refutability = Refutability::Irrefutable;
+        self.context.refutability = Refutability::Irrefutable;
     }
 
     /// Declares the variables of a pattern that has just matched.
@@ -374,7 +374,10 @@ impl Lowerer<'_> {
                     && scrutinee.is_active
                     && !syntax::bindings(element).is_empty() =>
                 {
-                    self.refuse(element, "cannot differentiate a field that follows `..`; write `_` for each field before it");
+                    self.refuse(
+element,
+"cannot differentiate a field that follows `..`; write `_` for each field before it",
+);
                 }
                 _ => placed.push((index, element)),
             }
@@ -483,7 +486,7 @@ impl Lowerer<'_> {
                 self.with_shadow(operand, shadow)
             }
         };
-        let operand = match self.refutability {
+        let operand = match self.context.refutability {
             Refutability::Refutable if self.is_active(&operand) => {
                 self.unless_constant(binding, operand)
             }

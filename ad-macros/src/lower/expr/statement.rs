@@ -18,25 +18,26 @@ impl Lowerer<'_> {
     /// Lowers a block's statements into the current region.
     pub fn block(&mut self, block: &Block, expect: &Expect) -> Operand {
         self.scoped(|this| {
-            let (tail, statements) = match block.stmts.split_last() {
-                Some((Stmt::Expr(tail, None), statements)) => (Some(tail.clone()), statements),
-                Some((Stmt::Macro(call), statements)) if call.semi_token.is_none() => (Some(macro_expression(call)), statements),
-                _ => (None, &block.stmts[..]),
-            };
             // Items are visible throughout the block, also from before unreachable code.
-            for item in statements.iter().filter(|statement| matches!(statement, Stmt::Item(item) if !matches!(item, syn::Item::Macro(_)))) {
-                this.refuse_hiding_item(item);
-                this.builder.plain(item.to_token_stream(), block.brace_token.span.open());
-            }
-            statements.iter().for_each(|statement| this.statement(statement));
-            match (block.stmts.last(), tail) {
-                (Some(Stmt::Expr(tail, None)), _) => this.expr(tail, expect),
-                (_, Some(tail)) => {
-                    let tail = this.keep(tail);
-                    this.expr(&tail, expect)
+            for statement in &block.stmts {
+                if matches!(statement, Stmt::Item(item) if !matches!(item, syn::Item::Macro(_))) {
+                    this.refuse_hiding_item(statement);
+                    this.builder
+                        .plain(statement.to_token_stream(), block.brace_token.span.open());
                 }
-                _ => Operand::unit(block.brace_token.span.close()),
             }
+            let mut statements = block.stmts.iter().peekable();
+            while let Some(statement) = statements.next() {
+                match (statement, statements.peek()) {
+                    (Stmt::Expr(tail, None), None) => return this.expr(tail, expect),
+                    (Stmt::Macro(call), None) if call.semi_token.is_none() => {
+                        let tail = this.keep(macro_expression(call));
+                        return this.expr(&tail, expect);
+                    }
+                    _ => this.statement(statement),
+                }
+            }
+            Operand::unit(block.brace_token.span.close())
         })
     }
 
@@ -108,7 +109,7 @@ impl Lowerer<'_> {
                 return;
             }
             if let Expr::MethodCall(call) = bare(expr) {
-                self.discarded = call;
+                self.context.discarded = call;
             }
             self.in_scope(&Expect::any(), span, |this| {
                 let result = if let Expr::Assign(assign) = bare(expr) {
@@ -141,7 +142,8 @@ impl Lowerer<'_> {
         if is_conditional {
             self.refuse(
                 statement,
-                "cannot differentiate a function with so many `#[cfg]` conditions; write `if cfg!(..) { .. }`",
+                "cannot differentiate a function with so many `#[cfg]` conditions; write `if \
+                 cfg!(..) { .. }`",
             );
         }
         is_conditional
@@ -206,7 +208,7 @@ impl Lowerer<'_> {
                     .bind(whole.to_token_stream(), &initial.tokens, span);
                 let initial =
                     self.coerced(initial.moved_to(binding.ident.to_token_stream()), &expect);
-                self.written_shadow = expect
+                self.context.written_shadow = expect
                     .written
                     .as_ref()
                     .filter(|_| binding.mutability.is_some())
@@ -249,9 +251,9 @@ impl Lowerer<'_> {
         self.enter_site(Key::of_site(closure.inputs_begin.span));
         let value = if meets_active || self.mentions_active(expr) {
             let only_shares = binding.mutability.is_none() && !self.facts.holds(key, Fact::Escapes);
-            let outer = std::mem::replace(&mut self.only_shares, only_shares);
+            let outer = std::mem::replace(&mut self.context.only_shares, only_shares);
             let lowered = self.closure(closure, &Arguments::Canonical(Some(key)));
-            self.only_shares = outer;
+            self.context.only_shares = outer;
             lowered
         } else {
             self.note_changes_by(expr);

@@ -8,7 +8,7 @@ use syn::Expr;
 
 use crate::lower::call::arguments::as_closure;
 use crate::lower::state::operand::{Expect, Operand};
-use crate::lower::syntax::{self, bare, is_capitalised, last_segment, span_of};
+use crate::lower::syntax::{self, bare, constructs, last_segment, span_of};
 use crate::lower::{Lowerer, vocabulary};
 
 /// The operands of `expr` whose temporaries a `let` of it may keep alive, if it has such a form.
@@ -30,13 +30,9 @@ fn extending_operands(expr: &mut Expr) -> Option<Vec<&mut Expr>> {
     })
 }
 
-fn constructs(call: &syn::ExprCall) -> bool {
-    matches!(bare(&call.func), Expr::Path(path) if is_capitalised(last_segment(&path.path)))
-}
-
 /// Whether a `let` of `expr` may keep a temporary alive, by borrowing it.
 fn extends(expr: &Expr) -> bool {
-    let tail = |block: &syn::Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(tail, None)) if extends(tail));
+    let tail = |block: &syn::Block| syntax::tail(block).is_some_and(extends);
     match bare(expr) {
         Expr::Reference(_) | Expr::Macro(_) => true,
         Expr::Cast(cast) => extends(&cast.expr),

@@ -1,4 +1,5 @@
-//! An `unsafe` block that only skips a bounds check. The twin keeps the check, and needs no `unsafe`.
+//! An `unsafe` block that only skips a bounds check. The twin keeps the check, and needs no
+//! `unsafe`.
 
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
@@ -20,8 +21,9 @@ impl Lowerer<'_> {
         if !checked.found {
             return self.refuse(
                 block,
-                "cannot differentiate an `unsafe` block that uses a differentiated value; move it into a \
-                 function with `#[differentiate(derivative = ..)]` or `#[differentiate(vjp = ..)]`",
+                "cannot differentiate an `unsafe` block that uses a differentiated value; move it \
+                 into a function with `#[differentiate(derivative = ..)]` or `#[differentiate(vjp \
+                 = ..)]`",
             );
         }
         // rustc refuses whatever else in the block needed `unsafe`.

@@ -1,4 +1,5 @@
-//! The easy types: from signatures, literals, casts, ranges and the standard methods of what is known.
+//! The easy types: from signatures, literals, casts, ranges and the standard methods of what is
+//! known.
 
 pub mod closure_types;
 pub mod turbofish;
@@ -240,8 +241,12 @@ impl Lowerer<'_> {
     /// Whether this is `a * chain.sum()` for a generic float `a`, where only `a` can tell rustc the
     /// type of the sum.
     pub fn is_total_beside_generic(&mut self, binary: &syn::ExprBinary) -> bool {
-        matches!(bare(&binary.right), Expr::MethodCall(call)
-        if (call.method == "sum" || call.method == "product") && call.turbofish.is_none() && self.is_iterator(&call.receiver))
+        let Expr::MethodCall(call) = bare(&binary.right) else {
+            return false;
+        };
+        (call.method == "sum" || call.method == "product")
+            && call.turbofish.is_none()
+            && self.is_iterator(&call.receiver)
             && is_arithmetic(binary.op)
             && !is_compound_assignment(binary.op)
             && self.type_of(&binary.left) == Ty::Float(Width::Generic)
@@ -252,7 +257,9 @@ impl Lowerer<'_> {
         let Expr::Call(call) = bare(expr) else {
             return false;
         };
-        matches!(bare(&call.func), Expr::Path(path) if self.qualifier_type(path) == Ty::Float(Width::Generic)
+        matches!(bare(&call.func), Expr::Path(path) if self.qualifier_type(path) == Ty::Float(
+            Width::Generic
+        )
         && last_segment(&path.path).to_string().starts_with("from_"))
     }
 
@@ -307,6 +314,7 @@ impl Lowerer<'_> {
         } else {
             self.type_of_place(&call.receiver)
         };
+        let is_doubly_shared = matches!(&receiver, Ty::Shared(to) if matches!(**to, Ty::Shared(_)));
         let option = |payload| Ty::Option(Box::new(payload));
         let slice = |element: &Ty| Ty::Slice(Box::new(element.clone()));
         match (receiver.peeled(), receiver.element(), name.as_str()) {
@@ -320,7 +328,7 @@ impl Lowerer<'_> {
             }
             (_, Some(_), "is_empty") | (Ty::Option(_), _, "is_some" | "is_none") => Ty::Bool,
             (_, Some(element), "to_vec") => Ty::Vec(Box::new(element.clone())),
-            (ty @ (Ty::Vec(_) | Ty::Array(_) | Ty::Float(_)), _, "clone") if !matches!(&receiver, Ty::Shared(inner) if matches!(**inner, Ty::Shared(_))) => {
+            (ty @ (Ty::Vec(_) | Ty::Array(_) | Ty::Float(_)), _, "clone") if !is_doubly_shared => {
                 ty.clone()
             }
             (_, Some(element), "as_slice") | (Ty::Slice(_), Some(element), "as_ref") => {

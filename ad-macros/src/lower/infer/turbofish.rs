@@ -29,13 +29,17 @@ impl Lowerer<'_> {
         };
         let mut generics: Vec<_> = written.iter().filter_map(generic).collect();
         let is_inferred = |generic: &Generic| matches!(generic, Generic::Inferred);
-        let is_float = |argument: &GenericArgument| matches!(argument, GenericArgument::Type(ty) if self.written_type(ty).is_float());
+        let is_float = |argument: &GenericArgument| match argument {
+            GenericArgument::Type(ty) => self.written_type(ty).is_float(),
+            _ => false,
+        };
         let floats = written
             .iter()
             .filter(|&argument| is_float(argument))
             .count();
         let open = generics.iter().filter(|one| is_inferred(one)).count();
-        // A twin has one more parameter for each active `impl Iterator`, but a `_` may be the iterator's.
+        // A twin has one more parameter for each active `impl Iterator`, but a `_` may be the
+        // iterator's.
         let iterators = arguments
             .iter()
             .filter(|argument| self.is_iterator(argument) && self.mentions_active(argument))

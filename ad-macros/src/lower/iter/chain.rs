@@ -72,7 +72,10 @@ impl<'s> Lowerer<'s> {
         let closure = self
             .callback(call)
             .or_else(|| Some(self.keep(bare(call.args.last()?).clone())))?;
-        matches!(&*closure, Expr::Closure(inner) if inner.inputs.len() == arity && self.can_inline(inner)).then_some(closure)
+        let Expr::Closure(inner) = &*closure else {
+            return None;
+        };
+        (inner.inputs.len() == arity && self.can_inline(inner)).then_some(closure)
     }
 
     fn apply(
@@ -192,7 +195,9 @@ impl<'s> Lowerer<'s> {
         let searches = ["all", "any", "position"].iter().any(|name| method == name);
         let changes = || {
             yields_unique(chain)
-                || matches!(bare(predicate), Expr::Closure(closure) if !self.likely_observes(&closure.body))
+                || matches!(
+                    bare(predicate), Expr::Closure(closure) if !self.likely_observes(&closure.body)
+                )
         };
         (searches && self.is_iterator(chain) && changes()).then(|| {
             let (span, holds) = (method.span(), self.temporary(method.span()));
@@ -226,8 +231,14 @@ impl<'s> Lowerer<'s> {
         else {
             return None;
         };
-        let names: Vec<_> = path.path.segments.iter().map(|part| &part.ident).collect();
-        let is_standard = matches!(names[..], [root, of, name] if (root == "std" || root == "core") && of == "array" && name == "from_fn");
+        let names: Vec<_> = path
+            .path
+            .segments
+            .iter()
+            .map(|part| part.ident.to_string())
+            .collect();
+        let is_standard =
+            names == ["std", "array", "from_fn"] || names == ["core", "array", "from_fn"];
         let is_of_floats = matches!(
             expect.ty.element(),
             Some(Ty::Float(Width::Double | Width::Single))

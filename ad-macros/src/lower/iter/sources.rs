@@ -151,7 +151,8 @@ impl<'s> Lowerer<'s> {
         }
     }
 
-    /// Lowers a loop over slices, if `iterator` is one. `before` hears the number of turns, if known.
+    /// Lowers a loop over slices, if `iterator` is one. `before` hears the number of turns, if
+    /// known.
     pub fn iterate_slices(
         &mut self,
         iterator: &Expr,

@@ -88,30 +88,46 @@ impl Lowerer<'_> {
                     _ => unreachable!("brackets parse as an array"),
                 }
             }
-            ("stack", _) if stack::is_expanded(call) => self.hold(Operand::constant(call.to_token_stream(), Ty::Unknown, span), expect),
-            ("dvector" | "dmatrix" | "vector" | "matrix" | "point" | "stack", _) => match matrix_constructor(call, &name) {
-                Some(constructor) => {
-                    let name = last_segment(&call.path);
-                    self.confirm_standard(&call.path, &quote!(nalgebra::#name));
-                    self.made_up(constructor, expect)
-                }
-                None => self.refuse(call, "cannot differentiate this matrix: its rows must be lists of the same length"),
-            },
+            ("dvector" | "dmatrix" | "vector" | "matrix" | "point" | "stack", _) => {
+                self.matrix_macro(call, &name, expect)
+            }
             ("dbg", Some([value])) => {
                 self.confirm_standard_macro(call);
                 let value = self.keep(value.clone());
                 let operand = self.expr(&value, expect);
                 let (path, tokens) = (&call.path, &operand.tokens);
-                self.hold(Operand { tokens: quote!(#path!(#tokens)), ..operand }, expect)
+                self.hold(
+                    Operand {
+                        tokens: quote!(#path!(#tokens)),
+                        ..operand
+                    },
+                    expect,
+                )
             }
             ("bail" | "ensure", _) => self.failing_macro(call, &name),
             (name, Some(arguments)) => self.showing_macro(call, name, arguments),
-            _ => self.refuse(
-                call,
-                "cannot differentiate through this macro, which uses a differentiated value; write its expansion \
-                 out, or make it a function with `#[differentiate]`",
-            ),
+            _ => {
+                let message = "cannot differentiate through this macro, which uses a \
+                               differentiated value; write its expansion out, or make it a \
+                               function with `#[differentiate]`";
+                self.refuse(call, message)
+            }
         }
+    }
+
+    fn matrix_macro(&mut self, call: &Macro, name: &str, expect: &Expect) -> Operand {
+        let last = last_segment(&call.path);
+        if name == "stack" && stack::is_expanded(call) {
+            let whole = Operand::constant(call.to_token_stream(), Ty::Unknown, last.span());
+            return self.hold(whole, expect);
+        }
+        let Some(constructor) = matrix_constructor(call, name) else {
+            let message =
+                "cannot differentiate this matrix: its rows must be lists of the same length";
+            return self.refuse(call, message);
+        };
+        self.confirm_standard(&call.path, &quote!(nalgebra::#last));
+        self.made_up(constructor, expect)
     }
 
     /// `bail!` or `ensure!`. It runs in a closure, so that its `return` stays inside the twin.
@@ -164,10 +180,14 @@ impl Lowerer<'_> {
             .iter()
             .find(|name| self.resolve(name).is_some_and(matters))
         {
-            self.refuse(name, "cannot differentiate around a macro that names this variable; pass it as an argument, or use a closure");
+            self.refuse(
+name,
+"cannot differentiate around a macro that names this variable; pass it as an argument, or use a \
+ closure",
+);
         }
         let named: Vec<_> = names.iter().filter_map(|name| self.resolve(name)).collect();
-        self.named_in_macros.extend(named);
+        self.scopes.named_in_macros.extend(named);
         self.builder
             .plain(definition.to_token_stream(), definition.mac.bang_token.span);
     }
@@ -181,21 +201,17 @@ fn matrix_constructor(call: &Macro, name: &str) -> Option<TokenStream> {
     let rows = stack::rows_of(call)?;
     let (height, width) = (rows.len(), rows[0].len());
     let entries = rows.iter().flatten();
-    Some(match name {
-        "dvector" => {
-            quote_spanned!(last_segment(&call.path).span()=> nalgebra::DVector::from_row_slice(&[#(#entries),*]))
-        }
-        "dmatrix" => {
-            quote_spanned!(last_segment(&call.path).span()=> nalgebra::DMatrix::from_row_slice(#height, #width, &[#(#entries),*]))
-        }
-        "vector" => {
-            quote_spanned!(last_segment(&call.path).span()=> nalgebra::SVector::<_, #width>::from_row_slice(&[#(#entries),*]))
-        }
-        "matrix" => {
-            quote_spanned!(last_segment(&call.path).span()=> nalgebra::SMatrix::<_, #height, #width>::from_row_slice(&[#(#entries),*]))
-        }
-        _ => {
-            quote_spanned!(last_segment(&call.path).span()=> nalgebra::Point::from([#(#entries),*]))
-        }
-    })
+    let span = last_segment(&call.path).span();
+    let entries = quote_spanned!(span=> [#(#entries),*]);
+    let (ty, shape) = match name {
+        "dvector" => (quote_spanned!(span=> DVector), None),
+        "dmatrix" => (
+            quote_spanned!(span=> DMatrix),
+            Some(quote!(#height, #width,)),
+        ),
+        "vector" => (quote_spanned!(span=> SVector::<_, #width>), None),
+        "matrix" => (quote_spanned!(span=> SMatrix::<_, #height, #width>), None),
+        _ => return Some(quote_spanned!(span=> nalgebra::Point::from(#entries))),
+    };
+    Some(quote_spanned!(span=> nalgebra::#ty::from_row_slice(#shape &#entries)))
 }

@@ -55,7 +55,7 @@ impl Lowerer<'_> {
             Ty::Unknown
         };
         let mut operand = self.hold(Operand::constant(tokens, ty, span), &Expect::any());
-        if name == "format" && !self.reporting {
+        if name == "format" && !self.context.reporting {
             operand.value = Some(self.shadow(Op::Lose, Ty::Unknown, span));
         } else if name == "format" || name == "anyhow" {
             self.note_text_escapes(span);

@@ -31,7 +31,10 @@ pub fn expansion(call: &Macro) -> Option<TokenStream> {
 
     let bindings = blocks.iter().map(|&at| {
         let (block, constant, value) = (name("block", at), name(CONSTANT, at), &rows[at.0][at.1]);
-        quote_spanned!(span=> let #block = &(#value); let #constant = ::ad_runtime::stop_gradient(#block);)
+        quote_spanned! {span=>
+            let #block = &(#value);
+            let #constant = ::ad_runtime::stop_gradient(#block);
+        }
     });
     let constants = (0..height).map(|i| {
         let cells = (0..width).map(|j| match name(CONSTANT, (i, j)) {
@@ -42,15 +45,19 @@ pub fn expansion(call: &Macro) -> Option<TokenStream> {
     });
     let whole = names::local("stacked");
     let copies = blocks.iter().map(|&at| {
-        let first = |test: &dyn Fn(usize, usize) -> bool| blocks.iter().find(|at| test(at.0, at.1)).map(|&at| name(CONSTANT, at));
+        let first = |test: &dyn Fn(usize, usize) -> bool| {
+            let found = blocks.iter().find(|at| test(at.0, at.1));
+            found.map(|&at| name(CONSTANT, at))
+        };
         let above = (0..at.0).filter_map(|row| first(&|i, _| i == row));
         let before = (0..at.1).filter_map(|col| first(&|_, j| j == col));
         let (block, constant) = (name("block", at), name(CONSTANT, at));
-        quote_spanned!(span=> #whole.view_mut((0 #(+ #above.nrows())*, 0 #(+ #before.ncols())*), #constant.shape()).copy_from(#block);)
+        let corner = quote_spanned!(span=> (0 #(+ #above.nrows())*, 0 #(+ #before.ncols())*));
+        quote_spanned!(span=> #whole.view_mut(#corner, #constant.shape()).copy_from(#block);)
     });
-    Some(
-        quote_spanned!(span=> { #(#bindings)* let mut #whole = #path![#(#constants);*]; #(#copies)* #whole }),
-    )
+    Some(quote_spanned!(span=>
+        { #(#bindings)* let mut #whole = #path![#(#constants);*]; #(#copies)* #whole }
+    ))
 }
 
 /// The entries of one of nalgebra's macros, if there are some, and as many in each row.

@@ -149,8 +149,9 @@ impl Builder {
         self.effect(Op::Plain, code, span)
     }
 
-    /// Adds `let #pattern = #value;`. If `value` is the temporary that a scope has just been given to,
-    /// the pattern takes its place, so that the twin nests no more `let`s than the function does.
+    /// Adds `let #pattern = #value;`. If `value` is the temporary that a scope has just been given
+    /// to, the pattern takes its place, so that the twin nests no more `let`s than the function
+    /// does.
     pub fn bind(&mut self, pattern: TokenStream, value: &TokenStream, span: Span) {
         let last = self
             .regions
@@ -167,7 +168,8 @@ impl Builder {
             }
             _ => quote!(let #pattern = #value;),
         };
-        // Even when empty, this keeps the next `let` from taking the user's variable for a temporary.
+        // Even when empty, this keeps the next `let` from taking the user's variable for a
+        // temporary.
         self.plain(code, span);
     }
 

@@ -67,7 +67,8 @@ pub struct Facts {
     active_from: HashMap<Key, HashSet<Key>>,
     /// The elements of `Vec`s that start empty.
     elements: HashMap<Key, Ty>,
-    /// The free functions that get a `&mut` to a variable beside active values, and at which position.
+    /// The free functions that get a `&mut` to a variable beside active values, and at which
+    /// position.
     borrowers: HashMap<Key, BTreeMap<Key, (syn::Path, usize)>>,
     /// The same for methods, by the spelling of the call.
     borrowing_methods: HashMap<Key, HashSet<String>>,

@@ -4,3 +4,42 @@ pub mod builder;
 pub mod facts;
 pub mod operand;
 pub mod variables;
+
+use std::collections::{HashMap, HashSet};
+
+use proc_macro2::TokenStream;
+use syn::ExprMethodCall;
+
+use super::checks::rebinding::Refutability;
+use crate::ir::VariableId;
+use facts::Key;
+
+/// What the names mean at this point.
+#[derive(Default)]
+pub struct Scopes {
+    /// The variables in scope, by name, innermost last.
+    pub visible: HashMap<String, Vec<VariableId>>,
+    /// The same in the order of their declarations, so that a scope can end.
+    pub declared: Vec<VariableId>,
+    /// The loops and closures around this point, each with the first variable declared inside it.
+    pub repeating: Vec<(Key, VariableId)>,
+    /// The names that items in the body declare, which the pullback cannot see.
+    pub local_items: HashSet<String>,
+    /// The variables that a `macro_rules!` in the body names.
+    pub named_in_macros: Vec<VariableId>,
+}
+
+/// What the code around an expression says about it.
+#[derive(Default)]
+pub struct Context {
+    /// The shadow of the type written for the variable that is about to be declared.
+    pub written_shadow: Option<TokenStream>,
+    /// Whether this is the body of a closure that is called through `&`, and so changes no capture.
+    pub only_shares: bool,
+    /// That of the pattern whose variables are being declared.
+    pub refutability: Refutability,
+    /// The call whose result its statement drops.
+    pub discarded: *const ExprMethodCall,
+    /// Whether the expression is on its way into an error or a message, where text is harmless.
+    pub reporting: bool,
+}

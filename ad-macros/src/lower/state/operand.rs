@@ -53,8 +53,12 @@ impl Expect {
             }
             _ => None,
         };
-        let is_list_of_boxes = matches!(contents.as_ref().unwrap_or(bare(expr)), Expr::Array(array)
-            if array.elems.first().is_some_and(|first| syntax::boxed(first).is_some_and(|(inner, _)| !matches!(inner, Expr::Closure(_)))));
+        let first = match contents.as_ref().unwrap_or(bare(expr)) {
+            Expr::Array(array) => array.elems.first(),
+            _ => None,
+        };
+        let boxed = first.and_then(syntax::boxed);
+        let is_list_of_boxes = boxed.is_some_and(|(inner, _)| !matches!(inner, Expr::Closure(_)));
         Self {
             ty: Ty::Unknown,
             written: is_list_of_boxes.then(|| syn::parse_quote!(_)),

@@ -101,7 +101,7 @@ impl Variable {
 impl Lowerer<'_> {
     /// The variable that `name` means here.
     pub fn resolve(&self, name: &Ident) -> Option<VariableId> {
-        let candidates = self.visible.get(&syntax::spelling(name))?;
+        let candidates = self.scopes.visible.get(&syntax::spelling(name))?;
         // A `macro_rules!` can bring together two variables that only hygiene tells apart.
         let same_hygiene = |id: &&VariableId| {
             syntax::hygiene(self.variables[**id].name.span()) == syntax::hygiene(name.span())
@@ -118,10 +118,11 @@ impl Lowerer<'_> {
     }
 
     pub fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.declared.len();
+        let outer = self.scopes.declared.len();
         let result = inside(self);
-        for id in self.declared.split_off(outer) {
-            self.visible
+        for id in self.scopes.declared.split_off(outer) {
+            self.scopes
+                .visible
                 .get_mut(&syntax::spelling(&self.variables[id].name))
                 .and_then(Vec::pop);
         }
@@ -131,8 +132,8 @@ impl Lowerer<'_> {
     pub fn introduce(&mut self, variable: Variable) -> VariableId {
         let name = syntax::spelling(&variable.name);
         let id = self.variables.push(variable);
-        self.visible.entry(name).or_default().push(id);
-        self.declared.push(id);
+        self.scopes.visible.entry(name).or_default().push(id);
+        self.scopes.declared.push(id);
         id
     }
 
@@ -156,7 +157,10 @@ impl Lowerer<'_> {
         } else {
             access
         };
-        let (from_uses, written) = (self.type_from_uses(name), self.written_shadow.take());
+        let (from_uses, written) = (
+            self.type_from_uses(name),
+            self.context.written_shadow.take(),
+        );
         let mut initial = self.known_as(initial.moved_to(name.to_token_stream()), &from_uses);
         if let (Ty::Vec(element), Some(learnt)) = (&mut initial.ty, self.facts.element(key)) {
             **element = element.merge(learnt);
@@ -325,7 +329,7 @@ impl Lowerer<'_> {
             outermost = outer;
         }
         let was_moved = matches!(self.variables[outermost].origin, Origin::Moved { .. });
-        for &(site, first) in &self.repeating {
+        for &(site, first) in &self.scopes.repeating {
             if outermost < first || was_moved {
                 self.facts.learn_active_from(site, key);
             }
@@ -375,6 +379,7 @@ impl Lowerer<'_> {
             return;
         };
         let due: Vec<_> = self
+            .scopes
             .declared
             .iter()
             .copied()
@@ -387,9 +392,9 @@ impl Lowerer<'_> {
 
     /// Runs `inside` as code that may run many times.
     pub fn repeatedly<T>(&mut self, site: Key, inside: impl FnOnce(&mut Self) -> T) -> T {
-        self.repeating.push((site, self.variables.next_id()));
+        self.scopes.repeating.push((site, self.variables.next_id()));
         let result = inside(self);
-        self.repeating.pop();
+        self.scopes.repeating.pop();
         result
     }
 
@@ -408,7 +413,8 @@ impl Lowerer<'_> {
         self.builder.graph.changes.push(change);
     }
 
-    /// Notes that the user's code changes `place`, so that a forgotten `mut` raises no second error.
+    /// Notes that the user's code changes `place`, so that a forgotten `mut` raises no second
+    /// error.
     pub fn note_needs_mut(&mut self, place: &syn::Expr) {
         let Some(variable) = self.root_variable(place).map(|id| &self.variables[id]) else {
             return;

@@ -34,9 +34,13 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Shadow for Closure<A, R, M, C> {
 }
 
 peel_to_self!([A: Shadow, R: Shadow, M: Mode, C: Answer] Closure<A, R, M, C>);
-simple_step!(Project [A: Shadow, R: Shadow, M: Mode, C: Answer] Closure<A, R, M, C>, Star => Held<Self>, No,
+simple_step!(Project [
+    A: Shadow, R: Shadow, M: Mode, C: Answer
+] Closure<A, R, M, C>, Star => Held<Self>, No,
     |this, _, _| Held(this));
-simple_step!(Locate [A: Shadow, R: Shadow, M: Mode, C: Answer] Closure<A, R, M, C>, Star => At<Self>, No,
+simple_step!(Locate [
+    A: Shadow, R: Shadow, M: Mode, C: Answer
+] Closure<A, R, M, C>, Star => At<Self>, No,
     |slot, _, _| slot);
 
 impl<A: Shadow, R: Shadow, M: Mode> crate::shadow::Leaf for Closure<A, R, M> {}
@@ -194,7 +198,8 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
     ///
     /// # Safety
     ///
-    /// The frame must be left or dropped before the closure returns, and its context not used after.
+    /// The frame must be left or dropped before the closure returns, and its context not used
+    /// after.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn enter(self) -> Frame<A, R, M> {
         match post(None) {
@@ -262,11 +267,14 @@ impl<A: Shadow, R: Shadow, M: Mode> Frame<A, R, M> {
 
 /// Calling a variable, whose shadow is `Self`, on arguments whose shadows are `S`.
 #[diagnostic::on_unimplemented(
-    message = "this closure or function pointer is given a differentiated value, but has no derivative",
+    message = "this closure or function pointer is given a differentiated value, but has no \
+               derivative",
     label = "a constant, whose code the macro has not seen",
     note = "if it is stored, change its type from `Box<dyn Fn(f64) -> f64>` or `fn(f64) -> f64` to \
-            `DifferentiableFn<dyn Fn(f64) -> f64>`, and make it with `differentiable_fn!(|x: f64| ..)`",
-    note = "if it is a parameter, name it in `wrt(..)`, and write the closure in differentiated code"
+            `DifferentiableFn<dyn Fn(f64) -> f64>`, and make it with `differentiable_fn!(|x: f64| \
+            ..)`",
+    note = "if it is a parameter, name it in `wrt(..)`, and write the closure in differentiated \
+            code"
 )]
 pub trait Invoke<S: Shadow, M>: Shadow {
     type Shadow: Shadow;
@@ -306,7 +314,9 @@ macro_rules! invoke_pointer {
 
             #[inline]
             #[track_caller]
-            fn invoke<Y>(self, arguments: S, cx: Cx<M>, call: impl FnOnce() -> Y) -> (Y, F::Shadow, F::Pullback) {
+            fn invoke<Y>(
+                self, arguments: S, cx: Cx<M>, call: impl FnOnce() -> Y
+            ) -> (Y, F::Shadow, F::Pullback) {
                 F::CONSTANT.invoke(arguments, cx, call)
             }
         }
@@ -315,11 +325,14 @@ macro_rules! invoke_pointer {
 invoke_pointer!(Mut Boxed);
 
 #[diagnostic::on_unimplemented(
-    message = "this closure or function pointer is given a differentiated value, but has no derivative",
+    message = "this closure or function pointer is given a differentiated value, but has no \
+               derivative",
     label = "a constant, whose code the macro has not seen",
     note = "if it is stored, change its type from `Box<dyn Fn(f64) -> f64>` or `fn(f64) -> f64` to \
-            `DifferentiableFn<dyn Fn(f64) -> f64>`, and make it with `differentiable_fn!(|x: f64| ..)`",
-    note = "if it is a parameter, name it in `wrt(..)`, and write the closure in differentiated code"
+            `DifferentiableFn<dyn Fn(f64) -> f64>`, and make it with `differentiable_fn!(|x: f64| \
+            ..)`",
+    note = "if it is a parameter, name it in `wrt(..)`, and write the closure in differentiated \
+            code"
 )]
 pub trait OnConstants {}
 

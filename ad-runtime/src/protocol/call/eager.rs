@@ -1,8 +1,8 @@
 //! Calling a trait's method that returns a float and takes nothing differentiated but floats.
 //!
-//! Its pullback runs at once, with a seed of one, so the reverse pass needs no second indirect call.
-//! At first order the question and the reply both fit in registers. The other modes pass theirs on
-//! the stack.
+//! Its pullback runs at once, with a seed of one, so the reverse pass needs no second indirect
+//! call. At first order the question and the reply both fit in registers. The other modes pass
+//! theirs on the stack.
 
 use std::marker::PhantomData;
 
@@ -142,7 +142,8 @@ where
         let (shadow, partials): Reply<M, ShadowOf<A, M>> =
             match cast((Real::<First>::CONSTANT, self.1)) {
                 Ok(reply) => reply,
-                // SAFETY: only `ask` makes a `Sloped`, and in this mode it has just pushed the reply.
+                // SAFETY: only `ask` makes a `Sloped`, and in this mode it has just pushed the
+                // reply.
                 Err(_) => unsafe { cx.stack.pop(Lane::NEW) },
             };
         (self.0, shadow, Slopes(partials, PhantomData))

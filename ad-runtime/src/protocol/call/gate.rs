@@ -1,12 +1,14 @@
-//! Choosing between a function and its twin when only the type checker knows if an argument is active.
+//! Choosing between a function and its twin when only the type checker knows if an argument is
+//! active.
 //!
-//! `self.name.len()` mentions an active value and is a call on a constant. Generated code spells out
-//! both calls, and a *gate* ([`Yes`] or [`No`]) keeps one. The other branch starts with a call that
-//! returns `!`, so the borrow checker ignores it, and ends in one that returns any type.
+//! `self.name.len()` mentions an active value and is a call on a constant. Generated code spells
+//! out both calls, and a *gate* ([`Yes`] or [`No`]) keeps one. The other branch starts with a call
+//! that returns `!`, so the borrow checker ignores it, and ends in one that returns any type.
 //!
 //! In the twin's branch the receiver must be replaced by a dummy when the gate is `No`, which
 //! means passing it through a function, which means knowing whether to borrow or move it. Each
-//! twin `_derivative_of_name` therefore comes with a `_derivative_for_name` that returns one of the markers below.
+//! twin `_derivative_of_name` therefore comes with a `_derivative_for_name` that returns one of the
+//! markers below.
 
 use std::marker::PhantomData;
 
@@ -82,8 +84,9 @@ pub fn plain<Y, S: Shadow>(value: Y, _: S) -> (Y, Inert, Nothing<(), S::Cot>) {
     (value, Inert::CONSTANT, Nothing::NEW)
 }
 
-/// A receiver whose `_derivative_for_name` is looked up. Generated code gives this type alone a method of
-/// that name with a bound that fails, so that rustc shows its message if there is no other.
+/// A receiver whose `_derivative_for_name` is looked up. Generated code gives this type alone a
+/// method of that name with a bound that fails, so that rustc shows its message if there is no
+/// other.
 pub struct Asked<T>(pub T);
 
 impl<T> std::ops::Deref for Asked<T> {

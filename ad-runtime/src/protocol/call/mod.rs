@@ -152,7 +152,8 @@ impl Unspecified<()> for () {}
 #[diagnostic::on_unimplemented(
     message = "this function is given a differentiated value, but has no derivative",
     label = "an argument depends on a differentiated parameter",
-    note = "put `#[differentiate]` on the function or its `impl` block, or pass it `stop_gradient(value)`"
+    note = "put `#[differentiate]` on the function or its `impl` block, or pass it \
+            `stop_gradient(value)`"
 )]
 pub trait Function<const NAME: u64, Args, C, R> {
     type Value;
@@ -193,7 +194,8 @@ where
             name.ends_with(T::ENDING)
                 && (T::ORIGINS.is_empty()
                     || T::ORIGINS.iter().any(|origin| name.starts_with(origin))),
-            "`{name}` is given a differentiated value, but has no derivative: put #[differentiate] on it"
+            "`{name}` is given a differentiated value, but has no derivative: put #[differentiate] \
+             on it"
         );
         T::call(self.0, self.1)
     }

@@ -1,4 +1,5 @@
-//! What a method's call site lends mutably, once its [answer](super::gate) shows what the twin wants.
+//! What a method's call site lends mutably, once its [answer](super::gate) shows what the twin
+//! wants.
 
 use std::marker::PhantomData;
 

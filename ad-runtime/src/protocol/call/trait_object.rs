@@ -1,8 +1,8 @@
 //! Calling the twin of a trait's method, which must fit in a vtable and so cannot be generic.
 //!
 //! The call site fills the variant of a [`Virtual`] that belongs to its mode. The trait's
-//! `_derivative_of_name` hands that, as an untyped [`Letter`], to the impl's `__answer_name`, which runs the
-//! twin of that mode and writes back the result's shadow and pullback. An impl without the
+//! `_derivative_of_name` hands that, as an untyped [`Letter`], to the impl's `__answer_name`, which
+//! runs the twin of that mode and writes back the result's shadow and pullback. An impl without the
 //! attribute leaves the letter unanswered.
 //!
 //! Signatures name their shadows by *stand-ins*: types whose canonical shadow they are in any mode.
@@ -306,7 +306,8 @@ impl<M: Mode, A: Shadow, R: Shadow> Stage<M, A, R> {
     }
 }
 
-/// `Self` is the concrete shadow of a receiver that was passed as `Hidden`, or a tuple that starts so.
+/// `Self` is the concrete shadow of a receiver that was passed as `Hidden`, or a tuple that starts
+/// so.
 pub trait Reveal<Hidden: Shadow>: Shadow {
     type Back: Pullback<Seed = Self::Cot, Inputs = Hidden::Cot>;
 
@@ -365,7 +366,9 @@ macro_rules! tuple_arguments {
             }
         }
 
-        impl<$first: Shadow, $revealed: Reveal<$first>, $($part: Shadow),*> Reveal<($first, $($part,)*)>
+        impl<$first: Shadow, $revealed: Reveal<$first>, $($part: Shadow),*> Reveal<(
+            $first, $($part,)*
+        )>
             for ($revealed, $($part,)*)
         {
             type Back = OnFirst<$revealed::Back, ($($part::Cot,)*)>;

@@ -53,7 +53,8 @@ fn changed_unseen() -> ! {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "cannot differentiate a predicate or a macro that changes something through this call",
+    message = "cannot differentiate a predicate or a macro that changes something through this \
+               call",
     note = "make the call in a statement of its own, with `#[differentiate]` on what it calls"
 )]
 pub trait Observing<Y> {

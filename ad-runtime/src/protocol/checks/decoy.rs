@@ -88,9 +88,11 @@ pub fn any<T>() -> T {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "this method of a trait hides the standard one of the same name, and has no derivative",
+    message = "this method of a trait hides the standard one of the same name, and has no \
+               derivative",
     label = "the receiver depends on a differentiated parameter",
-    note = "give the trait's method another name, and put `#[differentiate]` on the trait and its impl"
+    note = "give the trait's method another name, and put `#[differentiate]` on the trait and its \
+            impl"
 )]
 pub trait Standard {}
 

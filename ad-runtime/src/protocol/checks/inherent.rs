@@ -74,7 +74,8 @@ pub trait OtherOwner {
 impl<T: ?Sized, F> OtherOwner for Owner<T, F> {}
 
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is taken for an iterator by the name of its method, and would get the wrong derivative",
+    message = "`{Self}` is taken for an iterator by the name of its method, and would get the \
+               wrong derivative",
     note = "bind it with `let`, and call the next method on that variable"
 )]
 pub trait Iterates {}

@@ -1,7 +1,8 @@
 //! Reusing the arena in a long loop, whose turns allocate buffers and drop them.
 //!
 //! Pullbacks keep the addresses that they saw. So the reverse pass undoes each compaction when it
-//! gets there: the adjoints go back to where their blocks lay, and the dropped blocks start at zero.
+//! gets there: the adjoints go back to where their blocks lay, and the dropped blocks start at
+//! zero.
 
 use crate::number::Mode;
 use crate::shadow::Shadow;

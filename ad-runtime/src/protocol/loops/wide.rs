@@ -24,7 +24,8 @@ pub fn widened<M: Mode, const K: usize>(
     if turns < if K == 0 { 32 } else { PARTIAL_SUMS } {
         return run(Stretch::Short, turns);
     }
-    // The bound, which any loop that has run keeps to, shows that an index plus an offset cannot wrap.
+    // The bound, which any loop that has run keeps to, shows that an index plus an offset cannot
+    // wrap.
     long(
         #[inline(always)]
         move |stretch| run(stretch, turns.min(usize::MAX / 2)),
@@ -46,7 +47,8 @@ fn long<T>(run: impl FnOnce(Stretch) -> T) -> T {
 }
 
 impl Stretch {
-    /// `seed * factor`, where a zero seed gives zero, for a loop that vectorises only if it is long.
+    /// `seed * factor`, where a zero seed gives zero, for a loop that vectorises only if it is
+    /// long.
     #[inline(always)]
     pub fn scale<N: Number>(self, seed: N, factor: N) -> N {
         match self {

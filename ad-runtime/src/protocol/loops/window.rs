@@ -135,8 +135,8 @@ impl<M: Mode> Seq<Real<M>> {
         Perturbations(words, PhantomData)
     }
 
-    /// Keeps `len` of the user's `values` from `start`, for the reverse pass. Out of bounds there are
-    /// none: the user's code is about to panic.
+    /// Keeps `len` of the user's `values` from `start`, for the reverse pass. Out of bounds there
+    /// are none: the user's code is about to panic.
     #[inline]
     pub fn keep<T: Scalar>(
         self,

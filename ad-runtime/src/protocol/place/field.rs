@@ -19,7 +19,8 @@ impl<const V: u64, const N: u64> AutoDeref for Name<V, N> {}
 
 #[diagnostic::on_unimplemented(
     message = "this field of a differentiated value has no derivative",
-    note = "check its spelling; derive `Differentiable` for its type, and name variants as they are declared"
+    note = "check its spelling; derive `Differentiable` for its type, and name variants as they \
+            are declared"
 )]
 pub trait Field<const VARIANT: u64, const NAME: u64>: Shadow {
     type Part: Shadow;
@@ -124,7 +125,14 @@ impl<W: Fill<V, N>, C: Pullback<Seed = Cot<W::Part>>, const V: u64, const N: u64
 }
 
 macro_rules! field {
-    ([$($generics:tt)*] $shadow:ty, $variant:expr, $name:expr, $part:ty, $offset:expr, $($access:tt)*) => {
+    (
+        [$($generics:tt)*] $shadow:ty,
+        $variant:expr,
+        $name:expr,
+        $part:ty,
+        $offset:expr,
+        $($access:tt)*
+    ) => {
         impl<$($generics)*> Field<{ $variant }, { $name }> for $shadow {
             type Part = $part;
             const OFFSET: usize = $offset;
@@ -145,10 +153,19 @@ macro_rules! field {
 field!([A: Shadow, B: Shadow] Outcome<A, B>, key("Some"), 0, A, 0, .0);
 field!([A: Shadow, B: Shadow] Outcome<A, B>, key("Ok"), 0, A, 0, .0);
 field!([A: Shadow, B: Shadow] Outcome<A, B>, key("Err"), 0, B, A::WORDS, .1);
-field!([S: Shadow, const LEN: usize, const N: u64] [S; LEN], key("[]"), N, S, N as usize * S::WORDS, [N as usize]);
+field!(
+    [S: Shadow, const LEN: usize, const N: u64] [S; LEN],
+    key("[]"),
+    N,
+    S,
+    N as usize * S::WORDS,
+    [N as usize]
+);
 
 macro_rules! tuple_fields {
-    ($($part:ident $other:ident $index:tt)*) => { tuple_fields!(@ [$($part)*] [] $($part $index)*); };
+    ($($part:ident $other:ident $index:tt)*) => {
+        tuple_fields!(@ [$($part)*] [] $($part $index)*);
+    };
     (@ [$($all:ident)*] [$($before:ident)*]) => {};
     (@ [$($all:ident)*] [$($before:ident)*] $part:ident $index:tt $($rest:tt)*) => {
         field!([$($all: Shadow),*] ($($all,)*), 0, $index, $part, 0 $(+ $before::WORDS)*, .$index);

@@ -250,8 +250,12 @@ macro_rules! simple_step {
 }
 pub(crate) use simple_step;
 
-simple_step!(Project [K, L: Lasting] Fixed<L>, K => Held<Inert>, No, |_this, _, _| Held(Inert::CONSTANT));
-simple_step!(Locate [K, L: Lasting] Fixed<L>, K => Held<Inert>, No, |_slot, _, _| Held(Inert::CONSTANT));
+simple_step!(
+    Project [K, L: Lasting] Fixed<L>, K => Held<Inert>, No, |_this, _, _| Held(Inert::CONSTANT)
+);
+simple_step!(
+    Locate [K, L: Lasting] Fixed<L>, K => Held<Inert>, No, |_slot, _, _| Held(Inert::CONSTANT)
+);
 
 /// The key of `*`. On anything but a pointer it does nothing, since `&T` has the shadow of `T`.
 pub struct Star;

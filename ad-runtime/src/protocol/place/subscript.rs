@@ -63,7 +63,9 @@ macro_rules! through_references {
             type Pullback = T::Pullback;
 
             #[inline]
-            fn __index(&self, index: I, call: Call<M, (T::Receiver, Constant)>) -> (T::Shadow, T::Pullback) {
+            fn __index(
+                &self, index: I, call: Call<M, (T::Receiver, Constant)>
+            ) -> (T::Shadow, T::Pullback) {
                 T::__index(self, index, call)
             }
         }
@@ -88,7 +90,8 @@ pub fn resolve(range: &impl RangeBounds<usize>, len: usize) -> Range<usize> {
     start.min(len)..end.min(len)
 }
 
-/// Out of bounds is null, until the user's own expression panics. Till then only a slot with data is read.
+/// Out of bounds is null, until the user's own expression panics. Till then only a slot with data
+/// is read.
 #[inline]
 fn element<E: Shadow>(seq: Seq<E>, index: usize) -> At<E> {
     if !E::HAS_DATA || index < seq.slots() {
@@ -176,7 +179,9 @@ macro_rules! array_part {
             }
         }
 
-        simple_step!(Locate [E: Shadow, const N: usize, $($generics)*] [E; N], $key => At<Seq<E>>, No,
+        simple_step!(Locate [
+            E: Shadow, const N: usize, $($generics)*
+        ] [E; N], $key => At<Seq<E>>, No,
             |slot, $k, ws| part_place(Seq::new(slot.0, N), $range, ws));
     };
 }
@@ -184,9 +189,13 @@ array_part!([] Rest, |key| key.among(N));
 
 macro_rules! ranges {
     ($($range:ty),*) => {$(
-        simple_step!(Project [E: Shadow, R: Length, M] Seq<E>, Subscript<R, $range, M> => Held<Seq<E>>, No,
+        simple_step!(Project [
+            E: Shadow, R: Length, M
+        ] Seq<E>, Subscript<R, $range, M> => Held<Seq<E>>, No,
             |seq, key, _| Held(seq.slice(resolve(&key.index, key.base.length()))));
-        simple_step!(Locate [E: Shadow, R: Length, M] Seq<E>, Subscript<R, $range, M> => At<Seq<E>>, No,
+        simple_step!(Locate [
+            E: Shadow, R: Length, M
+        ] Seq<E>, Subscript<R, $range, M> => At<Seq<E>>, No,
             |slot, key, ws| {
                 let len = key.base.length();
                 part_place(slot.open(len, ws), resolve(&key.index, len), ws)
@@ -240,8 +249,18 @@ impl<const I: isize> AutoDeref for Nth<I> {}
 impl AutoDeref for Rest {}
 impl AutoDeref for Open {}
 
-simple_step!(Project [E: Shadow, const I: isize] Seq<E>, Nth<I> => At<E>, No, |seq, key, _| element(seq, key.among(seq.slots())));
-simple_step!(Locate [E: Shadow, const I: isize] Seq<E>, Nth<I> => At<E>, No, |slot, key, ws| slot.get(ws).project(key, ws).0);
+simple_step!(
+    Project [E: Shadow, const I: isize] Seq<E>,
+    Nth<I> => At<E>,
+    No,
+    |seq, key, _| element(seq, key.among(seq.slots()))
+);
+simple_step!(
+    Locate [E: Shadow, const I: isize] Seq<E>,
+    Nth<I> => At<E>,
+    No,
+    |slot, key, ws| slot.get(ws).project(key, ws).0
+);
 simple_step!(Locate [E: Shadow, const N: usize, const I: isize] [E; N], Nth<I> => At<E>, No,
     |slot, key, _| element(Seq::new(slot.0, N), key.among(N)));
 simple_step!(Project [E: Shadow] Seq<E>, Rest => Held<Seq<E>>, No,
@@ -251,7 +270,9 @@ simple_step!(Locate [E: Shadow] Seq<E>, Rest => At<Seq<E>>, No, |slot, key, ws| 
     part_place(seq, key.among(seq.slots()), ws)
 });
 simple_step!(Project [E: Shadow] Seq<E>, Open => Held<Self>, No, |seq, _, _| Held(seq));
-simple_step!(Project [E: Shadow, const N: usize] [E; N], Open => Held<Self>, No, |array, _, _| Held(array));
+simple_step!(
+    Project [E: Shadow, const N: usize] [E; N], Open => Held<Self>, No, |array, _, _| Held(array)
+);
 simple_step!(Locate [E: Shadow, const N: usize] [E; N], Open => At<Self>, No, |slot, _, _| slot);
 simple_step!(Locate [E: Shadow] Seq<E>, Open => At<Self>, No, |slot, key, ws| {
     slot.open(key.0, ws);
