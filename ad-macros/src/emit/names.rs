@@ -7,6 +7,10 @@ use super::Emitter;
 use crate::derivative::{Local, OfLoop};
 use crate::ir::{BlockId, Input, LoopId, Repr, Ty, ValueId};
 
+/// A debug build recurses once for each `let` in sight, and rustc checks the pattern of one in memory
+/// that grows with the square of its length.
+pub const LOCALS_IN_A_LET: usize = 256;
+
 /// What declares a local that is assigned later.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Owner {
@@ -81,13 +85,16 @@ impl Emitter<'_> {
         self.spell(local)
     }
 
-    /// Declares the locals that get their values later, in one `let`: thousands would overflow
-    /// LLVM's stack in a debug build.
+    /// Declares the locals that get their values later.
     pub(super) fn declarations(&mut self, owner: Owner) -> Option<TokenStream> {
         let locals = self.undeclared.remove(&owner)?;
-        let names = locals.iter().map(|&local| self.spell(local));
-        let types = locals.iter().map(|&local| self.type_of(local));
-        Some(quote!(let (#(mut #names,)*): (#(#types,)*);))
+        let locals = Vec::from_iter(locals);
+        let declare = |locals: &[Local]| {
+            let names = locals.iter().map(|&local| self.spell(local));
+            let types = locals.iter().map(|&local| self.type_of(local));
+            quote!(let (#(mut #names,)*): (#(#types,)*);)
+        };
+        Some(locals.chunks(LOCALS_IN_A_LET).map(declare).collect())
     }
 
     /// As much of a local's type as is known. Checking a function takes time in proportion to its

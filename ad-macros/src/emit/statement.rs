@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::Emitter;
-use super::names::Owner;
+use super::names::{LOCALS_IN_A_LET, Owner};
 use crate::derivative::{Code, Control, Expr, Form, Local, OfLoop, Statement};
 use crate::ir::{BlockId, InstructionId, LoopId};
 
@@ -14,6 +14,7 @@ impl Emitter<'_> {
         let mut tokens = TokenStream::new();
         for stretch in code.split_inclusive(|it| matches!(it, Statement::End(_))) {
             let runs = stretch.chunk_by(|a, b| is_declaration(a) && is_declaration(b));
+            let runs = runs.flat_map(|run| run.chunks(LOCALS_IN_A_LET));
             let statements: Vec<_> = runs.map(|run| self.statements(run)).collect();
             if let Some(&Statement::End(block)) = stretch.last() {
                 tokens.extend(self.declarations(Owner::Block(block)));
