@@ -202,7 +202,7 @@ impl<N: Number, T: Ties> Number for Dual<N, T> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn lift_varying<R: Rule<K>, const K: usize>(
         value: f64,
         operands: [Self; K],

@@ -84,7 +84,7 @@ pub trait Number:
     fn may_hold_nan(self) -> bool;
 
     /// The result of rule `R`, whose plain `value` is already known.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn lift<R: Rule<K>, const K: usize>(value: f64, operands: [Self; K]) -> Self {
         Self::lift_varying::<R, K>(value, operands, u8::MAX)
     }
@@ -108,7 +108,7 @@ pub trait Number:
     }
 
     /// Evaluates rule `R`, so that one rule's partials can be written with other rules.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn apply<R: Rule<K>, const K: usize>(operands: [Self; K]) -> Self {
         Self::lift::<R, K>(R::value(operands.map(Self::value)), operands)
     }

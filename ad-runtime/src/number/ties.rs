@@ -39,7 +39,7 @@ pub fn broken_ties() -> u64 {
     BROKEN.get()
 }
 
-#[cold]
+#[inline]
 pub(super) fn count_broken_tie() {
     BROKEN.set(BROKEN.get().wrapping_add(1));
 }
@@ -48,6 +48,7 @@ pub(super) fn count_broken_tie() {
 #[inline]
 pub fn ranks<N: Number>(a: N, b: N) -> (f64, f64) {
     if N::LEANS && a.value() == b.value() {
+        std::hint::cold_path();
         ((a - b).lean(), 0.0)
     } else {
         (a.value(), b.value())

@@ -29,7 +29,7 @@ pub fn nought<M: Mode>() -> M::Number {
 }
 
 /// The number for the result of a rule, whose plain value the user's code has computed.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn lift<R: Rule<K>, N: Number, const K: usize>(
     _: R,
     value: &impl Scalar,
@@ -39,7 +39,7 @@ pub fn lift<R: Rule<K>, N: Number, const K: usize>(
     N::lift_varying::<R, K>(value.wide(), operands, varying)
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn apply<R: Rule<K>, N: Number, const K: usize>(_: R, operands: [N; K]) -> N {
     N::apply::<R, K>(operands)
 }

@@ -22,7 +22,7 @@ impl Scope {
 
     /// Frees its blocks, unless one may still be used. `store_result` must write the shadow
     /// of its result, which has `words` words, at the address that it is given.
-    #[inline]
+    #[inline(never)]
     pub fn close(self, arena: &Arena, words: usize, store_result: impl FnOnce(Address)) {
         // An inner scope that a `break` has left open took along what the fence knew.
         let is_innermost = arena.scopes.replace(self.depth) == self.depth + 1;

@@ -67,7 +67,7 @@ impl Reclaimer {
     ///
     /// `latest` is for a loop whose reverse is yet to come, and counts the turns up to the last
     /// compaction. That reverse must call [`restore_arena`] before each turn.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn end_turn<S: Shadow, M: Mode>(
         &mut self,
         has_allocated: bool,

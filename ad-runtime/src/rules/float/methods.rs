@@ -204,7 +204,8 @@ float_methods! {
     asin(x) -> _, [inverse(n::sqrt((c::<N>(1.0) - x) * (c::<N>(1.0) + x)))];
     acos(x) -> _, [-inverse(n::sqrt((c::<N>(1.0) - x) * (c::<N>(1.0) + x)))];
     atan(x) -> _, [inverse(c::<N>(1.0) + x * x)] where degrees = [angle_degrees(x, 1.0)[0]];
-    atan2(a, b) -> _, [over_squares(b, a), -over_squares(a, b)] where degrees = angle_degrees(a, b);
+    atan2(a, b) -> _, [over_squares(b, [a, b]), -over_squares(a, [a, b])]
+        where degrees = angle_degrees(a, b);
     sinh(x) -> _, [n::cosh(x)];
     cosh(x) -> _, [n::sinh(x)];
     // Far out, `1 - y * y` has no digits left.

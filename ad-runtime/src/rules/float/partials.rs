@@ -72,15 +72,18 @@ scalar_rules! {
         [(b / length) * (b / length) / length, -y * (b / length) / length, c(0.0)];
 }
 
-/// `a / (a * a + b * b)`. Dividing twice keeps the squares from overflowing.
+/// `part / (a * a + b * b)`. Dividing twice keeps the squares from overflowing.
 #[inline]
-pub fn over_squares<N: Number>(a: N, b: N) -> N {
+pub fn over_squares<N: Number>(part: N, [a, b]: [N; 2]) -> N {
     let length = n::hypot(a, b);
-    if length.value().is_infinite() {
-        c(0.0)
-    } else {
-        a / length / length
+    let quotient = part / length / length;
+    if quotient.may_hold_nan() {
+        std::hint::cold_path();
+        if length.value().is_infinite() {
+            return c(0.0);
+        }
     }
+    quotient
 }
 
 /// The degrees of `atan2(a, b)`.
