@@ -85,18 +85,32 @@ pub mod __private {
     pub use crate::rules::array::repeat_array;
     pub use crate::rules::collections::Table;
     pub use crate::rules::convert::IntoForeign;
-    pub use crate::rules::float::{Float, KnownReal, on_numbers, rule};
+    pub use crate::rules::float::{KnownReal, on_numbers, rule};
     #[cfg(feature = "_matrices")]
     pub use crate::rules::grid::AnyMatrix;
     pub use crate::rules::iter::{
-        Folded, NextTwin, OwnIterator, Stepped, Stream, Streaming, advance, gathering, handover,
+        Folded, NextTwin, OwnIterator, Stepped, Streaming, advance, gathering, handover,
         into_stream,
     };
-    pub use crate::rules::prelude as rules;
     pub use crate::rules::support::Prepared;
     pub use crate::shadow::*;
     pub use crate::tangent::hidden::*;
     pub use crate::workspace::*;
+
+    /// The traits whose methods generated code calls. It imports them all.
+    pub mod rules {
+        pub use crate::entry::hidden::OtherCallee as _;
+        pub use crate::protocol::decoy::Unsuspected as _;
+        pub use crate::protocol::{
+            CopyEarly as _, LeaveInPlace as _, OfOtherTypes as _, OfPrimitives as _,
+            OtherOwner as _, OtherReceiver as _, Receive as _, ReceiveValue as _,
+        };
+        pub use crate::rules::prelude::*;
+        pub use crate::shadow::{
+            ProbeFailure as _, ProbeForeign as _, ProbeOneForeign as _, ProbeResult as _,
+            ProbeSuccess as _, ProbeTwoForeign as _,
+        };
+    }
 
     /// For the benchmark that compares them with other crates'.
     #[cfg(feature = "_matrices")]

@@ -4,8 +4,7 @@ use std::convert::Infallible;
 use std::marker::PhantomData;
 
 use crate::number::{Cotangent, Mode, Number};
-use crate::rules::float::Float;
-use crate::shadow::{Cot, Outcome, Real, Shadow};
+use crate::shadow::{Cot, Float, Outcome, Real, Shadow};
 
 /// An outer `Result` or `Option`, which entry points pass through, or the lack of one.
 pub trait Envelope {

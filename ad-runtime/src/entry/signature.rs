@@ -109,5 +109,5 @@ pub fn not_hidden<Found>(_: &Found) {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __no_guards {
-    ($key:ident) => {};
+    ($key:ident $(, $type:ty, $is_own:literal)?) => {};
 }

@@ -25,7 +25,7 @@ mod string;
 pub mod support;
 mod vec;
 
-/// The extension traits that carry the rules of methods. Generated code imports them all.
+/// The extension traits that carry the rules of methods.
 pub mod prelude {
     pub use super::array::ArrayRules as _;
     pub use super::boxed::{ArcRules as _, BoxRules as _, BoxedSliceRules as _, RcRules as _};
@@ -63,14 +63,4 @@ pub mod prelude {
     };
     pub use super::string::{StringRules as _, StringViews as _, TextQueries as _, TextRules as _};
     pub use super::vec::{NestedVecRules as _, VecQueries as _, VecRules as _};
-    pub use crate::entry::hidden::OtherCallee as _;
-    pub use crate::protocol::decoy::Unsuspected as _;
-    pub use crate::protocol::{
-        CopyEarly as _, LeaveInPlace as _, OfOtherTypes as _, OfPrimitives as _, OtherOwner as _,
-        OtherReceiver as _, Receive as _, ReceiveValue as _,
-    };
-    pub use crate::shadow::{
-        ProbeFailure as _, ProbeForeign as _, ProbeOneForeign as _, ProbeResult as _,
-        ProbeSuccess as _, ProbeTwoForeign as _,
-    };
 }

@@ -6,8 +6,8 @@
 use std::marker::PhantomData;
 
 use super::{Boxed, Inert, Mut, Outcome, Real, Seq, Shadow};
+use super::{Float, Halves};
 use crate::number::Mode;
-use crate::rules::support::Halves;
 use crate::workspace::Lane;
 
 #[diagnostic::on_unimplemented(
@@ -50,7 +50,7 @@ shadowed! {
 /// One impl for both widths, so that a float whose width is not inferred yet already has a shadow.
 /// Coherence needs both bounds: the second rules out `&T` here, the first a derived type elsewhere.
 #[diagnostic::do_not_recommend]
-impl<T: crate::rules::float::Float, M: Mode> Shadowed<M> for T
+impl<T: Float, M: Mode> Shadowed<M> for T
 where
     PhantomData<T>: Primitive,
 {

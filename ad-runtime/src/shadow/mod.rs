@@ -17,12 +17,15 @@ mod aggregate;
 mod canonical;
 mod derived;
 mod fixed;
+mod float;
+mod halves;
 mod mixed;
 mod opaque;
 mod pointer;
 mod real;
 mod seq;
 mod sharing;
+mod stream;
 
 pub use aggregate::{IsLong, Outcome, PassedAs};
 pub use canonical::{
@@ -31,6 +34,8 @@ pub use canonical::{
 };
 pub use derived::{Casting, Derived, Dropping, WithoutDrop, drops_quietly, is_shadowed_field};
 pub use fixed::{Constant, Fixed, Inert, Lasting, Lost};
+pub use float::Float;
+pub use halves::Halves;
 pub use mixed::{ProbeOneForeign, ProbeTwoForeign};
 pub use opaque::Opaque;
 pub(crate) use pointer::written_into_constant;
@@ -38,6 +43,7 @@ pub use pointer::{At, Boxed, Mut};
 pub use real::{Real, Scalar};
 pub use seq::{Room, Seq};
 pub use sharing::Sharing;
+pub use stream::Stream;
 
 use crate::number::Cotangent;
 use crate::workspace::{Address, Slot, Workspace};

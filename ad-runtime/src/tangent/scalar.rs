@@ -6,8 +6,7 @@ use super::boundary::{Boundary, Flat, Gather, Life};
 use super::flatten::Reader;
 use super::{Differentiable, Flatten};
 use crate::number::{Mode, Number};
-use crate::rules::float::Float;
-use crate::shadow::{Inert, Real, Scalar, Seq, Shadow, Shadowed};
+use crate::shadow::{Float, Inert, Real, Scalar, Seq, Shadow, Shadowed};
 use crate::workspace::Workspace;
 
 impl Flatten for f64 {

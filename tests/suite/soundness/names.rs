@@ -243,3 +243,99 @@ fn a_float_trait_of_a_library_is_accepted_by_its_path() {
     }
     crate::support::assert_close(&[all::grad(1.0)], &[3.0 * f64::cos(1.0) + 2.0], 1e-15);
 }
+
+#[differentiate]
+trait Scaled<By> {
+    fn level(&self) -> f64;
+
+    fn doubled(&self) -> f64 {
+        2.0 * self.level()
+    }
+
+    #[differentiate(wrt(self))]
+    fn shifted<N: Into<f64>>(&self, by: N) -> f64 {
+        self.level() + by.into()
+    }
+}
+
+#[differentiate]
+impl Scaled<u8> for Point {
+    fn level(&self) -> f64 {
+        self.x
+    }
+}
+
+impl Point {
+    fn doubled(&self) -> f64 {
+        self.x * self.x
+    }
+
+    fn shifted(&self, by: u8) -> f64 {
+        self.x * f64::from(by)
+    }
+}
+
+#[test]
+#[should_panic(expected = "Point::doubled` has no derivative")]
+fn a_plain_method_that_hides_a_generic_traits_panics() {
+    #[differentiate]
+    fn squared(x: f64) -> f64 {
+        Point { x }.doubled()
+    }
+    squared::grad(1.0);
+}
+
+#[test]
+#[should_panic(expected = "Point::shifted` has no derivative")]
+fn a_plain_method_that_hides_a_generic_method_panics() {
+    #[differentiate]
+    fn tripled(x: f64) -> f64 {
+        Point { x }.shifted(3_u8)
+    }
+    tripled::grad(1.0);
+}
+
+#[derive(Clone, Differentiable)]
+struct Chain<const N: usize>([f64; N]);
+
+impl<const N: usize> Chain<N> {
+    fn clone(&self) -> Self {
+        Self(self.0.map(f64::abs))
+    }
+}
+
+#[test]
+#[should_panic(expected = "`clone` of")]
+fn a_plain_method_that_hides_clone_at_any_size_panics() {
+    #[differentiate]
+    fn folded(x: f64) -> f64 {
+        Chain([x, x]).clone().0[1]
+    }
+    folded::grad(-1.0);
+}
+
+#[derive(Differentiable)]
+struct Vector(f64);
+
+#[differentiate]
+impl Scaled<u8> for Vector {
+    fn level(&self) -> f64 {
+        self.0
+    }
+}
+
+impl Vector {
+    fn level(&self) -> f64 {
+        self.0.abs()
+    }
+}
+
+#[test]
+#[should_panic(expected = "Vector::level` has no derivative")]
+fn a_plain_method_of_a_type_with_a_librarys_name_panics() {
+    #[differentiate]
+    fn magnitude(x: f64) -> f64 {
+        Vector(x).level()
+    }
+    magnitude::grad(-1.0);
+}

@@ -20,21 +20,6 @@ fn echoed(x: f64) -> f64 {
     echo
 }
 
-trait Add {
-    fn add(self, other: f64) -> f64;
-}
-
-impl Add for f64 {
-    fn add(self, other: f64) -> f64 {
-        self.hypot(other)
-    }
-}
-
-#[differentiate]
-fn in_quadrature(x: f64) -> f64 {
-    Add::add(x, 1.0)
-}
-
 #[differentiate]
 fn drop(height: &mut f64) {
     *height *= 0.5;

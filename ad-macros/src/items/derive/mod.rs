@@ -14,7 +14,7 @@ mod tangent;
 mod vet;
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::quote;
 
 use super::inherent;
 use crate::names::{self, Blanket};
@@ -27,7 +27,12 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
         let constant = constant(&model);
         return Ok(quote!(#deref #constant));
     }
-    let mut checks = dropping::check(&model).into_token_stream();
+    let (ty, parameters, bounds) = (&model.ty, model.parameters(), model.bounds());
+    let dropping = dropping::check(&model);
+    let mut checks = quote! {
+        #dropping
+        impl<#parameters> #ty where #bounds { #[doc(hidden)] pub const __IS_DERIVED: bool = true; }
+    };
     checks.extend(inherent::report(
         &model.ty,
         &model.generics,

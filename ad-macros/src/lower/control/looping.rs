@@ -15,6 +15,7 @@ use crate::lower::expr::pattern::Scrutinee;
 use crate::lower::state::facts::Key;
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::syntax::{self, bare, last_segment, span_of};
+use crate::lower::vocabulary;
 use crate::names;
 
 /// What a loop over an iterator does with each item. It also gets the index of the loop's target.
@@ -48,14 +49,36 @@ impl Head {
     }
 }
 
-/// Whether the loop stands for a `fold` of a chain that has a `zip`.
+/// Whether the loop stands for a `fold` of a `zip` whose left side may do something when drawn from.
 pub fn folds_a_zip(chain: &Expr, head: &Head) -> bool {
     let zips = |part: &Expr| match part {
-        Expr::MethodCall(call) => call.method == "zip",
-        Expr::Path(path) => last_segment(&path.path) == "zip",
+        Expr::MethodCall(call) if call.method == "zip" => !only_walks(&call.receiver),
+        Expr::Call(call)
+            if syntax::callee(call).is_some_and(|path| last_segment(path) == "zip") =>
+        {
+            !call.args.first().is_some_and(only_walks)
+        }
         _ => false,
     };
     head.pulling == Pulling::ByFold && syntax::contains(chain, zips)
+}
+
+/// Whether `chain` is spelled as a walk over collections or ranges, with no code of the user's.
+fn only_walks(chain: &Expr) -> bool {
+    match bare(chain) {
+        Expr::Range(_)
+        | Expr::Reference(syn::ExprReference {
+            mutability: None, ..
+        }) => true,
+        Expr::MethodCall(call) => match call.method.to_string().as_str() {
+            "rev" | "skip" | "take" | "step_by" | "enumerate" | "copied" => {
+                only_walks(&call.receiver)
+            }
+            "zip" => only_walks(&call.receiver) && call.args.iter().all(only_walks),
+            name => name != "into_iter" && vocabulary::starts_iteration(name),
+        },
+        _ => false,
+    }
 }
 
 impl<'s> Lowerer<'s> {

@@ -17,7 +17,7 @@ use crate::lower::expr::place::Purpose;
 use crate::lower::state::facts::Key;
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::{Mutability, Storage};
-use crate::lower::syntax::{self, bare, span_of};
+use crate::lower::syntax::{bare, span_of};
 
 enum Source<'e> {
     /// `iter`, `iter_mut`, `windows` or a kind of `chunks`, with its argument.
@@ -86,10 +86,6 @@ impl Source<'_> {
                 Self::Slice { .. } | Self::Constant(_) => false,
             }
     }
-}
-
-fn has_closure(chain: &Expr) -> bool {
-    syntax::contains(chain, |part| matches!(part, Expr::Closure(_)))
 }
 
 /// A counted loop that is about to start: its number of turns, and its counter.
@@ -194,7 +190,7 @@ impl<'s> Lowerer<'s> {
                 },
             );
         }
-        let iterator = match !is_exact && folds_a_zip(forwards, head) && has_closure(forwards) {
+        let iterator = match !is_exact && folds_a_zip(forwards, head) {
             true => quote!(__rt::Folded::new(#iterator)),
             false => iterator,
         };

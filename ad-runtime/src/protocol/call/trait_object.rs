@@ -16,8 +16,7 @@ use super::{AcceptAll, Call, Expects, Finish, Passing};
 use crate::number::{Cotangent, First, Mode, Second, Tangential, one_direction};
 use crate::protocol::convert::Read;
 use crate::protocol::pullback::{Pullback, Recorded, Same, Then};
-use crate::rules::float::Float;
-use crate::shadow::{Answer, At, Cot, Mut, Opaque, Real, Shadow, ShadowOf, Shadowed};
+use crate::shadow::{Answer, At, Cot, Float, Mut, Opaque, Real, Shadow, ShadowOf, Shadowed};
 use crate::workspace::{Cx, Workspace};
 
 /// A type that has a shadow in every mode that can cross a vtable.

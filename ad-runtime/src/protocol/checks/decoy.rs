@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 
 use crate::protocol::call::gate::{ByShared, ByUnique, ByValue};
-use crate::rules::iter::Stream;
+use crate::shadow::Stream;
 
 pub struct OfSlice;
 pub struct OfVec;

@@ -6,8 +6,7 @@
 use std::marker::PhantomData;
 
 use crate::protocol::primitive::assert_standard;
-use crate::rules::float::Float;
-use crate::shadow::{No, Scalar, Yes};
+use crate::shadow::{Float, No, Scalar, Yes};
 
 pub struct ReceiverType<T: ?Sized>(PhantomData<T>);
 

@@ -17,11 +17,38 @@ impl Inherent {
     #[inline]
     pub fn of<F>(_found: &F, has_twin: bool) -> Self {
         match (size_of::<F>(), has_twin) {
-            (0, true) => Self::Differentiated,
+            (_, true) => Self::Differentiated,
             (0, false) => Self::Plain,
             _ => Self::Nothing,
         }
     }
+
+    /// For the method `name` of `T`, where the twin of an annotated trait's was called.
+    #[inline]
+    #[track_caller]
+    pub fn assert_differentiated<T: ?Sized>(self, name: &str) {
+        assert!(
+            self != Self::Plain,
+            "`{}::{name}` has no derivative, and hides the differentiated function of a trait: \
+             put #[differentiate] on its `impl` block, or rename it",
+            std::any::type_name::<T>()
+        );
+    }
+}
+
+/// Stands for a type that has no methods if `SKIPPED`.
+pub struct Unless<const SKIPPED: bool>;
+
+pub trait Subject<T: ?Sized> {
+    type Type: ?Sized;
+}
+
+impl<T: ?Sized> Subject<T> for Unless<false> {
+    type Type = T;
+}
+
+impl<T: ?Sized> Subject<T> for Unless<true> {
+    type Type = ();
 }
 
 /// Looks up, by its key, a method of the traits that `Family` stands for.

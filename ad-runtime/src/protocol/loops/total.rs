@@ -2,7 +2,7 @@
 
 use std::ops::{AddAssign, Mul, MulAssign};
 
-use crate::rules::float::Float;
+use crate::shadow::Float;
 use crate::shadow::Scalar;
 
 /// A `T` with arithmetic that the user's bounds may not give. Rounding each `f64` step to `f32`

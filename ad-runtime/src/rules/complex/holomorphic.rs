@@ -11,8 +11,7 @@ use super::number::{Holomorphic, Z};
 use super::shadow::{ComplexShadow, Operand, Planar};
 use crate::number::{Mode, Number};
 use crate::protocol::{Call, Evaluate, Operator, Pullback, op};
-use crate::rules::float::Float;
-use crate::shadow::{Cot, Inert, Real, Scalar};
+use crate::shadow::{Cot, Float, Inert, Real, Scalar};
 use crate::workspace::Workspace;
 
 /// Declares rules: `Name(operands) -> result = value, [derivatives];`.

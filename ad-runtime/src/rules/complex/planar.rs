@@ -9,7 +9,8 @@ use num_traits::Signed;
 use super::shadow::{ComplexShadow, Operand, Planar};
 use crate::number::{Mode, Number, Rule, side};
 use crate::protocol::{Call, Ignored, Pullback};
-use crate::rules::float::{Decided, Float, decided, on_numbers as n, rule, scalar_rules};
+use crate::rules::float::{Decided, decided, on_numbers as n, rule, scalar_rules};
+use crate::shadow::Float;
 use crate::shadow::Real;
 use crate::workspace::Workspace;
 

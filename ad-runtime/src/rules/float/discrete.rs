@@ -5,10 +5,9 @@ use std::num::FpCategory;
 
 use ad_macros::rules;
 
-use super::Float;
 use crate::number::Mode;
 use crate::protocol::{Call, Ignored, Nothing};
-use crate::shadow::{Inert, Lost, Shadow};
+use crate::shadow::{Float, Inert, Lost, Shadow};
 
 /// The twin of a function of `K` floats that is constant between its jumps.
 pub type Decided<Y, K = ((),)> = (Y, Inert, Nothing<(), K>);

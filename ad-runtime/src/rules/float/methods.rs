@@ -7,10 +7,10 @@ use ad_macros::rules;
 use super::partials::{
     angle_degrees, c, clamping, direction, inverse, over_squares, share, signing,
 };
-use super::{Float, Partials, linearise, scalar_rules};
+use super::{Partials, linearise, scalar_rules};
 use crate::number::{Cotangent, Mode, Number, Rule, side};
 use crate::protocol::{Call, Ignored, Nothing, Pullback};
-use crate::shadow::{Inert, Lost, Real};
+use crate::shadow::{Float, Inert, Lost, Real};
 use crate::workspace::Workspace;
 
 /// Declares the rule and the twin of each method, and a function of the same name on numbers.

@@ -7,10 +7,10 @@ use num_traits::{FromPrimitive, NumCast, ToPrimitive};
 
 use super::discrete::{Decided, decided};
 use super::methods::{Inverted, invert};
-use super::{Float, Partials, linearise, rule};
+use super::{Partials, linearise, rule};
 use crate::number::{Mode, Number};
 use crate::protocol::{Call, Free, Ignored, Nothing, Pullback};
-use crate::shadow::{Lost, Outcome, Real, Scalar};
+use crate::shadow::{Float, Lost, Outcome, Real, Scalar};
 use crate::workspace::Workspace;
 
 /// The pullback of a conversion between floats that returns an `Option`.

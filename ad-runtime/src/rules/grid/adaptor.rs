@@ -10,8 +10,7 @@ use super::{Dense, Grid, Keeping, Operand, Place, Sink, Values};
 use crate::kernels::{Layout, Strided};
 use crate::number::{Cotangent, Mode};
 use crate::protocol::{Accept, Coerce, Deferred, Ignored, Pullback, Repoint, Same, Then, Wrote};
-use crate::rules::float::Float;
-use crate::shadow::{Answer, At, Mut, Outcome, Real, Seq, Shadow, written_into_constant};
+use crate::shadow::{Answer, At, Float, Mut, Outcome, Real, Seq, Shadow, written_into_constant};
 use crate::workspace::Workspace;
 
 /// A scalar argument: its slot, which is null if it is known to be a constant.

@@ -3,8 +3,7 @@
 use super::{Dense, Grid, Keeping, Place, dormant};
 use crate::kernels::{Layout, Strided};
 use crate::number::{Mode, Number};
-use crate::rules::float::Float;
-use crate::shadow::{Real, Seq, Shadow};
+use crate::shadow::{Float, Real, Seq, Shadow};
 use crate::tangent::hidden::{Boundary, Gather, Life};
 use crate::workspace::Workspace;
 

@@ -12,7 +12,7 @@
 use super::{Dense, Grid, Keeping, Place};
 use crate::kernels::{Layout, Strided, strong_product};
 use crate::number::{Mode, Number};
-use crate::rules::float::Float;
+use crate::shadow::Float;
 use crate::workspace::{Address, Workspace};
 
 /// Smaller blocks stay in the cache.

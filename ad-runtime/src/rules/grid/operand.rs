@@ -7,7 +7,7 @@ use super::planes::copy;
 use super::{Place, Planes, Saved, Sink};
 use crate::kernels::{Layout, Strided, View};
 use crate::number::Mode;
-use crate::rules::float::Float;
+use crate::shadow::Float;
 use crate::workspace::Workspace;
 
 /// Where a value keeps its entries.

@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 use super::source::{Late, Pulled, Slot, Source};
 use super::{Flow, Folded, ItemShadow, Iterate, Tracked};
 use crate::number::Number;
-use crate::rules::float::Float;
 use crate::rules::support::*;
+use crate::shadow::Float;
 use crate::workspace::Lane;
 
 pub struct Collect;

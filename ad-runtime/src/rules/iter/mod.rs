@@ -46,12 +46,9 @@ pub use user::gathering;
 pub use zip::Folded;
 
 use super::support::*;
+pub use crate::shadow::Stream;
 use adapt::Unsourced;
 use source::Region;
-
-/// An iterator that knows the shadows of its items. `I` yields `(value, source)` pairs.
-#[derive(Clone, Debug)]
-pub struct Stream<I>(pub I);
 
 /// The shadow of a [`Stream`]. It converts to nothing else, so a stream cannot reach plain code.
 #[derive(Clone, Copy)]

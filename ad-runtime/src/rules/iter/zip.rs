@@ -5,7 +5,7 @@
 //! Those traits are private, and a stream has neither, so they are read from the names of the types.
 
 use std::any::type_name;
-use std::cell::Cell;
+use std::cell::RefCell;
 
 /// What the standard library knows of an iterator. Each implies those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,14 +69,17 @@ fn knowledge(iterator: &str) -> Knowledge {
     }
 }
 
-/// [`knowledge`] of a type. A loop asks for the same one again and again.
-#[inline(never)]
+/// [`knowledge`] of a type, by the address of its name. Loops ask for a few again and again.
+#[cold]
 fn knowledge_of(iterator: &'static str) -> Knowledge {
-    thread_local!(static LAST: Cell<(&'static str, Knowledge)> = const { Cell::new(("", Knowledge::Nothing)) });
-    if !std::ptr::eq(LAST.get().0, iterator) {
-        LAST.set((iterator, knowledge(iterator)));
-    }
-    LAST.get().1
+    thread_local!(static KNOWN: RefCell<Vec<(&'static str, Knowledge)>> = const { RefCell::new(Vec::new()) });
+    KNOWN.with_borrow_mut(|known| {
+        let found = known.iter().find(|(name, _)| std::ptr::eq(*name, iterator));
+        found.map(|found| found.1).unwrap_or_else(|| {
+            known.push((iterator, knowledge(iterator)));
+            known[known.len() - 1].1
+        })
+    })
 }
 
 #[derive(Clone, Debug)]
@@ -86,7 +89,13 @@ impl<A: Iterator, B: Iterator> Zipping<A, B> {
     /// The next pair. The left side is spared the last draw if `enough` is known of both.
     #[inline]
     fn draw(&mut self, enough: Knowledge) -> Option<(A::Item, B::Item)> {
-        if self.1.size_hint().1 == Some(0) && knowledge_of(type_name::<Self>()) >= enough {
+        if self.1.size_hint().1 == Some(0) {
+            // If the left side is empty too, what it draws is `None`.
+            let draws =
+                self.0.size_hint().1 == Some(0) || knowledge_of(type_name::<Self>()) < enough;
+            if draws && self.0.next().is_some() {
+                self.1.next();
+            }
             return None;
         }
         Some((self.0.next()?, self.1.next()?))

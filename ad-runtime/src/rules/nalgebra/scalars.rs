@@ -5,7 +5,8 @@ use ad_macros::rules;
 use crate::number::{Mode, Rule};
 use crate::protocol::{Call, Free};
 use crate::rules::float::rule::{abs, div, mul};
-use crate::rules::float::{Float, Partials, linearise};
+use crate::rules::float::{Partials, linearise};
+use crate::shadow::Float;
 use crate::shadow::Real;
 
 /// Methods that are another float function under a new name.

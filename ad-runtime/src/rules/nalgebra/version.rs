@@ -72,12 +72,13 @@ pub mod common {
     pub(crate) use crate::kernels::{Band, Strided};
     pub(crate) use crate::number::Mode;
     pub(crate) use crate::protocol::{Call, Ignored, Nothing};
-    pub(crate) use crate::rules::float::{Float, rule};
+    pub(crate) use crate::rules::float::rule;
     pub(crate) use crate::rules::grid::algebra::*;
     pub(crate) use crate::rules::grid::{
         Bind, Dense, Factor, Grid, Keeping, Operand, Place, Replay, ReplayFrom, Sink, Target,
         Values,
     };
+    pub(crate) use crate::shadow::Float;
     pub(crate) use crate::shadow::{At, Inert, Outcome, Real, Seq, Shadow};
     pub(crate) use crate::workspace::Workspace;
 }

@@ -11,7 +11,7 @@ pub(crate) use ad_macros::rules;
 pub use callback::{Callback, hand_to_predicate};
 pub use front::Closed;
 pub use growth::{Filling, Grown, Pushed, Removed};
-pub use join::{Chosen, Halves, Join, Joined, choose};
+pub use join::{Chosen, Join, Joined, choose};
 pub use routing::{Outer, Prepared, Success, ToLast, ToReceiver, Wrapped, no_flow};
 pub use slots::{Copied, Gathered, Replaced, Shifted, Spread};
 
