@@ -26,19 +26,19 @@ impl Emitter<'_> {
             code.variables.iter().partition(|kept| kept.changes);
         let slots = code.variables.iter().filter_map(|kept| kept.slot);
         let slots: Vec<_> = slots.map(|slot| self.name(slot)).collect();
-        let (all_turns, turns) = (code.turns.clone())
-            .unwrap_or_else(|| (quote!(::core::iter::empty::<()>()), local("turns")));
+        let (all_turns, iterations) = (code.iterations.clone())
+            .unwrap_or_else(|| (quote!(::core::iter::empty::<()>()), local("iterations")));
         let (save_fixed, save_changing) = (self.save(&fixed), self.save(&changing));
         let watch = self.watch(&changing);
 
         let mut first = quote!({
             #points.begin(|| #save_changing);
-            let #turns = &mut #points.turns;
+            let #iterations = &mut #points.iterations;
             let (#value, #shadow, _) = #segment;
             let #shadow = #points.end(#shadow, |#ending| { #watch });
             (#value, #shadow)
         });
-        if code.turns.is_some() {
+        if code.iterations.is_some() {
             first = quote!(loop { let #value = #first; if !#points.is_paused() { break #value; } });
         }
 
@@ -49,7 +49,7 @@ impl Emitter<'_> {
         ];
         // As a function pointer it captures nothing, so it cannot reach a variable that is gone.
         let second = without_self(
-            quote!(|#fixed_copies, #changing_copies, (#(#slots,)*), #turns, #cx| {
+            quote!(|#fixed_copies, #changing_copies, (#(#slots,)*), #iterations, #cx| {
                 #(#reopened)*
                 let (#value, #shadow, #pullback) = #segment;
                 let mut #points = __rt::Ending::default();

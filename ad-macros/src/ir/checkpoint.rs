@@ -9,7 +9,7 @@ pub struct Checkpoint {
     /// One segment. Like a closure's graph, it reaches the active variables through slots.
     pub graph: Graph,
     /// For a loop, all its iterations, and what the graph calls those of one segment.
-    pub turns: Option<(TokenStream, Ident)>,
+    pub iterations: Option<(TokenStream, Ident)>,
     pub variables: Vec<Kept>,
 }
 

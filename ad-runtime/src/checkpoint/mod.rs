@@ -17,12 +17,12 @@ pub mod hidden {
     pub use super::segments::*;
 }
 
-/// Marks a `for` loop whose turns a gradient computes again rather than stores.
+/// Marks a `for` loop whose iterations a gradient computes again rather than stores.
 ///
-/// Memory then grows with the square root of the number of turns. The call must stand in the
+/// Memory then grows with the square root of the number of iterations. The call must stand in the
 /// loop's header; outside differentiated code it changes nothing.
 ///
-/// The reverse pass **runs each turn a second time**, on copies of the variables that the loop
+/// The reverse pass **runs each iteration a second time**, on copies of the variables that the loop
 /// uses, so those must be `Clone`. Other side effects, such as printing, happen twice. If the
 /// second run ends with other floats than the first, the entry point panics.
 ///
@@ -41,11 +41,11 @@ pub mod hidden {
 /// assert_eq!(remaining::grad(0.5, 3), -0.75);
 /// ```
 #[inline]
-pub fn checkpointed<I>(turns: I) -> Checkpointed<I::IntoIter>
+pub fn checkpointed<I>(iterations: I) -> Checkpointed<I::IntoIter>
 where
     I: IntoIterator<IntoIter: Clone + 'static>,
 {
-    Checkpointed(turns.into_iter())
+    Checkpointed(iterations.into_iter())
 }
 
 /// What [`checkpointed`] returns. It has no adaptors, so apply those first: `checkpointed((0..n).rev())`.

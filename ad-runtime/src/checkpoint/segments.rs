@@ -14,8 +14,8 @@ use crate::protocol::{Pullback, Recorded};
 use crate::shadow::Shadow;
 use crate::workspace::{Address, Cx, Move, Progress, Workspace};
 
-/// The turns of one segment.
-pub struct Turns<I, M> {
+/// The iterations of one segment.
+pub struct Iterations<I, M> {
     remaining: I,
     /// How many items the loop has asked for and been answered.
     taken: usize,
@@ -29,10 +29,10 @@ enum Limit {
     /// A first run goes on until the workspace holds this many words.
     Words(usize),
     /// A second run goes as far as the first.
-    Turns(usize),
+    Iterations(usize),
 }
 
-impl<I: Iterator, M: Mode> Iterator for Turns<I, M> {
+impl<I: Iterator, M: Mode> Iterator for Iterations<I, M> {
     type Item = I::Item;
 
     #[inline]
@@ -40,7 +40,7 @@ impl<I: Iterator, M: Mode> Iterator for Turns<I, M> {
         self.is_paused = M::RECORDS
             && match self.limit {
                 Limit::Words(most) => self.cx.words() > most,
-                Limit::Turns(most) => self.taken == most,
+                Limit::Iterations(most) => self.taken == most,
             };
         if self.is_paused {
             return None;
@@ -54,21 +54,21 @@ impl<I: Iterator, M: Mode> Iterator for Turns<I, M> {
 #[derive(PartialEq)]
 struct Trace {
     digest: u64,
-    turns: usize,
+    iterations: usize,
     arena: usize,
 }
 
 impl Trace {
-    fn of<I, M>(turns: &Turns<I, M>, ending: &Ending) -> Self {
+    fn of<I, M>(iterations: &Iterations<I, M>, ending: &Ending) -> Self {
         Self {
             digest: ending.digest(),
-            turns: turns.taken,
-            arena: turns.cx.arena.used(),
+            iterations: iterations.taken,
+            arena: iterations.cx.arena.used(),
         }
     }
 }
 
-/// What a segment starts from: the turns that remain, and the variables that turns change.
+/// What a segment starts from: the iterations that remain, and the variables that iterations change.
 struct Start<I, V> {
     remaining: I,
     variables: V,
@@ -84,11 +84,11 @@ struct Segment<I, V> {
 
 /// Runs a segment again, on the fixed variables `F` and the changing `V`, whose slots are `A`.
 pub type Replay<F, V, A, I, M, C> =
-    fn(&F, &V, A, &mut Turns<I, M>, Cx<M>) -> (Ending, Recorded<C, ()>);
+    fn(&F, &V, A, &mut Iterations<I, M>, Cx<M>) -> (Ending, Recorded<C, ()>);
 
 /// The first run. In forward mode it has one segment, and keeps nothing.
 pub struct Checkpoints<'a, F, V, I, M> {
-    pub turns: Turns<I, M>,
+    pub iterations: Iterations<I, M>,
     slots: &'a [Address],
     entry: Progress,
     fixed: Option<F>,
@@ -101,16 +101,16 @@ pub struct Checkpoints<'a, F, V, I, M> {
 impl<'a, F, V, I: Iterator + Clone + 'static, M: Mode> Checkpoints<'a, F, V, I, M> {
     /// `slots` hold the shadows of all the active variables that the code uses.
     pub fn new(
-        turns: impl IntoIterator<IntoIter = I>,
+        iterations: impl IntoIterator<IntoIter = I>,
         slots: &'a [Address],
         fixed: impl FnOnce() -> F,
         cx: Cx<M>,
     ) -> Self {
         Self {
-            turns: Turns {
-                remaining: turns.into_iter(),
+            iterations: Iterations {
+                remaining: iterations.into_iter(),
                 taken: 0,
-                limit: Limit::Turns(0),
+                limit: Limit::Iterations(0),
                 is_paused: false,
                 cx,
             },
@@ -123,23 +123,24 @@ impl<'a, F, V, I: Iterator + Clone + 'static, M: Mode> Checkpoints<'a, F, V, I, 
         }
     }
 
-    /// Whether the segment that has just ended left turns for another.
+    /// Whether the segment that has just ended left iterations for another.
     pub fn is_paused(&self) -> bool {
-        self.turns.is_paused
+        self.iterations.is_paused
     }
 
     pub fn begin(&mut self, variables: impl FnOnce() -> V) {
         if !M::RECORDS {
             return;
         }
-        let cx = self.turns.cx;
+        let cx = self.iterations.cx;
         let image = Image::take(&cx.arena, self.entry.arena, self.slots);
         // Recording as much as all checkpoints take keeps their sum near its least.
         self.weight += image.weight();
-        (self.turns.taken, self.turns.limit) = (0, Limit::Words(cx.words() + self.weight));
+        (self.iterations.taken, self.iterations.limit) =
+            (0, Limit::Words(cx.words() + self.weight));
         cx.arena.pin_all();
         self.open = Some(Start {
-            remaining: self.turns.remaining.clone(),
+            remaining: self.iterations.remaining.clone(),
             variables: variables(),
             image,
         });
@@ -147,12 +148,12 @@ impl<'a, F, V, I: Iterator + Clone + 'static, M: Mode> Checkpoints<'a, F, V, I, 
 
     /// Throws away what the segment recorded, and returns the shadow of its result.
     pub fn end<S: Shadow>(&mut self, result: S, watch: impl FnOnce(&mut Ending)) -> S {
-        let (Some(start), cx) = (self.open.take(), self.turns.cx) else {
+        let (Some(start), cx) = (self.open.take(), self.iterations.cx) else {
             return result;
         };
         let mut ending = Ending::default();
         watch(&mut ending);
-        let trace = Trace::of(&self.turns, &ending);
+        let trace = Trace::of(&self.iterations, &ending);
         cx.forget_records_since(&self.entry);
         result.store(&cx, cx.arena.allocate(S::WORDS));
         let moves = (cx.arena).compact(self.entry.arena, &start.image.old, <[Move]>::to_vec);
@@ -184,8 +185,8 @@ impl<'a, F, V, I: Iterator + Clone + 'static, M: Mode> Checkpoints<'a, F, V, I, 
         (slots, replay): (A, Replay<F, V, A, I, M, C>),
         place: &'static str,
     ) -> Recorded<C, ()> {
-        let (Some(fixed), cx) = (self.fixed, self.turns.cx) else {
-            return self.turns.cx.record(|_, _| ());
+        let (Some(fixed), cx) = (self.fixed, self.iterations.cx) else {
+            return self.iterations.cx.record(|_, _| ());
         };
         // The images hold addresses, so no enclosing loop may move what lies there.
         cx.arena.pin_below(self.entry.pinned.max(cx.arena.used()));
@@ -197,8 +198,8 @@ impl<'a, F, V, I: Iterator + Clone + 'static, M: Mode> Checkpoints<'a, F, V, I, 
             let (fixed, segments) = unsafe { kept.as_ref() };
             let entry = ws.progress();
             for segment in segments.iter().rev() {
-                let replay = |variables: &V, turns: &mut Turns<I, M>| {
-                    replay(fixed, variables, slots, turns, turns.cx)
+                let replay = |variables: &V, iterations: &mut Iterations<I, M>| {
+                    replay(fixed, variables, slots, iterations, iterations.cx)
                 };
                 segment.repeat(ws, place, replay).pull(ws, seed.take());
                 ws.forget_records_since(&entry);
@@ -215,24 +216,24 @@ impl<I: Clone, V> Segment<I, V> {
         &self,
         ws: &Workspace,
         place: &str,
-        replay: impl FnOnce(&V, &mut Turns<I, M>) -> (Ending, P),
+        replay: impl FnOnce(&V, &mut Iterations<I, M>) -> (Ending, P),
     ) -> P {
         let arena = &ws.arena;
         let slid = |run: &Move| &arena.all()[run.to..][..run.len];
         let adjoints: Vec<f64> = self.moves.iter().flat_map(slid).map(Cell::get).collect();
-        let mut turns = Turns {
+        let mut iterations = Iterations {
             remaining: self.start.remaining.clone(),
             taken: 0,
-            limit: Limit::Turns(self.trace.turns),
+            limit: Limit::Iterations(self.trace.iterations),
             is_paused: false,
             // SAFETY: the pullback runs next, on this workspace, while the copies are alive.
             cx: unsafe { ws.context() },
         };
         arena.pin_all();
-        let forward = || replay(&self.start.variables, &mut turns);
+        let forward = || replay(&self.start.variables, &mut iterations);
         let (ending, pullback) = self.start.image.revisit(arena, forward);
         assert!(
-            Trace::of(&turns, &ending) == self.trace,
+            Trace::of(&iterations, &ending) == self.trace,
             "the checkpointed code at {place} gave other results when it ran again, so its \
              derivative is unknown; it must depend only on its variables, and not on cells, \
              statics, clocks or a shared source of random numbers"

@@ -7,7 +7,7 @@ mod blocked;
 mod entrywise;
 mod layout;
 mod lu;
-mod middling;
+mod medium;
 mod panels;
 mod product;
 mod small;

@@ -3,7 +3,7 @@
 use super::layout::mismatch;
 use super::threads::in_shares;
 use super::{
-    Layout, Strided, View, ViewMut, add_small_product, blocked, middling, panels, strong_product,
+    Layout, Strided, View, ViewMut, add_small_product, blocked, medium, panels, strong_product,
 };
 
 /// Up to this many multiplications, a product is small.
@@ -13,8 +13,8 @@ pub const SMALL_PRODUCT: usize = 1024;
 #[inline]
 pub fn suits_strong_product(dest: ViewMut, a: View, b: View) -> bool {
     a.count() * b.cols() <= SMALL_PRODUCT
-        || middling::applies(dest, a, b)
-        || middling::applies(dest.transposed(), b.transposed(), a.transposed())
+        || medium::applies(dest, a, b)
+        || medium::applies(dest.transposed(), b.transposed(), a.transposed())
 }
 
 #[inline]
@@ -41,11 +41,11 @@ pub fn add_product(dest: ViewMut, factor: f64, a: View, b: View) {
 
 /// [`add_product`] with [strong](strong_product) zeros, which is slow on large matrices.
 pub fn add_strong_product(dest: ViewMut, factor: f64, a: View, b: View) {
-    if middling::applies(dest, a, b) {
-        return middling::add_product(dest, factor, a, b);
+    if medium::applies(dest, a, b) {
+        return medium::add_product(dest, factor, a, b);
     }
-    if middling::applies(dest.transposed(), b.transposed(), a.transposed()) {
-        return middling::add_product(dest.transposed(), factor, b.transposed(), a.transposed());
+    if medium::applies(dest.transposed(), b.transposed(), a.transposed()) {
+        return medium::add_product(dest.transposed(), factor, b.transposed(), a.transposed());
     }
     if !(dest.layout().is_whole() && a.layout().is_whole() && b.layout().is_whole()) {
         return add_banded_product(dest, factor, a, b);

@@ -1,7 +1,7 @@
 //! Triangular solves, halved until nearly all the work is in products.
 
 use super::layout::mismatch;
-use super::middling::LONGEST;
+use super::medium::LONGEST;
 use super::{Band, Strided, View, ViewMut, add_product};
 
 /// What stands on the diagonal of a triangular factor.

@@ -1,4 +1,4 @@
-//! Giving back the blocks that a call or a turn has allocated, where no reverse pass will need them.
+//! Giving back the blocks that a call or an iteration has allocated, where no reverse pass will need them.
 
 use super::arena::{Address, Arena};
 

@@ -114,13 +114,13 @@ impl Owner<'_> {
             }
         }];
         let mut declared = self.declare(&signature, &hidden_name("answer", signature.name()));
-        let (letter, plain) = (
-            names::local("letter"),
+        let (call_frame, plain) = (
+            names::local("call_frame"),
             forward(&this, signature.name(), &signature, None),
         );
         declared
             .inputs
-            .push(parse_quote!(mut #letter: #runtime::Letter));
+            .push(parse_quote!(mut #call_frame: #runtime::CallFrame));
         let provided = options
             .zip(function.default.as_ref())
             .map(|(options, body)| {
@@ -168,7 +168,7 @@ impl Owner<'_> {
 
     fn virtual_twin(&self, signature: &Signature, this: &TokenStream) -> TokenStream {
         let (runtime, mode) = (names::runtime(Span::call_site()), twin::mode());
-        let [call, letter] = ["call", "letter"].map(names::local);
+        let [call, call_frame] = ["call", "call_frame"].map(names::local);
         let (arguments, result) = (
             signature.arguments().stand_in(),
             signature.result.stand_in(),
@@ -180,7 +180,7 @@ impl Owner<'_> {
         let output = twin::value_type(&signature.written);
         let (virtual_call, reply) = if is_scalar {
             (
-                quote!(#runtime::Prompt<#arguments>),
+                quote!(#runtime::Eager<#arguments>),
                 quote!(#runtime::Sloped<#output, #arguments>),
             )
         } else {
@@ -205,12 +205,12 @@ impl Owner<'_> {
             this,
             &hidden_name("answer", signature.name()),
             signature,
-            Some(&letter),
+            Some(&call_frame),
         );
         let name = signature.name().unraw().to_string();
         quote! {
             #declared {
-                unsafe { #call.ask::<Self, _>(#name, #[inline(always)] move |#letter| #answer) }
+                unsafe { #call.ask::<Self, _>(#name, #[inline(always)] move |#call_frame| #answer) }
             }
         }
     }

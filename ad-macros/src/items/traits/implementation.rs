@@ -25,13 +25,16 @@ pub fn implement(block: &mut ItemImpl, path: &Path, methods: Vec<Method>) {
         ..
     } in methods
     {
-        let (runtime, letter) = (names::runtime(Span::call_site()), names::local("letter"));
+        let (runtime, call_frame) = (
+            names::runtime(Span::call_site()),
+            names::local("call_frame"),
+        );
         let signature = twin.signature.clone();
         let mut declared = twin::renamed(&signature, &hidden_name("answer", signature.name()));
         host::make_immutable(&mut declared);
         declared
             .inputs
-            .push(parse_quote!(mut #letter: #runtime::Letter));
+            .push(parse_quote!(mut #call_frame: #runtime::CallFrame));
 
         declared
             .generics

@@ -39,10 +39,10 @@ fn vouchers() -> [Ident; 2] {
     .map(|name| format_ident!("__{name}"))
 }
 
-/// Opens the letter and runs the twin of its mode. The trait passes shadows of the shape `passed`.
+/// Opens the call frame and runs the twin of its mode. The trait passes shadows of the shape `passed`.
 fn dispatch(host: &Host, signature: &Signature, passed: &Shape) -> TokenStream {
     let runtime = names::runtime(Span::call_site());
-    let [letter, stage, call, back] = ["letter", "stage", "call", "back"].map(names::local);
+    let [call_frame, stage, call, back] = ["call_frame", "stage", "call", "back"].map(names::local);
     let (arguments, result, items) = (passed.stand_in(), signature.result.stand_in(), &host.items);
     let open = if is_revealed(signature) {
         quote!(call_revealed)
@@ -61,7 +61,7 @@ fn dispatch(host: &Host, signature: &Signature, passed: &Shape) -> TokenStream {
     });
     quote! {
         #items
-        match #letter.open::<#arguments, #result>() { #(#arms)* }
+        match #call_frame.open::<#arguments, #result>() { #(#arms)* }
     }
 }
 

@@ -20,7 +20,7 @@ impl Lowerer<'_> {
         let Expr::Call(call) = bare(&looping.expr) else {
             return None;
         };
-        let (Expr::Path(path), Some(turns), 1) =
+        let (Expr::Path(path), Some(iterations), 1) =
             (bare(&call.func), call.args.first(), call.args.len())
         else {
             return None;
@@ -41,22 +41,22 @@ impl Lowerer<'_> {
                  or an outer label; set a variable, `break`, and test it after the loop",
             ));
         }
-        if let (Pat::Ident(counter), Ty::Int) = (&*looping.pat, self.item_type(turns)) {
+        if let (Pat::Ident(counter), Ty::Int) = (&*looping.pat, self.item_type(iterations)) {
             self.facts
                 .learn(Key::of_variable(&counter.ident), Fact::Int);
         }
-        let turns = self.expr(turns, &Expect::any());
-        if self.is_active(&turns) {
+        let iterations = self.expr(iterations, &Expect::any());
+        if self.is_active(&iterations) {
             return Some(self.refuse(
                 call,
                 "a checkpointed loop cannot run over differentiated values; loop over their \
                  indices",
             ));
         }
-        let (turns, body) = (&turns.tokens, self.with_local_copies(&inner, span));
-        let turns = Some((quote!(#path(#turns)), segment));
+        let (iterations, body) = (&iterations.tokens, self.with_local_copies(&inner, span));
+        let iterations = Some((quote!(#path(#iterations)), segment));
         let closure = syn::parse_quote_spanned!(span=> || #body);
-        self.checkpoint(&closure, turns, &Expect::any());
+        self.checkpoint(&closure, iterations, &Expect::any());
         Some(Operand::unit(span))
     }
 
@@ -99,7 +99,7 @@ impl Lowerer<'_> {
     fn checkpoint(
         &mut self,
         closure: &ExprClosure,
-        turns: Option<(TokenStream, Ident)>,
+        iterations: Option<(TokenStream, Ident)>,
         expect: &Expect,
     ) -> Operand {
         let span = closure.inputs_begin.span;
@@ -114,7 +114,7 @@ impl Lowerer<'_> {
         };
         let op = &mut self.builder.graph.instructions[id].op;
         let graph = std::mem::take(op.inner_graph().expect("it is a closure"));
-        let variables = self.kept_variables(&whole, &graph, turns.is_some());
+        let variables = self.kept_variables(&whole, &graph, iterations.is_some());
 
         let name = self.temporary(span).into_token_stream();
         let instruction = &mut self.builder.graph.instructions[id];
@@ -123,7 +123,7 @@ impl Lowerer<'_> {
             surrendered: Vec::new(),
             callee: Callee::Checkpoint(Box::new(Checkpoint {
                 graph,
-                turns,
+                iterations,
                 variables,
             })),
             arguments: Vec::new(),

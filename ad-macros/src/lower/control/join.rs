@@ -51,10 +51,10 @@ pub struct Target {
 pub enum TargetKind {
     Block,
     Return,
-    /// `turn` is the label of the loop's body, and `continued` the blocks that jump to its end.
+    /// `iteration` is the label of the loop's body, and `continued` the blocks that jump to its end.
     Loop {
         id: LoopId,
-        turn: Lifetime,
+        iteration: Lifetime,
         continued: Vec<BlockId>,
     },
 }
@@ -388,13 +388,13 @@ impl Lowerer<'_> {
             Some(from),
             TargetKind::Loop {
                 id,
-                turn,
+                iteration,
                 continued,
             },
         ) = (self.builder.end(), &mut self.builder.targets[index].kind)
         {
             continued.push(from);
-            let (level, label) = (Some(*id), turn.clone());
+            let (level, label) = (Some(*id), iteration.clone());
             self.jump(from, level, label, TokenStream::new());
         }
         Operand::unit(span)

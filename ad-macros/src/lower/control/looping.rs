@@ -19,7 +19,7 @@ use crate::lower::vocabulary;
 use crate::names;
 
 /// What a loop over an iterator does with each item. It also gets the index of the loop's target.
-pub type Turn<'f, 's> = &'f mut dyn FnMut(&mut Lowerer<'s>, Operand, usize);
+pub type Iteration<'f, 's> = &'f mut dyn FnMut(&mut Lowerer<'s>, Operand, usize);
 
 /// A loop's name and place in the source.
 #[derive(Clone)]
@@ -106,10 +106,10 @@ impl<'s> Lowerer<'s> {
             range: None,
             span,
         });
-        let (label, turn, index) = (self.label(), self.label(), self.builder.targets.len());
+        let (label, iteration, index) = (self.label(), self.label(), self.builder.targets.len());
         let kind = TargetKind::Loop {
             id,
-            turn: turn.clone(),
+            iteration: iteration.clone(),
             continued: Vec::new(),
         };
         self.builder.targets.push(Target {
@@ -155,7 +155,7 @@ impl<'s> Lowerer<'s> {
             id,
             header,
             label,
-            body_label: turn,
+            body_label: iteration,
             body,
         };
         if runs_out.is_none() {
@@ -191,7 +191,7 @@ impl<'s> Lowerer<'s> {
         let head = Head::new(looping.label.as_ref(), looping.while_token.span);
         self.enter_site(Key::of_site(head.span));
         self.build_loop(&head, Header::Forever, &Expect::any(), |this, _, target| {
-            let mut turn = |this: &mut Self| {
+            let mut iteration = |this: &mut Self| {
                 this.loop_body(&looping.body);
                 this.continue_to(target, head.span)
             };
@@ -199,7 +199,7 @@ impl<'s> Lowerer<'s> {
                 &looping.cond,
                 &Expect::any(),
                 head.span,
-                &mut turn,
+                &mut iteration,
                 &mut |this| this.break_to(target, Operand::unit(head.span)),
             );
         })
@@ -233,7 +233,7 @@ impl<'s> Lowerer<'s> {
         &mut self,
         iterator: &Expr,
         head: &Head,
-        turn: Turn<'_, 's>,
+        iteration: Iteration<'_, 's>,
     ) -> Option<()> {
         let (range, direction) = match bare(iterator) {
             Expr::MethodCall(call) if call.method == "rev" => {
@@ -280,7 +280,7 @@ impl<'s> Lowerer<'s> {
                     values.get(1).copied().filter(|_| is_half_open),
                     direction,
                 );
-                turn(this, counter, target);
+                iteration(this, counter, target);
             },
         );
         Some(())
@@ -316,7 +316,7 @@ impl<'s> Lowerer<'s> {
     }
 
     /// A loop over any iterator: as it is if it is a constant, and otherwise as a stream.
-    pub fn iterate_any(&mut self, iterator: &Expr, head: &Head, turn: Turn<'_, 's>) {
+    pub fn iterate_any(&mut self, iterator: &Expr, head: &Head, iteration: Iteration<'_, 's>) {
         let (ty, span) = (self.item_type(iterator), span_of(iterator));
         let operand = if self.must_take_apart(iterator) {
             self.expr(iterator, &Expect::any())
@@ -339,7 +339,7 @@ impl<'s> Lowerer<'s> {
                 iterator: operand.tokens,
             };
             self.build_loop(head, header, &Expect::any(), |this, _, target| {
-                turn(this, item, target)
+                iteration(this, item, target)
             });
             return;
         }
@@ -381,7 +381,7 @@ impl<'s> Lowerer<'s> {
                     };
                     let shadow = this.shadow(Op::Access(access, End::Read), item.ty.clone(), span);
                     let item = this.with_shadow(item.clone(), shadow);
-                    turn(this, item, target);
+                    iteration(this, item, target);
                     this.continue_to(target, span)
                 },
             );

@@ -10,7 +10,7 @@ use syn::{Expr, ExprMethodCall};
 use super::sources::Counted;
 use crate::ir::{Ty, VariableId, Width};
 use crate::lower::call::predicate::ClosureRole;
-use crate::lower::control::looping::{Head, Pulling, Turn};
+use crate::lower::control::looping::{Head, Iteration, Pulling};
 use crate::lower::infer::turbofish_type;
 use crate::lower::state::facts::{Fact, Key};
 use crate::lower::state::operand::{Expect, Operand};
@@ -96,9 +96,9 @@ impl<'s> Lowerer<'s> {
         chain: &Expr,
         head: &Head,
         before: &mut dyn FnMut(&mut Self, &Counted),
-        turn: Turn<'_, 's>,
+        iteration: Iteration<'_, 's>,
     ) {
-        self.iterate_expecting(chain, head, &Expect::any(), before, turn);
+        self.iterate_expecting(chain, head, &Expect::any(), before, iteration);
     }
 
     /// Lowers a loop over `chain`, whose items are as `expect` says.
@@ -108,7 +108,7 @@ impl<'s> Lowerer<'s> {
         head: &Head,
         expect: &Expect,
         before: &mut dyn FnMut(&mut Self, &Counted),
-        turn: Turn<'_, 's>,
+        iteration: Iteration<'_, 's>,
     ) {
         let (mut stages, mut source, mut head) = (Vec::new(), chain, head.clone());
         while let Expr::MethodCall(call) = bare(source)
@@ -140,7 +140,7 @@ impl<'s> Lowerer<'s> {
                     Stage::Filter(closure) => this.filter(closure, item, target, site),
                 };
             }
-            turn(this, item, target);
+            iteration(this, item, target);
         };
         let filters = stages.iter().any(|stage| matches!(stage, Stage::Filter(_)));
         let mut before = |this: &mut Self, counted: &Counted| {
@@ -157,7 +157,7 @@ impl<'s> Lowerer<'s> {
         }
     }
 
-    /// Goes on with the loop's next turn unless `item` passes.
+    /// Goes on with the loop's next iteration unless `item` passes.
     fn filter(&mut self, closure: &Expr, item: Operand, target: usize, site: Key) -> Operand {
         let item = self.hold(item, &Expect::any());
         let (tokens, span) = (&item.tokens, item.span);
@@ -385,14 +385,18 @@ impl<'s> Lowerer<'s> {
             site,
         );
         let position = std::cell::RefCell::new(None);
-        let mut before = |this: &mut Self, Counted { turns, counter }: &Counted| {
+        let mut before = |this: &mut Self,
+                          Counted {
+                              iterations,
+                              counter,
+                          }: &Counted| {
             if matches!(element, Ty::Float(Width::Double | Width::Single)) {
                 this.builder
-                    .plain(quote!(#vec = ::std::vec![0.0; #turns];), span);
+                    .plain(quote!(#vec = ::std::vec![0.0; #iterations];), span);
                 position.replace(Some(counter.clone()));
             } else {
                 this.builder
-                    .plain(quote!(#vec.reserve_exact(#turns);), span);
+                    .plain(quote!(#vec.reserve_exact(#iterations);), span);
             }
         };
         self.iterate_expecting(

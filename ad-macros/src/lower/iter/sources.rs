@@ -12,7 +12,7 @@ use crate::ir::{
 };
 use crate::lower::Lowerer;
 use crate::lower::checks::hiding::Lowered;
-use crate::lower::control::looping::{Head, Turn, folds_a_zip};
+use crate::lower::control::looping::{Head, Iteration, folds_a_zip};
 use crate::lower::expr::place::Purpose;
 use crate::lower::state::facts::Key;
 use crate::lower::state::operand::{Expect, Operand};
@@ -88,9 +88,9 @@ impl Source<'_> {
     }
 }
 
-/// A counted loop that is about to start: its number of turns, and its counter.
+/// A counted loop that is about to start: its number of iterations, and its counter.
 pub struct Counted {
-    pub turns: Ident,
+    pub iterations: Ident,
     pub counter: Ident,
 }
 
@@ -147,14 +147,14 @@ impl<'s> Lowerer<'s> {
         }
     }
 
-    /// Lowers a loop over slices, if `iterator` is one. `before` hears the number of turns, if
+    /// Lowers a loop over slices, if `iterator` is one. `before` hears the number of iterations, if
     /// known.
     pub fn iterate_slices(
         &mut self,
         iterator: &Expr,
         head: &Head,
         before: &mut dyn FnMut(&mut Self, &Counted),
-        turn: Turn<'_, 's>,
+        iteration: Iteration<'_, 's>,
     ) -> Option<()> {
         let (forwards, direction) = match bare(iterator) {
             Expr::MethodCall(call) if call.method == "rev" => (&*call.receiver, Direction::Down),
@@ -180,12 +180,12 @@ impl<'s> Lowerer<'s> {
                 span,
             )
         });
-        let turns = end.clone().map(|end| self.named(end));
-        if let (Some(turns), Direction::Up) = (&turns, direction) {
+        let iterations = end.clone().map(|end| self.named(end));
+        if let (Some(iterations), Direction::Up) = (&iterations, direction) {
             before(
                 self,
                 &Counted {
-                    turns: turns.clone(),
+                    iterations: iterations.clone(),
                     counter: counter.clone(),
                 },
             );
@@ -194,7 +194,7 @@ impl<'s> Lowerer<'s> {
             true => quote!(__rt::Folded::new(#iterator)),
             false => iterator,
         };
-        let mut iterator = quote!(::core::iter::zip(0_usize..#turns, #iterator));
+        let mut iterator = quote!(::core::iter::zip(0_usize..#iterations, #iterator));
         if direction == Direction::Down {
             iterator = quote!(::core::iter::Iterator::rev(#iterator));
         }
@@ -217,7 +217,7 @@ impl<'s> Lowerer<'s> {
                 &counter.to_token_stream(),
                 span,
             );
-            turn(this, item, target);
+            iteration(this, item, target);
         });
         Some(())
     }

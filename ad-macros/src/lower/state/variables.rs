@@ -253,7 +253,7 @@ impl Lowerer<'_> {
             self.builder
                 .assign(Op::Blank(None), value, TokenStream::new(), span);
         } else if access == Mutability::Deferred {
-            // In a loop, the slot still holds the last turn's shadow.
+            // In a loop, the slot still holds the last iteration's shadow.
             self.store(storage, Input::Inert, span);
         } else {
             let input = self.input(initial);

@@ -27,7 +27,7 @@ pub struct Closure<A, R, M, C = Yes>(PhantomData<(A, R, M, C)>);
 impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Shadow for Closure<A, R, M, C> {
     type Activity = C;
     const CONSTANT: Self = Self(PhantomData);
-    // It may now outlive a turn of a loop, and with it the slots that it has captured.
+    // It may now outlive an iteration of a loop, and with it the slots that it has captured.
     never_stored!(|ws| if C::YES {
         ws.arena.pin();
     });
@@ -90,7 +90,7 @@ through_pointer!(Mut Boxed);
 
 /// Its address is that of its own type's id, by which a closure knows whether it is meant.
 #[repr(C)]
-struct Letter<A: Shadow, R: Shadow, M> {
+struct CallFrame<A: Shadow, R: Shadow, M> {
     id: TypeId,
     cx: Cx<M>,
     arguments: A,
@@ -130,8 +130,8 @@ pub fn observe<Y, M: Mode>(cx: Cx<M>, code: impl Observing<Y>) -> Y {
 }
 
 #[inline(always)]
-fn post(letter: Option<NonNull<TypeId>>) -> Option<NonNull<TypeId>> {
-    MAILBOX.with(|mailbox| mailbox.replace(letter))
+fn post(call_frame: Option<NonNull<TypeId>>) -> Option<NonNull<TypeId>> {
+    MAILBOX.with(|mailbox| mailbox.replace(call_frame))
 }
 
 /// Empties the mailbox even if the closure panics before it looks there.
@@ -160,17 +160,17 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
         cx: Cx<M>,
         invoke: impl FnOnce() -> Y,
     ) -> (Y, R, Recorded<R::Cot, A::Cot>) {
-        let letter = Letter::<A, R, M> {
-            id: TypeId::of::<Letter<A, R, M>>(),
+        let call_frame = CallFrame::<A, R, M> {
+            id: TypeId::of::<CallFrame<A, R, M>>(),
             cx,
             arguments,
             answer: Cell::new(None),
         };
-        post(Some(NonNull::from(&letter).cast()));
+        post(Some(NonNull::from(&call_frame).cast()));
         let _posted = Posted;
         let scope = (!M::RECORDS).then(|| Scope::open(&cx.arena));
         let value = invoke();
-        let (shadow, pullback) = letter.answer.get().expect(
+        let (shadow, pullback) = call_frame.answer.get().expect(
             "a closure or function with no derivative was given a differentiated value; \
              write the closure inside the differentiated function",
         );
@@ -182,16 +182,16 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
         (value, shadow, pullback)
     }
 
-    /// Whether the mailbox holds a letter for this closure.
+    /// Whether the mailbox holds a call frame for this closure.
     #[inline]
     pub fn is_called(self) -> bool {
         MAILBOX.get().is_some_and(Self::is_addressee)
     }
 
     #[inline]
-    fn is_addressee(letter: NonNull<TypeId>) -> bool {
-        // SAFETY: the mailbox is emptied before its letter dies.
-        unsafe { letter.read() == TypeId::of::<Letter<A, R, M>>() }
+    fn is_addressee(call_frame: NonNull<TypeId>) -> bool {
+        // SAFETY: the mailbox is emptied before its call frame dies.
+        unsafe { call_frame.read() == TypeId::of::<CallFrame<A, R, M>>() }
     }
 
     /// Starts the closure's body.
@@ -203,7 +203,7 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn enter(self) -> Frame<A, R, M> {
         match post(None) {
-            Some(letter) if Self::is_addressee(letter) => Frame::Called(letter.cast()),
+            Some(call_frame) if Self::is_addressee(call_frame) => Frame::Called(call_frame.cast()),
             _ if C::YES => observed(),
             _ => Frame::Plain(own_workspace::<M>()),
         }
@@ -230,7 +230,7 @@ fn own_workspace<M: Mode>() -> Box<Workspace> {
 pub enum Frame<A: Shadow, R: Shadow, M> {
     /// Not exhaustive, so that other crates cannot make one from any pointer.
     #[non_exhaustive]
-    Called(NonNull<Letter<A, R, M>>),
+    Called(NonNull<CallFrame<A, R, M>>),
     /// Plain code called the closure, on constants.
     Plain(Box<Workspace>),
     /// Code inside [`observe`] called it.
@@ -243,10 +243,10 @@ impl<A: Shadow, R: Shadow, M: Mode> Frame<A, R, M> {
     #[inline]
     pub fn open(&self) -> (Cx<M>, A) {
         match self {
-            Self::Called(letter) => {
-                // SAFETY: the letter lives until `call` returns, which is after the closure does.
-                let letter = unsafe { letter.as_ref() };
-                (letter.cx, letter.arguments)
+            Self::Called(call_frame) => {
+                // SAFETY: the call frame lives until `call` returns, which is after the closure does.
+                let call_frame = unsafe { call_frame.as_ref() };
+                (call_frame.cx, call_frame.arguments)
             }
             // SAFETY: by the promise made to `enter`. No pullback is ever run.
             Self::Plain(workspace) => (unsafe { workspace.context() }, A::CONSTANT),
@@ -257,10 +257,12 @@ impl<A: Shadow, R: Shadow, M: Mode> Frame<A, R, M> {
 
     #[inline]
     pub fn leave(self, shadow: R, pullback: impl Pullback<Seed = R::Cot, Inputs = A::Cot>) {
-        if let Self::Called(letter) = self {
+        if let Self::Called(call_frame) = self {
             // SAFETY: as in `open`.
-            let letter = unsafe { letter.as_ref() };
-            letter.answer.set(Some((shadow, letter.cx.erase(pullback))));
+            let call_frame = unsafe { call_frame.as_ref() };
+            call_frame
+                .answer
+                .set(Some((shadow, call_frame.cx.erase(pullback))));
         }
     }
 }

@@ -6,7 +6,7 @@
 
 use std::marker::PhantomData;
 
-use super::trait_object::{Arguments, ByMode, Letter, Modal, Stage, cast};
+use super::trait_object::{Arguments, ByMode, CallFrame, Modal, Stage, cast};
 use super::{AcceptAll, Expects, Finish, Passing};
 use crate::number::{Cotangent, First, Mode, Number, Second, Tangential, one_direction};
 use crate::protocol::pullback::Pullback;
@@ -23,7 +23,7 @@ enum Question {
 }
 
 /// The last parameter of such a method's twin. `A` stands in for the arguments.
-pub struct Prompt<A>(Cx<()>, Question, PhantomData<A>);
+pub struct Eager<A>(Cx<()>, Question, PhantomData<A>);
 
 /// The value, and at first order its partials.
 pub struct Sloped<Y, A: Modal>(Y, Cot<ShadowOf<A, First>>);
@@ -31,7 +31,7 @@ pub struct Sloped<Y, A: Modal>(Y, Cot<ShadowOf<A, First>>);
 /// The result's shadow, and a partial for each argument.
 type Reply<M, S> = (Real<M>, Cot<S>);
 
-impl<M: Mode, S: Arguments, A> Passing<M, S> for Prompt<A>
+impl<M: Mode, S: Arguments, A> Passing<M, S> for Eager<A>
 where
     A: Modal + Shadowed<M, Shadow: Arguments + AcceptAll<S>>,
 {
@@ -56,18 +56,18 @@ where
     }
 }
 
-impl<A: Modal> Prompt<A> {
+impl<A: Modal> Eager<A> {
     /// Has `answer`, the method `name` of the type `T`, run the twin and its pullback.
     ///
     /// # Safety
     ///
-    /// `answer` must not keep the letter, and nothing may have been pushed since `pass`.
+    /// `answer` must not keep the call frame, and nothing may have been pushed since `pass`.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn ask<T: ?Sized, Y>(
         self,
         name: &'static str,
-        answer: impl FnOnce(Letter) -> Y,
+        answer: impl FnOnce(CallFrame) -> Y,
     ) -> Sloped<Y, A> {
         let Self(cx, question, _) = self;
         // SAFETY: by the caller's promise, and the question names the context's mode.
@@ -99,7 +99,7 @@ unsafe fn exchange<T: ?Sized, Y, M: Mode, S: Shadow>(
     cx: Cx<M>,
     (shadows, is_constant): (S, bool),
     name: &'static str,
-    answer: impl FnOnce(Letter) -> Y,
+    answer: impl FnOnce(CallFrame) -> Y,
 ) -> (Y, Reply<M, S>) {
     let seed = M::RECORDS.then_some(M::Number::constant(1.0));
     let mut stage = Stage::<M, S, Real<M>>::Asked(cx, shadows, seed);
@@ -119,7 +119,7 @@ unsafe fn exchange<T: ?Sized, Y, M: Mode, S: Shadow>(
 unsafe fn on_stack<T: ?Sized, Y, M: Mode, S: Shadow>(
     cx: Cx<()>,
     name: &'static str,
-    answer: impl FnOnce(Letter) -> Y,
+    answer: impl FnOnce(CallFrame) -> Y,
 ) -> Y {
     // SAFETY: by the caller's promise, what `pass` pushed is on top.
     let (value, reply) =

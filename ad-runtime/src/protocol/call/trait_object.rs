@@ -1,9 +1,9 @@
 //! Calling the twin of a trait's method, which must fit in a vtable and so cannot be generic.
 //!
 //! The call site fills the variant of a [`Virtual`] that belongs to its mode. The trait's
-//! `_derivative_of_name` hands that, as an untyped [`Letter`], to the impl's `__answer_name`, which
+//! `_derivative_of_name` hands that, as an untyped [`CallFrame`], to the impl's `__answer_name`, which
 //! runs the twin of that mode and writes back the result's shadow and pullback. An impl without the
-//! attribute leaves the letter unanswered.
+//! attribute leaves the call frame unanswered.
 //!
 //! Signatures name their shadows by *stand-ins*: types whose canonical shadow they are in any mode.
 
@@ -174,7 +174,7 @@ impl<M: Mode, S: Shadow, C: Passing<M, S>> Passing<M, S> for (C, PhantomData<M>)
 }
 
 /// A [`Stage`] whose type is hidden, so that an impl need not repeat its trait's shadows.
-pub struct Letter(TypeId, NonNull<()>);
+pub struct CallFrame(TypeId, NonNull<()>);
 
 impl<A: Modal, R: Modal> Virtual<A, R> {
     /// Has `answer`, the method `name` of the type `T`, run the twin.
@@ -183,13 +183,13 @@ impl<A: Modal, R: Modal> Virtual<A, R> {
     ///
     /// # Safety
     ///
-    /// `answer` must not keep the letter.
+    /// `answer` must not keep the call frame.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn ask<T: ?Sized, Y>(
         self,
         name: &'static str,
-        answer: impl FnOnce(Letter) -> Y,
+        answer: impl FnOnce(CallFrame) -> Y,
     ) -> Replied<Y, A, R> {
         macro_rules! ask {
             ($($mode:ident)*) => {
@@ -222,7 +222,7 @@ type Opened<'a, A, R> = ByMode<
     &'a mut StageOf<Second, A, R>,
 >;
 
-impl Letter {
+impl CallFrame {
     #[inline(always)]
     #[track_caller]
     pub fn open<A: Modal, R: Modal>(&mut self) -> Opened<'_, A, R> {
@@ -247,16 +247,16 @@ impl<M: Mode, A: Shadow, R: Shadow> Stage<M, A, R> {
     ///
     /// # Safety
     ///
-    /// `answer` must not keep the letter.
+    /// `answer` must not keep the call frame.
     #[inline(always)]
     #[track_caller]
     pub(in crate::protocol) unsafe fn send<T: ?Sized, Y>(
         &mut self,
         is_constant: bool,
         name: &'static str,
-        answer: impl FnOnce(Letter) -> Y,
+        answer: impl FnOnce(CallFrame) -> Y,
     ) -> Y {
-        let value = answer(Letter(
+        let value = answer(CallFrame(
             TypeId::of::<Self>(),
             NonNull::from(&mut *self).cast(),
         ));

@@ -1,4 +1,4 @@
-//! Reusing the arena in a long loop, whose turns allocate buffers and drop them.
+//! Reusing the arena in a long loop, whose iterations allocate buffers and drop them.
 //!
 //! Pullbacks keep the addresses that they saw. So the reverse pass undoes each compaction when it
 //! gets there: the adjoints go back to where their blocks lay, and the dropped blocks start at
@@ -15,9 +15,9 @@ const PATIENCE: usize = 8192;
 pub struct Reclaimer {
     floor: usize,
     due: usize,
-    turns: usize,
+    iterations: usize,
     store: StoreMark,
-    /// The rest of a turn that has taken its item from an iterator, in forward mode.
+    /// The rest of an iteration that has taken its item from an iterator, in forward mode.
     scope: Option<Scope>,
 }
 
@@ -27,7 +27,7 @@ struct Receipt {
     floor: usize,
     end: usize,
     moves: usize,
-    /// How many turns had ended at the compaction before, or zero.
+    /// How many iterations had ended at the compaction before, or zero.
     previous: usize,
 }
 
@@ -44,29 +44,29 @@ impl Reclaimer {
         Self {
             floor,
             due: due_after(floor),
-            turns: 0,
+            iterations: 0,
             store: ws.store.mark(),
             scope: None,
         }
     }
 
     /// Leaves alone what an iterator has allocated since the arena had `used` words. It may keep
-    /// those addresses from one turn to the next, where nothing can update them.
+    /// those addresses from one iteration to the next, where nothing can update them.
     #[inline]
     pub fn spare_since<M: Mode>(&mut self, used: usize, cx: Cx<M>) {
         if cx.arena.used() != used {
             self.floor = cx.arena.used();
         }
-        // The next item may bury what this turn drops, so that cannot wait for a compaction.
+        // The next item may bury what this iteration drops, so that cannot wait for a compaction.
         if !M::RECORDS {
             self.scope = Some(Scope::open(&cx.arena));
         }
     }
 
-    /// Ends a turn. `shadows` are those that the loop assigns and that live outside the arena.
+    /// Ends an iteration. `shadows` are those that the loop assigns and that live outside the arena.
     ///
-    /// `latest` is for a loop whose reverse is yet to come, and counts the turns up to the last
-    /// compaction. That reverse must call [`restore_arena`] before each turn.
+    /// `latest` is for a loop whose reverse is yet to come, and counts the iterations up to the last
+    /// compaction. That reverse must call [`restore_arena`] before each iteration.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn end_turn<S: Shadow, M: Mode>(
         &mut self,
@@ -75,8 +75,8 @@ impl Reclaimer {
         latest: Option<&mut usize>,
         cx: Cx<M>,
     ) -> S {
-        self.turns += 1;
-        // With no reverse pass to come, the store holds only what the turn's rules worked in.
+        self.iterations += 1;
+        // With no reverse pass to come, the store holds only what the iteration's rules worked in.
         if !M::RECORDS && cx.store.mark() != self.store {
             cx.store.forget_since(self.store);
         }
@@ -89,11 +89,11 @@ impl Reclaimer {
             return shadows;
         }
         std::hint::cold_path();
-        // Where LLVM sees that no turn allocates, this removes the test above too.
+        // Where LLVM sees that no iteration allocates, this removes the test above too.
         if !has_allocated {
             return shadows;
         }
-        let previous = latest.map(|latest| std::mem::replace(latest, self.turns));
+        let previous = latest.map(|latest| std::mem::replace(latest, self.iterations));
         let shadows = compact(self.floor, shadows, previous.filter(|_| M::RECORDS), &cx);
         self.due = due_after(cx.arena.used());
         shadows
@@ -129,14 +129,14 @@ fn compact_above(floor: usize, previous: Option<usize>, ws: &Workspace) {
     }
 }
 
-/// Undoes the compaction that followed the turn with this index, if there was one.
+/// Undoes the compaction that followed the iteration with this index, if there was one.
 ///
 /// # Safety
 ///
-/// `latest` must be the loop's, and everything pushed after that turn must have been popped.
+/// `latest` must be the loop's, and everything pushed after that iteration must have been popped.
 #[inline]
-pub unsafe fn restore_arena(latest: &mut usize, turn: usize, ws: &Workspace) {
-    if *latest == turn + 1 {
+pub unsafe fn restore_arena(latest: &mut usize, iteration: usize, ws: &Workspace) {
+    if *latest == iteration + 1 {
         // SAFETY: by the caller's promise.
         *latest = unsafe { undo(ws) };
     }

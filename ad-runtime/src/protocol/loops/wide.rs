@@ -1,34 +1,34 @@
-//! Reverse loops whose turns are independent, on the widest vectors that the processor has.
+//! Reverse loops whose iterations are independent, on the widest vectors that the processor has.
 //!
 //! The instructions round alike at any width, so a gradient has the same bits on every machine.
 
 use crate::number::{Cotangent, Mode, Number};
 
-/// How many partial sums a long loop keeps of each total. One would make every turn wait for the
+/// How many partial sums a long loop keeps of each total. One would make every iteration wait for the
 /// last, since the compiler may not reorder additions of floats.
 const PARTIAL_SUMS: usize = 64;
 
-/// Whether a loop has enough turns to repay a call, and adding up partial sums.
+/// Whether a loop has enough iterations to repay a call, and adding up partial sums.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stretch {
     Short,
     Long,
 }
 
-/// Runs a loop of this many turns, which adds to the totals that it returns.
+/// Runs a loop of this many iterations, which adds to the totals that it returns.
 #[inline(always)]
 pub fn widened<M: Mode, const K: usize>(
-    turns: usize,
+    iterations: usize,
     run: impl FnOnce(Stretch, usize) -> [M::Number; K],
 ) -> [M::Number; K] {
-    if turns < if K == 0 { 32 } else { PARTIAL_SUMS } {
-        return run(Stretch::Short, turns);
+    if iterations < if K == 0 { 32 } else { PARTIAL_SUMS } {
+        return run(Stretch::Short, iterations);
     }
     // The bound, which any loop that has run keeps to, shows that an index plus an offset cannot
     // wrap.
     long(
         #[inline(always)]
-        move |stretch| run(stretch, turns.min(usize::MAX / 2)),
+        move |stretch| run(stretch, iterations.min(usize::MAX / 2)),
     )
 }
 
@@ -67,29 +67,29 @@ impl Stretch {
         run()
     }
 
-    /// Has each turn add its terms to `totals`.
+    /// Has each iteration add its terms to `totals`.
     #[inline(always)]
     pub fn sum<N: Cotangent, const K: usize>(
         self,
-        turns: usize,
+        iterations: usize,
         mut totals: [N; K],
-        mut turn: impl FnMut(usize, [N; K]) -> [N; K],
+        mut iteration: impl FnMut(usize, [N; K]) -> [N; K],
     ) -> [N; K] {
         if self == Self::Short {
-            for index in 0..turns {
-                totals = turn(index, totals);
+            for index in 0..iterations {
+                totals = iteration(index, totals);
             }
             return totals;
         }
         let mut partial = [[N::ZERO; K]; PARTIAL_SUMS];
         let mut first = 0;
-        while first < turns {
-            let count = PARTIAL_SUMS.min(turns - first);
+        while first < iterations {
+            let count = PARTIAL_SUMS.min(iterations - first);
             for (offset, sums) in partial[..count].iter_mut().enumerate() {
-                // SAFETY: `offset` is below `turns - first`. A bounds check left in the loop would
-                // make the last few turns of each block scalar.
-                unsafe { std::hint::assert_unchecked(first + offset < turns) };
-                *sums = turn(first + offset, *sums);
+                // SAFETY: `offset` is below `iterations - first`. A bounds check left in the loop would
+                // make the last few iterations of each block scalar.
+                unsafe { std::hint::assert_unchecked(first + offset < iterations) };
+                *sums = iteration(first + offset, *sums);
             }
             first += count;
         }

@@ -116,7 +116,7 @@ impl<M: Mode> Seq<Real<M>> {
     }
 
     /// The adjoints of `len` elements from `start`. Out of bounds there are none: the user's code
-    /// is about to panic, or the loop has no turns.
+    /// is about to panic, or the loop has no iterations.
     #[inline]
     pub fn adjoints(self, start: usize, len: usize, ws: &Workspace) -> Adjoints<'_, M> {
         let fits = start <= self.slots() && len <= self.slots() - start;

@@ -19,7 +19,7 @@ pub struct Parcel<M: Mode, const K: usize>([MaybeUninit<M::Number>; K]);
 impl<M: Mode, const K: usize> Parcel<M, K> {
     /// # Safety
     ///
-    /// The parcel must have been packed with a `P`, and it must be that pullback's turn.
+    /// The parcel must have been packed with a `P`, and it must be that pullback's iteration.
     #[inline]
     pub unsafe fn pull<P: Pullback>(
         self,
@@ -43,7 +43,7 @@ impl<M: Mode, const K: usize> Parcel<M, K> {
 pub trait Unpack<M: Mode, D, R>: 'static {
     /// # Safety
     ///
-    /// The parcel must hold the pullback of this tag's twin, and it must be that pullback's turn.
+    /// The parcel must hold the pullback of this tag's twin, and it must be that pullback's iteration.
     unsafe fn pull<const K: usize>(parcel: Parcel<M, K>, ws: &Workspace, seed: D) -> R;
 }
 

@@ -1,6 +1,6 @@
 //! Matrices at an entry point. Tangents are slices of floats, column after column.
 
-use super::{Dense, Grid, Keeping, Place, dormant};
+use super::{Dense, Grid, Keeping, Place, lazy_zero};
 use crate::kernels::{Layout, Strided};
 use crate::number::{Mode, Number};
 use crate::shadow::{Float, Real, Seq, Shadow};
@@ -21,10 +21,10 @@ impl<M: Mode> Grid<M> {
             Keeping::Borrowed => life != Life::Nothing,
             _ => life == Life::Whole,
         };
-        let extra = dormant::extra_words::<M>(shape);
+        let extra = lazy_zero::extra_words::<M>(shape);
         // What outlives its call is moved, and takes the workspace with it.
         if extra > 0 && lasting {
-            return dormant::reserve(ws, shape, keeping).with_lasting(true);
+            return lazy_zero::reserve(ws, shape, keeping).with_lasting(true);
         }
         let seq = Seq::<Real<M>>::fresh(shape.0 * shape.1, ws);
         if extra > 0 {
@@ -46,10 +46,10 @@ impl<M: Mode> Grid<M> {
     pub fn gather<T: Float>(layout: Layout, into: &mut [T], from: &mut Gather<'_>) {
         let (width, (rows, cols)) = (Real::<M>::WORDS, layout.shape());
         let start = from.seq::<Real<M>>(into.len()).start;
-        let extra = dormant::extra_words::<M>((rows, cols));
+        let extra = lazy_zero::extra_words::<M>((rows, cols));
         if extra > 0 {
             from.skip(extra);
-            return dormant::gather(from.ws, start, layout, into);
+            return lazy_zero::gather(from.ws, start, layout, into);
         }
         let words = from
             .ws

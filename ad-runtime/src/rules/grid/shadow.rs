@@ -25,15 +25,15 @@ pub struct Grid<M> {
     lasting: bool,
     /// Whether these are eigenvalues whose [ties](super::ties) follow them in the arena.
     has_ties: bool,
-    /// The workspace of a block that may still be [dormant](super::dormant).
-    dormant_in: Option<NonNull<Workspace>>,
+    /// The workspace of a block that may still be [lazily zero](super::lazy_zero).
+    lazy_zero_in: Option<NonNull<Workspace>>,
     mode: PhantomData<M>,
 }
 
 // The flags of a handle in the arena.
 const LASTING: u32 = 1;
 const HAS_TIES: u32 = 2;
-const DORMANT: u32 = 4;
+const LAZY_ZERO: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Holders {
@@ -83,9 +83,9 @@ impl<M: Mode> Grid<M> {
     /// The slots of a value of this shape.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn place(self, shape: (usize, usize)) -> Place<M> {
-        if let Some(ws) = self.dormant_in {
-            // SAFETY: only a workspace that stays where it is has dormant blocks.
-            super::dormant::wake(unsafe { ws.as_ref() }, self.start, self.block_shape());
+        if let Some(ws) = self.lazy_zero_in {
+            // SAFETY: only a workspace that stays where it is has lazy zeros.
+            super::lazy_zero::wake(unsafe { ws.as_ref() }, self.start, self.block_shape());
         }
         if self.varies() {
             Place::new(self.start, Layout::with_strides(shape, self.strides))
@@ -105,18 +105,18 @@ impl<M: Mode> Grid<M> {
         (self.shape[0] as usize, self.shape[1] as usize)
     }
 
-    /// The same handle, to a block that is dormant. `ws` must not move while the handle is in use.
-    pub(super) fn dormant(self, ws: &Workspace) -> Self {
+    /// The same handle, to a block that is a lazy zero. `ws` must not move while the handle is in use.
+    pub(super) fn lazy_zero(self, ws: &Workspace) -> Self {
         Self {
-            dormant_in: Some(NonNull::from(ws)),
+            lazy_zero_in: Some(NonNull::from(ws)),
             ..self
         }
     }
 
-    /// Where the block starts, if it may be dormant.
+    /// Where the block starts, if it may be a lazy zero.
     #[inline]
-    pub(super) fn dormant_start(self) -> Option<Address> {
-        self.dormant_in.map(|_| self.start)
+    pub(super) fn lazy_zero_start(self) -> Option<Address> {
+        self.lazy_zero_in.map(|_| self.start)
     }
 
     /// The shadow of a constant that lasts as this value does.
@@ -178,7 +178,7 @@ impl<M: Mode> Grid<M> {
         Self {
             start: copy.start,
             lasting: false,
-            dormant_in: None,
+            lazy_zero_in: None,
             ..self
         }
     }
@@ -221,7 +221,7 @@ impl<M: Mode> At<Grid<M>> {
             },
             lasting: flags & LASTING != 0,
             has_ties: flags & HAS_TIES != 0,
-            dormant_in: (flags & DORMANT != 0).then(|| NonNull::from(ws)),
+            lazy_zero_in: (flags & LAZY_ZERO != 0).then(|| NonNull::from(ws)),
             mode: PhantomData,
         }
     }
@@ -263,7 +263,7 @@ impl<M: Mode> Shadow for Grid<M> {
         holders: Holders::Many,
         lasting: false,
         has_ties: false,
-        dormant_in: None,
+        lazy_zero_in: None,
         mode: PhantomData,
     };
     const WORDS: usize = 4;
@@ -288,7 +288,7 @@ impl<M: Mode> Shadow for Grid<M> {
         let flag = |is_set: bool, flag: u32| if is_set { flag } else { 0 };
         let set = flag(self.lasting, LASTING)
             | flag(self.has_ties, HAS_TIES)
-            | flag(self.dormant_in.is_some(), DORMANT);
+            | flag(self.lazy_zero_in.is_some(), LAZY_ZERO);
         ws.arena.set_address(at, self.start);
         shape.set(word(self.shape));
         strides.set(word(self.strides));

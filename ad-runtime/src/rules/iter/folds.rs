@@ -5,10 +5,10 @@ use super::source::{Late, Slot, Source};
 use super::{Flow, ItemShadow, Tracked};
 use crate::rules::support::*;
 
-/// One turn of a fold whose accumulator is in `slot`, inside a `Deferred`. The result goes to `to`.
+/// One iteration of a fold whose accumulator is in `slot`, inside a `Deferred`. The result goes to `to`.
 #[inline]
 #[track_caller]
-fn turn<Y, B: Shadow, S: Source, R: Coerce<T>, T: Shadow, M: Mode>(
+fn iteration<Y, B: Shadow, S: Source, R: Coerce<T>, T: Shadow, M: Mode>(
     (slot, to): (At<B>, At<T>),
     source: S,
     callback: Callback<(B, S::Shadow), R, M>,
@@ -119,7 +119,7 @@ impl<I: Iterator> I {
         let value = self
             .__items(flow)
             .fold(initial, |accumulator, (value, source)| {
-                turn((slot, slot), source, callback, cx, || {
+                iteration((slot, slot), source, callback, cx, || {
                     function(accumulator, value)
                 })
             });
@@ -153,7 +153,7 @@ impl<I: Iterator> I {
         let value = self
             .__items(flow)
             .try_fold(initial, |accumulator, (value, source)| {
-                turn(slots, source, callback, cx, || function(accumulator, value)).__branch()
+                iteration(slots, source, callback, cx, || function(accumulator, value)).__branch()
             });
         (
             value.map_or_else(|failure| failure, Y::__succeed),
@@ -180,7 +180,7 @@ impl<I: Iterator> I {
         let value = items.next().map(|(first, source)| {
             source.converted().move_to(slot, &cx);
             items.fold(first, |accumulator, (value, source)| {
-                turn((slot, slot), source.converted(), callback, cx, || {
+                iteration((slot, slot), source.converted(), callback, cx, || {
                     function(accumulator, value)
                 })
             })

@@ -57,7 +57,7 @@ pub struct Streaming;
 impl Shadow for Streaming {
     type Activity = Yes;
     const CONSTANT: Self = Self;
-    // A loop may now advance it, and it may keep the shadows of its items between turns.
+    // A loop may now advance it, and it may keep the shadows of its items between iterations.
     never_stored!(|ws| ws.arena.pin_all());
 }
 
@@ -193,7 +193,7 @@ pub fn into_stream<V: IntoIterator, S: Iterate<V, M>, M>(
     (Stream(items), back)
 }
 
-/// Takes the item for one turn of a `for` loop.
+/// Takes the item for one iteration of a `for` loop.
 #[inline]
 pub fn advance<I: Iterator<Item = (V, S)>, V, S: Source, M>(
     stream: &mut Stream<I>,

@@ -1,7 +1,7 @@
 //! Large arguments whose gradient may be a single outer product.
 //!
 //! Zeroing a block of adjoints, adding to it and copying it out costs several times a product with
-//! a vector. So such a block starts *dormant*: it has room in the arena but no contents, and gets its
+//! a vector. So such a block starts as a *lazy zero*: it has room in the arena but no contents, and gets its
 //! zeros when a rule first asks for its [place](Grid::place). One product with a vector may leave
 //! it so, and keep the two vectors, which are multiplied straight into the caller's gradient.
 //!
@@ -19,7 +19,7 @@ use crate::workspace::{Address, Workspace};
 const LARGE: usize = 4096;
 
 // The bits of the state.
-const DORMANT: usize = 1;
+const LAZY_ZERO: usize = 1;
 const HAS_PRODUCT: usize = 2;
 
 /// How many words follow the block of an argument of this shape.
@@ -29,16 +29,16 @@ pub(super) fn extra_words<M: Mode>((rows, cols): (usize, usize)) -> usize {
     if applies { rows + cols } else { 0 }
 }
 
-/// Allocates a dormant block. `ws` must not move while the handle is in use.
+/// Allocates a block that is a lazy zero. `ws` must not move while the handle is in use.
 pub(super) fn reserve<M: Mode>(
     ws: &Workspace,
     (rows, cols): (usize, usize),
     keeping: Keeping,
 ) -> Grid<M> {
     let start = ws.arena.reserve(1 + rows * cols + rows + cols).offset(1);
-    ws.arena.set_count(start.back(1), DORMANT);
+    ws.arena.set_count(start.back(1), LAZY_ZERO);
     clear(ws, start.offset(rows * cols), rows + cols);
-    Grid::new(Place::new(start, Layout::packed((rows, cols))), keeping).dormant(ws)
+    Grid::new(Place::new(start, Layout::packed((rows, cols))), keeping).lazy_zero(ws)
 }
 
 fn clear(ws: &Workspace, start: Address, words: usize) {
@@ -53,14 +53,14 @@ fn clear(ws: &Workspace, start: Address, words: usize) {
 #[inline(never)]
 pub(super) fn wake(ws: &Workspace, start: Address, (rows, cols): (usize, usize)) {
     let state = ws.arena.get_count(start.back(1));
-    if state & DORMANT != 0 {
-        ws.arena.set_count(start.back(1), state & !DORMANT);
+    if state & LAZY_ZERO != 0 {
+        ws.arena.set_count(start.back(1), state & !LAZY_ZERO);
         clear(ws, start, rows * cols);
     }
 }
 
 impl<M: Mode> Grid<M> {
-    /// Prepares the product of `matrix` and `vector`. If the block can stay dormant, the rule is to
+    /// Prepares the product of `matrix` and `vector`. If the block can stay a lazy zero, the rule is to
     /// take the matrix for a constant, whose shadow this gives, and add the place to its result.
     #[inline]
     pub fn as_outer_product(
@@ -70,14 +70,14 @@ impl<M: Mode> Grid<M> {
         vector: &impl Dense,
     ) -> Option<(Self, Place<M>)> {
         let (start, (rows, cols), vector) = (
-            self.dormant_start()?,
+            self.lazy_zero_start()?,
             matrix.__values().shape(),
             vector.__values(),
         );
-        if vector.shape() != (cols, 1) || ws.arena.get_count(start.back(1)) != DORMANT {
+        if vector.shape() != (cols, 1) || ws.arena.get_count(start.back(1)) != LAZY_ZERO {
             return None;
         }
-        ws.arena.set_count(start.back(1), DORMANT | HAS_PRODUCT);
+        ws.arena.set_count(start.back(1), LAZY_ZERO | HAS_PRODUCT);
         let seeds = start.offset(rows * cols);
         (0..cols).for_each(|col| ws.arena.set(seeds.offset(rows + col), vector.get(col, 0)));
         Some((
@@ -106,7 +106,7 @@ pub(super) fn gather<T: Float>(ws: &Workspace, start: Address, layout: Layout, i
         let entries = into[col * rows..][kept.clone()]
             .iter_mut()
             .zip(&seeds[kept.clone()]);
-        if state & DORMANT == 0 {
+        if state & LAZY_ZERO == 0 {
             for ((entry, seed), adjoint) in entries.zip(window(col * rows + kept.start, kept.len()))
             {
                 *entry = T::__narrow(adjoint.get() + strong_product(seed.get(), weight));
