@@ -14,7 +14,8 @@ use crate::compile::{Compiled, Source, compile};
 const MOST_CONDITIONS: usize = 4;
 
 /// Compiles `source` with its first condition true and with it false, if it has a few. With more,
-/// those on whole statements are left to lowering, which keeps the constant ones and refuses others.
+/// those on whole statements are left to lowering, which keeps the constant ones and refuses
+/// others.
 pub fn compile_each(source: &Source) -> Result<Option<Compiled>> {
     if !mentions_cfg(source.body.to_token_stream()) {
         return Ok(None);
@@ -24,7 +25,8 @@ pub fn compile_each(source: &Source) -> Result<Option<Compiled>> {
     let first = match (&all.open[..], all.within_statement) {
         ([first, ..], _) if all.open.len() <= MOST_CONDITIONS => first,
         (_, Some(condition)) => {
-            let message = "cannot differentiate a function with so many `#[cfg]` conditions; write `if cfg!(..) { .. }`";
+            let message = "cannot differentiate a function with so many `#[cfg]` conditions; write \
+                           `if cfg!(..) { .. }`";
             return Err(Error::new_spanned(condition, message));
         }
         _ => return Ok(None),
@@ -50,7 +52,11 @@ pub fn compile_each(source: &Source) -> Result<Option<Compiled>> {
             }
         })
     });
-    let either = |on: &TokenStream, off: &TokenStream| quote!({ #[cfg(#first)] { #on } #[cfg(not(#first))] { #off } });
+    let either = |on: &TokenStream, off: &TokenStream| {
+        quote!(
+            { #[cfg(#first)] { #on } #[cfg(not(#first))] { #off } }
+        )
+    };
     let joints = on.joint.as_ref().zip(off.joint.as_ref());
     Ok(Some(Compiled {
         body: either(&on.body, &off.body),

@@ -7,9 +7,10 @@
 //! }
 //! ```
 //!
-//! Methods go into the named extension trait, as `_derivative_of_first` and `_derivative_for_first`. A function without
-//! a receiver becomes an impl of `Function`. For free functions the block is `impl Free`, and
-//! `from("core::mem::")` lists how their `type_name`s may start, before the name itself.
+//! Methods go into the named extension trait, as `_derivative_of_first` and
+//! `_derivative_for_first`. A function without a receiver becomes an impl of `Function`. For free
+//! functions the block is `impl Free`, and `from("core::mem::")` lists how their `type_name`s may
+//! start, before the name itself.
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -175,7 +176,8 @@ fn function_impl(
     Ok(quote! {
         #(#attributes)*
         #[diagnostic::do_not_recommend]
-        impl #generics #runtime::Function<#key, (#(#types,)*), #call_type, #original> for #self_type #bounds {
+        impl #generics #runtime::Function<#key, (#(#types,)*), #call_type, #original>
+            for #self_type #bounds {
             type Value = #value;
             type Shadow = #shadow;
             type Pullback = #pullback;
@@ -183,7 +185,9 @@ fn function_impl(
 
             #[inline]
             #[track_caller]
-            fn call((#(#patterns,)*): (#(#types,)*), #call: #call_type) -> (#value, #shadow, #pullback) #body
+            fn call(
+                (#(#patterns,)*): (#(#types,)*), #call: #call_type
+            ) -> (#value, #shadow, #pullback) #body
         }
     })
 }

@@ -139,7 +139,8 @@ impl Display for GradientCheck {
         }
         write!(
             f,
-            " is {claimed:.9e}, and finite differences give {measured:.9e} (relative error {error:.1e})"
+            " is {claimed:.9e}, and finite differences give {measured:.9e} (relative error \
+             {error:.1e})"
         )
     }
 }

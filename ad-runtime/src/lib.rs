@@ -1,7 +1,7 @@
 //! Automatic differentiation of ordinary Rust, at compile time.
 //!
-//! Put [`#[differentiate]`](differentiate) on a function, and on those that it passes differentiated
-//! values to. Then call its gradient.
+//! Put [`#[differentiate]`](differentiate) on a function, and on those that it passes
+//! differentiated values to. Then call its gradient.
 //!
 //! ```
 //! use ad_runtime::differentiate;

@@ -2,9 +2,9 @@
 //! with the crates echidna and reverse. `cargo bench --bench rivals` prints the table and draws
 //! `docs/rivals.svg`.
 //!
-//! Every contender's gradient is first checked against the hand-written one. echidna gets the faster
-//! of its two tapes, and recording its bytecode is not counted; reverse keeps its tape's memory
-//! between calls.
+//! Every contender's gradient is first checked against the hand-written one. echidna gets the
+//! faster of its two tapes, and recording its bytecode is not counted; reverse keeps its tape's
+//! memory between calls.
 
 mod chart;
 mod number;

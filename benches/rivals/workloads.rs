@@ -28,7 +28,8 @@ macro_rules! workloads {
 
 workloads! {
     affine |x, data| {
-        let mut y: Vec<T> = data.a.column(0).iter().zip(&data.b).map(|(&a, &b)| x[0] * a + b).collect();
+        let mut y: Vec<T> =
+            data.a.column(0).iter().zip(&data.b).map(|(&a, &b)| x[0] * a + b).collect();
         for (column, &x) in data.a.column_iter().zip(x).skip(1) {
             y.iter_mut().zip(&column).for_each(|(y, &a)| *y = *y + x * a);
         }

@@ -1,4 +1,5 @@
-//! Times that can be compared on a noisy machine: contenders take turns, and each keeps its best round.
+//! Times that can be compared on a noisy machine: contenders take turns, and each keeps its best
+//! round.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};

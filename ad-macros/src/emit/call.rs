@@ -351,18 +351,22 @@ impl Emitter<'_> {
             "the method `{}` is given a differentiated value, but has no derivative",
             name.unraw()
         );
-        self.shared.items.entry(missing.to_string()).or_insert_with(|| {
-            quote! {
-                #[diagnostic::on_unimplemented(
-                    message = #message,
-                    label = "the receiver or an argument depends on a differentiated parameter",
-                    note = "put `#[differentiate]` on its `impl` block, or pass it `stop_gradient(value)`"
-                )]
-                trait #missing: Sized {
-                    fn #method(self) {}
+        self.shared
+            .items
+            .entry(missing.to_string())
+            .or_insert_with(|| {
+                quote! {
+                    #[diagnostic::on_unimplemented(
+                        message = #message,
+                        label = "the receiver or an argument depends on a differentiated parameter",
+                        note = "put `#[differentiate]` on its `impl` block, or pass it \
+                                `stop_gradient(value)`"
+                    )]
+                    trait #missing: Sized {
+                        fn #method(self) {}
+                    }
+                    impl<T> #missing for &mut #receiver where #receiver: #missing {}
                 }
-                impl<T> #missing for &mut #receiver where #receiver: #missing {}
-            }
-        });
+            });
     }
 }

@@ -7,8 +7,8 @@ use super::Emitter;
 use crate::derivative::{Local, OfLoop};
 use crate::ir::{BlockId, Input, LoopId, Repr, Ty, ValueId};
 
-/// A debug build recurses once for each `let` in sight, and rustc checks the pattern of one in memory
-/// that grows with the square of its length.
+/// A debug build recurses once for each `let` in sight, and rustc checks the pattern of one in
+/// memory that grows with the square of its length.
 pub const LOCALS_IN_A_LET: usize = 256;
 
 /// What declares a local that is assigned later.

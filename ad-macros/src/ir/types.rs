@@ -97,7 +97,10 @@ impl Ty {
 
     /// Whether its elements are floats whose adjoints lie side by side in the arena.
     pub fn is_float_sequence(&self) -> bool {
-        matches!(self.peeled(), Self::Slice(inner) | Self::Vec(inner) if matches!(**inner, Self::Float(_)))
+        matches!(
+            self.peeled(),
+            Self::Slice(inner) | Self::Vec(inner) if matches!(**inner, Self::Float(_))
+        )
     }
 
     /// Whether something may be written through a value of this type.

@@ -65,7 +65,8 @@ pub trait WatchedForeign {
 impl<T> WatchedForeign for &Watched<'_, T> {}
 
 #[diagnostic::on_unimplemented(
-    message = "checkpointed code changes or returns this differentiated value, whose floats cannot be listed",
+    message = "checkpointed code changes or returns this differentiated value, whose floats cannot \
+               be listed",
     label = "the second run is compared with the first here",
     note = "hold the floats in a type that is `Differentiable`, apart from anything that is not"
 )]

@@ -48,7 +48,8 @@ where
     Checkpointed(iterations.into_iter())
 }
 
-/// What [`checkpointed`] returns. It has no adaptors, so apply those first: `checkpointed((0..n).rev())`.
+/// What [`checkpointed`] returns. It has no adaptors, so apply those first:
+/// `checkpointed((0..n).rev())`.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Checkpointed<I>(I);

@@ -51,7 +51,8 @@ impl<T: ?Sized> SaveReference<T> for Variable<'_, &T> {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "checkpointed code runs again on a copy of what this points to, so that must be `Clone`",
+    message = "checkpointed code runs again on a copy of what this points to, so that must be \
+               `Clone`",
     label = "used in checkpointed code"
 )]
 pub trait MayLast: Shadow {}

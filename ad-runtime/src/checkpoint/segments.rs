@@ -68,7 +68,8 @@ impl Trace {
     }
 }
 
-/// What a segment starts from: the iterations that remain, and the variables that iterations change.
+/// What a segment starts from: the iterations that remain, and the variables that iterations
+/// change.
 struct Start<I, V> {
     remaining: I,
     variables: V,

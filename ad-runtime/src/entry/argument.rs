@@ -139,12 +139,15 @@ impl<K: Differentiable + ?Sized, M: Mode, S: Shadow, G: Drain<K>> Exit<S>
 macro_rules! tuple_arguments {
     () => {};
     ($($part:ident $shadow:ident $index:tt)*) => {
-        impl<M, $($shadow: Shadow, $part: Argument<M, $shadow>),*> Argument<M, ($($shadow,)*)> for ($($part,)*) {
+        impl<M, $($shadow: Shadow, $part: Argument<M, $shadow>),*> Argument<M, ($($shadow,)*)>
+            for ($($part,)*) {
             type Value = ($($part::Value,)*);
             type Exit = ($($part::Exit,)*);
 
             #[inline]
-            fn enter(self, life: Life, ws: &Workspace) -> (Self::Value, ($($shadow,)*), Self::Exit) {
+            fn enter(
+                self, life: Life, ws: &Workspace
+            ) -> (Self::Value, ($($shadow,)*), Self::Exit) {
                 let parts = ($(self.$index.enter(life, ws),)*);
                 (($(parts.$index.0,)*), ($(parts.$index.1,)*), ($(parts.$index.2,)*))
             }

@@ -57,7 +57,8 @@ pub fn without_rule<Y, S: Shadow, A: Shadow>(
 
 /// What a `derivative` rule returns, with its shadow: a float, or a tuple of `K` of them.
 #[diagnostic::on_unimplemented(
-    message = "a `derivative` rule returns one float for each differentiated parameter, not `{Self}`"
+    message = "a `derivative` rule returns one float for each differentiated parameter, not \
+               `{Self}`"
 )]
 pub trait Slope<const K: usize> {
     type Shadow: Shadow;

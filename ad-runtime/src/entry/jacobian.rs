@@ -69,4 +69,6 @@ macro_rules! into_nalgebra {
         }
     )*};
 }
-into_nalgebra!("nalgebra" nalgebra, "nalgebra_v0_34" nalgebra_v0_34, "nalgebra_v0_33" nalgebra_v0_33);
+into_nalgebra!(
+    "nalgebra" nalgebra, "nalgebra_v0_34" nalgebra_v0_34, "nalgebra_v0_33" nalgebra_v0_33
+);

@@ -2,7 +2,8 @@
 
 /// An argument passed by value, of which each run needs a copy.
 #[diagnostic::on_unimplemented(
-    message = "a Jacobian or a Hessian differentiates the function several times, so `{Self}` must be `Clone`",
+    message = "a Jacobian or a Hessian differentiates the function several times, so `{Self}` must \
+               be `Clone`",
     note = "or pass it by shared reference"
 )]
 pub trait Repeat {
@@ -18,7 +19,8 @@ impl<T: Clone> Repeat for T {
 
 /// What a `&mut` argument points to, which each run must find as the first did.
 #[diagnostic::on_unimplemented(
-    message = "a Jacobian or a Hessian differentiates the function several times, so `{Self}` must be `Clone`",
+    message = "a Jacobian or a Hessian differentiates the function several times, so `{Self}` must \
+               be `Clone`",
     note = "each run starts from the value that the `&mut` argument had on entry"
 )]
 pub trait Restore {

@@ -135,7 +135,8 @@ opens_outcome!([] Optional, Option<T>; [E] Fallible<E>, Result<T, E>;);
 
 /// A result that has a gradient: a float, alone or first in a pair.
 #[diagnostic::on_unimplemented(
-    message = "a gradient or a Hessian needs a function that returns a float, but this one returns `{Self}`",
+    message = "a gradient or a Hessian needs a function that returns a float, but this one returns \
+               `{Self}`",
     note = "use `vjp`, `jvp` or `jacobian`, or return `(float, extra)`"
 )]
 pub trait Objective<S: Shadow> {

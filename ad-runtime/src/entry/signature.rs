@@ -21,7 +21,8 @@ pub type Unelided<F> = <F as Returns>::Type;
 
 /// The shadow of a generic type that the function only moves and copies.
 #[diagnostic::on_unimplemented(
-    message = "a generic parameter of this differentiated function stands for a type that holds no floats, or for a pointer",
+    message = "a generic parameter of this differentiated function stands for a type that holds no \
+               floats, or for a pointer",
     note = "leave the parameters of that type out of `wrt(..)`"
 )]
 pub trait Cargo: Concrete + Shadow<Activity = Yes> + Convert<Self> {}
@@ -31,7 +32,8 @@ impl<S: Concrete + Shadow<Activity = Yes> + Convert<S>> Cargo for S {}
 
 /// The shadow of a generic type whose methods the function calls.
 #[diagnostic::on_unimplemented(
-    message = "a generic parameter of this differentiated function must be a float, or derive `Differentiable`"
+    message = "a generic parameter of this differentiated function must be a float, or derive \
+               `Differentiable`"
 )]
 pub trait Implementor: Cargo + Convert<Opaque> {}
 
@@ -41,7 +43,8 @@ impl<S: Cargo> Implementor for S {}
 macro_rules! in_every_mode {
     ($($modal:ident $demand:ident),*) => {$(
         #[diagnostic::on_unimplemented(
-            message = "`{Self}` holds or stands beside a differentiated value, but is not differentiable",
+            message = "`{Self}` holds or stands beside a differentiated value, but is not \
+                       differentiable",
             note = "derive `Differentiable` for it, or leave the parameter out of `wrt(..)`"
         )]
         pub trait $modal:
@@ -76,7 +79,8 @@ pub fn refused<Y, S, D: Cotangent, R: Cotangent>(_: Y) -> (Y, S, Nothing<D, R>) 
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` returns nothing, so there is nothing to differentiate",
-    note = "if it writes its result through a `&mut` parameter, name that in `#[differentiate(out(..))]`"
+    note = "if it writes its result through a `&mut` parameter, name that in \
+            `#[differentiate(out(..))]`"
 )]
 pub trait HasResult {}
 
@@ -87,8 +91,10 @@ pub trait HasResult {}
 pub trait HasInput {}
 
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` differentiates a closure, a trait object or an `impl Trait`, which has no tangent",
-    note = "leave that parameter out of `wrt(..)`, or call the function from `differentiable!(|x: ..| ..)`"
+    message = "`{Self}` differentiates a closure, a trait object or an `impl Trait`, which has no \
+               tangent",
+    note = "leave that parameter out of `wrt(..)`, or call the function from `differentiable!(|x: \
+            ..| ..)`"
 )]
 pub trait HasTangents {}
 

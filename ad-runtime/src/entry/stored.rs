@@ -1,8 +1,8 @@
 //! A closure that is kept in constant data, and still has a derivative.
 //!
 //! It is called through the mailbox of [`Closure`]. Its letters are marked, and are posted only
-//! where the callee's type is a [`DifferentiableFn`]. So a plain closure that merely calls one cannot
-//! pass off that one's derivative as its own.
+//! where the callee's type is a [`DifferentiableFn`]. So a plain closure that merely calls one
+//! cannot pass off that one's derivative as its own.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -143,7 +143,8 @@ where
                 // SAFETY: the frame is left below, and the twin does not keep its context.
                 let frame = unsafe { closure.enter() };
                 let (cx, (shadows, _)) = frame.open();
-                let (value, shadow, pullback) = by_mode(Some(ByMode::$variant(Call { cx, shadows }))).$method();
+                let (value, shadow, pullback) =
+                    by_mode(Some(ByMode::$variant(Call { cx, shadows }))).$method();
                 frame.leave(shadow, Mark(pullback));
                 return value;
             }

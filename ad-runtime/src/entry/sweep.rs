@@ -79,7 +79,8 @@ impl Sweep<'_> {
             Direction::Given(given) => tangent.copy_from_floats(&given[floats]),
             Direction::Probe => tangent.copy_from_floats(&floats.map(probe).collect::<Vec<_>>()),
             Direction::Axes => {
-                // Each axis of the run gets its number, from 1: with one axis, that is a unit vector.
+                // Each axis of the run gets its number, from 1: with one axis, that is a unit
+                // vector.
                 let number = |index: usize| match index.checked_sub(self.0.axis.get()) {
                     Some(past) if past < self.0.way.axes() => (past + 1) as f64,
                     _ => 0.0,

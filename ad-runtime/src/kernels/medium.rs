@@ -92,8 +92,8 @@ impl Product<'_> {
         first + height
     }
 
-    /// Does `WIDTH` columns from `first`, except for the rows that are `done`. The strip is `VECTORS`
-    /// tall, and its columns have no gaps.
+    /// Does `WIDTH` columns from `first`, except for the rows that are `done`. The strip is
+    /// `VECTORS` tall, and its columns have no gaps.
     #[inline(always)]
     fn add_tile<S: Simd, const VECTORS: usize, const WIDTH: usize>(
         &self,

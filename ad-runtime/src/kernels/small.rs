@@ -1,4 +1,5 @@
-//! The product of two small matrices, where setting up a vector kernel would cost more than running it.
+//! The product of two small matrices, where setting up a vector kernel would cost more than running
+//! it.
 
 use std::ops::Range;
 

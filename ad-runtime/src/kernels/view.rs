@@ -55,8 +55,8 @@ impl<'a, T: Copy + Default> View<'a, T> {
 }
 
 impl View<'_> {
-    /// The same layout over what `copy` makes of the memory, if it has no gaps by rows or by columns.
-    /// `copy` must not write through a [`ViewMut`] that overlaps this view.
+    /// The same layout over what `copy` makes of the memory, if it has no gaps by rows or by
+    /// columns. `copy` must not write through a [`ViewMut`] that overlaps this view.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn over_copy<'b>(self, copy: impl FnOnce(&[f64]) -> &'b [f64]) -> Option<View<'b>> {
         let len = self.count();

@@ -54,7 +54,11 @@ macro_rules! from_a_triangle {
             #[track_caller]
             pub fn new(mut matrix: DMatrix<T>) -> Self {
                 let (rows, cols) = matrix.shape();
-                assert!(rows == cols, "a `{}` must be square, but this is {rows} x {cols}", stringify!($name));
+                assert!(
+                    rows == cols,
+                    "a `{}` must be square, but this is {rows} x {cols}",
+                    stringify!($name)
+                );
                 matrix.$clear(T::zero(), 1);
                 Self(matrix)
             }

@@ -106,7 +106,9 @@ macro_rules! triangular {
             ///
             /// If `b` has another number of rows.
             #[track_caller]
-            pub fn solve<R: Dim, C: Dim>(&self, b: &Matrix<T, R, C, impl Storage<T, R, C>>) -> Option<OMatrix<T, R, C>>
+            pub fn solve<R: Dim, C: Dim>(
+                &self, b: &Matrix<T, R, C, impl Storage<T, R, C>>
+            ) -> Option<OMatrix<T, R, C>>
             where
                 DefaultAllocator: Allocator<R, C>,
             {
@@ -172,24 +174,34 @@ macro_rules! structured {
             ///
             /// If `b` has another number of rows.
             #[track_caller]
-            pub fn tr_mul<R: Dim, C: Dim>(&self, b: &Matrix<T, R, C, impl Storage<T, R, C>>) -> OMatrix<T, Dyn, C>
+            pub fn tr_mul<R: Dim, C: Dim>(
+                &self, b: &Matrix<T, R, C, impl Storage<T, R, C>>
+            ) -> OMatrix<T, Dyn, C>
             where
                 DefaultAllocator: Allocator<Dyn, C>,
             {
                 check_shapes("multiply", self.shape(), b.shape());
                 let mut product = OMatrix::zeros_generic(Dyn(self.nrows()), b.shape_generic().1);
-                self.parts().into_iter().for_each(|part| add_product(&mut product, part.transposed(), Entries::of(b)));
+                self.parts().into_iter().for_each(
+                    |part| add_product(&mut product, part.transposed(), Entries::of(b))
+                );
                 product
             }
 
-            /// The Kronecker product with `b`, which has a multiple of `b` for each entry of `self`.
-            pub fn kronecker<R: Dim, C: Dim>(&self, b: &Matrix<T, R, C, impl Storage<T, R, C>>) -> DMatrix<T> {
+            /// The Kronecker product with `b`, which has a multiple of `b` for each entry of
+            /// `self`.
+            pub fn kronecker<R: Dim, C: Dim>(
+                &self, b: &Matrix<T, R, C, impl Storage<T, R, C>>
+            ) -> DMatrix<T> {
                 let (rows, cols) = b.shape();
                 let mut product = DMatrix::zeros(self.nrows() * rows, self.ncols() * cols);
                 for part in self.parts() {
                     part.layout().for_each(|i, j| {
-                        let (mut block, weight) = (product.view_mut((i * rows, j * cols), (rows, cols)), part.get(i, j));
-                        block.iter_mut().zip(b).for_each(|(to, from)| *to = weight.clone() * from.clone());
+                        let (mut block, weight) =
+                            (product.view_mut((i * rows, j * cols), (rows, cols)), part.get(i, j));
+                        block.iter_mut().zip(b).for_each(
+                            |(to, from)| *to = weight.clone() * from.clone()
+                        );
                     });
                 }
                 product

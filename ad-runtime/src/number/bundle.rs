@@ -1,7 +1,8 @@
 //! A number and its derivatives along several directions, for the columns of a Jacobian.
 //!
 //! Matrix rules, `jvp` rules and calls through traits or stored closures carry only one direction.
-//! Each says so with [`one_direction`], and a Jacobian whose first column met none goes on in bundles.
+//! Each says so with [`one_direction`], and a Jacobian whose first column met none goes on in
+//! bundles.
 
 use std::array::from_fn;
 use std::cell::Cell;

@@ -32,8 +32,8 @@ impl<N, T> Dual<N, T> {
     }
 }
 
-/// Whether a zero may have met an infinity in `plain`, so that its products need care. One test then
-/// serves them all.
+/// Whether a zero may have met an infinity in `plain`, so that its products need care. One test
+/// then serves them all.
 #[inline]
 pub(super) fn is_spoilt(plain: impl Number) -> bool {
     let is_spoilt = plain.may_hold_nan();

@@ -5,7 +5,8 @@
 
 use super::{Number, Rule};
 
-/// Two factors whose product is `step * partial`, where `partial` is that of `R` by `operands[index]`.
+/// Two factors whose product is `step * partial`, where `partial` is that of `R` by
+/// `operands[index]`.
 #[inline(always)]
 pub fn factors<R: Rule<K>, N: Number, const K: usize>(
     index: usize,

@@ -91,7 +91,9 @@ macro_rules! shared {
 
         #[rules($rules)]
         impl<T: ?Sized> $pointer<T> {
-            fn as_ref<M: Mode, S: Shadow>(&self, call: Call<M, (Owned<S>,)>) -> (&T, S, ToReceiver<Same<S::Cot>, 1>) {
+            fn as_ref<M: Mode, S: Shadow>(
+                &self, call: Call<M, (Owned<S>,)>
+            ) -> (&T, S, ToReceiver<Same<S::Cot>, 1>) {
                 (self, call.shadows.0.0, ToReceiver(Same::NEW))
             }
         }

@@ -153,7 +153,9 @@ macro_rules! moves {
     ($([$($generics:tt)*] $source:ty => $target:ty;)*) => {$(
         #[rules]
         impl<$($generics)*> $target {
-            fn from<M: Mode, E: Shadow>(value: $source, call: Call<M, (Slice<E>,)>) -> ($target, Seq<E>, Outer<(), 1>) {
+            fn from<M: Mode, E: Shadow>(
+                value: $source, call: Call<M, (Slice<E>,)>
+            ) -> ($target, Seq<E>, Outer<(), 1>) {
                 (value.into(), call.shadows.0.0.with_lasting(false), no_flow())
             }
         }
@@ -237,7 +239,11 @@ macro_rules! tuples {
             fn from<M: Mode, E: Shadow>(
                 value: [T; $len],
                 call: Call<M, (Array<E, $len>,)>,
-            ) -> (($(same!($position T),)*), ($(same!($position E),)*), Reshaped<($(same!($position E::Cot),)*), [E::Cot; $len]>) {
+            ) -> (
+                ($(same!($position T),)*),
+                ($(same!($position E),)*),
+                Reshaped<($(same!($position E::Cot),)*), [E::Cot; $len]>
+            ) {
                 (value.into(), call.shadows.0.0.into(), Reshaped(std::marker::PhantomData))
             }
         }
@@ -268,9 +274,17 @@ macro_rules! array_from_slice {
             fn try_from<M: Mode, E: Shadow>(
                 source: $source,
                 call: Call<M, (Slice<E>,)>,
-            ) -> (Result<$target, TryFromSliceError>, Outcome<[E; N]>, ToReceiver<Wrapped<Read<[E; N]>>, 1>) {
+            ) -> (
+                Result<$target, TryFromSliceError>,
+                Outcome<[E; N]>,
+                ToReceiver<Wrapped<Read<[E; N]>>, 1>
+            ) {
                 let slot = as_array(call.shadows.0.0, source.len());
-                (source.try_into(), Outcome::success(slot.get(&call.cx)), ToReceiver(Wrapped(Read(slot))))
+                (
+                    source.try_into(),
+                    Outcome::success(slot.get(&call.cx)),
+                    ToReceiver(Wrapped(Read(slot)))
+                )
             }
         }
     )*};

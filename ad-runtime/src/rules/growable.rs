@@ -92,7 +92,8 @@ macro_rules! growable {
             where
                 $sequence<T>: Extend<U::Item>,
             {
-                let (len, ws, (SliceMut(place), Raw(shadow))) = (self.len(), &*call.cx, call.shadows);
+                let (len, ws, (SliceMut(place), Raw(shadow))) =
+                    (self.len(), &*call.cx, call.shadows);
                 let (items, back) = shadow.iterate(other, call.cx);
                 let deferred = Deferred::begin(ws);
                 place.append(len, ws, |filling| {
@@ -152,7 +153,8 @@ macro_rules! growable {
             ) {
                 let (len, ws) = (self.len(), &*call.cx);
                 let (gap, values) = (resolve(&range, len), self.drain(range));
-                // The slots close the gap now; nothing can look at the vector until the values have too.
+                // The slots close the gap now; nothing can look at the vector until the values have
+                // too.
                 let (drained, moved) = call.shadows.0.0.get(ws).moved_out(gap.clone(), ws);
                 let closed = call.shadows.0.0.close_gap(len, gap, ws);
                 (
@@ -189,7 +191,8 @@ macro_rules! growable {
                 let (seq, deferred) = (place.open(self.len(), &cx), Deferred::begin(&cx));
                 let (mut kept, mut position) = (Vec::new(), 0);
                 self.retain_mut(|value| {
-                    let (is_kept, _, pullback) = callback.call((seq.at(position).borrow(),), cx, || keeps(value));
+                    let (is_kept, _, pullback) =
+                        callback.call((seq.at(position).borrow(),), cx, || keeps(value));
                     cx.defer(move |ws| pullback.pull(ws, Cotangent::ZERO).0);
                     kept.extend(is_kept.then_some(position));
                     position += 1;

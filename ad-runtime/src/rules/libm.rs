@@ -16,7 +16,9 @@ scalar_rules! {
     tgamma(x) -> y = libm::tgamma(x), [y * N::apply::<digamma, 1>([x])]
         where degrees = [near_zero(x, -1.0)];
     nextafter(x, towards) -> _ = libm::nextafter(x, towards), [N::constant(1.0), N::constant(0.0)];
-    ldexp(x, n) -> _ = libm::ldexp(x, n as i32), [N::constant(libm::ldexp(1.0, n.value() as i32)), N::constant(0.0)];
+    ldexp(x, n) -> _ = libm::ldexp(x, n as i32), [
+        N::constant(libm::ldexp(1.0, n.value() as i32)), N::constant(0.0)
+    ];
     jn(n, x) -> _ = libm::jn(n as i32, x), [N::constant(0.0), bessel_slope::<jn, N>(n, x)];
     yn(n, x) -> _ = libm::yn(n as i32, x), [N::constant(0.0), bessel_slope::<yn, N>(n, x)]
         where degrees = [None, near_zero(x, -n.abs())];
@@ -69,7 +71,8 @@ macro_rules! function {
     ($name:ident($($x:ident: $type:ty),+) -> $result:ty, $takes:ty => $shadow:ty, $pullback:ty,
      |$value:ident, $shadows:pat_param| $body:expr) => {
         #[diagnostic::do_not_recommend]
-        impl<M: Mode> Function<{ key(stringify!($name)) }, ($($type,)+), Call<M, $takes>, $result> for Free {
+        impl<M: Mode> Function<{ key(stringify!($name)) }, ($($type,)+), Call<M, $takes>, $result>
+            for Free {
             type Value = $result;
             type Shadow = $shadow;
             type Pullback = $pullback;
@@ -78,7 +81,9 @@ macro_rules! function {
             const ENDING: &'static str = concat!("::", stringify!($name));
 
             #[inline]
-            fn call(($($x,)+): ($($type,)+), call: Call<M, $takes>) -> ($result, $shadow, $pullback) {
+            fn call(
+                ($($x,)+): ($($type,)+), call: Call<M, $takes>
+            ) -> ($result, $shadow, $pullback) {
                 let ($value, $shadows) = (libm::$name($($x),+), call.shadows);
                 $body
             }
@@ -99,7 +104,8 @@ macro_rules! on_floats {
         on_floats!(@ $arity $operands $single f32 $rule);
     )*};
     (@ $arity:literal ($($x:ident),+) $name:ident $float:ident $rule:ty) => {
-        function!($name($($x: $float),+) -> $float, ($(real_for!($x),)+) => Real<M>, Partials<M::Number, $arity>,
+        function!($name($($x: $float),+) -> $float, ($(real_for!($x),)+)
+            => Real<M>, Partials<M::Number, $arity>,
             |value, shadows| {
                 let (operands, shadows): (_, [Real<M>; $arity]) = ([$($x),+], shadows.into());
                 let numbers = std::array::from_fn(|index| shadows[index].number(&operands[index]));
@@ -139,7 +145,9 @@ on_floats! { 3 (a, b, addend):
 pub struct Beside<P, Seed, Inputs>(P, PhantomData<(Seed, Inputs)>);
 
 macro_rules! beside {
-    ($($arity:literal, $seed:ty => $inputs:ty, |$s:pat_param| $float:expr, |$i:pat_param| $spread:expr;)*) => {$(
+    (
+        $($arity:literal, $seed:ty => $inputs:ty, |$s:pat_param| $float:expr, |$i:pat_param| $spread:expr;)*
+    ) => {$(
         impl<N: Number> Pullback for Beside<Partials<N, $arity>, $seed, $inputs> {
             type Seed = $seed;
             type Inputs = $inputs;
@@ -191,13 +199,19 @@ macro_rules! irregular {
     ($float:ident: scale $($scale:ident)*, bessel $($bessel:ident $kind:ident)*,
      pair $($pair:ident $first:ident $second:ident)*, $frexp:ident, $lgamma:ident, $remquo:ident, $ilogb:ident) => {
         $(function!($scale(x: $float, n: i32) -> $float,
-            (Real<M>, Inert) => Real<M>, Mixed<M, 2, M::Number, (M::Number, ())>, |value, (shadow, _)| {
-                let (shadow, back) = mixed::<ldexp, M, 2, _, _>(value, [shadow.number(&x), M::Number::constant(n.into())]);
+            (Real<M>, Inert) => Real<M>, Mixed<M, 2, M::Number, (M::Number, ())>,
+                |value, (shadow, _)| {
+                let (shadow, back) = mixed::<ldexp, M, 2, _, _>(
+                    value, [shadow.number(&x), M::Number::constant(n.into())]
+                );
                 (value, shadow, back)
             });)*
         $(function!($bessel(n: i32, x: $float) -> $float,
-            (Inert, Real<M>) => Real<M>, Mixed<M, 2, M::Number, ((), M::Number)>, |value, (_, shadow)| {
-                let (shadow, back) = mixed::<$kind, M, 2, _, _>(value, [M::Number::constant(n.into()), shadow.number(&x)]);
+            (Inert, Real<M>) => Real<M>, Mixed<M, 2, M::Number, ((), M::Number)>,
+                |value, (_, shadow)| {
+                let (shadow, back) = mixed::<$kind, M, 2, _, _>(
+                    value, [M::Number::constant(n.into()), shadow.number(&x)]
+                );
                 (value, shadow, back)
             });)*
         $(function!($pair(x: $float) -> ($float, $float),
@@ -207,18 +221,22 @@ macro_rules! irregular {
                 (value, (first.1, second.1), Both(first.2.0[0], second.2.0[0]))
             });)*
         function!($frexp(x: $float) -> ($float, i32),
-            (Real<M>,) => (Real<M>, Inert), Mixed<M, 2, (M::Number, ()), (M::Number,)>, |value, (shadow,)| {
+            (Real<M>,) => (Real<M>, Inert), Mixed<M, 2, (M::Number, ()), (M::Number,)>,
+                |value, (shadow,)| {
                 let operands = [shadow.number(&x), M::Number::constant(-f64::from(value.1))];
                 let (shadow, back) = mixed::<ldexp, M, 2, _, _>(value.0, operands);
                 (value, (shadow, Inert::CONSTANT), back)
             });
         function!($lgamma(x: $float) -> ($float, i32),
-            (Real<M>,) => (Real<M>, Inert), Mixed<M, 1, (M::Number, ()), (M::Number,)>, |value, (shadow,)| {
+            (Real<M>,) => (Real<M>, Inert), Mixed<M, 1, (M::Number, ()), (M::Number,)>,
+                |value, (shadow,)| {
                 let (shadow, back) = mixed::<ln_gamma, M, 1, _, _>(value.0, [shadow.number(&x)]);
                 (value, (shadow, Inert::CONSTANT), back)
             });
         function!($remquo(a: $float, b: $float) -> ($float, i32),
-            (Real<M>, Real<M>) => (Real<M>, Inert), Mixed<M, 2, (M::Number, ()), (M::Number, M::Number)>,
+            (Real<M>, Real<M>) => (Real<M>, Inert), Mixed<M, 2, (M::Number, ()), (
+                M::Number, M::Number
+            )>,
             |value, shadows| {
                 let operands = [shadows.0.number(&a), shadows.1.number(&b)];
                 let (shadow, back) = mixed::<rule::rem, M, 2, _, _>(value.0, operands);

@@ -25,7 +25,11 @@ pub trait Derived {}
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __derived_shadow {
-    ($shadow:ident $cotangent:ident $parts:ident [$($parameters:tt)*] [$mode:ident, $($arguments:tt)*] $lends:expr) => {
+    (
+        $shadow:ident $cotangent:ident $parts:ident [$($parameters:tt)*] [
+            $mode:ident, $($arguments:tt)*
+        ] $lends:expr
+    ) => {
         $crate::__derived_shadow!(@wrapper $shadow [$($parameters)*] [$mode, $($arguments)*]
             $parts<$mode, $($arguments)*>);
         $crate::__derived_shadow!(@wrapper $cotangent [$($parameters)*] [$mode, $($arguments)*]
@@ -53,7 +57,8 @@ macro_rules! __derived_shadow {
             }
         }
     };
-    (@impls [$($parameters:tt)*] $mode:ident, $shadow:ty, $cotangent:ty, $parts:ty, $lends:expr) => {
+    (@impls [$($parameters:tt)*] $mode:ident, $shadow:ty, $cotangent:ty, $parts:ty, $lends:expr)
+        => {
         impl<$($parameters)*> $crate::__private::Cotangent for $cotangent {
             const ZERO: Self = Self::new($crate::__private::Cotangent::ZERO);
 

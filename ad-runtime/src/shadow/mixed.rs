@@ -50,7 +50,9 @@ pub trait Mixed<M, const COUNT: usize, const FOREIGN: u8> {
 }
 
 macro_rules! mixed {
-    ($($count:literal $foreign:literal [$($own:ident)*] [$($other:ident)*] $tuple:ty => $shadow:ty;)*) => {$(
+    (
+        $($count:literal $foreign:literal [$($own:ident)*] [$($other:ident)*] $tuple:ty => $shadow:ty;)*
+    ) => {$(
         impl<M: Mode, $($own: Shadowed<M>,)* $($other),*> Mixed<M, $count, $foreign> for $tuple {
             type Shadow = $shadow;
         }

@@ -11,7 +11,8 @@
 //! | `dyn Trait`, a generic type | [`Opaque`] | in the arena |
 //!
 //! Shadows are `Copy` and borrow nothing, so the user's borrows stay as written. Any shadow can
-//! stand for a constant ([`Shadow::CONSTANT`]): its addresses are null until something writes there.
+//! stand for a constant ([`Shadow::CONSTANT`]): its addresses are null until something writes
+//! there.
 
 mod aggregate;
 mod canonical;

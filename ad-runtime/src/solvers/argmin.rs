@@ -25,7 +25,8 @@ pub struct Argmin<O: Objective<Input: Parameters>> {
     objective: O,
     constraints: Constraints,
     latest: Mutex<Latest<O::Input>>,
-    /// That of the latest request. It outlives the problem, which a solver drops when it swallows one.
+    /// That of the latest request. It outlives the problem, which a solver drops when it swallows
+    /// one.
     failure: Arc<Mutex<Option<Failure>>>,
 }
 
@@ -60,8 +61,8 @@ impl<O: Objective<Input: Parameters, Error: Debug>> Argmin<O> {
     ///
     /// # Errors
     ///
-    /// Those of `Executor::run`, and the [`Failure`] that made the solver give up. L-BFGS on its own
-    /// returns `Ok` then, with the last point that it accepted.
+    /// Those of `Executor::run`, and the [`Failure`] that made the solver give up. L-BFGS on its
+    /// own returns `Ok` then, with the last point that it accepted.
     pub fn run<S: Solver<Self, I>, I: State>(
         self,
         solver: S,

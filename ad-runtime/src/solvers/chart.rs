@@ -142,7 +142,8 @@ fn product<N: Number>(a: &[N], b: &[N], size: usize) -> Vec<N> {
     (0..size * size).map(entry).collect()
 }
 
-/// The exponential of the skew matrix with these entries above its diagonal, by scaling and squaring.
+/// The exponential of the skew matrix with these entries above its diagonal, by scaling and
+/// squaring.
 fn rotation<N: Number>(angles: &[N], size: usize) -> Vec<N> {
     let bound: f64 = angles.iter().map(|angle| angle.value().abs()).sum();
     let halvings = (bound.log2() + 2.0).ceil().clamp(0.0, 64.0) as i32;

@@ -13,11 +13,12 @@ use crate::Flatten;
 
 /// Residuals as a problem for `levenberg-marquardt`.
 ///
-/// The search keeps unit vectors and rotations valid: the solver's own vector has one entry for each
-/// way in which they can move. Read the solution with [`parameters`](Self::parameters).
+/// The search keeps unit vectors and rotations valid: the solver's own vector has one entry for
+/// each way in which they can move. Read the solution with [`parameters`](Self::parameters).
 ///
 /// An `Err` or a `None` ends the search with `TerminationReason::User`. The solver shortens a step
-/// that meets a NaN, and the search ends in the same way if the step has become too short to matter.
+/// that meets a NaN, and the search ends in the same way if the step has become too short to
+/// matter.
 pub struct LeastSquares<R: Residuals<Input: Parameters>> {
     residuals: R,
     chart: Chart,
@@ -45,8 +46,9 @@ struct Accepted {
 }
 
 impl Accepted {
-    /// Whether a step to `trial` is too short to change the fit. If even that meets a NaN, the search
-    /// is at the edge of the domain, where the solver would take its shrinking steps for convergence.
+    /// Whether a step to `trial` is too short to change the fit. If even that meets a NaN, the
+    /// search is at the edge of the domain, where the solver would take its shrinking steps for
+    /// convergence.
     fn is_beside(&self, trial: &DVector<f64>) -> bool {
         (trial - &self.coordinates).abs().dot(&self.slopes) <= 1e-6 * self.misfit
     }
@@ -68,8 +70,8 @@ impl<R: Residuals<Input: Parameters>> LeastSquares<R> {
         problem
     }
 
-    /// Where the search has got to. After a step that failed, this is the point before it, which the
-    /// solver's report describes.
+    /// Where the search has got to. After a step that failed, this is the point before it, which
+    /// the solver's report describes.
     pub fn parameters(&self) -> &R::Input {
         self.point.borrow()
     }

@@ -1,9 +1,9 @@
 //! Adapters that hand the result of `differentiable!` to other crates' solvers.
 //!
 //! Each is behind the feature named after its crate: `argmin`, `levenberg-marquardt`, `nuts-rs`.
-//! The closure takes one shared reference, to a slice or to any differentiable type that is `Clone`.
-//! The solver sees its floats, in the order of [`Flatten`](crate::Flatten). The closure sees
-//! only valid unit vectors and rotations.
+//! The closure takes one shared reference, to a slice or to any differentiable type that is
+//! `Clone`. The solver sees its floats, in the order of [`Flatten`](crate::Flatten). The closure
+//! sees only valid unit vectors and rotations.
 
 #[cfg(feature = "argmin")]
 mod argmin;
@@ -37,7 +37,8 @@ pub trait Parameters: Differentiable + ToOwned<Owned: BorrowMut<Self>> {}
 
 impl<T: Differentiable + ToOwned<Owned: BorrowMut<T>> + ?Sized> Parameters for T {}
 
-/// A `differentiable!` closure from one shared reference to a float, perhaps in a `Result` or `Option`.
+/// A `differentiable!` closure from one shared reference to a float, perhaps in a `Result` or
+/// `Option`.
 #[diagnostic::on_unimplemented(
     message = "this solver needs a differentiable closure from one shared reference to a float",
     note = "write `differentiable!(|x: &[f64]| ..)`, and capture whatever else it needs"
@@ -62,7 +63,8 @@ pub trait Objective {
 /// A `differentiable!` closure from one shared reference to any differentiable value, perhaps in a
 /// `Result` or `Option`.
 #[diagnostic::on_unimplemented(
-    message = "this solver needs a differentiable closure from one shared reference to its residuals",
+    message = "this solver needs a differentiable closure from one shared reference to its \
+               residuals",
     note = "write `differentiable!(|x: &[f64]| ..)`, and capture whatever else it needs"
 )]
 pub trait Residuals {

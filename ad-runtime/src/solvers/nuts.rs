@@ -22,14 +22,14 @@ impl<O: Objective<Input: Parameters>> LogDensity<O> {
     ///
     /// # Panics
     ///
-    /// If the parameters hold a unit vector, a rotation or an affine map. Their floats are not free,
-    /// and a density over them depends on a measure that only the model can choose.
+    /// If the parameters hold a unit vector, a rotation or an affine map. Their floats are not
+    /// free, and a density over them depends on a measure that only the model can choose.
     #[track_caller]
     pub fn new(objective: O, shape: &O::Input) -> Self {
         assert!(
             Constraints::of(shape).runs.is_empty(),
-            "cannot sample a unit vector, a rotation or an affine map; sample free floats, build it \
-             from them in the closure, and add the logarithm of that map's Jacobian determinant"
+            "cannot sample a unit vector, a rotation or an affine map; sample free floats, build \
+             it from them in the closure, and add the logarithm of that map's Jacobian determinant"
         );
         Self {
             objective,

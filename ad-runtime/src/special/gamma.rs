@@ -74,7 +74,8 @@ fn cotangent_derivative(order: i32, c: f64) -> f64 {
 
 /// The polygamma function at a positive `x`, by its recurrence and then its asymptotic series.
 ///
-/// It is linear in `power(z, k)`, which stands for `z` to the `-k`, and for `-ln(z)` if `k` is zero.
+/// It is linear in `power(z, k)`, which stands for `z` to the `-k`, and for `-ln(z)` if `k` is
+/// zero.
 pub(super) fn polygamma_series(order: i32, x: f64, power: impl Fn(f64, i32) -> f64) -> f64 {
     let n = f64::from(order);
     let (mut z, mut sum) = (x, 0.0);

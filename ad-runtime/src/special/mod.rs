@@ -111,7 +111,8 @@ functions! {
     #[cfg(feature = "libm")]
     gamma::ln_gamma(x), __forward1, 1;
 
-    /// The derivative of the gamma function's logarithm. It is NaN at zero and the negative integers.
+    /// The derivative of the gamma function's logarithm. It is NaN at zero and the negative
+    /// integers.
     gamma::digamma(x), __forward1, 1;
 
     /// The logarithm of the beta function. It is NaN if `a` or `b` is negative.

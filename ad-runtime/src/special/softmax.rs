@@ -7,8 +7,8 @@ use crate::rules::float::on_numbers as n;
 use crate::shadow::{Real, Seq, Shadow};
 use crate::workspace::{Cx, Kept, Workspace};
 
-/// The logarithm of the sum of the exponentials, without overflow. It is minus infinity for an empty
-/// slice. When the result is infinite, its gradient is zero.
+/// The logarithm of the sum of the exponentials, without overflow. It is minus infinity for an
+/// empty slice. When the result is infinite, its gradient is zero.
 #[must_use]
 pub fn log_sum_exp(values: &[f64]) -> f64 {
     match largest(values) {

@@ -212,7 +212,8 @@ impl Reader for Likeness {
     }
 }
 
-/// Whether two values have the same shape and bits, which tells a plain `Clone` from one that computes.
+/// Whether two values have the same shape and bits, which tells a plain `Clone` from one that
+/// computes.
 #[inline]
 pub fn same_floats<T: Flatten + ?Sized>(a: &T, b: &T) -> bool {
     let digest = |value: &T, depth| {

@@ -26,7 +26,8 @@ fn by_fingerprint<K: Hash, V>(
 }
 
 macro_rules! map {
-    ($map:ident<K: $key:ident $(, $hasher:ident)?>, $ordered:path, |$this:pat_param| $empty:expr) => {
+    ($map:ident<K: $key:ident $(, $hasher:ident)?>, $ordered:path, |$this:pat_param| $empty:expr)
+        => {
         impl<K: Hash + Debug, V: Flatten $(, $hasher)?> Flatten for $map<K, V $(, $hasher)?> {
             const __HAS_FLOATS: bool = V::__HAS_FLOATS;
             const __CLONES_EXACTLY: bool = V::__CLONES_EXACTLY;
@@ -86,7 +87,9 @@ macro_rules! map {
             K: $key + Hash + Clone + Debug + 'static,
             $($hasher: BuildHasher + Clone + 'static,)?
         {
-            fn __enter(&self, direction: Option<&Self::Tangent>, life: Life, ws: &Workspace) -> Self::Shadow {
+            fn __enter(
+                &self, direction: Option<&Self::Tangent>, life: Life, ws: &Workspace
+            ) -> Self::Shadow {
                 let direction = direction.filter(|_| V::__HAS_FLOATS);
                 let slots = Seq::fresh(self.len(), ws);
                 for (index, (key, value)) in $ordered(self).enumerate() {

@@ -114,7 +114,9 @@ macro_rules! shadow_of_target {
             const __FLAT: Option<Flat<T::Tangent>> = T::__FLAT;
 
             #[inline]
-            fn __enter(&self, direction: Option<&View<T>>, $life: Life, ws: &Workspace) -> T::Shadow {
+            fn __enter(
+                &self, direction: Option<&View<T>>, $life: Life, ws: &Workspace
+            ) -> T::Shadow {
                 T::__enter(self, direction, $of_target, ws)
             }
 

@@ -103,7 +103,9 @@ macro_rules! floats {
         impl<M: Mode> Boundary<M> for $float {
             const __FLAT_ALL: Option<Flat<Vec<Self>>> = match Real::<M>::HAS_DATA {
                 true => None,
-                false => Some(|adjoints| adjoints.iter().map(|word| Self::__narrow(word.get())).collect()),
+                false => Some(
+                    |adjoints| adjoints.iter().map(|word| Self::__narrow(word.get())).collect()
+                ),
             };
 
             #[inline]
@@ -129,7 +131,13 @@ macro_rules! floats {
             }
 
             #[inline]
-            fn __enter_all(_: &[Self], directions: Option<&[Self]>, seq: Seq<Real<M>>, life: Life, ws: &Workspace) {
+            fn __enter_all(
+                _: &[Self],
+                directions: Option<&[Self]>,
+                seq: Seq<Real<M>>,
+                life: Life,
+                ws: &Workspace
+            ) {
                 if let (Some(directions), true) = (directions, Real::<M>::HAS_DATA) {
                     let slots = seq.perturbations(ws);
                     for (index, direction) in directions.iter().enumerate() {
@@ -160,7 +168,9 @@ macro_rules! floats {
 
             #[inline]
             fn __seed_all(seq: Seq<Real<M>>, seeds: &[Self], ws: &Workspace) {
-                each_word(seq, 0, seeds.iter(), ws, |seed, word| word.set(word.get() + seed.wide()));
+                each_word(
+                    seq, 0, seeds.iter(), ws, |seed, word| word.set(word.get() + seed.wide())
+                );
             }
         }
     )*};
@@ -223,7 +233,9 @@ macro_rules! __no_tangent {
             fn __gather((): (), _: &mut $crate::NoTangent, _: &mut $crate::__private::Gather<'_>) {}
 
             #[inline]
-            fn __slope(_: Self::Shadow, _: &mut $crate::NoTangent, _: &$crate::__private::Workspace) {}
+            fn __slope(
+                _: Self::Shadow, _: &mut $crate::NoTangent, _: &$crate::__private::Workspace
+            ) {}
 
             #[inline]
             fn __seed(_: Self::Shadow, _: &$crate::NoTangent, _: &$crate::__private::Workspace) {}

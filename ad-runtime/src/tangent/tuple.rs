@@ -51,8 +51,12 @@ macro_rules! tuple_tangent {
 
         impl<M: Mode, $($part: Boundary<M>),*> Boundary<M> for ($($part,)*) {
             #[inline]
-            fn __enter(&self, direction: Option<&Self::Tangent>, life: Life, ws: &Workspace) -> Self::Shadow {
-                ($(self.$index.__enter(direction.map(|all| view::<$part>(&all.$index)), life, ws),)*)
+            fn __enter(
+                &self, direction: Option<&Self::Tangent>, life: Life, ws: &Workspace
+            ) -> Self::Shadow {
+                (
+                    $(self.$index.__enter(direction.map(|all| view::<$part>(&all.$index)), life, ws),)*
+                )
             }
 
             #[inline]
@@ -66,7 +70,9 @@ macro_rules! tuple_tangent {
             }
 
             #[inline]
-            fn __seed(shadow: Self::Shadow, seed: &Self::Tangent, ws: &Workspace) -> Cot<Self::Shadow> {
+            fn __seed(
+                shadow: Self::Shadow, seed: &Self::Tangent, ws: &Workspace
+            ) -> Cot<Self::Shadow> {
                 ($($part::__seed(shadow.$index, view::<$part>(&seed.$index), ws),)*)
             }
         }

@@ -67,7 +67,9 @@ macro_rules! variants {
 
         impl<M: Mode, $($payload: Boundary<M>),*> Boundary<M> for $name<$($payload),*> {
             #[inline]
-            fn __enter(&self, direction: Option<&Self::Tangent>, life: Life, ws: &Workspace) -> Self::Shadow {
+            fn __enter(
+                &self, direction: Option<&Self::Tangent>, life: Life, ws: &Workspace
+            ) -> Self::Shadow {
                 let mut shadow: Self::Shadow = Outcome::CONSTANT;
                 $(if let $variant(payload) = self {
                     let direction = match direction {
@@ -94,7 +96,9 @@ macro_rules! variants {
             }
 
             #[inline]
-            fn __seed(shadow: Self::Shadow, seed: &Self::Tangent, ws: &Workspace) -> Cot<Self::Shadow> {
+            fn __seed(
+                shadow: Self::Shadow, seed: &Self::Tangent, ws: &Workspace
+            ) -> Cot<Self::Shadow> {
                 let mut cot = <Cot<Self::Shadow>>::ZERO;
                 $(if let $variant(seed) = seed {
                     cot.$index = $payload::__seed(shadow.$index, view::<$payload>(seed), ws);

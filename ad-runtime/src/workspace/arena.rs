@@ -297,8 +297,9 @@ impl Arena {
         self.redivide(floor..floor, std::iter::empty());
     }
 
-    /// Goes back to the length at `entry`, after a checkpoint has used `floor..reach` for its second
-    /// runs. Inside a fused loop the forward pass goes on, and may still hold addresses there.
+    /// Goes back to the length at `entry`, after a checkpoint has used `floor..reach` for its
+    /// second runs. Inside a fused loop the forward pass goes on, and may still hold addresses
+    /// there.
     pub(crate) fn resume(&self, floor: usize, reach: usize, entry: &Progress) {
         assert!(self.capacity() == entry.capacity);
         self.truncate(floor);

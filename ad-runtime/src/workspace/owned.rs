@@ -1,4 +1,5 @@
-//! Values that need dropping and that the reverse pass reads, such as the pullbacks of users' rules.
+//! Values that need dropping and that the reverse pass reads, such as the pullbacks of users'
+//! rules.
 
 use std::any::Any;
 use std::cell::RefCell;

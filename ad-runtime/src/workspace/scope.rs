@@ -1,4 +1,5 @@
-//! Giving back the blocks that a call or an iteration has allocated, where no reverse pass will need them.
+//! Giving back the blocks that a call or an iteration has allocated, where no reverse pass will
+//! need them.
 
 use super::arena::{Address, Arena};
 

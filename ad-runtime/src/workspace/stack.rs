@@ -41,7 +41,8 @@ pub struct Stack {
     height: Cell<usize>,
 }
 
-/// A record at any address. Unlike `read_unaligned`, it costs a debug build no functions for each type.
+/// A record at any address. Unlike `read_unaligned`, it costs a debug build no functions for each
+/// type.
 #[repr(C, packed)]
 struct Unaligned<T>(T);
 

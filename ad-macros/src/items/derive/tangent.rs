@@ -87,7 +87,8 @@ pub fn floats_beside_trait_objects(mut model: Model) -> TokenStream {
     let (ty, parameters, items) = (&model.ty, model.parameters(), flatten(&model, Side::Value));
     let bounds = model.bounds_with(&quote!(::ad_runtime::Flatten));
     quote!(
-        #[automatically_derived] impl<#parameters> ::ad_runtime::Flatten for #ty where #bounds { #items }
+        #[automatically_derived] impl<#parameters> ::ad_runtime::Flatten for #ty
+            where #bounds { #items }
     )
 }
 
@@ -101,7 +102,8 @@ pub fn impls(model: &Model) -> TokenStream {
     let tangent = quote!(#name<#arguments>);
     let on_tangent = |implemented: TokenStream, items: TokenStream| {
         quote!(
-            #[automatically_derived] impl<#parameters> #implemented for #tangent where #bounds { #items }
+            #[automatically_derived] impl<#parameters> #implemented for #tangent
+                where #bounds { #items }
         )
     };
     let on_value = |implemented: TokenStream, items: TokenStream| {

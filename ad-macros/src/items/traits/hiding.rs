@@ -112,7 +112,9 @@ pub fn declare_guards(declaration: &ItemTrait) -> Option<TokenStream> {
                 ($key:ident, $type:ty, $is_own:literal) => {
                     #lookup
                     #(if $key == #keys {
-                        __inherent::__Asked::hides($key).assert_differentiated::<$type>(::core::stringify!(#methods));
+                        __inherent::__Asked::hides($key).assert_differentiated::<$type>(
+                            ::core::stringify!(#methods)
+                        );
                     })*
                 };
             }

@@ -39,7 +39,8 @@ fn vouchers() -> [Ident; 2] {
     .map(|name| format_ident!("__{name}"))
 }
 
-/// Opens the call frame and runs the twin of its mode. The trait passes shadows of the shape `passed`.
+/// Opens the call frame and runs the twin of its mode. The trait passes shadows of the shape
+/// `passed`.
 fn dispatch(host: &Host, signature: &Signature, passed: &Shape) -> TokenStream {
     let runtime = names::runtime(Span::call_site());
     let [call_frame, stage, call, back] = ["call_frame", "stage", "call", "back"].map(names::local);

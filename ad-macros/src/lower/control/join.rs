@@ -51,7 +51,8 @@ pub struct Target {
 pub enum TargetKind {
     Block,
     Return,
-    /// `iteration` is the label of the loop's body, and `continued` the blocks that jump to its end.
+    /// `iteration` is the label of the loop's body, and `continued` the blocks that jump to its
+    /// end.
     Loop {
         id: LoopId,
         iteration: Lifetime,

@@ -49,7 +49,8 @@ impl Head {
     }
 }
 
-/// Whether the loop stands for a `fold` of a `zip` whose left side may do something when drawn from.
+/// Whether the loop stands for a `fold` of a `zip` whose left side may do something when drawn
+/// from.
 pub fn folds_a_zip(chain: &Expr, head: &Head) -> bool {
     let zips = |part: &Expr| match part {
         Expr::MethodCall(call) if call.method == "zip" => !only_walks(&call.receiver),

@@ -244,7 +244,8 @@ impl<A: Shadow, R: Shadow, M: Mode> Frame<A, R, M> {
     pub fn open(&self) -> (Cx<M>, A) {
         match self {
             Self::Called(call_frame) => {
-                // SAFETY: the call frame lives until `call` returns, which is after the closure does.
+                // SAFETY: the call frame lives until `call` returns, which is after the closure
+                // does.
                 let call_frame = unsafe { call_frame.as_ref() };
                 (call_frame.cx, call_frame.arguments)
             }

@@ -1,9 +1,9 @@
 //! Calling the twin of a trait's method, which must fit in a vtable and so cannot be generic.
 //!
 //! The call site fills the variant of a [`Virtual`] that belongs to its mode. The trait's
-//! `_derivative_of_name` hands that, as an untyped [`CallFrame`], to the impl's `__answer_name`, which
-//! runs the twin of that mode and writes back the result's shadow and pullback. An impl without the
-//! attribute leaves the call frame unanswered.
+//! `_derivative_of_name` hands that, as an untyped [`CallFrame`], to the impl's `__answer_name`,
+//! which runs the twin of that mode and writes back the result's shadow and pullback. An impl
+//! without the attribute leaves the call frame unanswered.
 //!
 //! Signatures name their shadows by *stand-ins*: types whose canonical shadow they are in any mode.
 

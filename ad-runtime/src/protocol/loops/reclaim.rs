@@ -63,10 +63,11 @@ impl Reclaimer {
         }
     }
 
-    /// Ends an iteration. `shadows` are those that the loop assigns and that live outside the arena.
+    /// Ends an iteration. `shadows` are those that the loop assigns and that live outside the
+    /// arena.
     ///
-    /// `latest` is for a loop whose reverse is yet to come, and counts the iterations up to the last
-    /// compaction. That reverse must call [`restore_arena`] before each iteration.
+    /// `latest` is for a loop whose reverse is yet to come, and counts the iterations up to the
+    /// last compaction. That reverse must call [`restore_arena`] before each iteration.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn end_turn<S: Shadow, M: Mode>(
         &mut self,

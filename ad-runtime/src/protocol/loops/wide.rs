@@ -4,8 +4,8 @@
 
 use crate::number::{Cotangent, Mode, Number};
 
-/// How many partial sums a long loop keeps of each total. One would make every iteration wait for the
-/// last, since the compiler may not reorder additions of floats.
+/// How many partial sums a long loop keeps of each total. One would make every iteration wait for
+/// the last, since the compiler may not reorder additions of floats.
 const PARTIAL_SUMS: usize = 64;
 
 /// Whether a loop has enough iterations to repay a call, and adding up partial sums.
@@ -86,8 +86,8 @@ impl Stretch {
         while first < iterations {
             let count = PARTIAL_SUMS.min(iterations - first);
             for (offset, sums) in partial[..count].iter_mut().enumerate() {
-                // SAFETY: `offset` is below `iterations - first`. A bounds check left in the loop would
-                // make the last few iterations of each block scalar.
+                // SAFETY: `offset` is below `iterations - first`. A bounds check left in the loop
+                // would make the last few iterations of each block scalar.
                 unsafe { std::hint::assert_unchecked(first + offset < iterations) };
                 *sums = iteration(first + offset, *sums);
             }

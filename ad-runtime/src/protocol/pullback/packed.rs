@@ -43,7 +43,8 @@ impl<M: Mode, const K: usize> Parcel<M, K> {
 pub trait Unpack<M: Mode, D, R>: 'static {
     /// # Safety
     ///
-    /// The parcel must hold the pullback of this tag's twin, and it must be that pullback's iteration.
+    /// The parcel must hold the pullback of this tag's twin, and it must be that pullback's
+    /// iteration.
     unsafe fn pull<const K: usize>(parcel: Parcel<M, K>, ws: &Workspace, seed: D) -> R;
 }
 

@@ -43,7 +43,11 @@ macro_rules! entries {
                 if vacant {
                     slot.vacate(&call.cx);
                 }
-                (self.or_default(), slot.borrow(), ToReceiver(Then(Nothing::NEW, vacant.then_some(Wrote(slot)))))
+                (
+                    self.or_default(),
+                    slot.borrow(),
+                    ToReceiver(Then(Nothing::NEW, vacant.then_some(Wrote(slot))))
+                )
             }
 
             fn or_insert_with<M: Mode, E: Shadow, R: Coerce<E>>(
@@ -51,7 +55,8 @@ macro_rules! entries {
                 make: impl FnOnce() -> V,
                 call: Call<M, (Val<Table<E>>, Callback<(), R, M>)>,
             ) -> (&'a mut V, Mut<E>, ToReceiver<Deferred, 2>) {
-                let ((slot, _), deferred) = (self.slot(call.shadows.0.0, &call.cx), Deferred::begin(&call.cx));
+                let ((slot, _), deferred) =
+                    (self.slot(call.shadows.0.0, &call.cx), Deferred::begin(&call.cx));
                 let value = self.or_insert_with(|| call.shadows.1.make_into(slot, call.cx, make));
                 (value, slot.borrow(), ToReceiver(deferred))
             }
@@ -62,7 +67,8 @@ macro_rules! entries {
                 call: Call<M, (Val<Table<E>>, Callback<(Mut<E>,), R, M>)>,
             ) -> ($module::Entry<'a, K, V>, Table<E>, Recorded<(), ((), ())>) {
                 let (Val(table), callback) = call.shadows;
-                let (slot, mut run) = (table.find(self.key(), &call.cx), callback.at_most_once(call.cx));
+                let (slot, mut run) =
+                    (table.find(self.key(), &call.cx), callback.at_most_once(call.cx));
                 let entry = self.and_modify(|value| run.call((slot.borrow(),), || modify(value)));
                 let ran = run.pullback;
                 (entry, table, call.cx.record(move |ws, ()| (ran.pull(ws, ()).0, ())))

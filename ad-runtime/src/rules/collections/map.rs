@@ -26,9 +26,11 @@ macro_rules! through_references {
 }
 through_references!(&T, &mut T, Box<T>, std::rc::Rc<T>);
 
-simple_step!(Project [E: Shadow, R: Keyed<Q>, Q: ?Sized, M] Table<E>, Subscript<R, &Q, M> => At<E>, No,
+simple_step!(Project [E: Shadow, R: Keyed<Q>, Q: ?Sized, M] Table<E>, Subscript<R, &Q, M>
+    => At<E>, No,
     |table, key, ws| key.base.__slot(key.index, table, ws));
-simple_step!(Locate [E: Shadow, R: Keyed<Q>, Q: ?Sized, M] Table<E>, Subscript<R, &Q, M> => At<E>, No,
+simple_step!(Locate [E: Shadow, R: Keyed<Q>, Q: ?Sized, M] Table<E>, Subscript<R, &Q, M>
+    => At<E>, No,
     |slot, key, ws| key.base.__slot(key.index, slot.get(ws), ws));
 
 /// The shadow of a key and its value, where the key is a constant.
@@ -87,7 +89,9 @@ macro_rules! maps {
 
         impl<$($generics)*> Map<K, V> for $map {
             #[track_caller]
-            fn __slot_to_write<E: Shadow>(&self, key: &K, table: Table<E>, ws: &Workspace) -> At<E> {
+            fn __slot_to_write<E: Shadow>(
+                &self, key: &K, table: Table<E>, ws: &Workspace
+            ) -> At<E> {
                 match self.get_key_value::<K>(key) {
                     Some((stored, _)) => table.find(stored, ws),
                     None => table.claim(key, ws),
@@ -95,14 +99,17 @@ macro_rules! maps {
             }
         }
 
-        impl<$($generics)*, S: Source<Shadow = P>, P: Pairing, M> Consume<Collect, (K, V), S, M> for $map
+        impl<$($generics)*, S: Source<Shadow = P>, P: Pairing, M> Consume<Collect, (K, V), S, M>
+            for $map
         where
             Self: Default,
         {
             type Shadow = Table<P::Second>;
             type Pullback = Deferred;
 
-            fn __consume(items: impl Iterator<Item = ((K, V), S)>, cx: Cx<M>) -> (Self, Self::Shadow, Deferred) {
+            fn __consume(
+                items: impl Iterator<Item = ((K, V), S)>, cx: Cx<M>
+            ) -> (Self, Self::Shadow, Deferred) {
                 let (mut map, table) = (Self::default(), Table::empty(&cx));
                 let deferred = insert_all(&mut map, table, items, &cx, Slot);
                 (map, table, deferred)
@@ -119,7 +126,8 @@ macro_rules! maps {
                 $map: Default,
             {
                 let (items, back) = call.shadows.0.0.iterate(pairs, call.cx);
-                let (map, table, deferred) = <$map as Consume<Collect, _, _, M>>::__consume(items, call.cx);
+                let (map, table, deferred) =
+                    <$map as Consume<Collect, _, _, M>>::__consume(items, call.cx);
                 (map, table, ToReceiver(Then(back, deferred)))
             }
 
@@ -131,18 +139,24 @@ macro_rules! maps {
                 (self.is_empty(), Inert::CONSTANT, Nothing::NEW)
             }
 
-            fn contains_key<Q: $($lookup)* + ?Sized, M: Mode>(&self, key: &Q, _: Call<M, Ignored>) -> (bool, Inert, Nothing<(), ()>)
+            fn contains_key<Q: $($lookup)* + ?Sized, M: Mode>(
+                &self, key: &Q, _: Call<M, Ignored>
+            ) -> (bool, Inert, Nothing<(), ()>)
             where
                 K: Borrow<Q>,
             {
                 (self.contains_key(key), Inert::CONSTANT, Nothing::NEW)
             }
 
-            fn keys<M: Mode>(&self, _: Call<M, Ignored>) -> ($module::Keys<'_, K, V>, Inert, Nothing<(), ()>) {
+            fn keys<M: Mode>(
+                &self, _: Call<M, Ignored>
+            ) -> ($module::Keys<'_, K, V>, Inert, Nothing<(), ()>) {
                 (self.keys(), Inert::CONSTANT, Nothing::NEW)
             }
 
-            fn into_keys<M: Mode>(self, _: Call<M, Ignored>) -> ($module::IntoKeys<K, V>, Inert, Nothing<(), ()>) {
+            fn into_keys<M: Mode>(
+                self, _: Call<M, Ignored>
+            ) -> ($module::IntoKeys<K, V>, Inert, Nothing<(), ()>) {
                 (self.into_keys(), Inert::CONSTANT, Nothing::NEW)
             }
 
@@ -155,7 +169,11 @@ macro_rules! maps {
                 K: Borrow<Q>,
             {
                 let slot = self.__slot(key, call.shadows.0.0, &call.cx);
-                (self.get(key), Outcome::success(slot.get(&call.cx)), ToReceiver(Wrapped(Read(slot))))
+                (
+                    self.get(key),
+                    Outcome::success(slot.get(&call.cx)),
+                    ToReceiver(Wrapped(Read(slot)))
+                )
             }
 
             fn get_mut<Q: $($lookup)* + ?Sized, M: Mode, E: Shadow>(
@@ -196,7 +214,9 @@ macro_rules! maps {
                 (value, Outcome::success(slot.get(&call.cx)), ToReceiver(Wrapped(Read(slot))))
             }
 
-            fn clear<M: Mode, E: Shadow>(&mut self, call: Call<M, (Val<Table<E>>,)>) -> ((), Inert, Outer<(), 1>) {
+            fn clear<M: Mode, E: Shadow>(
+                &mut self, call: Call<M, (Val<Table<E>>,)>
+            ) -> ((), Inert, Outer<(), 1>) {
                 call.shadows.0.0.release_all(&call.cx);
                 (self.clear(), Inert::CONSTANT, no_flow())
             }
@@ -225,7 +245,8 @@ macro_rules! maps {
             ) -> ((), Inert, ToLast<Then<S::Back, Deferred>, 2>) {
                 let (items, back) = call.shadows.1.0.iterate(pairs, call.cx);
                 let table = call.shadows.0.0.open(self.keys(), &call.cx);
-                let deferred = insert_all(self, table, items, &call.cx, |slot| Slot(slot).converted());
+                let deferred =
+                    insert_all(self, table, items, &call.cx, |slot| Slot(slot).converted());
                 ((), Inert::CONSTANT, ToLast(Then(back, deferred)))
             }
 

@@ -12,8 +12,8 @@ use crate::workspace::Address;
 ///
 /// It holds no keys, since a shadow cannot name their type. That is sound because the fingerprint
 /// is always taken of the key that the map itself stores, and two stored keys with the same one are
-/// refused. A null table stands for a constant map; any other lists every key. Slots never move, and
-/// the reverse pass never reads the table, so growing it needs no pullback.
+/// refused. A null table stands for a constant map; any other lists every key. Slots never move,
+/// and the reverse pass never reads the table, so growing it needs no pullback.
 #[derive(Clone, Copy)]
 pub struct Table<E> {
     /// Three words: the address of the buckets, their number, and how many have ever been used.
@@ -21,7 +21,8 @@ pub struct Table<E> {
     value: PhantomData<E>,
 }
 
-/// Three words: a fingerprint, the address of a slot (null if unused), and whether the key is present.
+/// Three words: a fingerprint, the address of a slot (null if unused), and whether the key is
+/// present.
 #[derive(Clone, Copy)]
 struct Bucket(Address);
 
@@ -144,8 +145,8 @@ impl<E: Shadow> Table<E> {
         let bucket = self.bucket(fingerprint, ws);
         assert!(
             !bucket.is_present(ws),
-            "cannot differentiate through a map in which two keys hash alike; make the key's `Hash` \
-             cover everything that tells keys apart"
+            "cannot differentiate through a map in which two keys hash alike; make the key's \
+             `Hash` cover everything that tells keys apart"
         );
         let mut slot = bucket.slot(ws);
         if slot.is_null() {

@@ -10,7 +10,9 @@ use crate::rules::iter::{Adapt, Adapted, Given, IntoStream, Slot, Stream, Stream
 use crate::rules::support::*;
 
 macro_rules! steps {
-    ($($(#[$doc:meta])* $name:ident |$key:ident, $value:ident, $slot:ident| -> $output:ty = $body:expr;)*) => {$(
+    (
+        $($(#[$doc:meta])* $name:ident |$key:ident, $value:ident, $slot:ident| -> $output:ty = $body:expr;)*
+    ) => {$(
         $(#[$doc])*
         #[derive(Clone)]
         pub struct $name<E, M>(Table<E>, Cx<M>);
@@ -31,8 +33,12 @@ macro_rules! steps {
 const KEY: Given<Inert> = Given(Inert::CONSTANT);
 
 steps! {
-    Pairs |key, value, slot| -> ((K, V), (Given<Inert>, Slot<E>)) = ((key, value), (KEY, Slot(slot)));
-    PairsMut |key, value, slot| -> ((K, V), (Given<Inert>, Given<Mut<E>>)) = ((key, value), (KEY, Given(slot.borrow())));
+    Pairs |key, value, slot| -> (
+        (K, V), (Given<Inert>, Slot<E>)
+    ) = ((key, value), (KEY, Slot(slot)));
+    PairsMut |key, value, slot| -> ((K, V), (Given<Inert>, Given<Mut<E>>)) = (
+        (key, value), (KEY, Given(slot.borrow()))
+    );
     Values |key, value, slot| -> (V, Slot<E>) = (value, Slot(slot));
     ValuesMut |key, value, slot| -> (V, Given<Mut<E>>) = (value, Given(slot.borrow()));
 }
@@ -78,15 +84,21 @@ macro_rules! iteration {
 
         #[rules($name)]
         impl<$($generics)*> $map {
-            fn iter<M: Mode, E: Shadow>(&self, call: Call<M, (Val<Table<E>>,)>) -> Walk<$module::Iter<'_, K, V>, Pairs<E, M>, 1> {
+            fn iter<M: Mode, E: Shadow>(
+                &self, call: Call<M, (Val<Table<E>>,)>
+            ) -> Walk<$module::Iter<'_, K, V>, Pairs<E, M>, 1> {
                 walk(self.iter(), Pairs(call.shadows.0.0, call.cx))
             }
 
-            fn values<M: Mode, E: Shadow>(&self, call: Call<M, (Val<Table<E>>,)>) -> Walk<$module::Iter<'_, K, V>, Values<E, M>, 1> {
+            fn values<M: Mode, E: Shadow>(
+                &self, call: Call<M, (Val<Table<E>>,)>
+            ) -> Walk<$module::Iter<'_, K, V>, Values<E, M>, 1> {
                 walk(self.iter(), Values(call.shadows.0.0, call.cx))
             }
 
-            fn into_values<M: Mode, E: Shadow>(self, call: Call<M, (Val<Table<E>>,)>) -> Walk<$module::IntoIter<K, V>, Values<E, M>, 1> {
+            fn into_values<M: Mode, E: Shadow>(
+                self, call: Call<M, (Val<Table<E>>,)>
+            ) -> Walk<$module::IntoIter<K, V>, Values<E, M>, 1> {
                 walk(self.into_iter(), Values(call.shadows.0.0, call.cx))
             }
 

@@ -16,7 +16,9 @@ use crate::workspace::Workspace;
 
 /// Declares rules: `Name(operands) -> result = value, [derivatives];`.
 macro_rules! holomorphic {
-    ($($name:ident($a:ident $(, $b:ident)?) -> $y:pat_param = $value:expr, [$first:expr $(, $second:expr)?];)*) => {$(
+    (
+        $($name:ident($a:ident $(, $b:ident)?) -> $y:pat_param = $value:expr, [$first:expr $(, $second:expr)?];)*
+    ) => {$(
         struct $name;
 
         #[allow(unused_variables, reason = "a derivative need not read every operand")]
@@ -66,7 +68,8 @@ fn by_exponent<N: Number>(base: Z<N>, result: Z<N>) -> Z<N> {
 
 /// `z`, which if it is real, gets a zero whose sign says that it lies on the `side` of a cut.
 ///
-/// The sign that it came with does not: num-complex's formulas lose it. So `side` is from the result.
+/// The sign that it came with does not: num-complex's formulas lose it. So `side` is from the
+/// result.
 #[inline]
 fn beside<N: Number>(z: Z<N>, side: N) -> Z<N> {
     if z.im.value() == 0.0 {
@@ -177,7 +180,9 @@ macro_rules! operator {
             type Pullback = Slopes<M, Self::Takes, 2>;
 
             #[inline]
-            fn __operate(self, right: $right, call: Call<M, Self::Takes>) -> Twin<T, M, Self::Takes, 2> {
+            fn __operate(
+                self, right: $right, call: Call<M, Self::Takes>
+            ) -> Twin<T, M, Self::Takes, 2> {
                 let operands = [call.shadows.0.point(&self), call.shadows.1.point(&right)];
                 linearise::<$name, _, _, _, _>(op::$name::evaluate(self, right), operands)
             }
@@ -203,7 +208,9 @@ macro_rules! operators {
             type Pullback = Slopes<M, Self::Takes, 2>;
 
             #[inline]
-            fn __operate(self, right: B, call: Call<M, Self::Takes>) -> ((), Self::Shadow, Self::Pullback) {
+            fn __operate(
+                self, right: B, call: Call<M, Self::Takes>
+            ) -> ((), Self::Shadow, Self::Pullback) {
                 let operands = [call.shadows.0.point(self), call.shadows.1.point(&right)];
                 op::$assign::evaluate(&mut *self, right);
                 let (_, shadow, pullback) = linearise::<$name, _, _, _, _>(*self, operands);
@@ -235,10 +242,15 @@ macro_rules! negation {
 negation!(Complex<T>, &Complex<T>);
 
 macro_rules! methods {
-    ($($unary:ident $unary_rule:ident $(if $bound:path)?),*; $($binary:ident($type:ty, $shadow:ty) $binary_rule:ident),*) => {
+    (
+        $($unary:ident $unary_rule:ident $(if $bound:path)?),*;
+        $($binary:ident($type:ty, $shadow:ty) $binary_rule:ident),*
+    ) => {
         #[rules(HolomorphicRules)]
         impl<T: Float + num_traits::Float> Complex<T> {
-            $(fn $unary<M: Mode>(&self, call: Call<M, (ComplexShadow<M>,)>) -> Twin<T, M, (ComplexShadow<M>,), 1>
+            $(fn $unary<M: Mode>(
+                &self, call: Call<M, (ComplexShadow<M>,)>
+            ) -> Twin<T, M, (ComplexShadow<M>,), 1>
             $(where T: $bound)? {
                 let operands = [call.shadows.0.point(self), Z::real(0.0)];
                 linearise::<$unary_rule, _, _, _, _>(self.$unary(), operands)
@@ -249,7 +261,8 @@ macro_rules! methods {
                 other: $type,
                 call: Call<M, (ComplexShadow<M>, $shadow)>,
             ) -> Twin<T, M, (ComplexShadow<M>, $shadow), 2> {
-                let operands = [call.shadows.0.point(self), Planar::<M>::point(call.shadows.1, &other)];
+                let operands =
+                    [call.shadows.0.point(self), Planar::<M>::point(call.shadows.1, &other)];
                 linearise::<$binary_rule, _, _, _, _>(self.$binary(other), operands)
             })*
         }

@@ -21,7 +21,9 @@ scalar_rules! {
     minus_second(_a, b) -> _ = -b, [N::constant(0.0), N::constant(-1.0)];
     norm_sqr(a, b) -> _ = a * a + b * b, [a + a, b + b];
     l1_norm(a, b) -> _ = a.abs() + b.abs(), [N::constant(side(a)), N::constant(side(b))], HAS_KINK;
-    arg(a, b) -> y = b.atan2(a), [rule::atan2::partial(1, [b, a], y), rule::atan2::partial(0, [b, a], y)];
+    arg(a, b) -> y = b.atan2(a), [
+        rule::atan2::partial(1, [b, a], y), rule::atan2::partial(0, [b, a], y)
+    ];
     polar_re(r, angle) -> _ = r * angle.cos(), [n::cos(angle), -r * n::sin(angle)];
     polar_im(r, angle) -> _ = r * angle.sin(), [n::sin(angle), r * n::cos(angle)];
     cosine(angle, _b) -> _ = angle.cos(), [-n::sin(angle), N::constant(0.0)];

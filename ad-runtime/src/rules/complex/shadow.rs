@@ -87,12 +87,14 @@ macro_rules! planar {
 }
 
 planar! {
-    [] ComplexShadow<M>, parts, |z| z.0, Self::new(parts), |cot| cot.0, ComplexCotangent::new(parts);
+    [] ComplexShadow<M>, parts,
+        |z| z.0, Self::new(parts), |cot| cot.0, ComplexCotangent::new(parts);
     [] (Real<M>, Real<M>), parts, |pair| pair.into(), parts.into(), |cot| cot.into(), parts.into();
     [] Real<M>, [re, _], |re| [re, Real::CONSTANT], re, |cot| [cot, Cotangent::ZERO], re;
     [] Inert, _, |_| Shadow::CONSTANT, Self::CONSTANT, |()| Cotangent::ZERO, ();
     [S: Planar<M>] (S,), parts,
-        |(only,)| only.split(), (S::join(parts),), |(cot,)| S::split_cot(cot), (S::join_cot(parts),);
+        |(only,)| only.split(), (S::join(parts),),
+            |(cot,)| S::split_cot(cot), (S::join_cot(parts),);
 }
 
 /// A value that such a shadow stands beside.
@@ -164,9 +166,13 @@ macro_rules! tangents {
 
         impl<M: Mode> Boundary<M> for Complex<$float> {
             #[inline]
-            fn __enter(&self, direction: Option<&Self>, life: Life, ws: &Workspace) -> ComplexShadow<M> {
+            fn __enter(
+                &self, direction: Option<&Self>, life: Life, ws: &Workspace
+            ) -> ComplexShadow<M> {
                 let direction = direction.map(|z| [z.re, z.im]);
-                ComplexShadow::new(Boundary::<M>::__enter(&[self.re, self.im], direction.as_ref(), life, ws))
+                ComplexShadow::new(
+                    Boundary::<M>::__enter(&[self.re, self.im], direction.as_ref(), life, ws)
+                )
             }
 
             #[inline]

@@ -51,7 +51,9 @@ impl<N: Number> Pullback for Quotient<N> {
 }
 
 macro_rules! arithmetic {
-    ($($name:ident $assign:ident $rule:ident $pullback:ty, |$operands:ident, $result:pat_param, $partials:pat_param| $back:expr;)*) => {$(
+    (
+        $($name:ident $assign:ident $rule:ident $pullback:ty, |$operands:ident, $result:pat_param, $partials:pat_param| $back:expr;)*
+    ) => {$(
         #[diagnostic::do_not_recommend]
         impl<A: Scalar, B: Scalar, Y: Scalar, M: Mode> Operator<op::$name, B, Y, M> for A
         where
@@ -65,14 +67,16 @@ macro_rules! arithmetic {
             fn __operate(self, right: B, call: Call<M, Self::Takes>) -> (Y, Real<M>, $pullback) {
                 let $operands = [call.shadows.0.number(&self), call.shadows.1.number(&right)];
                 let value = op::$name::evaluate(self, right);
-                let (value, shadow, $partials) = linearise::<rule::$rule, _, M, 2>(value, $operands);
+                let (value, shadow, $partials) =
+                    linearise::<rule::$rule, _, M, 2>(value, $operands);
                 let $result = shadow.number(&value);
                 (value, shadow, $back)
             }
         }
 
         #[diagnostic::do_not_recommend]
-        impl<A: Scalar + std::ops::$assign<B>, B: Scalar, M: Mode> Operator<op::$assign, B, (), M> for &mut A {
+        impl<A: Scalar + std::ops::$assign<B>, B: Scalar, M: Mode> Operator<op::$assign, B, (), M>
+            for &mut A {
             type Takes = (Real<M>, Real<M>);
             type Shadow = Real<M>;
             type Pullback = $pullback;
@@ -124,7 +128,8 @@ impl<A: Scalar + std::ops::Neg<Output = Y>, Y, M: Mode> Operator<op::Neg, (), Y,
 }
 
 macro_rules! casts {
-    ($($($type:ty)* => $shadow:ty, $takes:ty, $pullback:ty, |$call:pat_param| $made:expr;)*) => {$($(
+    ($($($type:ty)* => $shadow:ty, $takes:ty, $pullback:ty, |$call:pat_param| $made:expr;)*)
+        => {$($(
         impl<M: Mode> Operator<op::Cast, (), Self, M> for $type {
             type Takes = ($takes, Inert);
             type Shadow = $shadow;
@@ -153,6 +158,8 @@ impl<N: Number> Pullback for Unchanged<N> {
 }
 
 casts! {
-    f32 f64 => Real<M>, Real<M>, Unchanged<M::Number>, |call| (call.shadows.0, Unchanged(PhantomData));
-    i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize => Inert, Ignored, Nothing<(), ((), ())>, |_| (INERT, Nothing::NEW);
+    f32 f64 => Real<M>, Real<M>, Unchanged<M::Number>,
+        |call| (call.shadows.0, Unchanged(PhantomData));
+    i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize
+        => Inert, Ignored, Nothing<(), ((), ())>, |_| (INERT, Nothing::NEW);
 }

@@ -31,7 +31,9 @@ macro_rules! questions {
                 decided(as_single(*self).map_or_else(|| self.wide().$name(), f32::$name))
             })*
 
-            fn total_cmp<M: Mode>(&self, other: &T, _: Call<M, (Ignored, Ignored)>) -> Decided<Ordering, ((), ())> {
+            fn total_cmp<M: Mode>(
+                &self, other: &T, _: Call<M, (Ignored, Ignored)>
+            ) -> Decided<Ordering, ((), ())> {
                 decided(self.wide().total_cmp(&other.wide()))
             }
 
@@ -62,12 +64,24 @@ macro_rules! bits {
     ($name:ident $float:ident: $($method:ident -> $bits:ty),*) => {
         #[rules($name)]
         impl $float {$(
-            fn $method<M: Mode>(&self, _: Call<M, (Ignored,)>) -> ($bits, Lost, Nothing<(), ((),)>) {
+            fn $method<M: Mode>(
+                &self, _: Call<M, (Ignored,)>
+            ) -> ($bits, Lost, Nothing<(), ((),)>) {
                 (self.$method(), Lost, Nothing::NEW)
             }
         )*}
     };
 }
 
-bits!(DoubleBits f64: to_bits -> u64, to_le_bytes -> [u8; 8], to_be_bytes -> [u8; 8], to_ne_bytes -> [u8; 8]);
-bits!(SingleBits f32: to_bits -> u32, to_le_bytes -> [u8; 4], to_be_bytes -> [u8; 4], to_ne_bytes -> [u8; 4]);
+bits!(
+    DoubleBits f64: to_bits -> u64,
+    to_le_bytes -> [u8; 8],
+    to_be_bytes -> [u8; 8],
+    to_ne_bytes -> [u8; 8]
+);
+bits!(
+    SingleBits f32: to_bits -> u32,
+    to_le_bytes -> [u8; 4],
+    to_be_bytes -> [u8; 4],
+    to_ne_bytes -> [u8; 4]
+);

@@ -29,14 +29,20 @@ macro_rules! float_methods {
                 mul(a, b) -> _ = a * b, [b, a];
                 div(a, b) -> y = a / b, [inverse(b), -y / b] where degrees = [None, Some(-1.0)];
                 rem(a, b) -> y = a % b, [c(1.0), c(((y.value() - a.value()) / b.value()).round())];
-                fdim(a, b) -> _ = (a - b).max(0.0), [share(a, b, f64::gt), -share(a, b, f64::gt)], HAS_KINK;
+                fdim(a, b) -> _ = (a - b).max(0.0), [
+                    share(a, b, f64::gt), -share(a, b, f64::gt)
+                ], HAS_KINK;
                 neg(x) -> _ = -x, [c(-1.0)], HAS_UNIT_PARTIALS;
                 powi(x, n) -> _ = x.powi(n as i32), [
-                    if n.value() == 0.0 { c(0.0) } else { n * N::apply::<powi, 2>([x, n - c(1.0)]) },
+                    if n.value() == 0.0 { c(0.0) } else {
+                        n * N::apply::<powi, 2>([x, n - c(1.0)])
+                    },
                     c(0.0)
                 ] where degrees = [(n < 0.0).then_some(n), None];
                 // As `RealField::clamp`, which returns where the bounds are crossed or NaN.
-                clamp(x, low, high) -> _ = if x < low { low } else if x > high { high } else { x }, [
+                clamp(
+                    x, low, high
+                ) -> _ = if x < low { low } else if x > high { high } else { x }, [
                     clamping(x, low, high)[0], clamping(x, low, high)[1], clamping(x, low, high)[2]
                 ], HAS_KINK;
                 recip(x) -> y = x.recip(), [-y * y] where degrees = [Some(-1.0)];
@@ -67,7 +73,9 @@ macro_rules! float_methods {
                 &self,
                 $($more: T,)*
                 call: Call<M, (Real<M>, $(per_operand!($more Real<M>),)*)>,
-            ) -> (T, Real<M>, Partials<M::Number, { [stringify!($x) $(, stringify!($more))*].len() }>) {
+            ) -> (
+                T, Real<M>, Partials<M::Number, { [stringify!($x) $(, stringify!($more))*].len() }>
+            ) {
                 let operands = [*self $(, $more)*];
                 let shadows: [Real<M>; _] = call.shadows.into();
                 let value = T::__evaluate(

@@ -39,11 +39,15 @@ macro_rules! methods {
     ($($to_integer:ident $integer:ty),*) => {
         #[rules(NumTraitsRules)]
         impl<T: Float + num_traits::Float> T {
-            fn to_f64<M: Mode>(&self, call: Call<M, (Real<M>,)>) -> (Option<f64>, Outcome<Real<M>>, Recast<M::Number>) {
+            fn to_f64<M: Mode>(
+                &self, call: Call<M, (Real<M>,)>
+            ) -> (Option<f64>, Outcome<Real<M>>, Recast<M::Number>) {
                 recast(self.to_f64(), &call)
             }
 
-            fn to_f32<M: Mode>(&self, call: Call<M, (Real<M>,)>) -> (Option<f32>, Outcome<Real<M>>, Recast<M::Number>) {
+            fn to_f32<M: Mode>(
+                &self, call: Call<M, (Real<M>,)>
+            ) -> (Option<f32>, Outcome<Real<M>>, Recast<M::Number>) {
                 recast(self.to_f32(), &call)
             }
 
@@ -59,11 +63,15 @@ macro_rules! methods {
                 decided(self.is_one())
             }
 
-            fn integer_decode<M: Mode>(&self, _: Call<M, (Ignored,)>) -> ((u64, i16, i8), Lost, Nothing<(), ((),)>) {
+            fn integer_decode<M: Mode>(
+                &self, _: Call<M, (Ignored,)>
+            ) -> ((u64, i16, i8), Lost, Nothing<(), ((),)>) {
                 (self.integer_decode(), Lost, Nothing::NEW)
             }
 
-            fn abs_sub<M: Mode>(&self, other: T, call: Call<M, (Real<M>, Real<M>)>) -> (T, Real<M>, Partials<M::Number, 2>) {
+            fn abs_sub<M: Mode>(
+                &self, other: T, call: Call<M, (Real<M>, Real<M>)>
+            ) -> (T, Real<M>, Partials<M::Number, 2>) {
                 let operands = [call.shadows.0.number(self), call.shadows.1.number(&other)];
                 linearise::<rule::fdim, T, M, 2>(self.abs_sub(other), operands)
             }
@@ -75,7 +83,18 @@ macro_rules! methods {
     };
 }
 
-methods!(to_i8 i8, to_i16 i16, to_i32 i32, to_i64 i64, to_isize isize, to_u8 u8, to_u16 u16, to_u32 u32, to_u64 u64, to_usize usize);
+methods!(
+    to_i8 i8,
+    to_i16 i16,
+    to_i32 i32,
+    to_i64 i64,
+    to_isize isize,
+    to_u8 u8,
+    to_u16 u16,
+    to_u32 u32,
+    to_u64 u64,
+    to_usize usize
+);
 
 #[rules]
 impl<T: Float> T {

@@ -41,9 +41,11 @@ fn entry<M: Mode>(place: Place<M>, position: impl Position) -> At<Real<M>> {
     }
 }
 
-simple_step!(Project [M: Mode, B: Dense, I: Position] Grid<M>, Subscript<&B, I, M> => At<Real<M>>, No,
+simple_step!(Project [M: Mode, B: Dense, I: Position] Grid<M>, Subscript<&B, I, M>
+    => At<Real<M>>, No,
     |grid, key, _| entry(grid.place(key.base.__values().shape()), key.index));
-simple_step!(Locate [M: Mode, B: Dense, I: Position] Grid<M>, Subscript<&B, I, M> => At<Real<M>>, No,
+simple_step!(Locate [M: Mode, B: Dense, I: Position] Grid<M>, Subscript<&B, I, M>
+    => At<Real<M>>, No,
     |slot, key, ws| slot.peek(ws).project(key, ws).0);
 
 impl<M: Mode, B: Dense, I: Position> Locate<Subscript<&mut B, I, M>> for Grid<M> {
@@ -170,8 +172,15 @@ where
 /// Fields that hold all the entries of a point, a quaternion, a translation or a matrix.
 macro_rules! whole_fields {
     ($($name:literal)*) => {$(
-        simple_step!(Project [M: Mode] Grid<M>, Name<0, { key($name) }> => Held<Self>, No, |grid, _, _| Held(grid));
-        simple_step!(Locate [M: Mode] Grid<M>, Name<0, { key($name) }> => At<Self>, No, |slot, _, _| slot);
+        simple_step!(
+            Project [M: Mode] Grid<M>,
+            Name<0, { key($name) }> => Held<Self>,
+            No,
+            |grid, _, _| Held(grid)
+        );
+        simple_step!(
+            Locate [M: Mode] Grid<M>, Name<0, { key($name) }> => At<Self>, No, |slot, _, _| slot
+        );
     )*};
 }
 whole_fields!("coords" "vector" "data");

@@ -132,7 +132,8 @@ pub fn bind<'a, B: Bind<'a, V>, V>(taken: B, values: &'a V) -> (bool, B::Bound) 
 }
 
 macro_rules! bind_operand {
-    ($([$($generics:tt)*] $taken:ty, $argument:ty, |$this:ident, $value:ident| $operand:expr;)*) => {$(
+    ($([$($generics:tt)*] $taken:ty, $argument:ty, |$this:ident, $value:ident| $operand:expr;)*)
+        => {$(
         impl<'a, M: Mode, $($generics)*> Bind<'a, $argument> for $taken {
             type Bound = Operand<'a, M>;
 
@@ -153,7 +154,8 @@ macro_rules! bind_operand {
 bind_operand! {
     [D: Dense] Grid<M>, D, |grid, value| grid.with(value);
     [T: Float] Factor<M>, T, |factor, value| factor.with(value);
-    [T: Float] Seq<Real<M>>, &[T], |seq, slice| Operand::new(Place::of_seq(seq, slice.len()), Values::column_of(slice));
+    [T: Float] Seq<Real<M>>, &[T],
+        |seq, slice| Operand::new(Place::of_seq(seq, slice.len()), Values::column_of(slice));
 }
 
 impl<'a, V: Clone> Bind<'a, V> for Ignored {
@@ -173,7 +175,8 @@ impl<'a, V: Clone> Bind<'a, V> for Ignored {
 macro_rules! tuple_bind {
     ($($taken:ident $argument:ident $index:tt)*) => {
         #[allow(unused_variables, clippy::unused_unit, reason = "the empty tuple")]
-        impl<'a, $($taken: Bind<'a, $argument>, $argument),*> Bind<'a, ($($argument,)*)> for ($($taken,)*) {
+        impl<'a, $($taken: Bind<'a, $argument>, $argument),*> Bind<'a, ($($argument,)*)>
+            for ($($taken,)*) {
             type Bound = ($($taken::Bound,)*);
 
             #[inline]

@@ -34,8 +34,8 @@ fn inverse_of_lower<'w>(ws: &'w Workspace, l: View) -> View<'w> {
 
 /// `a = l * transpose(l)`.
 ///
-/// Differentiating that shows `inverse(l) * da * inverse(transpose(l))` to be `inverse(l) * dl` plus
-/// its transpose. So `dl` is `l` times its lower triangle, with the diagonal halved.
+/// Differentiating that shows `inverse(l) * da * inverse(transpose(l))` to be `inverse(l) * dl`
+/// plus its transpose. So `dl` is `l` times its lower triangle, with the diagonal halved.
 #[derive(Clone, Copy)]
 pub struct CholeskyRule;
 
@@ -95,7 +95,8 @@ impl Inverse for CholeskyRule {
         self.solve(ws, factors, x);
     }
 
-    /// The inverse of `l` is a triangle and the result is symmetric, which saves two thirds of the work.
+    /// The inverse of `l` is a triangle and the result is symmetric, which saves two thirds of the
+    /// work.
     fn invert_transposed(self, ws: &Workspace, factors: View, identity: ViewMut) {
         let half = inverse_of_lower(ws, factors);
         kernels::fill(identity.diagonal(), 0.0);
@@ -180,9 +181,9 @@ impl Inverse for LuRule {
 /// The factors of an [`LuRule`], which are smooth for this many steps of the elimination. The
 /// derivative of what later steps leave means nothing.
 ///
-/// With `w = inverse(l) * da`, differentiating gives `w = x * u + du`, where `x = inverse(l) * dl` is
-/// strictly lower. So `x` is that part of `w * inverse(u)`, and each column needs only the pivots up
-/// to its own.
+/// With `w = inverse(l) * da`, differentiating gives `w = x * u + du`, where `x = inverse(l) * dl`
+/// is strictly lower. So `x` is that part of `w * inverse(u)`, and each column needs only the
+/// pivots up to its own.
 #[derive(Clone, Copy)]
 pub struct LuFactors(pub LuRule, pub usize);
 
@@ -241,8 +242,8 @@ impl Factorisation<1> for LuFactors {
 
 /// `a = q * r`, where `a` has full rank and no more columns than rows.
 ///
-/// Differentiating that gives `transpose(q) * da = turn * r + dr`, where `turn = transpose(q) * dq` is
-/// skew. So below the diagonal it is `transpose(q) * y`, for `y = da * inverse(r)`, and `dq` is
+/// Differentiating that gives `transpose(q) * da = turn * r + dr`, where `turn = transpose(q) * dq`
+/// is skew. So below the diagonal it is `transpose(q) * y`, for `y = da * inverse(r)`, and `dq` is
 /// `q * turn` and the part of `y` outside the span of `q`. In this form a small pivot plays no part
 /// in the rows of `r` and the columns of `q` before it.
 #[derive(Clone, Copy)]

@@ -9,10 +9,12 @@ use crate::workspace::Workspace;
 
 /// The derivative of a matrix's `K` factors, both ways, in terms of the factors alone.
 pub trait Factorisation<const K: usize>: Copy + 'static {
-    /// Whether the matrix is symmetric, and read from its lower triangle. The methods see all of it.
+    /// Whether the matrix is symmetric, and read from its lower triangle. The methods see all of
+    /// it.
     const IS_SYMMETRIC: bool = false;
 
-    /// Whether a second derivative must see cotangents that are all zero, to tell if they were used.
+    /// Whether a second derivative must see cotangents that are all zero, to tell if they were
+    /// used.
     const WATCHES_SEEDS: bool = false;
 
     /// How the factors change when the matrix changes by `slope`.

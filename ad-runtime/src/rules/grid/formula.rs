@@ -131,12 +131,14 @@ fn pull_by_duals<F: Formula<I, O>, M: Mode, const I: usize, const O: usize>(
     }
 }
 
-/// Declares functions on operands: `fn name(operands) -> [rows; entries] = |their entries| [results];`.
-/// A reverse may follow the results: `, pull |seeds| [cotangents]`.
+/// Declares functions on operands: `fn name(operands) -> [rows; entries] = |their entries|
+/// [results];`. A reverse may follow the results: `, pull |seeds| [cotangents]`.
 macro_rules! formulas {
     ($(
         $(#[$doc:meta])*
-        fn $name:ident($($operand:ident),*) -> [$rows:literal; $len:literal] = |$($input:ident),*| $body:expr
+        fn $name:ident(
+            $($operand:ident),*
+        ) -> [$rows:literal; $len:literal] = |$($input:ident),*| $body:expr
         $(, pull |$seeds:pat_param| $pull:expr)?;
     )*) => {$(
         $(#[$doc])*

@@ -2,8 +2,8 @@
 //!
 //! Vectors turn by a change over the gap between their values. In a smooth loss that cancels, and
 //! leaves the rounding of the cotangents over the gap, or at second order over its square. The
-//! reverse pass estimates that error. It takes the term from the ties where they have it, and panics
-//! rather than return a derivative with less than a third of its digits.
+//! reverse pass estimates that error. It takes the term from the ties where they have it, and
+//! panics rather than return a derivative with less than a third of its digits.
 
 use super::{Groups, Planes, PlanesMut, scratch};
 use crate::kernels::{Strided, View};
@@ -118,9 +118,9 @@ impl Groups {
     }
 
     /// A matrix rebuilt from `f` of the values has `(f(a) - f(b)) / (a - b)` as a factor of each
-    /// term, and the ties have the mean of the slopes of `f`, which nothing cancels in. Where the first
-    /// has lost half its digits, and the two agree to rounding, this takes the second. It returns the
-    /// largest error that is left.
+    /// term, and the ties have the mean of the slopes of `f`, which nothing cancels in. Where the
+    /// first has lost half its digits, and the two agree to rounding, this takes the second. It
+    /// returns the largest error that is left.
     fn take_from_ties<N: Number>(
         self,
         ws: &Workspace,

@@ -1,9 +1,10 @@
 //! Large arguments whose gradient may be a single outer product.
 //!
 //! Zeroing a block of adjoints, adding to it and copying it out costs several times a product with
-//! a vector. So such a block starts as a *lazy zero*: it has room in the arena but no contents, and gets its
-//! zeros when a rule first asks for its [place](Grid::place). One product with a vector may leave
-//! it so, and keep the two vectors, which are multiplied straight into the caller's gradient.
+//! a vector. So such a block starts as a *lazy zero*: it has room in the arena but no contents, and
+//! gets its zeros when a rule first asks for its [place](Grid::place). One product with a vector
+//! may leave it so, and keep the two vectors, which are multiplied straight into the caller's
+//! gradient.
 //!
 //! ```text
 //! state | the block | the product's cotangent | the vector
@@ -60,8 +61,9 @@ pub(super) fn wake(ws: &Workspace, start: Address, (rows, cols): (usize, usize))
 }
 
 impl<M: Mode> Grid<M> {
-    /// Prepares the product of `matrix` and `vector`. If the block can stay a lazy zero, the rule is to
-    /// take the matrix for a constant, whose shadow this gives, and add the place to its result.
+    /// Prepares the product of `matrix` and `vector`. If the block can stay a lazy zero, the rule
+    /// is to take the matrix for a constant, whose shadow this gives, and add the place to its
+    /// result.
     #[inline]
     pub fn as_outer_product(
         self,

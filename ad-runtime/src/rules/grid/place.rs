@@ -76,8 +76,8 @@ impl<M: Mode> Place<M> {
         At::new(self.start.offset(self.layout.offset(row, col) * Self::SLOT))
     }
 
-    /// The slots of a view that the matrix crate has found to fit: it starts at `corner`, and leaves
-    /// out `skips` rows and columns after each one it takes.
+    /// The slots of a view that the matrix crate has found to fit: it starts at `corner`, and
+    /// leaves out `skips` rows and columns after each one it takes.
     #[inline]
     pub fn viewed(
         self,

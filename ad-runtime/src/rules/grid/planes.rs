@@ -196,7 +196,8 @@ impl<'a, N: Number> PlanesMut<'a, N> {
     /// what was written there.
     #[inline]
     pub fn saved(self) -> Saved<N> {
-        // SAFETY: writable planes are only made in the workspace, which frees nothing before it drops.
+        // SAFETY: writable planes are only made in the workspace, which frees nothing before it
+        // drops.
         unsafe { Saved::new(self.0) }
     }
 

@@ -1,4 +1,5 @@
-//! Similarities, of which rigid motions, points, directions, rotations and translations are special cases.
+//! Similarities, of which rigid motions, points, directions, rotations and translations are special
+//! cases.
 //!
 //! All of it is inlined into each rule, where the forms and shapes are constants and fold away.
 

@@ -25,7 +25,7 @@ pub struct Grid<M> {
     lasting: bool,
     /// Whether these are eigenvalues whose [ties](super::ties) follow them in the arena.
     has_ties: bool,
-    /// The workspace of a block that may still be [lazily zero](super::lazy_zero).
+    /// The workspace of a block that may still be a [lazy zero](super::lazy_zero).
     lazy_zero_in: Option<NonNull<Workspace>>,
     mode: PhantomData<M>,
 }
@@ -105,7 +105,8 @@ impl<M: Mode> Grid<M> {
         (self.shape[0] as usize, self.shape[1] as usize)
     }
 
-    /// The same handle, to a block that is a lazy zero. `ws` must not move while the handle is in use.
+    /// The same handle, to a block that is a lazy zero. `ws` must not move while the handle is in
+    /// use.
     pub(super) fn lazy_zero(self, ws: &Workspace) -> Self {
         Self {
             lazy_zero_in: Some(NonNull::from(ws)),

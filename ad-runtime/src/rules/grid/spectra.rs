@@ -49,7 +49,8 @@ fn over_gap<N: Number>(
 /// `a = v * diagonal(values) * transpose(v)`. The factors are the vectors and the values.
 ///
 /// Differentiating that, with `p = transpose(v) * da * v`, gives `d values = diagonal(p)` and
-/// `dv = v * turn`, where `turn[i, j] = p[i, j] / (values[j] - values[i])`. `pull` is the transpose.
+/// `dv = v * turn`, where `turn[i, j] = p[i, j] / (values[j] - values[i])`. `pull` is the
+/// transpose.
 #[derive(Clone, Copy)]
 pub struct EigenRule(pub Groups);
 
@@ -104,9 +105,9 @@ impl Factorisation<2> for EigenRule {
 /// `a = u * diagonal(values) * transpose(v)`. The factors are `u`, the values, and `transpose(v)`.
 ///
 /// Differentiating that, with `p = transpose(u) * da * v`, gives `d values = diagonal(p)`. The
-/// symmetric part of `p`, over the differences of the values, turns `u` and `v` together, and its skew
-/// part, over their sums, turns them apart. The longer vectors also leave their span, by the rest of
-/// `da * v` or `transpose(da) * u` over their values. `pull` is the transpose.
+/// symmetric part of `p`, over the differences of the values, turns `u` and `v` together, and its
+/// skew part, over their sums, turns them apart. The longer vectors also leave their span, by the
+/// rest of `da * v` or `transpose(da) * u` over their values. `pull` is the transpose.
 #[derive(Clone, Copy)]
 pub struct SvdRule(pub Groups);
 

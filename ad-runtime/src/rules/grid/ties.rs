@@ -1,17 +1,20 @@
 //! Eigenvalues or singular values that are equal.
 //!
 //! Their vectors may turn freely in the space that they share, and the part of a change that would
-//! turn them is missing from the derivatives of values and vectors alike. To first order the matrix is
-//! `u * (diagonal(values) + ties) * transpose(v)`, where `ties` is zero and has that part as its slope.
+//! turn them is missing from the derivatives of values and vectors alike. To first order the matrix
+//! is `u * (diagonal(values) + ties) * transpose(v)`, where `ties` is zero and has that part as its
+//! slope.
 //!
 //! A forward pass picks the vectors for which `ties` has no slope. A reverse pass cannot. It gives
-//! `ties` slots, which follow the values through `map` and into a diagonal matrix, and picks vectors
-//! in general position. A loss then needs more than those slots only if what else reaches equal
-//! values is uneven, and that is refused. The diagonal of `ties` counts what came through the slots.
+//! `ties` slots, which follow the values through `map` and into a diagonal matrix, and picks
+//! vectors in general position. A loss then needs more than those slots only if what else reaches
+//! equal values is uneven, and that is refused. The diagonal of `ties` counts what came through the
+//! slots.
 //!
 //! A second derivative picks vectors as a forward pass does, for its direction. How they then turn
-//! among themselves is unknown, but drops out of `u * diagonal(cotangents) * transpose(v)` when equal
-//! values have equal cotangents, as in any smooth loss of the values alone. All else is refused.
+//! among themselves is unknown, but drops out of `u * diagonal(cotangents) * transpose(v)` when
+//! equal values have equal cotangents, as in any smooth loss of the values alone. All else is
+//! refused.
 
 use super::gaps::{Seeded, largest};
 use super::{Grid, Keeping, Place, Planes, PlanesMut, Saved, Sink, Values};
@@ -22,7 +25,8 @@ use crate::workspace::Workspace;
 /// Which values count as equal, and which as zero.
 #[derive(Clone, Copy)]
 pub struct Groups {
-    /// For each value, the first index of its group, or [`ZERO`]. `None` if all are apart and not zero.
+    /// For each value, the first index of its group, or [`ZERO`]. `None` if all are apart and not
+    /// zero.
     labels: Option<Saved<f64>>,
     pub(super) epsilon: f64,
     /// Values with a smaller gap are [close](super::gaps).
@@ -160,8 +164,8 @@ impl Groups {
         self.epsilon.sqrt() * largest(seeds.column(0), 0).max(largest(ties.diagonal(), 0))
     }
 
-    /// Adds the cotangent of the ties to `inner`, or panics if the gradient needs more. `is_kink` is
-    /// as for a [second derivative](Self::check_second_order).
+    /// Adds the cotangent of the ties to `inner`, or panics if the gradient needs more. `is_kink`
+    /// is as for a [second derivative](Self::check_second_order).
     pub(super) fn pull<N: Number>(
         self,
         ws: &Workspace,
@@ -189,18 +193,20 @@ impl Groups {
             {
                 assert!(
                     !is_used || !is_uneven(members.map(value).chain([0.0]), noise),
-                    "cannot differentiate a matrix that is rebuilt from zero singular values and their vectors; \
-                     replace those values by constants, or use `jvp`"
+                    "cannot differentiate a matrix that is rebuilt from zero singular values and \
+                     their vectors; replace those values by constants, or use `jvp`"
                 );
                 continue;
             }
             assert!(
                 !is_used
                     || !is_uneven(members.clone().map(|i| value(i) - tie(i, i).value()), noise),
-                "cannot differentiate a matrix that is rebuilt from equal eigenvalues or singular values in this way; \
-                 change them with `map` or `apply`, and rebuild it with `from_diagonal` or `recompose`, or use `jvp`"
+                "cannot differentiate a matrix that is rebuilt from equal eigenvalues or singular \
+                 values in this way; change them with `map` or `apply`, and rebuild it with \
+                 `from_diagonal` or `recompose`, or use `jvp`"
             );
-            // Where the diagonal is even, the loss does not turn with the vectors, and never sees the ties.
+            // Where the diagonal is even, the loss does not turn with the vectors, and never sees
+            // the ties.
             if is_used && is_uneven(members.clone().map(|i| tie(i, i).value()), noise) {
                 for i in members.clone() {
                     for j in members.clone().filter(|&j| j != i) {
@@ -218,8 +224,8 @@ fn is_uneven(mut parts: impl Iterator<Item = f64>, noise: f64) -> bool {
 }
 
 impl<M: Mode> Place<M> {
-    /// Lets the reverse pass tell if these new slots are used at all: a vector times a value of zero
-    /// has a cotangent of zero, but adding even that to `-0.0` changes its sign.
+    /// Lets the reverse pass tell if these new slots are used at all: a vector times a value of
+    /// zero has a cotangent of zero, but adding even that to `-0.0` changes its sign.
     pub fn watch(self, ws: &Workspace) {
         if let Some(adjoints) = self.adjoints(ws).and_then(|adjoints| adjoints.plane(0)) {
             kernels::fill(adjoints, -0.0);
@@ -234,7 +240,8 @@ fn is_touched<N: Number>(column: Planes<N>) -> bool {
 /// One function applied to each entry of a matrix, which carries ties along if it has any.
 #[derive(Clone, Copy)]
 pub struct Mapping<M> {
-    /// Where the function finds each argument, and where it leaves the result. They may be the same.
+    /// Where the function finds each argument, and where it leaves the result. They may be the
+    /// same.
     pub source: Place<M>,
     pub result: Place<M>,
     /// The results with their ties, and room for a copy of the results' cotangents.
@@ -255,7 +262,8 @@ impl<M: Mode> Mapping<M> {
         }
     }
 
-    /// Each row of ties is multiplied by the function's slope: what it gave back, over what it was given.
+    /// Each row of ties is multiplied by the function's slope: what it gave back, over what it was
+    /// given.
     #[cold]
     fn with_ties(ws: &Workspace, source: Place<M>, ties: Place<M>) -> Self {
         let size = ties.rows();

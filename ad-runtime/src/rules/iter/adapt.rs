@@ -73,7 +73,9 @@ impl<I: ExactSizeIterator, K: Adapt<I::Item>> ExactSizeIterator for Adapted<I, K
 
 /// Declares steps that only rearrange the pair.
 macro_rules! pure {
-    ($($(#[$doc:meta])* $name:ident $(<$marker:ident>)? [$($generics:tt)*] |$item:pat_param, $input:ty| -> $output:ty = $body:expr;)*) => {$(
+    (
+        $($(#[$doc:meta])* $name:ident $(<$marker:ident>)? [$($generics:tt)*] |$item:pat_param, $input:ty| -> $output:ty = $body:expr;)*
+    ) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy)]
         pub struct $name $(<$marker>(pub PhantomData<$marker>))?;
@@ -97,16 +99,23 @@ pure! {
     Enumerated [V, S] |(index, (value, source)), (usize, (V, S))| -> ((usize, V), (Given<Inert>, S))
         = ((index, value), (Given(Inert::CONSTANT), source));
     /// The first half of a `chain` whose second has the source `T`.
-    Before<T> [V, S, T] |(value, source), (V, S)| -> (V, Either<S, T>) = (value, Either::Left(source));
+    Before<T> [V, S, T] |(value, source), (V, S)| -> (V, Either<S, T>) = (
+        value, Either::Left(source)
+    );
     /// The second half of a `chain` whose first has the source `S`.
-    After<S> [V, S, T] |(value, source), (V, T)| -> (V, Either<S, T>) = (value, Either::Right(source));
-    Copies ['a, V: Copy, S] |(value, source), (&'a V, S)| -> (V, CopyOf<S>) = (*value, CopyOf(source));
+    After<S> [V, S, T] |(value, source), (V, T)| -> (V, Either<S, T>) = (
+        value, Either::Right(source)
+    );
+    Copies ['a, V: Copy, S] |(value, source), (&'a V, S)| -> (V, CopyOf<S>) = (
+        *value, CopyOf(source)
+    );
     Clones ['a, V: FaithfulClone, S] |(value, source), (&'a V, S)| -> (V, CloneOf<S>) = {
         let copy = value.clone();
         check_clone(value, &copy);
         (copy, CloneOf(source, V::SHARING))
     };
-    Converting<E> [V, S: Source, E] |(value, source), (V, S)| -> (V, Converted<S, E>) = (value, source.converted());
+    Converting<E> [V, S: Source, E]
+        |(value, source), (V, S)| -> (V, Converted<S, E>) = (value, source.converted());
     Lately [V, S] |(value, source), (V, S)| -> (V, Late<S>) = (value, Late(source));
 }
 

@@ -1,5 +1,5 @@
-//! What an iterator's method learns from its receiver's shadow, and how a user's own iterator, whose
-//! `next` has a twin, becomes a stream.
+//! What an iterator's method learns from its receiver's shadow, and how a user's own iterator,
+//! whose `next` has a twin, becomes a stream.
 
 use super::adapt::Made;
 use super::source::{Late, Slot};
@@ -112,7 +112,8 @@ impl<S: Record> Iterating for S {
 
     #[inline]
     fn in_place(slot: At<S>, ws: &Workspace) -> Self::Kind {
-        // SAFETY: a shadow is accepted only under a context of its own mode, and this is a copy of that.
+        // SAFETY: a shadow is accepted only under a context of its own mode, and this is a copy of
+        // that.
         State(slot, unsafe { ws.context() })
     }
 }

@@ -5,7 +5,8 @@ use super::source::{Late, Slot, Source};
 use super::{Flow, ItemShadow, Tracked};
 use crate::rules::support::*;
 
-/// One iteration of a fold whose accumulator is in `slot`, inside a `Deferred`. The result goes to `to`.
+/// One iteration of a fold whose accumulator is in `slot`, inside a `Deferred`. The result goes to
+/// `to`.
 #[inline]
 #[track_caller]
 fn iteration<Y, B: Shadow, S: Source, R: Coerce<T>, T: Shadow, M: Mode>(

@@ -35,7 +35,8 @@ plainly!(Collect FromIterator collect, Sum Sum sum, Product Product product);
 /// pullbacks, which this rule's own must run.
 #[diagnostic::on_unimplemented(
     message = "gathering differentiated items into `{Self}` has no derivative",
-    note = "put `#[differentiate]` on its `Sum`, `Product` or `FromIterator` impl, or write a `fold`"
+    note = "put `#[differentiate]` on its `Sum`, `Product` or `FromIterator` impl, or write a \
+            `fold`"
 )]
 pub trait Consume<How, V, S: Source, M>: Sized {
     type Shadow: Shadow;
@@ -173,8 +174,11 @@ macro_rules! sequences {
             type Pullback = Deferred;
 
             #[inline]
-            fn __consume(items: impl Iterator<Item = (V, S)>, cx: Cx<M>) -> (Self, $shadow, Deferred) {
-                let (deferred, mut filling) = (Deferred::begin(&cx), Filling::expecting(items.size_hint().0));
+            fn __consume(
+                items: impl Iterator<Item = (V, S)>, cx: Cx<M>
+            ) -> (Self, $shadow, Deferred) {
+                let (deferred, mut filling) =
+                    (Deferred::begin(&cx), Filling::expecting(items.size_hint().0));
                 let values = items.map(|(value, source)| {
                     filling.push(source, &cx);
                     value
@@ -305,7 +309,8 @@ macro_rules! gathering {
                     I: Tracked<A>,
                     ItemShadow<I, A>: Shadow<Activity = G>,
                 {
-                    let (value, shadow, pullback) = G::gather(self.__items(call.shadows.0), call.cx);
+                    let (value, shadow, pullback) =
+                        G::gather(self.__items(call.shadows.0), call.cx);
                     (value, shadow, ToReceiver(pullback))
                 }
             )*
@@ -326,7 +331,11 @@ macro_rules! gathering {
                 self,
                 mut predicate: impl FnMut(&I::Item) -> bool,
                 call: Call<M, (Flow<A>, Inert)>,
-            ) -> ((Vec<T>, Vec<T>), (Seq<ItemShadow<I, A>>, Seq<ItemShadow<I, A>>), ToReceiver<Split, 2>)
+            ) -> (
+                (Vec<T>, Vec<T>),
+                (Seq<ItemShadow<I, A>>, Seq<ItemShadow<I, A>>),
+                ToReceiver<Split, 2>
+            )
             where
                 I: Tracked<A>,
                 Vec<T>: Extend<I::Item>,
@@ -338,7 +347,11 @@ macro_rules! gathering {
                     filling.push(source, &call.cx);
                     values.extend([value]);
                 }
-                ((yes.0, no.0), (yes.1.finish(), no.1.finish()), ToReceiver(Then(deferred, Nothing::NEW)))
+                (
+                    (yes.0, no.0),
+                    (yes.1.finish(), no.1.finish()),
+                    ToReceiver(Then(deferred, Nothing::NEW))
+                )
             }
         }
     };

@@ -1,7 +1,7 @@
 //! Iterators as the arguments and results of twins.
 //!
-//! A twin is generic over what its caller has for `impl Iterator<Item = T>`, and iterations that into a
-//! [`Stream`] whose items have the shadow of `T`. It returns one whose source it can name.
+//! A twin is generic over what its caller has for `impl Iterator<Item = T>`, and iterations that
+//! into a [`Stream`] whose items have the shadow of `T`. It returns one whose source it can name.
 
 use std::marker::PhantomData;
 

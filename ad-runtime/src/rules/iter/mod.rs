@@ -128,7 +128,8 @@ impl<I: Iterator<Item = (V, S)>, V, S: Source> Stream<Peekable<I>> {
 /// An iterator whose items have sources: any constant one, an active [`Stream`], or a user's own.
 #[diagnostic::on_unimplemented(
     message = "this iterator holds differentiated values, but its items have no derivative",
-    note = "put `#[differentiate]` on its `Iterator` impl; in place of a `Box<dyn Iterator>`, `collect` a `Vec`"
+    note = "put `#[differentiate]` on its `Iterator` impl; in place of a `Box<dyn Iterator>`, \
+            `collect` a `Vec`"
 )]
 pub trait Tracked<A>: Iterator {
     type Source: Source;
@@ -163,7 +164,8 @@ macro_rules! tracked {
             }
         }
 
-        impl<$($lifetimes)* I: Iterator<Item = (V, S)>, V, S: Source, H: Shadow, M> IntoStream<H, M> for $stream {
+        impl<$($lifetimes)* I: Iterator<Item = (V, S)>, V, S: Source, H: Shadow, M> IntoStream<H, M>
+            for $stream {
             type Source = S;
             type Items = $items;
             type Back = Nothing<(), H::Cot>;

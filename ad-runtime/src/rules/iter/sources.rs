@@ -153,7 +153,8 @@ fn park<I, A: Shadow, B: Shadow>(
 
 macro_rules! at_most_one {
     ($([$($generics:tt)*] $value:ty;)*) => {$(
-        impl<$($generics)*, S: Peel<Core = Outcome<A, B>>, A: Shadow, B: Shadow, M> IntoStream<S, M> for $value {
+        impl<$($generics)*, S: Peel<Core = Outcome<A, B>>, A: Shadow, B: Shadow, M> IntoStream<S, M>
+            for $value {
             type Source = Slot<A>;
             type Items = Located<Self::IntoIter, Always<Slot<A>>>;
             type Back = Then<S::Back, Parked<A, B>>;

@@ -2,7 +2,8 @@
 //!
 //! When the right side runs out, the general `Zip` has drawn one more item from the left. It does
 //! not if both sides have random access, or if both have a trusted length and it is being folded.
-//! Those traits are private, and a stream has neither, so they are read from the names of the types.
+//! Those traits are private, and a stream has neither, so they are read from the names of the
+//! types.
 
 use std::any::type_name;
 use std::cell::RefCell;
@@ -72,7 +73,9 @@ fn knowledge(iterator: &str) -> Knowledge {
 /// [`knowledge`] of a type, by the address of its name. Loops ask for a few again and again.
 #[cold]
 fn knowledge_of(iterator: &'static str) -> Knowledge {
-    thread_local!(static KNOWN: RefCell<Vec<(&'static str, Knowledge)>> = const { RefCell::new(Vec::new()) });
+    thread_local!(
+        static KNOWN: RefCell<Vec<(&'static str, Knowledge)>> = const { RefCell::new(Vec::new()) }
+    );
     KNOWN.with_borrow_mut(|known| {
         let found = known.iter().find(|(name, _)| std::ptr::eq(*name, iterator));
         found.map(|found| found.1).unwrap_or_else(|| {

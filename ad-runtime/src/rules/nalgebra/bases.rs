@@ -1,4 +1,5 @@
-//! Picks the vectors of equal eigenvalues or singular values, as [`ties`](crate::rules::grid::Groups) needs them.
+//! Picks the vectors of equal eigenvalues or singular values, as
+//! [`ties`](crate::rules::grid::Groups) needs them.
 
 use na::DMatrix;
 

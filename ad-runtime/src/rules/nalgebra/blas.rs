@@ -7,21 +7,29 @@ use crate::rules::grid::rotations::cross_product;
 
 reading_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>] ProductRules for Matrix<T, R, C, S> {
-        fn tr_dot[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix) -> scalar T
+        fn tr_dot[R2: Dim, C2: Dim](
+            a, b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix
+        ) -> scalar T
         where [ShapeConstraint: DimEq<C, R2> + DimEq<R, C2>] {
             |out| out.summing(a).add_entrywise(1.0, a, b.transposed())
         }
         fn tr_mul[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix)
-        -> matrix OMatrix<T, C, C2> where [DefaultAllocator: Allocator<C, C2>, ShapeConstraint: SameNumberOfRows<R, R2>] {
+        -> matrix OMatrix<T, C, C2>
+            where [DefaultAllocator: Allocator<C, C2>, ShapeConstraint: SameNumberOfRows<R, R2>] {
             |out| out.add_product(1.0, a.transposed(), b)
         }
         fn ad_mul[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix)
-        -> matrix OMatrix<T, C, C2> where [DefaultAllocator: Allocator<C, C2>, ShapeConstraint: SameNumberOfRows<R, R2>] {
+        -> matrix OMatrix<T, C, C2>
+            where [DefaultAllocator: Allocator<C, C2>, ShapeConstraint: SameNumberOfRows<R, R2>] {
             |out| out.add_product(1.0, a.transposed(), b)
         }
         fn kronecker[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix)
         -> matrix OMatrix<T, DimProd<R, R2>, DimProd<C, C2>>
-        where [R: DimMul<R2>, C: DimMul<C2>, DefaultAllocator: Allocator<DimProd<R, R2>, DimProd<C, C2>>] {
+        where [
+            R: DimMul<R2>,
+            C: DimMul<C2>,
+            DefaultAllocator: Allocator<DimProd<R, R2>, DimProd<C, C2>>
+        ] {
             |out| add_kronecker(out, a, b)
         }
         fn cross[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix)
@@ -29,7 +37,9 @@ reading_rules! {
             DefaultAllocator: SameShapeAllocator<R, C, R2, C2>,
             ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2>
         ] {
-            |ws| if a.rows() == 1 { cross_product(ws, a, b).transposed() } else { cross_product(ws, a, b) }
+            |ws| if a.rows() == 1 {
+                cross_product(ws, a, b).transposed()
+            } else { cross_product(ws, a, b) }
         }
     }
 }
@@ -56,7 +66,8 @@ reading_rules! {
     }
 }
 
-/// Each takes the entries of the full convolution from the one given, which may lie before its start.
+/// Each takes the entries of the full convolution from the one given, which may lie before its
+/// start.
 macro_rules! convolutions {
     ($($name:ident -> $len:ty where [$($bounds:tt)*] = |$taps:pat_param| $first:expr;)*) => {
         #[rules(Convolutions)]
@@ -71,17 +82,25 @@ macro_rules! convolutions {
                 DefaultAllocator: Allocator<$len>,
                 $($bounds)*
             {
-                let (a, taps) = (call.shadows.0.with(self), call.shadows.1.with(&kernel).kept(&call.cx));
+                let (a, taps) =
+                    (call.shadows.0.with(self), call.shadows.1.with(&kernel).kept(&call.cx));
                 let $taps = taps.rows() as isize;
-                Replay::begin(&call.cx).matrix(&call.cx, self.$name(kernel), a.varies() || taps.varies(), |out| add_convolution(out, a, taps, $first))
+                Replay::begin(&call.cx).matrix(
+                    &call.cx,
+                    self.$name(kernel),
+                    a.varies() || taps.varies(),
+                    |out| add_convolution(out, a, taps, $first)
+                )
             }
         )*}
     };
 }
 
 convolutions! {
-    convolve_full -> DimDiff<DimSum<D, K>, U1> where [D: DimAdd<K>, K: DimAdd<D, Output = DimSum<D, K>>, DimSum<D, K>: DimSub<U1>] = |_| 0;
-    convolve_valid -> DimDiff<DimSum<D, U1>, K> where [D: DimAdd<U1>, DimSum<D, U1>: DimSub<K>] = |taps| taps - 1;
+    convolve_full -> DimDiff<DimSum<D, K>, U1>
+        where [D: DimAdd<K>, K: DimAdd<D, Output = DimSum<D, K>>, DimSum<D, K>: DimSub<U1>] = |_| 0;
+    convolve_valid -> DimDiff<DimSum<D, U1>, K>
+        where [D: DimAdd<U1>, DimSum<D, U1>: DimSub<K>] = |taps| taps - 1;
     convolve_same -> D where [] = |taps| taps - 2;
 }
 
@@ -119,15 +138,23 @@ into_rules! {
         |out, a, b| out.add_product(1.0, a.transposed(), b);
     ad_mul_to [SameNumberOfRows<R, R2> + DimEq<C, R3> + DimEq<C2, C3>]
         |out, a, b| out.add_product(1.0, a.transposed(), b);
-    add_to [SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2> + SameNumberOfRows<R, R3> + SameNumberOfColumns<C, C3>]
+    add_to [
+        SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2> + SameNumberOfRows<R, R3> + SameNumberOfColumns<C, C3>
+    ]
         |out, a, b| [a, b].into_iter().for_each(|term| out.add(1.0, term.place));
-    sub_to [SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2> + SameNumberOfRows<R, R3> + SameNumberOfColumns<C, C3>]
-        |out, a, b| [(1.0, a), (-1.0, b)].into_iter().for_each(|(sign, term)| out.add(sign, term.place));
+    sub_to [
+        SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2> + SameNumberOfRows<R, R3> + SameNumberOfColumns<C, C3>
+    ]
+        |out, a, b| [(1.0, a), (-1.0, b)].into_iter().for_each(
+            |(sign, term)| out.add(sign, term.place)
+        );
 }
 
 updating_rules! {
     impl[T: Entry, D: Dim, S: StorageMut<T, D>] VectorBlasRules for Vector<T, D, S> {
-        fn axpy[D2: Dim](alpha: T as scalar, x: &Vector<T, D2, impl Storage<T, D2>> as matrix, beta: T as scalar)
+        fn axpy[D2: Dim](
+            alpha: T as scalar, x: &Vector<T, D2, impl Storage<T, D2>> as matrix, beta: T as scalar
+        )
         where [ShapeConstraint: DimEq<D, D2>] {
             |out, old| {
                 out.rescale(old, beta);
@@ -185,14 +212,18 @@ updating_rules! {
             y: &Vector<T, D3, impl Storage<T, D3>> as matrix,
             beta: T as scalar
         ) where [ShapeConstraint: DimEq<R, D2> + DimEq<C, D3>] {
-            |out, old| gemm(out.within(Band::LOWER), old.within(Band::LOWER), [alpha, x, y.transposed(), beta])
+            |out, old| gemm(
+                out.within(Band::LOWER), old.within(Band::LOWER), [alpha, x, y.transposed(), beta]
+            )
         }
         fn gemm[R2: Dim, C2: Dim, R3: Dim, C3: Dim](
             alpha: T as scalar,
             a: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix,
             b: &Matrix<T, R3, C3, impl Storage<T, R3, C3>> as matrix,
             beta: T as scalar
-        ) where [ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C3> + AreMultipliable<R2, C2, R3, C3>] {
+        ) where [
+            ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C3> + AreMultipliable<R2, C2, R3, C3>
+        ] {
             |out, old| gemm(out, old, [alpha, a, b, beta])
         }
         fn gemm_tr | gemm_ad[R2: Dim, C2: Dim, R3: Dim, C3: Dim](
@@ -200,7 +231,9 @@ updating_rules! {
             a: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix,
             b: &Matrix<T, R3, C3, impl Storage<T, R3, C3>> as matrix,
             beta: T as scalar
-        ) where [ShapeConstraint: SameNumberOfRows<R, C2> + SameNumberOfColumns<C, C3> + AreMultipliable<C2, R2, R3, C3>] {
+        ) where [
+            ShapeConstraint: SameNumberOfRows<R, C2> + SameNumberOfColumns<C, C3> + AreMultipliable<C2, R2, R3, C3>
+        ] {
             |out, old| gemm(out, old, [alpha, a.transposed(), b, beta])
         }
     }
@@ -213,8 +246,13 @@ updating_rules! {
             side: &Matrix<T, R3, C3, impl Storage<T, R3, C3>> as matrix,
             middle: &SquareMatrix<T, D4, impl Storage<T, D4, D4>> as matrix,
             beta: T as scalar
-        ) where [ShapeConstraint: DimEq<D, D> + DimEq<D, R3> + DimEq<C3, D4>, DefaultAllocator: Allocator<D>] {
-            |out, old| gemm(out, old, [alpha, product_of(out.ws, side, middle), side.transposed(), beta])
+        ) where [
+            ShapeConstraint: DimEq<D, D> + DimEq<D, R3> + DimEq<C3, D4>,
+            DefaultAllocator: Allocator<D>
+        ] {
+            |out, old| gemm(
+                out, old, [alpha, product_of(out.ws, side, middle), side.transposed(), beta]
+            )
         }
         fn quadform[D2: Dim, R3: Dim, C3: Dim](
             alpha: T as scalar,
@@ -225,7 +263,9 @@ updating_rules! {
             ShapeConstraint: DimEq<D2, R3> + DimEq<D, C3> + AreMultipliable<C3, R3, D2, U1>,
             DefaultAllocator: Allocator<D2>
         ] {
-            |out, old| gemm(out, old, [alpha, side.transposed(), product_of(out.ws, middle, side), beta])
+            |out, old| gemm(
+                out, old, [alpha, side.transposed(), product_of(out.ws, middle, side), beta]
+            )
         }
     }
 }

@@ -1,4 +1,5 @@
-//! The Cholesky factorisation, whose shadow is as for the [other factorisations](super::triangular).
+//! The Cholesky factorisation, whose shadow is as for the [other
+//! factorisations](super::triangular).
 
 use na::Cholesky;
 
@@ -44,18 +45,32 @@ fn add_dirty_factor<M: Mode>(out: Sink<M>, a: Operand<M>) {
 }
 
 reading_rules! {
-    impl[T: Entry, D: Dim] CholeskyRules for Cholesky<T, D> where [DefaultAllocator: Allocator<D, D>] {
+    impl[T: Entry, D: Dim] CholeskyRules
+        for Cholesky<T, D> where [DefaultAllocator: Allocator<D, D>] {
         fn l(a) -> matrix OMatrix<T, D, D> { |out| add_lower_factor(out, a) }
         fn l_dirty(a) -> matrix &OMatrix<T, D, D> { |out| add_dirty_factor(out, a) }
-        fn inverse(a) -> matrix OMatrix<T, D, D> { |out| cholesky_system(out.ws, a).add_inverse(out, None) }
-        fn ln_determinant(a) -> scalar T { |out| cholesky_system(out.ws, a).add_ln_determinant(out) }
+        fn inverse(a) -> matrix OMatrix<T, D, D> {
+            |out| cholesky_system(out.ws, a).add_inverse(out, None)
+        }
+        fn ln_determinant(a) -> scalar T {
+            |out| cholesky_system(out.ws, a).add_ln_determinant(out)
+        }
         fn determinant(a) -> scalar T {
             |out, y| {
-                let logarithm = Operand::computed(out.ws, (1, 1), |ln| cholesky_system(out.ws, a).add_ln_determinant(ln));
-                out.add_operand(y.wide(), Operand::computed(out.ws, (1, 1), |ratio| ratio.add_mapped::<rule::exp, 1>([logarithm])));
+                let logarithm = Operand::computed(
+                    out.ws, (1, 1), |ln| cholesky_system(out.ws, a).add_ln_determinant(ln)
+                );
+                out.add_operand(
+                    y.wide(),
+                    Operand::computed(
+                        out.ws, (1, 1), |ratio| ratio.add_mapped::<rule::exp, 1>([logarithm])
+                    )
+                );
             }
         }
-        fn solve[R: Dim, C: Dim](a, b: &Matrix<T, R, C, impl Storage<T, R, C>> as matrix) -> matrix OMatrix<T, R, C>
+        fn solve[R: Dim, C: Dim](
+            a, b: &Matrix<T, R, C, impl Storage<T, R, C>> as matrix
+        ) -> matrix OMatrix<T, R, C>
         where [DefaultAllocator: Allocator<R, C>, ShapeConstraint: SameNumberOfRows<R, D>] {
             |out| cholesky_system(out.ws, a).add_solution(out, b, None)
         }
@@ -63,8 +78,11 @@ reading_rules! {
 }
 
 updating_rules! {
-    impl[T: Entry, D: Dim] CholeskyUpdates for Cholesky<T, D> where [DefaultAllocator: Allocator<D, D>] {
-        fn rank_one_update[R: Dim](x: &Vector<T, R, impl Storage<T, R>> as matrix, sigma: T as scalar)
+    impl[T: Entry, D: Dim] CholeskyUpdates
+        for Cholesky<T, D> where [DefaultAllocator: Allocator<D, D>] {
+        fn rank_one_update[R: Dim](
+            x: &Vector<T, R, impl Storage<T, R>> as matrix, sigma: T as scalar
+        )
         where [DefaultAllocator: Allocator<R>, ShapeConstraint: SameNumberOfRows<R, D>] {
             |out, _| out.within(Band::LOWER).add_scaled_product(sigma, x, x.transposed())
         }

@@ -32,12 +32,16 @@ pub(super) use for_each_arity;
 /// Declares constructors from one argument, which `$generic` builds from.
 macro_rules! constructors {
     ($dimensions:tt |$entries:ident| $shape:expr; $(
-        $name:ident $generic:ident($argument:ident: $type:ty as $kind:ident, $len:expr) |$out:ident| $body:expr;
+        $name:ident $generic:ident(
+            $argument:ident: $type:ty as $kind:ident, $len:expr
+        ) |$out:ident| $body:expr;
     )*) => {
         $(constructors!(@ $dimensions |$entries| $shape; $name $generic($argument: $type as $kind, $len) |$out| $body);)*
     };
     (@ [$($dimension:ident: $dimension_type:ty),*] |$entries:ident| $shape:expr;
-        $name:ident $generic:ident($argument:ident: $type:ty as $kind:ident, $len:expr) |$out:ident| $body:expr
+        $name:ident $generic:ident(
+            $argument:ident: $type:ty as $kind:ident, $len:expr
+        ) |$out:ident| $body:expr
     ) => {
         #[rules]
         impl<T: Entry, R: Dim, C: Dim> OMatrix<T, R, C>
@@ -53,7 +57,9 @@ macro_rules! constructors {
                 let ((rows, cols), (.., taken)) = ($shape, call.shadows);
                 let value = Self::$generic(rows, cols, $argument);
                 let $argument = taken.bind(&$argument);
-                Replay::begin(&call.cx).matrix(&call.cx, value, $argument.varies(), |$out: Sink<M>| $body)
+                Replay::begin(&call.cx).matrix(
+                    &call.cx, value, $argument.varies(), |$out: Sink<M>| $body
+                )
             }
         }
     };
@@ -69,8 +75,10 @@ macro_rules! from_data {
     ) => {
         constructors! {
             [$($dimension: $dimension_type),*] |$entries| $shape;
-            $element from_element_generic(x: T as scalar, 0) |out| out.add(1.0, x.place.repeated(out.shape()));
-            $repeat repeat_generic(x: T as scalar, 0) |out| out.add(1.0, x.place.repeated(out.shape()));
+            $element from_element_generic(x: T as scalar, 0)
+                |out| out.add(1.0, x.place.repeated(out.shape()));
+            $repeat repeat_generic(x: T as scalar, 0)
+                |out| out.add(1.0, x.place.repeated(out.shape()));
             $diagonal from_diagonal_element_generic(x: T as scalar, 0) |out| {
                 out.diagonal().add(1.0, x.place.repeated(out.diagonal().shape()));
             };
@@ -112,7 +120,13 @@ macro_rules! from_data {
                 let (cx, replay) = (call.cx, Replay::begin(&call.cx));
                 let place = Place::fresh(&cx, (rows.value(), cols.value()));
                 let value = Self::from_fn_generic(rows, cols, |row, col| {
-                    call_into(cx, (closure, Shadow::CONSTANT), place.at(row, col), |_, _| {}, || function(row, col))
+                    call_into(
+                        cx,
+                        (closure, Shadow::CONSTANT),
+                        place.at(row, col),
+                        |_, _| {},
+                        || function(row, col)
+                    )
                 });
                 let grid = Grid::new(place, value.__keeping());
                 (value, grid, replay)
@@ -194,8 +208,8 @@ where
     }
 }
 
-/// Makes the slots of a fixed-size value, and puts each float's shadow at `position(index)`, counting column after
-/// column. The reverse withdraws them.
+/// Makes the slots of a fixed-size value, and puts each float's shadow at `position(index)`,
+/// counting column after column. The reverse withdraws them.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn scattered<M: Mode, const K: usize, P: Fn(usize) -> usize + Copy>(
     ws: &Workspace,
@@ -225,7 +239,8 @@ macro_rules! from_entries {
             ) -> (Self, Grid<M>, Recorded<(), ($(each!($entry M::Number),)*)>) {
                 let entries = [$($entry),*];
                 let value = Self::from_fn(|row, col| entries[row * C + col]);
-                let (grid, slot) = scattered(&call.cx, (R, C), [$(call.shadows.$index),*], |k| k / C + k % C * R);
+                let (grid, slot) =
+                    scattered(&call.cx, (R, C), [$(call.shadows.$index),*], |k| k / C + k % C * R);
                 (value, grid, call.cx.record(move |ws, ()| ($(slot($index).withdraw(ws),)*)))
             }
         }

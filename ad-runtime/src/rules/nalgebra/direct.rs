@@ -12,7 +12,9 @@ macro_rules! direct_rules {
     ) => {
         #[rules(DirectRules)]
         impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {
-            $(fn $copy<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> (OMatrix<T, $rows, $cols>, Grid<M>, Copied<M, Dims<$rows, $cols>, ((),)>)
+            $(fn $copy<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> (
+                OMatrix<T, $rows, $cols>, Grid<M>, Copied<M, Dims<$rows, $cols>, ((),)>
+            )
             where
                 DefaultAllocator: Allocator<$rows, $cols>,
             {
@@ -20,9 +22,12 @@ macro_rules! direct_rules {
                 Copied::rule(&call.cx, self.$copy(), $source)
             })*
 
-            $(fn $length<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> (T, Real<M>, OfOne<M, Dims<R, C>>) {
+            $(fn $length<M: Mode>(
+                &self, call: Call<M, (Grid<M>,)>
+            ) -> (T, Real<M>, OfOne<M, Dims<R, C>>) {
                 let (value, a) = (self.$length(), call.shadows.0.with(&self));
-                let (shadow, pullback) = OfOne::length(&call.cx, self.__extent(), a, Measure::$measure, value.wide());
+                let (shadow, pullback) =
+                    OfOne::length(&call.cx, self.__extent(), a, Measure::$measure, value.wide());
                 (value, shadow, pullback)
             })*
 
@@ -34,7 +39,8 @@ macro_rules! direct_rules {
             where
                 ShapeConstraint: DimEq<R, R2> + DimEq<C, C2>,
             {
-                let (value, a, b) = (self.$dot(other), call.shadows.0.with(&self), call.shadows.1.with(&other));
+                let (value, a, b) =
+                    (self.$dot(other), call.shadows.0.with(&self), call.shadows.1.with(&other));
                 let (shadow, pullback) = OfTwo::dot(&call.cx, self.__extent(), a, b);
                 (value, shadow, pullback)
             })*
@@ -58,16 +64,25 @@ macro_rules! direct_rules {
             where
                 ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2>,
             {
-                let (value, ends) = (self.metric_distance(other), (call.shadows.0.with(self), call.shadows.1.with(other)));
-                let (shadow, pullback) = OfTwo::distance(&call.cx, self.__extent(), ends, Measure::Root, value.wide());
+                let (value, ends) = (
+                    self.metric_distance(other),
+                    (call.shadows.0.with(self), call.shadows.1.with(other))
+                );
+                let (shadow, pullback) =
+                    OfTwo::distance(&call.cx, self.__extent(), ends, Measure::Root, value.wide());
                 (value, shadow, pullback)
             }
 
-            fn normalize<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> (OMatrix<T, R, C>, Grid<M>, Normalized<M, Dims<R, C>>)
+            fn normalize<M: Mode>(
+                &self, call: Call<M, (Grid<M>,)>
+            ) -> (OMatrix<T, R, C>, Grid<M>, Normalized<M, Dims<R, C>>)
             where
                 DefaultAllocator: Allocator<R, C>,
             {
-                let (value, (place, _, pullback)) = (self.normalize(), Normalized::rule(&call.cx, &self, call.shadows.0, self.norm().wide()));
+                let (value, (place, _, pullback)) = (
+                    self.normalize(),
+                    Normalized::rule(&call.cx, &self, call.shadows.0, self.norm().wide())
+                );
                 let grid = Grid::new(place, value.__keeping());
                 (value, grid, pullback)
             }

@@ -57,7 +57,9 @@ macro_rules! stands_for_its_matrix {
         where
             DefaultAllocator: Allocator<D, D> + Allocator<D>,
         {
-            fn __enter(&self, direction: Option<&Self::Tangent>, life: Life, ws: &Workspace) -> Grid<M> {
+            fn __enter(
+                &self, direction: Option<&Self::Tangent>, life: Life, ws: &Workspace
+            ) -> Grid<M> {
                 Grid::enter(self, direction.map(Matrix::as_slice), life, ws)
             }
 

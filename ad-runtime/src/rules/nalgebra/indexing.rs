@@ -99,7 +99,9 @@ type Pick<Y, S> = (Y, S, ReplayFrom<S, ((), ())>);
 
 macro_rules! index_rules {
     ($(
-        [$($borrow:tt)*] $index:ident $get:ident: $trait:ident::$output:ident, $storage:ident, $taken:ty,
+        [
+            $($borrow:tt)*
+        ] $index:ident $get:ident: $trait:ident::$output:ident, $storage:ident, $taken:ty,
         |$this:ident, $shadow:ident, $ws:ident| $parent:expr;
     )*) => {
         #[rules(IndexRules)]
@@ -112,7 +114,8 @@ macro_rules! index_rules {
             where
                 S: $storage<T, R, C>,
             {
-                let ($this, $shadow, $ws, replay) = (&*self, call.shadows.0, &*call.cx, Replay::begin(&call.cx));
+                let ($this, $shadow, $ws, replay) =
+                    (&*self, call.shadows.0, &*call.cx, Replay::begin(&call.cx));
                 let (parent, corner) = ($parent, index.__corner(self.nrows()));
                 let value = Matrix::$index(self, index);
                 let slot = value.__slot($ws, parent, corner);
@@ -127,10 +130,13 @@ macro_rules! index_rules {
             where
                 S: $storage<T, R, C>,
             {
-                let ($this, $shadow, $ws, replay) = (&*self, call.shadows.0, &*call.cx, Replay::begin(&call.cx));
+                let ($this, $shadow, $ws, replay) =
+                    (&*self, call.shadows.0, &*call.cx, Replay::begin(&call.cx));
                 let (parent, corner) = ($parent, index.__corner(self.nrows()));
                 let value = Matrix::$get(self, index);
-                let slot = value.as_ref().map_or(At::CONSTANT, |value| At::new(value.__slot($ws, parent, corner).0));
+                let slot = value.as_ref().map_or(
+                    At::CONSTANT, |value| At::new(value.__slot($ws, parent, corner).0)
+                );
                 replay.reading($ws, value, slot)
             }
         )*}
@@ -138,13 +144,17 @@ macro_rules! index_rules {
 }
 
 index_rules! {
-    [] index get: MatrixIndex::Output, RawStorage, Grid<M>, |this, grid, ws| grid.place(this.shape());
-    [mut] index_mut get_mut: MatrixIndexMut::OutputMut, RawStorageMut, Target<M>, |this, target, ws| target.open(ws, this);
+    [] index get: MatrixIndex::Output, RawStorage, Grid<M>,
+        |this, grid, ws| grid.place(this.shape());
+    [mut] index_mut get_mut: MatrixIndexMut::OutputMut, RawStorageMut, Target<M>,
+        |this, target, ws| target.open(ws, this);
 }
 
 macro_rules! pair_rules {
     ($(
-        [$($borrow:tt)*] $name:ident along $axis:ident.$side:tt -> $view:ident [$($first:tt)*] [$($second:tt)*], $storage:ident, $taken:ty,
+        [$($borrow:tt)*] $name:ident along $axis:ident.$side:tt -> $view:ident [$($first:tt)*] [
+            $($second:tt)*
+        ], $storage:ident, $taken:ty,
         |$this:ident, $shadow:ident, $ws:pat_param| $parent:expr;
     )*) => {
         #[rules(PairRules)]
@@ -155,18 +165,25 @@ macro_rules! pair_rules {
                 second: J,
                 call: Call<M, ($taken, Ignored, Ignored)>,
             ) -> (
-                ($view<'_, T, $($first)*, S::RStride, S::CStride>, $view<'_, T, $($second)*, S::RStride, S::CStride>),
+                (
+                    $view<'_, T, $($first)*, S::RStride, S::CStride>,
+                    $view<'_, T, $($second)*, S::RStride, S::CStride>
+                ),
                 (Grid<M>, Grid<M>),
                 Replay<((), (), ()), ((), ())>,
             )
             where
                 S: $storage<T, R, C>,
             {
-                let ($this, $shadow, $ws, replay) = (&*self, call.shadows.0, &*call.cx, Replay::begin(&call.cx));
+                let ($this, $shadow, $ws, replay) =
+                    (&*self, call.shadows.0, &*call.cx, Replay::begin(&call.cx));
                 let (parent, len, mut corners) = ($parent, self.shape_generic().$side, [(0, 0); 2]);
                 (corners[0].$side, corners[1].$side) = (first.begin(len), second.begin(len));
                 let views = self.$name(first, second);
-                let grids = (part(parent, &views.0, corners[0], (0, 0)), part(parent, &views.1, corners[1], (0, 0)));
+                let grids = (
+                    part(parent, &views.0, corners[0], (0, 0)),
+                    part(parent, &views.1, corners[1], (0, 0))
+                );
                 (views, grids, replay)
             }
         )*}

@@ -5,13 +5,17 @@ use super::common::*;
 reading_rules! {
     impl[T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>] NormRules for Matrix<T, R, C, S> {
         fn lp_norm(a, p: i32 as plain) -> scalar T { |out, y| add_lp_norm(out, a, p, y.wide()) }
-        fn cap_magnitude(a = vector, max: T as scalar) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
+        fn cap_magnitude(
+            a = vector, max: T as scalar
+        ) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
             |out| match vector.norm().wide() > max.scalar() {
                 true => add_with_length(out, a, max),
                 false => out.add(1.0, a.place),
             }
         }
-        fn angle[R2: Dim, C2: Dim](a, b: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix) -> scalar T
+        fn angle[R2: Dim, C2: Dim](
+            a, b: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix
+        ) -> scalar T
         where [ShapeConstraint: DimEq<R, R2> + DimEq<C, C2>] {
             |out, y| add_angle(out, a, b, y.wide())
         }

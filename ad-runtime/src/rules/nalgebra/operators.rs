@@ -151,10 +151,13 @@ where
     ((), grid, replay)
 }
 
-/// Declares the rules of operators: `[generics] Left, Op, Right, (what it takes), |operands, call| rule`.
-/// Within the rule, `O` is the operator. A pullback other than a `Replay` is named after a `=>`.
+/// Declares the rules of operators: `[generics] Left, Op, Right, (what it takes), |operands, call|
+/// rule`. Within the rule, `O` is the operator. A pullback other than a `Replay` is named after a
+/// `=>`.
 macro_rules! operator_rules {
-    ($([$($generics:tt)*] $left:ty, $op:ident, $right:ty, $takes:ty $(=> $pullback:ty)?, |$operands:ident, $call:ident| $rule:expr;)*) => {$(
+    (
+        $([$($generics:tt)*] $left:ty, $op:ident, $right:ty, $takes:ty $(=> $pullback:ty)?, |$operands:ident, $call:ident| $rule:expr;)*
+    ) => {$(
         impl<'l, 'r, $($generics)*, Y: Dense, M: Mode> Operator<op::$op, $right, Y, M> for $left
         where
             op::$op: Evaluate<Self, $right, Output = Y>,
@@ -165,7 +168,9 @@ macro_rules! operator_rules {
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
-            fn __operate(self, right: $right, $call: Call<M, $takes>) -> (Y, Grid<M>, Self::Pullback) {
+            fn __operate(
+                self, right: $right, $call: Call<M, $takes>
+            ) -> (Y, Grid<M>, Self::Pullback) {
                 type O = op::$op;
                 let $operands = (self, right);
                 $rule
@@ -177,7 +182,9 @@ pub(crate) use operator_rules;
 
 /// The same for assigning operators, where `Left` is what the `&mut` points to.
 macro_rules! assigning_rules {
-    ($([$($generics:tt)*] $left:ty, $op:ident, $right:ty, $takes:ty $(=> $pullback:ty)?, |$operands:ident, $call:ident| $rule:expr;)*) => {$(
+    (
+        $([$($generics:tt)*] $left:ty, $op:ident, $right:ty, $takes:ty $(=> $pullback:ty)?, |$operands:ident, $call:ident| $rule:expr;)*
+    ) => {$(
         impl<'r, $($generics)*, M: Mode> Operator<op::$op, $right, (), M> for &mut $left
         where
             $left: std::ops::$op<$right>,
@@ -188,7 +195,9 @@ macro_rules! assigning_rules {
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
-            fn __operate(self, right: $right, $call: Call<M, $takes>) -> ((), Grid<M>, Self::Pullback) {
+            fn __operate(
+                self, right: $right, $call: Call<M, $takes>
+            ) -> ((), Grid<M>, Self::Pullback) {
                 type O = op::$op;
                 let $operands = (self, right);
                 $rule
@@ -204,13 +213,17 @@ macro_rules! linear_operators {
         linear_operators!(@ [$($generics)*] $type);
         linear_operators!(@ [$($generics)*] &'l $type);
         assigning_rules! {
-            [$($generics)*, B: Dense] $type, AddAssign, B, (Grid<M>, Grid<M>) => Summed<M, <$type as Dense>::Extent, 1>,
+            [$($generics)*, B: Dense] $type, AddAssign, B, (Grid<M>, Grid<M>)
+                => Summed<M, <$type as Dense>::Extent, 1>,
                 |operands, call| accumulated::<O, _, _, M, 1>(operands, call);
-            [$($generics)*, B: Dense] $type, SubAssign, B, (Grid<M>, Grid<M>) => Summed<M, <$type as Dense>::Extent, -1>,
+            [$($generics)*, B: Dense] $type, SubAssign, B, (Grid<M>, Grid<M>)
+                => Summed<M, <$type as Dense>::Extent, -1>,
                 |operands, call| accumulated::<O, _, _, M, -1>(operands, call);
-            [$($generics)*, B: Float] $type, MulAssign, B, (Grid<M>, Weight<M>) => Scaled<M, <$type as Dense>::Extent, 1>,
+            [$($generics)*, B: Float] $type, MulAssign, B, (Grid<M>, Weight<M>)
+                => Scaled<M, <$type as Dense>::Extent, 1>,
                 |operands, call| rescaled::<O, _, _, M, 1>(operands, call);
-            [$($generics)*, B: Float] $type, DivAssign, B, (Grid<M>, Weight<M>) => Scaled<M, <$type as Dense>::Extent, -1>,
+            [$($generics)*, B: Float] $type, DivAssign, B, (Grid<M>, Weight<M>)
+                => Scaled<M, <$type as Dense>::Extent, -1>,
                 |operands, call| rescaled::<O, _, _, M, -1>(operands, call);
         }
     };
@@ -220,13 +233,18 @@ macro_rules! linear_operators {
                 |operands, call| sum::<O, _, _, _, M, 1>(operands, call);
             [$($generics)*, B: Dense] $type, Sub, B, (Grid<M>, Grid<M>) => Summed<M, Y::Extent, -1>,
                 |operands, call| sum::<O, _, _, _, M, -1>(operands, call);
-            [$($generics)*, B: Float] $type, Mul, B, (Grid<M>, Weight<M>) => Scaled<M, <$type as Dense>::Extent, 1>,
+            [$($generics)*, B: Float] $type, Mul, B, (Grid<M>, Weight<M>)
+                => Scaled<M, <$type as Dense>::Extent, 1>,
                 |operands, call| scaled(&call.cx, operands, call.shadows, O::evaluate);
-            [$($generics)*, B: Float] $type, Div, B, (Grid<M>, Weight<M>) => Scaled<M, <$type as Dense>::Extent, -1>,
+            [$($generics)*, B: Float] $type, Div, B, (Grid<M>, Weight<M>)
+                => Scaled<M, <$type as Dense>::Extent, -1>,
                 |operands, call| scaled(&call.cx, operands, call.shadows, O::evaluate);
-            [$($generics)*, A: Float] A, Mul, $type, (Weight<M>, Grid<M>) => FromLeft<M, <$type as Dense>::Extent>, |operands, call| {
-                let (operands, shadows) = ((operands.1, operands.0), (call.shadows.1, call.shadows.0));
-                let (value, grid, pullback) = scaled(&call.cx, operands, shadows, |b, a| O::evaluate(a, b));
+            [$($generics)*, A: Float] A, Mul, $type, (Weight<M>, Grid<M>)
+                => FromLeft<M, <$type as Dense>::Extent>, |operands, call| {
+                let (operands, shadows) =
+                    ((operands.1, operands.0), (call.shadows.1, call.shadows.0));
+                let (value, grid, pullback) =
+                    scaled(&call.cx, operands, shadows, |b, a| O::evaluate(a, b));
                 (value, grid, FromLeft(pullback))
             };
             [$($generics)*] $type, Neg, (), (Grid<M>, Ignored) => Negated<M, Y::Extent>,
@@ -294,7 +312,9 @@ pub fn multiplied<O: Evaluate<A, B, Output: Dense>, A: Dense, B: Dense, M: Mode>
 
 /// Declares one operator for two types, by value and by reference.
 macro_rules! by_value_and_reference {
-    ($([$($generics:tt)*] $left:ty, $op:ident, $right:ty, $takes:ty, |$operands:ident, $call:ident| $rule:expr;)*) => {
+    (
+        $([$($generics:tt)*] $left:ty, $op:ident, $right:ty, $takes:ty, |$operands:ident, $call:ident| $rule:expr;)*
+    ) => {
         operator_rules! {$(
             [$($generics)*] $left, $op, $right, $takes, |$operands, $call| $rule;
             [$($generics)*] &'l $left, $op, $right, $takes, |$operands, $call| $rule;
@@ -309,14 +329,19 @@ linear_operators!([T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>] Matrix<T, R
 
 by_value_and_reference! {
     [T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>, R2: Dim, C2: Dim, S2: RawStorage<T, R2, C2>]
-    Matrix<T, R, C, S>, Mul, Matrix<T, R2, C2, S2>, (Grid<M>, Grid<M>), |operands, call| product::<O, _, _, M>(operands, call);
+    Matrix<T, R, C, S>, Mul, Matrix<T, R2, C2, S2>, (Grid<M>, Grid<M>),
+        |operands, call| product::<O, _, _, M>(operands, call);
 }
 
 assigning_rules! {
     [T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>, R2: Dim, C2: Dim, S2: RawStorage<T, R2, C2>]
     Matrix<T, R, C, S>, MulAssign, Matrix<T, R2, C2, S2>, (Grid<M>, Grid<M>),
-        |operands, call| overwritten::<O, _, _, _, M>(operands, call, |out, a, b| out.add_product(1.0, a, b));
+        |operands, call| overwritten::<O, _, _, _, M>(
+            operands, call, |out, a, b| out.add_product(1.0, a, b)
+        );
     [T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>, R2: Dim, C2: Dim, S2: RawStorage<T, R2, C2>]
     Matrix<T, R, C, S>, MulAssign, &'r Matrix<T, R2, C2, S2>, (Grid<M>, Grid<M>),
-        |operands, call| overwritten::<O, _, _, _, M>(operands, call, |out, a, b| out.add_product(1.0, a, b));
+        |operands, call| overwritten::<O, _, _, _, M>(
+            operands, call, |out, a, b| out.add_product(1.0, a, b)
+        );
 }

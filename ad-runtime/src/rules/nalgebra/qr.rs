@@ -53,10 +53,14 @@ reading_rules! {
             + Allocator<R, DimMinimum<R, C>> + Allocator<DimMinimum<R, C>, C>
     ] {
         fn q(a = qr) -> matrix OMatrix<T, R, DimMinimum<R, C>> {
-            |out| out.add(1.0, qr_factors::<T, M>(out.ws, a.place, qr.q().__values(), qr.r().__values())[0])
+            |out| out.add(
+                1.0, qr_factors::<T, M>(out.ws, a.place, qr.q().__values(), qr.r().__values())[0]
+            )
         }
         fn r(a = qr) -> matrix OMatrix<T, DimMinimum<R, C>, C> {
-            |out| out.add(1.0, qr_factors::<T, M>(out.ws, a.place, qr.q().__values(), qr.r().__values())[1])
+            |out| out.add(
+                1.0, qr_factors::<T, M>(out.ws, a.place, qr.q().__values(), qr.r().__values())[1]
+            )
         }
     }
 }
@@ -100,9 +104,9 @@ reading_rules! {
 
 /// `out += transpose(whole) * b`, for the square `whole` that begins with the columns `q`.
 ///
-/// nalgebra makes it of reflections, and negates the rows from each one on if its axis `leads` with a
-/// positive entry. With those signs taken out of `q`, and
-/// `w = identity - q`, the reflections are `identity - w * inverse(top of w) * transpose(w)`.
+/// nalgebra makes it of reflections, and negates the rows from each one on if its axis `leads` with
+/// a positive entry. With those signs taken out of `q`, and `w = identity - q`, the reflections are
+/// `identity - w * inverse(top of w) * transpose(w)`.
 fn add_reflected<M: Mode>(out: Sink<M>, q: Operand<M>, leads: Values, b: Operand<M>) {
     let (ws, top, rest) = (out.ws, 0..q.cols(), q.cols()..q.rows());
     out.row_range(top.clone())

@@ -23,11 +23,15 @@ reading_rules! {
         fn upper_triangle(a) -> matrix OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>] {
             |out| out.add(1.0, a.place.within(Band::UPPER))
         }
-        fn select_rows['i, I: IntoIterator<Item = &'i usize, IntoIter: ExactSizeIterator + Clone> + Copy](a, rows: I as plain)
+        fn select_rows[
+            'i, I: IntoIterator<Item = &'i usize, IntoIter: ExactSizeIterator + Clone> + Copy
+        ](a, rows: I as plain)
         -> matrix OMatrix<T, Dyn, C> where [DefaultAllocator: Allocator<Dyn, C>] {
             |out| add_rows(out, a.place, rows.into_iter().copied())
         }
-        fn select_columns['i, I: IntoIterator<Item = &'i usize, IntoIter: ExactSizeIterator> + Copy](a, cols: I as plain)
+        fn select_columns[
+            'i, I: IntoIterator<Item = &'i usize, IntoIter: ExactSizeIterator> + Copy
+        ](a, cols: I as plain)
         -> matrix OMatrix<T, R, Dyn> where [DefaultAllocator: Allocator<R, Dyn>] {
             |out| add_rows(out.transposed(), a.place.transposed(), cols.into_iter().copied())
         }
@@ -47,7 +51,10 @@ reading_rules! {
             |out| [a.place, a.place.transposed()].into_iter().for_each(|half| out.add(0.5, half))
         }
         fn to_homogeneous(a) -> matrix OMatrix<T, DimSum<D, U1>, DimSum<D, U1>>
-        where [D: DimAdd<U1> + IsNotStaticOne, DefaultAllocator: Allocator<DimSum<D, U1>, DimSum<D, U1>>] {
+        where [
+            D: DimAdd<U1> + IsNotStaticOne,
+            DefaultAllocator: Allocator<DimSum<D, U1>, DimSum<D, U1>>
+        ] {
             |out| add_corner(out, a.place)
         }
     }
@@ -66,7 +73,9 @@ reading_rules! {
                 out.row(a.rows()).add(1.0, last.place);
             }
         }
-        fn lerp(a, b: &Vector<T, D, impl Storage<T, D>> as matrix, share: T as scalar) -> matrix OVector<T, D>
+        fn lerp(
+            a, b: &Vector<T, D, impl Storage<T, D>> as matrix, share: T as scalar
+        ) -> matrix OVector<T, D>
         where [DefaultAllocator: Allocator<D>] {
             |out| add_blend(out, a, b, share)
         }
@@ -141,7 +150,9 @@ macro_rules! swizzles {
     ($($len:literal: $($name:ident)*;)*) => {
         #[rules(Swizzles)]
         impl<T: Entry, D: DimName, S: RawStorage<T, D>> Vector<T, D, S> {$($(
-            fn $name<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> (na::SVector<T, $len>, Grid<M>, Replay<((),)>) {
+            fn $name<M: Mode>(
+                &self, call: Call<M, (Grid<M>,)>
+            ) -> (na::SVector<T, $len>, Grid<M>, Replay<((),)>) {
                 swizzle::<T, _, M, $len>(&call.cx, call.shadows.0.with(self), stringify!($name))
             }
         )*)*}
@@ -156,14 +167,22 @@ updating_rules! {
         fn fill_diagonal(x: T as scalar) { |out, _| fill(out.diagonal(), x) }
         fn fill_row(i: usize as plain, x: T as scalar) { |out, _| fill(out.row(i), x) }
         fn fill_column(j: usize as plain, x: T as scalar) { |out, _| fill(out.column(j), x) }
-        fn fill_lower_triangle(x: T as scalar, gap: usize as plain) { |out, _| fill(out.within(Band::below(gap)), x) }
-        fn fill_upper_triangle(x: T as scalar, gap: usize as plain) { |out, _| fill(out.within(Band::above(gap)), x) }
-        fn copy_from_slice(entries: &[T] as slice) { |out, _| out.assign(entries.place.reshaped(out.shape())) }
+        fn fill_lower_triangle(x: T as scalar, gap: usize as plain) {
+            |out, _| fill(out.within(Band::below(gap)), x)
+        }
+        fn fill_upper_triangle(x: T as scalar, gap: usize as plain) {
+            |out, _| fill(out.within(Band::above(gap)), x)
+        }
+        fn copy_from_slice(entries: &[T] as slice) {
+            |out, _| out.assign(entries.place.reshaped(out.shape()))
+        }
         fn copy_from[R2: Dim, C2: Dim](b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix)
         where [ShapeConstraint: SameNumberOfRows<R, R2> + SameNumberOfColumns<C, C2>] {
             |out, _| out.assign(b.place)
         }
-        fn tr_copy_from[R2: Dim, C2: Dim](b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix)
+        fn tr_copy_from[R2: Dim, C2: Dim](
+            b: &Matrix<T, R2, C2, impl RawStorage<T, R2, C2>> as matrix
+        )
         where [ShapeConstraint: DimEq<R, C2> + SameNumberOfColumns<C, R2>] {
             |out, _| out.assign(b.place.transposed())
         }
@@ -171,11 +190,15 @@ updating_rules! {
         where [R: DimMin<C>, ShapeConstraint: DimEq<DimMinimum<R, C>, R2>] {
             |out, _| out.diagonal().assign(b.place)
         }
-        fn set_row[C2: Dim](i: usize as plain, b: &Matrix<T, U1, C2, impl RawStorage<T, U1, C2>> as matrix)
+        fn set_row[C2: Dim](
+            i: usize as plain, b: &Matrix<T, U1, C2, impl RawStorage<T, U1, C2>> as matrix
+        )
         where [ShapeConstraint: SameNumberOfColumns<C, C2>] {
             |out, _| out.row(i).assign(b.place)
         }
-        fn set_column[R2: Dim](j: usize as plain, b: &Vector<T, R2, impl RawStorage<T, R2>> as matrix)
+        fn set_column[R2: Dim](
+            j: usize as plain, b: &Vector<T, R2, impl RawStorage<T, R2>> as matrix
+        )
         where [ShapeConstraint: SameNumberOfRows<R, R2>] {
             |out, _| out.column(j).assign(b.place)
         }
@@ -187,16 +210,24 @@ updating_rules! {
         fn swap(a: (usize, usize) as plain, b: (usize, usize) as plain) {
             |out, _| exchange(out.entry(a.0, a.1), out.entry(b.0, b.1))
         }
-        fn swap_rows(a: usize as plain, b: usize as plain) { |out, _| exchange(out.row(a), out.row(b)) }
-        fn swap_columns(a: usize as plain, b: usize as plain) { |out, _| exchange(out.column(a), out.column(b)) }
+        fn swap_rows(a: usize as plain, b: usize as plain) {
+            |out, _| exchange(out.row(a), out.row(b))
+        }
+        fn swap_columns(a: usize as plain, b: usize as plain) {
+            |out, _| exchange(out.column(a), out.column(b))
+        }
     }
 }
 
 updating_rules! {
     impl[T: Entry, D: Dim, S: StorageMut<T, D, D>] SquareFillRules for SquareMatrix<T, D, S> {
         fn transpose_mut() { |out, old| out.replace(|new| new.add(1.0, old.place.transposed())) }
-        fn fill_lower_triangle_with_upper_triangle() { |out, old| out.within(Band::below(1)).assign(old.place.transposed()) }
-        fn fill_upper_triangle_with_lower_triangle() { |out, old| out.within(Band::above(1)).assign(old.place.transposed()) }
+        fn fill_lower_triangle_with_upper_triangle() {
+            |out, old| out.within(Band::below(1)).assign(old.place.transposed())
+        }
+        fn fill_upper_triangle_with_lower_triangle() {
+            |out, old| out.within(Band::above(1)).assign(old.place.transposed())
+        }
     }
 }
 

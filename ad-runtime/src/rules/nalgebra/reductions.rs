@@ -7,7 +7,8 @@ use super::common::*;
 macro_rules! along_axes {
     ($($whole:ident $rows:ident $rows_tr:ident $columns:ident = $statement:ident;)*) => {
         reading_rules! {
-            impl[T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>] ReductionRules for Matrix<T, R, C, S> {$(
+            impl[T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>] ReductionRules
+                for Matrix<T, R, C, S> {$(
                 fn $whole(a) -> scalar T { |out| $statement(out, a) }
                 fn $rows(a) -> matrix RowOVector<T, C> where [DefaultAllocator: Allocator<U1, C>] {
                     |out| $statement(out, a)
@@ -66,7 +67,8 @@ constant_rules! {
 }
 
 constant_rules! {
-    impl[T: Entry, D: Dim, S: Storage<T, D, D>] SquareQueryRules for Matrix<T, D, D, S> where [DefaultAllocator: Allocator<D, D>] {
+    impl[T: Entry, D: Dim, S: Storage<T, D, D>] SquareQueryRules
+        for Matrix<T, D, D, S> where [DefaultAllocator: Allocator<D, D>] {
         fn is_invertible() -> bool;
         fn is_orthogonal(eps: T) -> bool;
     }

@@ -12,7 +12,9 @@ pub mod prelude {
 /// Declares methods that consume a matrix and give one of another shape.
 macro_rules! moving_rules {
     ($(
-        $name:ident $([$($own:tt)*])? ($($index:ident),* $(; $scalar:ident)?) -> $rows:ty, $cols:ty $(where [$($bounds:tt)*])?
+        $name:ident $([$($own:tt)*])? (
+            $($index:ident),* $(; $scalar:ident)?
+        ) -> $rows:ty, $cols:ty $(where [$($bounds:tt)*])?
         { |$out:ident, $source:ident| $body:expr }
     )*) => {
         #[rules(MovingRules)]
@@ -23,7 +25,11 @@ macro_rules! moving_rules {
                 $($index: usize,)*
                 $($scalar: T,)?
                 call: Call<M, (Grid<M>, $(ignored!($index),)* $(each!($scalar Factor<M>),)?)>,
-            ) -> (OMatrix<T, $rows, $cols>, Grid<M>, Replay<((), $(unit!($index),)* $(unit!($scalar),)?)>)
+            ) -> (
+                OMatrix<T, $rows, $cols>,
+                Grid<M>,
+                Replay<((), $(unit!($index),)* $(unit!($scalar),)?)>
+            )
             where
                 $($($bounds)*,)?
                 DefaultAllocator: Reallocator<T, R, C, $rows, $cols>,
@@ -39,34 +45,43 @@ macro_rules! moving_rules {
 }
 
 moving_rules! {
-    remove_row(i) -> DimDiff<R, U1>, C where [R: DimSub<U1>] { |out, a| add_spliced(out, a, i, None) }
-    remove_rows(i, n) -> Dyn, C where [R: DimSub<Dyn, Output = Dyn>] { |out, a| add_spliced(out, a, i, None) }
+    remove_row(i) -> DimDiff<R, U1>, C
+        where [R: DimSub<U1>] { |out, a| add_spliced(out, a, i, None) }
+    remove_rows(i, n) -> Dyn, C
+        where [R: DimSub<Dyn, Output = Dyn>] { |out, a| add_spliced(out, a, i, None) }
     remove_column(j) -> R, DimDiff<C, U1> where [C: DimSub<U1>] {
         |out, a| add_spliced(out.transposed(), a.transposed(), j, None)
     }
     remove_columns(j, n) -> R, Dyn where [C: DimSub<Dyn, Output = Dyn>] {
         |out, a| add_spliced(out.transposed(), a.transposed(), j, None)
     }
-    insert_row(i; x) -> DimSum<R, U1>, C where [R: DimAdd<U1>] { |out, a| add_spliced(out, a, i, Some(x)) }
-    insert_rows(i, n; x) -> Dyn, C where [R: DimAdd<Dyn, Output = Dyn>] { |out, a| add_spliced(out, a, i, Some(x)) }
+    insert_row(i; x) -> DimSum<R, U1>, C
+        where [R: DimAdd<U1>] { |out, a| add_spliced(out, a, i, Some(x)) }
+    insert_rows(i, n; x) -> Dyn, C
+        where [R: DimAdd<Dyn, Output = Dyn>] { |out, a| add_spliced(out, a, i, Some(x)) }
     insert_column(j; x) -> R, DimSum<C, U1> where [C: DimAdd<U1>] {
         |out, a| add_spliced(out.transposed(), a.transposed(), j, Some(x))
     }
     insert_columns(j, n; x) -> R, Dyn where [C: DimAdd<Dyn, Output = Dyn>] {
         |out, a| add_spliced(out.transposed(), a.transposed(), j, Some(x))
     }
-    remove_fixed_rows[const N: usize](i) -> DimDiff<R, Const<N>>, C where [R: DimSub<Const<N>>] { |out, a| add_spliced(out, a, i, None) }
+    remove_fixed_rows[const N: usize](i) -> DimDiff<R, Const<N>>, C
+        where [R: DimSub<Const<N>>] { |out, a| add_spliced(out, a, i, None) }
     remove_fixed_columns[const N: usize](j) -> R, DimDiff<C, Const<N>> where [C: DimSub<Const<N>>] {
         |out, a| add_spliced(out.transposed(), a.transposed(), j, None)
     }
-    insert_fixed_rows[const N: usize](i; x) -> DimSum<R, Const<N>>, C where [R: DimAdd<Const<N>>] { |out, a| add_spliced(out, a, i, Some(x)) }
-    insert_fixed_columns[const N: usize](j; x) -> R, DimSum<C, Const<N>> where [C: DimAdd<Const<N>>] {
+    insert_fixed_rows[const N: usize](i; x) -> DimSum<R, Const<N>>, C
+        where [R: DimAdd<Const<N>>] { |out, a| add_spliced(out, a, i, Some(x)) }
+    insert_fixed_columns[const N: usize](j; x) -> R, DimSum<C, Const<N>>
+        where [C: DimAdd<Const<N>>] {
         |out, a| add_spliced(out.transposed(), a.transposed(), j, Some(x))
     }
     resize(rows, cols; x) -> Dyn, Dyn { |out, a| add_resized(out, a, x) }
     resize_vertically(rows; x) -> Dyn, C { |out, a| add_resized(out, a, x) }
     resize_horizontally(cols; x) -> R, Dyn { |out, a| add_resized(out, a, x) }
-    fixed_resize[const P: usize, const Q: usize](; x) -> Const<P>, Const<Q> { |out, a| add_resized(out, a, x) }
+    fixed_resize[const P: usize, const Q: usize](; x) -> Const<P>, Const<Q> {
+        |out, a| add_resized(out, a, x)
+    }
 }
 
 macro_rules! resizes {
@@ -82,7 +97,9 @@ macro_rules! resizes {
                 let (ws, (Target(slot), .., filler)) = (&*call.cx, call.shadows);
                 let (source, filler) = (slot.peek(ws).place(self.shape()), filler.with(&x));
                 self.$name($($len,)* x);
-                let (_, grid, replay) = Replay::begin(ws).matrix(ws, &*self, true, |out| add_resized(out, source, filler));
+                let (_, grid, replay) = Replay::begin(ws).matrix(
+                    ws, &*self, true, |out| add_resized(out, source, filler)
+                );
                 slot.set(grid, ws);
                 ((), (), replay)
             }

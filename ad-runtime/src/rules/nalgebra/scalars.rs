@@ -19,7 +19,8 @@ macro_rules! renamed {
                 $($other: T,)?
                 call: Call<M, (Real<M>, $(each!($other Real<M>),)?)>,
             ) -> (T, Real<M>, Partials<M::Number, $count>) {
-                let (operands, shadows): (_, [Real<M>; $count]) = ([*self $(, $other)?], call.shadows.into());
+                let (operands, shadows): (_, [Real<M>; $count]) =
+                    ([*self $(, $other)?], call.shadows.into());
                 let numbers = std::array::from_fn(|index| shadows[index].number(&operands[index]));
                 // One operation on two `f32`s rounds the same way through `f64`.
                 let value = T::__narrow($rule::value(operands.map(|operand| operand.wide())));

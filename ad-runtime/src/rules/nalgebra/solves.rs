@@ -14,8 +14,11 @@ pub mod prelude {
 macro_rules! triangular_solves {
     ($($name:ident $in_place:ident $unchecked:ident = |$a:ident| $triangle:expr;)*) => {
         optional_rules! {
-            impl[T: Entry, D: Dim, S: Storage<T, D, D>] TriangularSolves for SquareMatrix<T, D, S> {$(
-                fn $name[R: Dim, C: Dim](&self as $a, b: &Matrix<T, R, C, impl Storage<T, R, C>> as matrix) -> OMatrix<T, R, C>
+            impl[T: Entry, D: Dim, S: Storage<T, D, D>] TriangularSolves
+                for SquareMatrix<T, D, S> {$(
+                fn $name[R: Dim, C: Dim](
+                    &self as $a, b: &Matrix<T, R, C, impl Storage<T, R, C>> as matrix
+                ) -> OMatrix<T, R, C>
                 where [DefaultAllocator: Allocator<R, C>, ShapeConstraint: SameNumberOfRows<R, D>] {
                     |out, x| triangle(out.ws, $triangle).add_solution(out, b, Some(x))
                 }
@@ -23,8 +26,11 @@ macro_rules! triangular_solves {
         }
 
         reading_rules! {
-            impl[T: Entry, D: Dim, S: Storage<T, D, D>] UncheckedSolves for SquareMatrix<T, D, S> {$(
-                fn $unchecked[R: Dim, C: Dim]($a, b: &Matrix<T, R, C, impl Storage<T, R, C>> as matrix) -> matrix OMatrix<T, R, C>
+            impl[T: Entry, D: Dim, S: Storage<T, D, D>] UncheckedSolves
+                for SquareMatrix<T, D, S> {$(
+                fn $unchecked[R: Dim, C: Dim](
+                    $a, b: &Matrix<T, R, C, impl Storage<T, R, C>> as matrix
+                ) -> matrix OMatrix<T, R, C>
                 where [DefaultAllocator: Allocator<R, C>, ShapeConstraint: SameNumberOfRows<R, D>] {
                     |out| triangle(out.ws, $triangle).add_solution(out, b, None)
                 }
@@ -41,17 +47,24 @@ macro_rules! triangular_solves {
             where
                 ShapeConstraint: SameNumberOfRows<R, D>,
             {
-                let (ws, replay, $a) = (&*call.cx, Replay::begin(&call.cx), call.shadows.0.with(&self));
+                let (ws, replay, $a) =
+                    (&*call.cx, Replay::begin(&call.cx), call.shadows.0.with(&self));
                 let system = ($a.varies(), || triangle(ws, $triangle));
-                (solve_in_place(ws, (call.shadows.1, b), system, |b| self.$in_place(b)), Inert::CONSTANT, replay)
+                (
+                    solve_in_place(ws, (call.shadows.1, b), system, |b| self.$in_place(b)),
+                    Inert::CONSTANT,
+                    replay
+                )
             }
         )*}
     };
 }
 
 triangular_solves! {
-    solve_lower_triangular solve_lower_triangular_mut solve_lower_triangular_unchecked = |a| a.within(Band::LOWER);
-    solve_upper_triangular solve_upper_triangular_mut solve_upper_triangular_unchecked = |a| a.within(Band::UPPER);
+    solve_lower_triangular solve_lower_triangular_mut solve_lower_triangular_unchecked =
+        |a| a.within(Band::LOWER);
+    solve_upper_triangular solve_upper_triangular_mut solve_upper_triangular_unchecked =
+        |a| a.within(Band::UPPER);
     tr_solve_lower_triangular tr_solve_lower_triangular_mut tr_solve_lower_triangular_unchecked
         = |a| a.within(Band::LOWER).transposed();
     tr_solve_upper_triangular tr_solve_upper_triangular_mut tr_solve_upper_triangular_unchecked
@@ -108,7 +121,8 @@ where
 }
 
 reading_rules! {
-    impl[T: Entry, D: DimMin<D, Output = D>, S: Storage<T, D, D>] SquareRules for SquareMatrix<T, D, S>
+    impl[T: Entry, D: DimMin<D, Output = D>, S: Storage<T, D, D>] SquareRules
+        for SquareMatrix<T, D, S>
     where [DefaultAllocator: Allocator<D, D> + Allocator<D>] {
         fn determinant(a) -> scalar T { |out| add_determinant(out, a) }
     }
@@ -118,13 +132,17 @@ reading_rules! {
     impl[T: Entry, D: DimMin<D, Output = D>] PowerRules for OMatrix<T, D, D>
     where [DefaultAllocator: Allocator<D, D> + Allocator<D>] {
         fn exp(a) -> matrix OMatrix<T, D, D> { |out| add_exponential(out, a) }
-        fn pow(a, exponent: u32 as plain) -> matrix OMatrix<T, D, D> { |out| add_power(out, a, exponent) }
+        fn pow(a, exponent: u32 as plain) -> matrix OMatrix<T, D, D> {
+            |out| add_power(out, a, exponent)
+        }
     }
 }
 
 updating_rules! {
     impl[T: Entry, D: DimMin<D, Output = D>] PowerUpdates for OMatrix<T, D, D>
     where [DefaultAllocator: Allocator<D, D> + Allocator<D>] {
-        fn pow_mut(exponent: u32 as plain) { |out, old| out.replace(|new| add_power(new, old, exponent)) }
+        fn pow_mut(exponent: u32 as plain) {
+            |out, old| out.replace(|new| add_power(new, old, exponent))
+        }
     }
 }

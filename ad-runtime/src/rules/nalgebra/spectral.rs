@@ -222,9 +222,12 @@ with_svd_bounds! {
         mut svd: SVD<T, R, C>,
         wanted: (bool, bool),
     ) -> (SVD<T, R, C>, Svd<M>)] {
-        let (mut u, mut v_t) = svd.u.take().zip(svd.v_t.take()).expect("both sets of vectors were asked for");
+        let (mut u, mut v_t) =
+            svd.u.take().zip(svd.v_t.take()).expect("both sets of vectors were asked for");
         let (values, matrix) = (&mut svd.singular_values, matrix.place((u.nrows(), v_t.ncols())));
-        let groups = Groups::new::<M>(ws, values.__values(), &[u.__values(), v_t.__values()], epsilon::<T>());
+        let groups = Groups::new::<M>(
+            ws, values.__values(), &[u.__values(), v_t.__values()], epsilon::<T>()
+        );
         let vectors = if wanted.0 || wanted.1 { Vectors::Wanted } else { Vectors::Dropped };
         let is_picked = vectors.are_picked(ws, matrix, groups);
         if is_picked {
@@ -262,7 +265,11 @@ with_svd_bounds! {
         let ((u_shadow, values, v_t_shadow), error) = (shadow.0, value.as_ref().err().copied());
         let (value, shadow, replay) = Replay::optional(ws, value.ok(), true, |out, _| {
             if let (Some(u), Some(v_t)) = (&svd.u, &svd.v_t) {
-                define(out, [u_shadow.0.with(u), values.with(&svd.singular_values), v_t_shadow.0.with(v_t)], values.ties());
+                define(
+                    out,
+                    [u_shadow.0.with(u), values.with(&svd.singular_values), v_t_shadow.0.with(v_t)],
+                    values.ties()
+                );
             }
         });
         (value.ok_or(error.unwrap_or_default()), shadow, replay)
@@ -279,7 +286,9 @@ with_svd_bounds! {
             matrix._derivative_of_svd(wants_u, wants_v, call)
         }
 
-        fn rank<M: Mode>(&self, eps: T, _: Call<M, (Ignored, Ignored)>) -> (usize, Inert, Nothing<(), ((), ())>) {
+        fn rank<M: Mode>(
+            &self, eps: T, _: Call<M, (Ignored, Ignored)>
+        ) -> (usize, Inert, Nothing<(), ((), ())>) {
             (self.rank(eps), Inert::CONSTANT, Nothing::NEW)
         }
 
@@ -298,7 +307,8 @@ with_svd_bounds! {
         where
             DefaultAllocator: Allocator<C, R>,
         {
-            from_svd(&call.cx, (&self, call.shadows.0), self.clone().pseudo_inverse(eps), |out, [u, values, v_t], ties| {
+            from_svd(&call.cx, (&self, call.shadows.0), self.clone().pseudo_inverse(eps),
+                |out, [u, values, v_t], ties| {
                 let core = inverse_core(out.ws, values, ties, eps.wide());
                 out.add_product(1.0, product_of(out.ws, v_t.transposed(), core), u.transposed());
             })
@@ -309,14 +319,21 @@ with_svd_bounds! {
             b: &Matrix<T, R2, C2, impl Storage<T, R2, C2>>,
             eps: T,
             call: Call<M, (Svd<M>, Grid<M>, Ignored)>,
-        ) -> (Fallible<OMatrix<T, C, C2>>, Outcome<Grid<M>>, Replay<(Cot<Svd<M>>, (), ()), ((), ())>)
+        ) -> (
+            Fallible<OMatrix<T, C, C2>>, Outcome<Grid<M>>, Replay<(Cot<Svd<M>>, (), ()), ((), ())>
+        )
         where
             DefaultAllocator: Allocator<C, C2> + Allocator<DimMinimum<R, C>, C2>,
             ShapeConstraint: SameNumberOfRows<R, R2>,
         {
-            from_svd(&call.cx, (self, call.shadows.0), self.solve(b, eps), |out, [u, values, v_t], ties| {
+            from_svd(&call.cx, (self, call.shadows.0), self.solve(b, eps),
+                |out, [u, values, v_t], ties| {
                 let (ws, b) = (out.ws, call.shadows.1.with(&b));
-                let scaled = product_of(ws, inverse_core(ws, values, ties, eps.wide()), product_of(ws, u.transposed(), b));
+                let scaled = product_of(
+                    ws,
+                    inverse_core(ws, values, ties, eps.wide()),
+                    product_of(ws, u.transposed(), b)
+                );
                 out.add_product(1.0, v_t.transposed(), scaled);
             })
         }
@@ -336,13 +353,19 @@ macro_rules! svd_of {
                         call: Call<M, (Grid<M>, Ignored, Ignored)>,
                     ) -> (SVD<T, R, C>, Svd<M>, Replay<((), (), ()), Cot<Svd<M>>>) {
                         let replay = Replay::begin(&call.cx);
-                        let (svd, shadow) = svd_shadow(&call.cx, call.shadows.0, self.$name(true, true), (wants_u, wants_v));
+                        let (svd, shadow) = svd_shadow(
+                            &call.cx, call.shadows.0, self.$name(true, true), (wants_u, wants_v)
+                        );
                         (svd, shadow, replay)
                     }
 
-                    fn $values<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> (OVector<T, DimMinimum<R, C>>, Grid<M>, Replay<((),)>) {
-                        let (replay, svd) = (Replay::begin(&call.cx), self.clone_owned().$name(true, true));
-                        let (svd, shadow) = svd_shadow(&call.cx, call.shadows.0, svd, (false, false));
+                    fn $values<M: Mode>(
+                        &self, call: Call<M, (Grid<M>,)>
+                    ) -> (OVector<T, DimMinimum<R, C>>, Grid<M>, Replay<((),)>) {
+                        let (replay, svd) =
+                            (Replay::begin(&call.cx), self.clone_owned().$name(true, true));
+                        let (svd, shadow) =
+                            svd_shadow(&call.cx, call.shadows.0, svd, (false, false));
                         (svd.singular_values, shadow.0.1, replay)
                     }
                 )*
@@ -354,30 +377,56 @@ macro_rules! svd_of {
                     eps: T,
                     iterations: usize,
                     call: Call<M, (Grid<M>, Ignored, Ignored, Ignored, Ignored)>,
-                ) -> (Option<SVD<T, R, C>>, Outcome<Svd<M>>, Replay<((), (), (), (), ()), Cot<Outcome<Svd<M>>>>) {
-                    let (replay, svd) = (Replay::begin(&call.cx), self.try_svd(true, true, eps, iterations));
-                    let (svd, shadow) = svd.map(|svd| svd_shadow(&call.cx, call.shadows.0, svd, (wants_u, wants_v))).unzip();
+                ) -> (
+                    Option<SVD<T, R, C>>,
+                    Outcome<Svd<M>>,
+                    Replay<((), (), (), (), ()), Cot<Outcome<Svd<M>>>>
+                ) {
+                    let (replay, svd) =
+                        (Replay::begin(&call.cx), self.try_svd(true, true, eps, iterations));
+                    let (svd, shadow) = svd.map(
+                        |svd| svd_shadow(&call.cx, call.shadows.0, svd, (wants_u, wants_v))
+                    ).unzip();
                     (svd, Outcome::success(shadow.unwrap_or(Svd::CONSTANT)), replay)
                 }
 
                 fn polar<M: Mode>(
                     self,
                     call: Call<M, (Grid<M>,)>,
-                ) -> ((OMatrix<T, R, R>, OMatrix<T, R, C>), (Grid<M>, Grid<M>), Replay<((),), ((), ())>)
+                ) -> (
+                    (OMatrix<T, R, R>, OMatrix<T, R, C>),
+                    (Grid<M>, Grid<M>),
+                    Replay<((),), ((), ())>
+                )
                 where
                     DefaultAllocator: Allocator<DimMinimum<R, C>, R> + Allocator<R, R> + Allocator<DimMinimum<R, C>, DimMinimum<R, C>>,
                 {
                     let (ws, replay) = (&*call.cx, Replay::begin(&call.cx));
-                    let (svd, shadow) = svd_shadow(ws, call.shadows.0, self.svd_unordered(true, true), (true, true));
-                    let (factors, (u, v_t)) = svd.to_polar().zip(svd.u.as_ref().zip(svd.v_t.as_ref())).expect("both sets of vectors were asked for");
-                    let (u, values, v_t) = (shadow.0.0.0.with(u), shadow.0.1.with(&svd.singular_values), shadow.0.2.0.with(v_t));
+                    let (svd, shadow) = svd_shadow(
+                        ws, call.shadows.0, self.svd_unordered(true, true), (true, true)
+                    );
+                    let (factors, (u, v_t)) = svd.to_polar().zip(
+                        svd.u.as_ref().zip(svd.v_t.as_ref())
+                    ).expect("both sets of vectors were asked for");
+                    let (u, values, v_t) = (
+                        shadow.0.0.0.with(u),
+                        shadow.0.1.with(&svd.singular_values),
+                        shadow.0.2.0.with(v_t)
+                    );
                     let stretch = Place::fresh(ws, factors.0.shape());
-                    add_recomposed(Sink::new(ws, stretch), [u, values, u.transposed()], shadow.0.1.ties());
-                    let grids = (Grid::new(stretch, factors.0.__keeping()), Grid::new(product_of(ws, u, v_t).place, factors.1.__keeping()));
+                    add_recomposed(
+                        Sink::new(ws, stretch), [u, values, u.transposed()], shadow.0.1.ties()
+                    );
+                    let grids = (
+                        Grid::new(stretch, factors.0.__keeping()),
+                        Grid::new(product_of(ws, u, v_t).place, factors.1.__keeping())
+                    );
                     (factors, grids, replay)
                 }
 
-                fn rank<M: Mode>(&self, eps: T, _: Call<M, (Ignored, Ignored)>) -> (usize, Inert, Nothing<(), ((), ())>) {
+                fn rank<M: Mode>(
+                    &self, eps: T, _: Call<M, (Ignored, Ignored)>
+                ) -> (usize, Inert, Nothing<(), ((), ())>) {
                     (self.rank(eps), Inert::CONSTANT, Nothing::NEW)
                 }
 
@@ -391,7 +440,9 @@ macro_rules! svd_of {
                 {
                     let (replay, svd) = (Replay::begin(&call.cx), self.svd_unordered(true, true));
                     let (svd, shadow) = svd_shadow(&call.cx, call.shadows.0, svd, (true, true));
-                    let (value, shadow, _) = svd._derivative_of_pseudo_inverse(eps, Call { cx: call.cx, shadows: (shadow, Ignored) });
+                    let (value, shadow, _) = svd._derivative_of_pseudo_inverse(
+                        eps, Call { cx: call.cx, shadows: (shadow, Ignored) }
+                    );
                     (value, shadow, replay)
                 }
             }

@@ -14,7 +14,8 @@ use crate::shadow::Mut;
 use crate::workspace::Cx;
 
 macro_rules! locators {
-    ($($(#[$doc:meta])* $name:ident -> $source:ty = |$place:ident, $position:ident| $body:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident -> $source:ty = |$place:ident, $position:ident| $body:expr;)*)
+        => {$(
         $(#[$doc])*
         #[derive(Clone, Copy)]
         pub struct $name<M>(Place<M>);
@@ -40,13 +41,19 @@ locators! {
 }
 
 macro_rules! iteration {
-    ($($name:ident $iterator:ident $locator:ident, $name_mut:ident $iterator_mut:ident $locator_mut:ident;)*) => {
+    (
+        $($name:ident $iterator:ident $locator:ident, $name_mut:ident $iterator_mut:ident $locator_mut:ident;)*
+    ) => {
         #[rules(IterationRules)]
         impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {$(
             fn $name<M: Mode>(
                 &self,
                 call: Call<M, (Grid<M>,)>,
-            ) -> (Stream<Located<$iterator<'_, T, R, C, S>, $locator<M>>>, Streaming, Nothing<(), ((),)>) {
+            ) -> (
+                Stream<Located<$iterator<'_, T, R, C, S>, $locator<M>>>,
+                Streaming,
+                Nothing<(), ((),)>
+            ) {
                 let locator = $locator(call.shadows.0.place(self.shape()));
                 (Stream::located(self.$name(), locator), Streaming, Nothing::NEW)
             }
@@ -54,7 +61,11 @@ macro_rules! iteration {
             fn $name_mut<M: Mode>(
                 &mut self,
                 call: Call<M, (Target<M>,)>,
-            ) -> (Stream<Located<$iterator_mut<'_, T, R, C, S>, $locator_mut<M>>>, Streaming, Replay<((),)>)
+            ) -> (
+                Stream<Located<$iterator_mut<'_, T, R, C, S>, $locator_mut<M>>>,
+                Streaming,
+                Replay<((),)>
+            )
             where
                 S: RawStorageMut<T, R, C>,
             {
@@ -111,7 +122,8 @@ impl<T: Entry, R: Dim, C: Dim, S: RawStorageMut<T, R, C>, M: Mode> IntoStream<Mu
 
 macro_rules! lent_to_into_iter {
     ($([$($generics:tt)*] $storage:ty;)*) => {$(
-        /// `into_iter` only borrows an owned matrix. This answer is found before the one for all types.
+        /// `into_iter` only borrows an owned matrix. This answer is found before the one for all
+        /// types.
         impl<T, R: Dim, C: Dim, $($generics)*> Asked<&Matrix<T, R, C, $storage>> {
             #[inline]
             pub fn _derivative_for_into_iter(&self) -> ByShared {
@@ -128,10 +140,18 @@ lent_to_into_iter! {
 
 macro_rules! from_iterators {
     ($dimensions:tt |$entries:ident| $shape:expr) => {
-        from_iterators!($dimensions |$entries| $shape; from_iterator from_iterator_generic |place| place);
-        from_iterators!($dimensions |$entries| $shape; from_row_iterator from_row_iterator_generic |place| place.transposed());
+        from_iterators!(
+            $dimensions |$entries| $shape; from_iterator from_iterator_generic |place| place
+        );
+        from_iterators!(
+            $dimensions |$entries| $shape;
+            from_row_iterator from_row_iterator_generic |place| place.transposed()
+        );
     };
-    ([$($dimension:ident: $type:ty),*] |$entries:ident| $shape:expr; $name:ident $generic:ident |$place:ident| $in_order:expr) => {
+    (
+        [$($dimension:ident: $type:ty),*] |$entries:ident| $shape:expr;
+        $name:ident $generic:ident |$place:ident| $in_order:expr
+    ) => {
         #[rules]
         impl<T: Entry, R: Dim, C: Dim> OMatrix<T, R, C>
         where
@@ -141,11 +161,16 @@ macro_rules! from_iterators {
                 $($dimension: $type,)*
                 values: I,
                 call: Call<M, ($(ignored!($dimension),)* Raw<H>,)>,
-            ) -> (Self, Grid<M>, ToLast<Then<H::Back, Deferred>, { [$(stringify!($dimension),)* ""].len() }>) {
+            ) -> (
+                Self,
+                Grid<M>,
+                ToLast<Then<H::Back, Deferred>, { [$(stringify!($dimension),)* ""].len() }>
+            ) {
                 let $entries = 0;
                 let (cx, (rows, cols), (.., Raw(shadow))) = (call.cx, $shape, call.shadows);
                 let (items, back) = shadow.iterate(values, cx);
-                let (deferred, $place) = (Deferred::begin(&cx), Place::fresh(&cx, (rows.value(), cols.value())));
+                let (deferred, $place) =
+                    (Deferred::begin(&cx), Place::fresh(&cx, (rows.value(), cols.value())));
                 let entries = items.enumerate().map(|(position, (value, source))| {
                     source.converted().move_to($in_order.nth(position), &cx);
                     value
@@ -158,7 +183,10 @@ macro_rules! from_iterators {
     };
 }
 for_each_arity!(from_iterators);
-from_iterators!([rows: R, cols: C] |_entries| (rows, cols); from_iterator_generic from_iterator_generic |place| place);
+from_iterators!(
+    [rows: R, cols: C] |_entries| (rows, cols);
+    from_iterator_generic from_iterator_generic |place| place
+);
 
 impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>, V: Dense, H, M: Mode> Consume<Sum, V, H, M>
     for Matrix<T, R, C, S>
@@ -214,7 +242,9 @@ macro_rules! from_sequences {
     ($([$($generics:tt)*] $source:ty => $target:ty;)*) => {$(
         #[rules]
         impl<$($generics)* T: Entry> $target {
-            fn from<M: Mode>(source: $source, call: Call<M, (Seq<Real<M>>,)>) -> (Self, Grid<M>, Nothing<(), ((),)>) {
+            fn from<M: Mode>(
+                source: $source, call: Call<M, (Seq<Real<M>>,)>
+            ) -> (Self, Grid<M>, Nothing<(), ((),)>) {
                 let value = Self::from(source);
                 let grid = super::construction::adopted(call.shadows.0, &value);
                 (value, grid, Nothing::NEW)
@@ -261,7 +291,9 @@ macro_rules! arrays {
             fn from<M: Mode>(
                 array: $array,
                 call: Call<M, ($shadow,)>,
-            ) -> (Self, Grid<M>, crate::rules::support::ToReceiver<crate::protocol::Wrote<$shadow>, 1>)
+            ) -> (
+                Self, Grid<M>, crate::rules::support::ToReceiver<crate::protocol::Wrote<$shadow>, 1>
+            )
             where
                 Self: From<$array>,
             {
@@ -271,7 +303,9 @@ macro_rules! arrays {
 
         #[rules]
         impl<T: Entry, $($generics)*> $array {
-            fn from<M: Mode>(matrix: $matrix, call: Call<M, (Grid<M>,)>) -> (Self, $shadow, ReplayFrom<$shadow, ((),)>)
+            fn from<M: Mode>(
+                matrix: $matrix, call: Call<M, (Grid<M>,)>
+            ) -> (Self, $shadow, ReplayFrom<$shadow, ((),)>)
             where
                 Self: From<$matrix>,
             {

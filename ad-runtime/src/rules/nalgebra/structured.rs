@@ -140,7 +140,9 @@ macro_rules! structured {
         /// Entries outside the structure keep their slots, and no statement touches them.
         #[rules]
         impl<T: Entry> $name<T> {
-            fn new<M: Mode>(stored: $stored, call: Call<M, (Grid<M>,)>) -> (Self, Grid<M>, Nothing<(), ((),)>) {
+            fn new<M: Mode>(
+                stored: $stored, call: Call<M, (Grid<M>,)>
+            ) -> (Self, Grid<M>, Nothing<(), ((),)>) {
                 (Self::new(stored), call.shadows.0.with_lasting(false), Nothing::NEW)
             }
         }
@@ -148,14 +150,18 @@ macro_rules! structured {
         reading_rules! {
             impl[T: Entry] $rules for $name<T> {
                 fn to_dense(a) -> matrix DMatrix<T> { |out| $structure.add_dense(out, a) }
-                fn diagonal(a) -> matrix DVector<T> { |out| out.add(1.0, $structure.diagonal(a).place) }
+                fn diagonal(a) -> matrix DVector<T> {
+                    |out| out.add(1.0, $structure.diagonal(a).place)
+                }
                 fn determinant(a) -> scalar T { |out| $structure.add_determinant(out, a) }
                 fn ln_determinant(a) -> scalar T { |out| $structure.add_ln_determinant(out, a) }
                 fn tr_mul[R: Dim, C: Dim](a, b: &Matrix<T, R, C, impl Storage<T, R, C>> as matrix)
                 -> matrix OMatrix<T, Dyn, C> where [DefaultAllocator: Allocator<Dyn, C>] {
                     |out| $structure.add_transposed_product(out, a, b)
                 }
-                fn kronecker[R: Dim, C: Dim](a, b: &Matrix<T, R, C, impl Storage<T, R, C>> as matrix) -> matrix DMatrix<T> {
+                fn kronecker[R: Dim, C: Dim](
+                    a, b: &Matrix<T, R, C, impl Storage<T, R, C>> as matrix
+                ) -> matrix DMatrix<T> {
                     |out| $structure.add_kronecker(out, a, b)
                 }
             }
@@ -171,7 +177,9 @@ macro_rules! structured {
 
         optional_rules! {
             impl[T: Entry] $solve for $name<T> {
-                fn solve[R: Dim, C: Dim](&self as a, b: &Matrix<T, R, C, impl Storage<T, R, C>> as matrix) -> OMatrix<T, R, C>
+                fn solve[R: Dim, C: Dim](
+                    &self as a, b: &Matrix<T, R, C, impl Storage<T, R, C>> as matrix
+                ) -> OMatrix<T, R, C>
                 where [DefaultAllocator: Allocator<R, C>] {
                     |out, x| $structure.add_solution(out, a, b, x)
                 }
@@ -180,7 +188,9 @@ macro_rules! structured {
 
         // A mismatch of shapes is left for the operator to report, at the caller's line.
         by_value_and_reference! {
-            [T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>] $name<T>, Mul, Matrix<T, R, C, S>, (Grid<M>, Grid<M>),
+            [
+                T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>
+            ] $name<T>, Mul, Matrix<T, R, C, S>, (Grid<M>, Grid<M>),
             |operands, call| {
                 let define = |out: Sink<M>, a: Operand<M>, b: Operand<M>| {
                     if a.rows() == b.rows() {
@@ -189,10 +199,14 @@ macro_rules! structured {
                 };
                 match $structure {
                     Structure::Triangle(_) => multiplied::<O, _, _, M>(operands, call, define),
-                    _ => operated::<O, _, _, _, _, M>(operands, call, |a, b| (a.rows(), b.cols()), define),
+                    _ => operated::<O, _, _, _, _, M>(
+                        operands, call, |a, b| (a.rows(), b.cols()), define
+                    ),
                 }
             };
-            [T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>] Matrix<T, R, C, S>, Mul, $name<T>, (Grid<M>, Grid<M>),
+            [
+                T: Entry, R: Dim, C: Dim, S: RawStorage<T, R, C>
+            ] Matrix<T, R, C, S>, Mul, $name<T>, (Grid<M>, Grid<M>),
             |operands, call| {
                 let shape = |a: Operand<M>, b: Operand<M>| (a.rows(), b.rows());
                 operated::<O, _, _, _, _, M>(operands, call, shape, |out, a, b| {
@@ -253,7 +267,9 @@ macro_rules! structured {
             }
 
             fn __slope(grid: Grid<M>, into: &mut Self, ws: &Workspace) {
-                grid.place(into.0.shape()).within(Self::KEPT).write_slope(into.0.as_mut_slice(), ws);
+                grid.place(into.0.shape()).within(Self::KEPT).write_slope(
+                    into.0.as_mut_slice(), ws
+                );
             }
 
             fn __seed(grid: Grid<M>, seed: &Self, ws: &Workspace) {
@@ -272,12 +288,16 @@ structured! {
 
 reading_rules! {
     impl[T: Entry] LowerTranspose for LowerTriangular<T> {
-        fn transpose(a) -> matrix UpperTriangular<T> { |out| out.add(1.0, a.place.within(Band::LOWER).transposed()) }
+        fn transpose(a) -> matrix UpperTriangular<T> {
+            |out| out.add(1.0, a.place.within(Band::LOWER).transposed())
+        }
     }
 }
 
 reading_rules! {
     impl[T: Entry] UpperTranspose for UpperTriangular<T> {
-        fn transpose(a) -> matrix LowerTriangular<T> { |out| out.add(1.0, a.place.within(Band::UPPER).transposed()) }
+        fn transpose(a) -> matrix LowerTriangular<T> {
+            |out| out.add(1.0, a.place.within(Band::UPPER).transposed())
+        }
     }
 }

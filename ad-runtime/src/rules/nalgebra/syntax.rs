@@ -7,10 +7,10 @@
 //! ```
 //!
 //! This calls the original for the value. In the body, the receiver (here `a`) and each parameter
-//! that is a `matrix`, a `scalar` or a `slice` is an `Operand`; a `plain` one is itself. The result is
-//! a `matrix` or a `scalar`, or is `made`: the body is then given the workspace, and gives an `Operand`.
-//! Generic parameters and bounds go in square brackets. A receiver written
-//! `a = name` is also there as itself, under that name.
+//! that is a `matrix`, a `scalar` or a `slice` is an `Operand`; a `plain` one is itself. The result
+//! is a `matrix` or a `scalar`, or is `made`: the body is then given the workspace, and gives an
+//! `Operand`. Generic parameters and bounds go in square brackets. A receiver written `a = name` is
+//! also there as itself, under that name.
 
 macro_rules! taken {
     (matrix) => { Grid<M> };
@@ -67,7 +67,9 @@ macro_rules! bind {
 /// Rules for methods that take `&self`. A scalar's body may name the value: `|out, value|`.
 macro_rules! reading_rules {
     (impl[$($generics:tt)*] $trait:ident for $receiver:ty $(where [$($bounds:tt)*])? {$(
-        fn $name:ident $([$($own:tt)*])? ($this:ident $(= $original:ident)? $(, $argument:ident: $type:ty as $kind:ident)*)
+        fn $name:ident $([$($own:tt)*])? (
+            $this:ident $(= $original:ident)? $(, $argument:ident: $type:ty as $kind:ident)*
+        )
         -> $result:ident $output:ty $(where [$($own_bounds:tt)*])?
         { |$out:ident $(, $value:ident)?| $body:expr }
     )*}) => {
@@ -97,13 +99,23 @@ macro_rules! updating_rules {
     (impl $generics:tt $trait:ident for $receiver:ty $(where $bounds:tt)? { $($rules:tt)* }) => {
         updating_rules!(@ [impl $generics $trait for $receiver $(where $bounds)?] [] $($rules)*);
     };
-    (@ $head:tt [$($done:tt)*] fn $name:ident $(| $other:ident)? $([$($own:tt)*])? ($($arguments:tt)*) $(where $bounds:tt)? { $($body:tt)* } $($rest:tt)*) => {
-        updating_rules!(@ $head [$($done)*] [$name $($other)?] { $([$($own)*])? ($($arguments)*) $(where $bounds)? { $($body)* } } $($rest)*);
+    (
+        @ $head:tt [$($done:tt)*] fn $name:ident $(| $other:ident)? $([$($own:tt)*])? (
+            $($arguments:tt)*
+        ) $(where $bounds:tt)? { $($body:tt)* } $($rest:tt)*
+    ) => {
+        updating_rules!(
+            @ $head [$($done)*] [$name $($other)?] {
+                $([$($own)*])? ($($arguments)*) $(where $bounds)? { $($body)* }
+            } $($rest)*
+        );
     };
     (@ $head:tt [$($done:tt)*] [$($name:ident)*] $rule:tt $($rest:tt)*) => {
         updating_rules!(@ $head [$($done)* $($name $rule)*] $($rest)*);
     };
-    (@ [impl[$($generics:tt)*] $trait:ident for $receiver:ty $(where [$($bounds:tt)*])?] [$($name:ident {
+    (@ [
+        impl[$($generics:tt)*] $trait:ident for $receiver:ty $(where [$($bounds:tt)*])?
+    ] [$($name:ident {
         $([$($own:tt)*])? ($($argument:ident: $type:ty as $kind:ident),*)
         $(where [$($own_bounds:tt)*])?
         { |$out:ident, $old:pat_param| $body:expr }
@@ -155,7 +167,9 @@ macro_rules! constant_rules {
 /// one, and may use its `Values`.
 macro_rules! optional_rules {
     (impl[$($generics:tt)*] $trait:ident for $receiver:ty $(where [$($bounds:tt)*])? {$(
-        fn $name:ident $([$($own:tt)*])? (&self as $this:ident $(= $original:ident)? $(, $argument:ident: $type:ty as $kind:ident)*)
+        fn $name:ident $([$($own:tt)*])? (
+            &self as $this:ident $(= $original:ident)? $(, $argument:ident: $type:ty as $kind:ident)*
+        )
         -> $output:ty $(where [$($own_bounds:tt)*])?
         { |$out:ident, $values:pat_param| $body:expr }
     )*}) => {

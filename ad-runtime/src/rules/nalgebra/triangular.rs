@@ -49,12 +49,18 @@ macro_rules! holds_factors {
 
 holds_factors! {
     [D: Dim] Cholesky<T, D> where [DefaultAllocator: Allocator<D, D>] = l_dirty;
-    [R: DimMin<C>, C: Dim] LU<T, R, C> where [DefaultAllocator: Allocator<R, C> + Allocator<DimMinimum<R, C>>] = lu_internal;
+    [R: DimMin<C>, C: Dim] LU<T, R, C>
+        where [DefaultAllocator: Allocator<R, C> + Allocator<DimMinimum<R, C>>] = lu_internal;
     [R: DimMin<C>, C: Dim] QR<T, R, C>
-        where [DefaultAllocator: Allocator<R, C> + Allocator<R> + Allocator<DimMinimum<R, C>>] = qr_internal;
-    [R: DimMin<C>, C: Dim] FullPivLU<T, R, C> where [DefaultAllocator: Allocator<R, C> + Allocator<DimMinimum<R, C>>] = lu_internal;
+        where [
+            DefaultAllocator: Allocator<R, C> + Allocator<R> + Allocator<DimMinimum<R, C>>
+        ] = qr_internal;
+    [R: DimMin<C>, C: Dim] FullPivLU<T, R, C>
+        where [DefaultAllocator: Allocator<R, C> + Allocator<DimMinimum<R, C>>] = lu_internal;
     [R: DimMin<C>, C: Dim] ColPivQR<T, R, C>
-        where [DefaultAllocator: Allocator<R, C> + Allocator<R> + Allocator<DimMinimum<R, C>>] = col_piv_qr_internal;
+        where [
+            DefaultAllocator: Allocator<R, C> + Allocator<R> + Allocator<DimMinimum<R, C>>
+        ] = col_piv_qr_internal;
 }
 
 macro_rules! factors_of {
@@ -64,7 +70,9 @@ macro_rules! factors_of {
         where
             DefaultAllocator: Allocator<R, C> + Allocator<DimMinimum<R, C>>,
         {$(
-            fn $name<M: Mode>(self, call: Call<M, (Grid<M>,)>) -> ($type<T, R, C>, Grid<M>, Replay<((),)>)
+            fn $name<M: Mode>(
+                self, call: Call<M, (Grid<M>,)>
+            ) -> ($type<T, R, C>, Grid<M>, Replay<((),)>)
             where
                 $(DefaultAllocator: $bound,)?
             {
@@ -133,7 +141,8 @@ fn add_lu_factor<T: Entry, M: Mode>(out: Sink<M>, a: Operand<M>, rule: LuRule, b
 }
 
 reading_rules! {
-    impl[T: Entry, D: DimMin<D, Output = D>] LuRules for LU<T, D, D> where [DefaultAllocator: Allocator<D, D> + Allocator<D>] {
+    impl[T: Entry, D: DimMin<D, Output = D>] LuRules
+        for LU<T, D, D> where [DefaultAllocator: Allocator<D, D> + Allocator<D>] {
         fn l(a = lu) -> matrix OMatrix<T, D, D> {
             |out| add_lu_factor::<T, M>(out, a, rule_of_lu(out.ws, lu), Band::below(1))
         }
@@ -164,7 +173,8 @@ where
 }
 
 reading_rules! {
-    impl[T: Entry, D: DimMin<D, Output = D>] FullLuRules for FullPivLU<T, D, D> where [DefaultAllocator: Allocator<D, D> + Allocator<D>] {
+    impl[T: Entry, D: DimMin<D, Output = D>] FullLuRules
+        for FullPivLU<T, D, D> where [DefaultAllocator: Allocator<D, D> + Allocator<D>] {
         fn determinant(a = lu) -> scalar T {
             |out| {
                 let mut matrix = lu.l() * lu.u();
@@ -219,12 +229,17 @@ where
 
 /// The rules that the square forms of LU and QR share.
 macro_rules! solvers {
-    ($($type:ident $storage:ident $system:ident $solves:ident $in_place:ident $queries:ident;)*) => {$(
+    ($($type:ident $storage:ident $system:ident $solves:ident $in_place:ident $queries:ident;)*)
+        => {$(
         optional_rules! {
             impl[T: Entry, D: DimMin<D, Output = D>] $solves for $type<T, D, D>
             where [DefaultAllocator: Allocator<D, D> + Allocator<D>] {
-                fn solve[R: Dim, C: Dim](&self as a = factors, b: &Matrix<T, R, C, impl $storage<T, R, C>> as matrix)
-                -> OMatrix<T, R, C> where [DefaultAllocator: Allocator<R, C>, ShapeConstraint: SameNumberOfRows<R, D>] {
+                fn solve[R: Dim, C: Dim](
+                    &self as a = factors, b: &Matrix<T, R, C, impl $storage<T, R, C>> as matrix
+                )
+                -> OMatrix<T, R, C> where [
+                    DefaultAllocator: Allocator<R, C>, ShapeConstraint: SameNumberOfRows<R, D>
+                ] {
                     |out, x| $system(out.ws, a, factors).add_solution(out, b, Some(x))
                 }
                 fn try_inverse(&self as a) -> OMatrix<T, D, D> {
@@ -246,9 +261,14 @@ macro_rules! solvers {
             where
                 ShapeConstraint: SameNumberOfRows<R, D>,
             {
-                let (ws, replay, a) = (&*call.cx, Replay::begin(&call.cx), call.shadows.0.with(&self));
+                let (ws, replay, a) =
+                    (&*call.cx, Replay::begin(&call.cx), call.shadows.0.with(&self));
                 let system = (a.varies(), || $system(ws, a, self));
-                (solve_in_place(ws, (call.shadows.1, b), system, |b| self.solve_mut(b)), Inert::CONSTANT, replay)
+                (
+                    solve_in_place(ws, (call.shadows.1, b), system, |b| self.solve_mut(b)),
+                    Inert::CONSTANT,
+                    replay
+                )
             }
         }
 
@@ -257,7 +277,9 @@ macro_rules! solvers {
         where
             DefaultAllocator: Allocator<R, C> + Allocator<R> + Allocator<DimMinimum<R, C>>,
         {
-            fn new<M: Mode>(matrix: OMatrix<T, R, C>, call: Call<M, (Grid<M>,)>) -> (Self, Grid<M>, Nothing<(), ((),)>) {
+            fn new<M: Mode>(
+                matrix: OMatrix<T, R, C>, call: Call<M, (Grid<M>,)>
+            ) -> (Self, Grid<M>, Nothing<(), ((),)>) {
                 (Self::new(matrix), call.shadows.0.with_lasting(false), Nothing::NEW)
             }
         }

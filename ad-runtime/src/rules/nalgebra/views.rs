@@ -24,7 +24,9 @@ pub(super) fn part<M: Mode>(
 /// Declares each view and its mutable form: `[dimensions and strides] = corner, steps`.
 macro_rules! views {
     ($(
-        $name:ident $name_mut:ident $([$($own:tt)*])? ($($argument:ident: $type:ty),*) -> [$($view:tt)*]
+        $name:ident $name_mut:ident $([$($own:tt)*])? (
+            $($argument:ident: $type:ty),*
+        ) -> [$($view:tt)*]
         = |$shape:pat_param| $corner:expr, $steps:expr;
     )*) => {
         #[rules(ViewRules)]
@@ -64,7 +66,8 @@ type Pair = (usize, usize);
 
 views! {
     row row_mut(i: usize) -> [U1, C, S::RStride, S::CStride] = |_| (i, 0), (0, 0);
-    row_part row_part_mut(i: usize, n: usize) -> [U1, Dyn, S::RStride, S::CStride] = |_| (i, 0), (0, 0);
+    row_part row_part_mut(i: usize, n: usize) -> [U1, Dyn, S::RStride, S::CStride] =
+        |_| (i, 0), (0, 0);
     rows rows_mut(i: usize, n: usize) -> [Dyn, C, S::RStride, S::CStride] = |_| (i, 0), (0, 0);
     rows_with_step rows_with_step_mut(i: usize, n: usize, step: usize) -> [Dyn, C, Dyn, S::CStride]
         = |_| (i, 0), (step, 0);
@@ -72,16 +75,23 @@ views! {
         = |_| (i, 0), (0, 0);
     fixed_rows_with_step fixed_rows_with_step_mut[const N: usize](i: usize, step: usize)
         -> [Const<N>, C, Dyn, S::CStride] = |_| (i, 0), (step, 0);
-    rows_generic rows_generic_mut[N: Dim](i: usize, n: N) -> [N, C, S::RStride, S::CStride] = |_| (i, 0), (0, 0);
+    rows_generic rows_generic_mut[N: Dim](i: usize, n: N) -> [N, C, S::RStride, S::CStride] =
+        |_| (i, 0), (0, 0);
     rows_range rows_range_mut[I: DimRange<R>](rows: I) -> [I::Size, C, S::RStride, S::CStride]
         = |shape| (rows.begin(shape.0), 0), (0, 0);
 
     column column_mut(j: usize) -> [R, U1, S::RStride, S::CStride] = |_| (0, j), (0, 0);
-    column_part column_part_mut(j: usize, n: usize) -> [Dyn, U1, S::RStride, S::CStride] = |_| (0, j), (0, 0);
-    columns columns_mut(j: usize, n: usize) -> [R, Dyn, S::RStride, S::CStride] = |_| (0, j), (0, 0);
-    columns_with_step columns_with_step_mut(j: usize, n: usize, step: usize) -> [R, Dyn, S::RStride, Dyn]
+    column_part column_part_mut(j: usize, n: usize) -> [Dyn, U1, S::RStride, S::CStride] =
+        |_| (0, j), (0, 0);
+    columns columns_mut(j: usize, n: usize) -> [R, Dyn, S::RStride, S::CStride] =
+        |_| (0, j), (0, 0);
+    columns_with_step columns_with_step_mut(
+        j: usize, n: usize, step: usize
+    ) -> [R, Dyn, S::RStride, Dyn]
         = |_| (0, j), (0, step);
-    fixed_columns fixed_columns_mut[const N: usize](j: usize) -> [R, Const<N>, S::RStride, S::CStride]
+    fixed_columns fixed_columns_mut[const N: usize](j: usize) -> [
+        R, Const<N>, S::RStride, S::CStride
+    ]
         = |_| (0, j), (0, 0);
     fixed_columns_with_step fixed_columns_with_step_mut[const N: usize](j: usize, step: usize)
         -> [R, Const<N>, S::RStride, Dyn] = |_| (0, j), (0, step);
@@ -90,20 +100,29 @@ views! {
     columns_range columns_range_mut[J: DimRange<C>](cols: J) -> [R, J::Size, S::RStride, S::CStride]
         = |shape| (0, cols.begin(shape.1)), (0, 0);
 
-    view view_mut(start: Pair, shape: Pair) -> [Dyn, Dyn, S::RStride, S::CStride] = |_| start, (0, 0);
-    slice slice_mut(start: Pair, shape: Pair) -> [Dyn, Dyn, S::RStride, S::CStride] = |_| start, (0, 0);
-    view_with_steps view_with_steps_mut(start: Pair, shape: Pair, steps: Pair) -> [Dyn, Dyn, Dyn, Dyn]
+    view view_mut(start: Pair, shape: Pair) -> [Dyn, Dyn, S::RStride, S::CStride] =
+        |_| start, (0, 0);
+    slice slice_mut(start: Pair, shape: Pair) -> [Dyn, Dyn, S::RStride, S::CStride] =
+        |_| start, (0, 0);
+    view_with_steps view_with_steps_mut(
+        start: Pair, shape: Pair, steps: Pair
+    ) -> [Dyn, Dyn, Dyn, Dyn]
         = |_| start, steps;
     fixed_view fixed_view_mut[const P: usize, const Q: usize](i: usize, j: usize)
         -> [Const<P>, Const<Q>, S::RStride, S::CStride] = |_| (i, j), (0, 0);
     fixed_slice fixed_slice_mut[const P: usize, const Q: usize](i: usize, j: usize)
         -> [Const<P>, Const<Q>, S::RStride, S::CStride] = |_| (i, j), (0, 0);
-    fixed_view_with_steps fixed_view_with_steps_mut[const P: usize, const Q: usize](start: Pair, steps: Pair)
+    fixed_view_with_steps fixed_view_with_steps_mut[
+        const P: usize, const Q: usize
+    ](start: Pair, steps: Pair)
         -> [Const<P>, Const<Q>, Dyn, Dyn] = |_| start, steps;
-    generic_view generic_view_mut[P: Dim, Q: Dim](start: Pair, shape: (P, Q)) -> [P, Q, S::RStride, S::CStride]
+    generic_view generic_view_mut[P: Dim, Q: Dim](start: Pair, shape: (P, Q)) -> [
+        P, Q, S::RStride, S::CStride
+    ]
         = |_| start, (0, 0);
     view_range view_range_mut[I: DimRange<R>, J: DimRange<C>](rows: I, cols: J)
-        -> [I::Size, J::Size, S::RStride, S::CStride] = |shape| (rows.begin(shape.0), cols.begin(shape.1)), (0, 0);
+        -> [I::Size, J::Size, S::RStride, S::CStride] =
+            |shape| (rows.begin(shape.0), cols.begin(shape.1)), (0, 0);
 }
 
 #[rules(SliceViewRules)]
@@ -175,9 +194,13 @@ fn over_slice<M: Mode>(seq: Seq<Real<M>>, view: &impl Dense) -> Grid<M> {
 
 macro_rules! slice_views {
     ([$($dimension:ident: $type:ty),*] |$entries:ident| $shape:expr) => {
-        slice_views!(@ [$($dimension)*] |$entries| $shape; MatrixView from_slice from_slice_with_strides
+        slice_views!(@ [
+            $($dimension)*
+        ] |$entries| $shape; MatrixView from_slice from_slice_with_strides
             [&'a [T]] Seq<Real<M>>, |seq, _, _| seq);
-        slice_views!(@ [$($dimension)*] |$entries| $shape; MatrixViewMut from_slice from_slice_with_strides_mut
+        slice_views!(@ [
+            $($dimension)*
+        ] |$entries| $shape; MatrixViewMut from_slice from_slice_with_strides_mut
             [&'a mut [T]] Mut<Seq<Real<M>>>, |pointer, len, ws| pointer.place().open(len, ws));
     };
     (@ [$($dimension:ident)*] |$entries:ident| $shape:expr; $view:ident $plain:ident $strided:ident
@@ -190,7 +213,8 @@ macro_rules! slice_views {
                 $($dimension: usize,)*
                 call: Call<M, ($taken, $(ignored!($dimension),)*)>,
             ) -> (Self, Grid<M>, Nothing<(), ((), $(unit!($dimension),)*)>) {
-                let ($entries, $shadow, $len, $ws) = (data.len(), call.shadows.0, data.len(), &*call.cx);
+                let ($entries, $shadow, $len, $ws) =
+                    (data.len(), call.shadows.0, data.len(), &*call.cx);
                 let (rows, cols) = $shape;
                 let view = Self::from_slice_generic(data, rows, cols);
                 let grid = over_slice($seq, &view);
@@ -207,9 +231,11 @@ macro_rules! slice_views {
                 across: usize,
                 call: Call<M, ($taken, $(ignored!($dimension),)* Ignored, Ignored)>,
             ) -> (Self, Grid<M>, Nothing<(), ((), $(unit!($dimension),)* (), ())>) {
-                let ($entries, $shadow, $len, $ws) = (data.len(), call.shadows.0, data.len(), &*call.cx);
+                let ($entries, $shadow, $len, $ws) =
+                    (data.len(), call.shadows.0, data.len(), &*call.cx);
                 let (rows, cols) = $shape;
-                let view = Self::from_slice_with_strides_generic(data, rows, cols, Dyn(down), Dyn(across));
+                let view =
+                    Self::from_slice_with_strides_generic(data, rows, cols, Dyn(down), Dyn(across));
                 let grid = over_slice($seq, &view);
                 (view, grid, Nothing::NEW)
             }

@@ -72,7 +72,9 @@ macro_rules! shared_rules {
     ($name:ident [$($generics:tt)*] $value:ty, $mapped:ty, $succeeds:ident, [$($debug:tt)*]) => {
         #[rules($name)]
         impl<$($generics)*> $value {
-            fn unwrap<M: Mode, A: Shadow, B: Shadow>(self, call: Call<M, (Cases<A, B>,)>) -> (T, A, Unwrapped<A, B, 1>)
+            fn unwrap<M: Mode, A: Shadow, B: Shadow>(
+                self, call: Call<M, (Cases<A, B>,)>
+            ) -> (T, A, Unwrapped<A, B, 1>)
             where
                 $($debug)*
             {
@@ -121,7 +123,9 @@ macro_rules! shared_rules {
                 let mut run = callback.at_most_once(call.cx);
                 let value = self.map(|value| run.call((payload,), || function(value)));
                 let ran = run.pullback;
-                let pullback = call.cx.record(move |ws, (seed, failure)| ((ran.pull(ws, seed).0, failure), ()));
+                let pullback = call.cx.record(
+                    move |ws, (seed, failure)| ((ran.pull(ws, seed).0, failure), ())
+                );
                 (value, Outcome(run.shadow, failure), pullback)
             }
 
@@ -134,7 +138,8 @@ macro_rules! shared_rules {
                 let (Cases(payload, _), Raw(fallback), callback) = call.shadows;
                 let mut run = callback.at_most_once(call.cx);
                 let value = self.map_or(default, |value| run.call((payload,), || function(value)));
-                let ((shadow, chosen), ran) = (choose(run.ran(), run.shadow, fallback, &call.cx), run.pullback);
+                let ((shadow, chosen), ran) =
+                    (choose(run.ran(), run.shadow, fallback, &call.cx), run.pullback);
                 let pullback = call.cx.record(move |ws, seed| {
                     let (result, fallback) = chosen.pull(ws, seed);
                     ((ran.pull(ws, result).0, B::Cot::ZERO), fallback, ())

@@ -118,7 +118,7 @@ pub fn hand_to_predicate<V, S: Shadow>() {
     let name = std::any::type_name::<V>();
     assert!(
         !S::LENDS_MUTABLY || name.starts_with('&') && !name.starts_with("&mut "),
-        "cannot differentiate a predicate that is given a `{name}`, through which it could change a \
-         differentiated value; give it a `&`, or use a `for` loop"
+        "cannot differentiate a predicate that is given a `{name}`, through which it could change \
+         a differentiated value; give it a `&`, or use a `for` loop"
     );
 }

@@ -1,7 +1,8 @@
 //! Copying and moving the slots of a sequence, forwards and in reverse.
 //!
 //! In the reverse pass a slot holds the adjoint of the element that was there at that moment. So
-//! the reverse of a write withdraws the adjoint, which leaves zero for whatever the slot held before.
+//! the reverse of a write withdraws the adjoint, which leaves zero for whatever the slot held
+//! before.
 
 use std::cell::Cell;
 use std::ops::Range;

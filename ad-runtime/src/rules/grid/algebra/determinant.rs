@@ -24,7 +24,9 @@ formulas! {
     fn area(matrix) -> [1; 1] = |a, b, c, d| [a * d - b * c],
     pull |[seed]| [seed * d, -seed * c, -seed * b, seed * a];
 
-    fn volume(matrix) -> [1; 1] = |a, b, c, d, e, f, g, h, i| [a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g)],
+    fn volume(matrix) -> [1; 1] = |a, b, c, d, e, f, g, h, i| [
+        a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g)
+    ],
     pull |[seed]| [
         seed * (e * i - f * h), seed * (f * g - d * i), seed * (d * h - e * g),
         seed * (h * c - i * b), seed * (i * a - g * c), seed * (g * b - h * a),
@@ -46,8 +48,8 @@ const NEARLY_SINGULAR: f64 = 1e-6;
 ///
 /// They are the determinant times the inverse, where there is one. Elsewhere, a determinant is
 /// linear in any one entry, so it is the mean of two others with that entry raised and lowered, and
-/// the right entry adds one to the rank. A rank further than `repairs` from full, which is the order
-/// of the derivatives wanted, makes them all zero.
+/// the right entry adds one to the rank. A rank further than `repairs` from full, which is the
+/// order of the derivatives wanted, makes them all zero.
 fn add_cofactors<N: Number>(
     ws: &Workspace,
     dest: PlanesMut<N>,

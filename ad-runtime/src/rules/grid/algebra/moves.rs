@@ -30,7 +30,8 @@ pub fn exchange<M: Mode>(a: Sink<M>, b: Sink<M>) {
     b.assign(spare);
 }
 
-/// `out` is `source` with rows inserted at `at` and filled with `scalar`, or with rows removed there.
+/// `out` is `source` with rows inserted at `at` and filled with `scalar`, or with rows removed
+/// there.
 pub fn add_spliced<M: Mode>(out: Sink<M>, source: Place<M>, at: usize, scalar: Option<Operand<M>>) {
     let after = out.rows().min(source.rows()) - at;
     out.row_range(0..at).add(1.0, source.row_range(0..at));

@@ -42,7 +42,8 @@ fn norm_of<N: Number>(a: Planes<N>, length: f64) -> N {
     N::join(length, norm.perturbation())
 }
 
-/// `out += norm(a)`, which is `length`. Its gradient is `a / length`, or at the origin a [`Heading`].
+/// `out += norm(a)`, which is `length`. Its gradient is `a / length`, or at the origin a
+/// [`Heading`].
 pub fn add_norm<M: Mode>(out: Sink<M>, a: Operand<M>, length: f64) {
     if let Some(dest) = out.forward() {
         dest.add(0, 0, norm_of(a.numbers(out.ws), length));
@@ -71,7 +72,8 @@ pub fn norm<'a, M: Mode>(ws: &'a Workspace, a: Operand<M>) -> Operand<'a, M> {
     Operand::computed(ws, (1, 1), |out| add_norm(out, a, length_of(a.values)))
 }
 
-/// `a` with the same derivative, and its values scaled to the `length` that a library has rounded it to.
+/// `a` with the same derivative, and its values scaled to the `length` that a library has rounded
+/// it to.
 pub fn stretched<'a, M: Mode>(ws: &'a Workspace, a: Operand<M>, length: f64) -> Operand<'a, M> {
     let values = scratch(ws, a.shape(), 1);
     kernels::add_scaled(values, length / length_of(a.values), a.values.wide(ws));
@@ -122,7 +124,8 @@ pub fn add_lp_norm<M: Mode>(out: Sink<M>, a: Operand<M>, p: i32, value: f64) {
     out.add_mapped::<rule::powf, 2>([total, root]);
 }
 
-/// A norm grows in proportion along any ray, so its gradient beside the origin is that at the leans.
+/// A norm grows in proportion along any ray, so its gradient beside the origin is that at the
+/// leans.
 fn add_lp_norm_at_origin<M: Mode>(out: Sink<M>, a: Operand<M>, p: i32) {
     let numbers = a.numbers(out.ws);
     let largest = entries(numbers).fold(0.0, |most, x| x.lean().abs().max(most));
@@ -143,8 +146,9 @@ fn add_lp_norm_at_origin<M: Mode>(out: Sink<M>, a: Operand<M>, p: i32) {
 }
 
 /// `out += angle(a, b)`, which has `returned` this. For unit vectors it is twice the arctangent of
-/// `|a - b| / |a + b|`, whose slopes stay exact near 0 and pi. The shorter diagonal takes the length
-/// that was returned, for the reason that [rotations](super::super::rotations::quaternion_angle) have.
+/// `|a - b| / |a + b|`, whose slopes stay exact near 0 and pi. The shorter diagonal takes the
+/// length that was returned, for the reason that
+/// [rotations](super::super::rotations::quaternion_angle) have.
 pub fn add_angle<M: Mode>(out: Sink<M>, a: Operand<M>, b: Operand<M>, returned: f64) {
     let ws = out.ws;
     if length_of(a.values) == 0.0 || length_of(b.values) == 0.0 {

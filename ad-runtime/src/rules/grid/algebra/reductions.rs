@@ -87,7 +87,8 @@ impl Extreme {
         }
     }
 
-    /// How fast the entry gains on those that it ties with, along the direction of a second derivative.
+    /// How fast the entry gains on those that it ties with, along the direction of a second
+    /// derivative.
     fn gain<N: Number>(self, entry: N) -> f64 {
         match self {
             Self::Greatest | Self::Farthest => self.slope(entry) * entry.lean(),

@@ -40,7 +40,8 @@ pub fn add_inverse<M: Mode, E: Extent>(
     if const { M::Number::WORDS > 1 } {
         return System::new(ws, matrix, known, Explicit).add_inverse(out, Some(inverse));
     }
-    // The change is `-inverse * change * inverse`. Only the values of the constant factors are read.
+    // The change is `-inverse * change * inverse`. Only the values of the constant factors are
+    // read.
     let (change, half) = (
         Operand::new(matrix, inverse),
         Operand::new(Place::fresh(ws, extent.get()), inverse),

@@ -1,4 +1,5 @@
-//! Matrices rebuilt from their eigenvalues or singular values, with the slots of any ties among them.
+//! Matrices rebuilt from their eigenvalues or singular values, with the slots of any ties among
+//! them.
 
 use super::product_of;
 use crate::kernels::Strided;

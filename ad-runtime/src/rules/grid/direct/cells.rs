@@ -247,7 +247,8 @@ impl<N: Number> Numbers<N> {
 
     /// # Safety
     ///
-    /// They must have been saved with this extent, or one that it [runs over](super::Run), in a workspace that is still alive.
+    /// They must have been saved with this extent, or one that it [runs over](super::Run), in a
+    /// workspace that is still alive.
     #[inline]
     pub unsafe fn reader<E: Extent>(self, extent: E) -> impl Fn(usize, usize) -> N + Copy {
         let (down, across) = self.strides(extent);

@@ -103,7 +103,8 @@ impl<M: Mode, E: Extent, const SIGN: i8> Pullback for Summed<M, E, SIGN> {
     }
 }
 
-/// The pullback of a copy of some slots, times `SIGN`. `I` has a `()` for each of the rule's inputs.
+/// The pullback of a copy of some slots, times `SIGN`. `I` has a `()` for each of the rule's
+/// inputs.
 #[derive(Clone, Copy)]
 pub struct Copied<M, E, I, const SIGN: i8 = 1> {
     result: Handle<M>,

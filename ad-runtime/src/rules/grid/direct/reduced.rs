@@ -54,7 +54,8 @@ pub enum Measure {
 
 impl Measure {
     /// The shadow of the measure, whose `value` is known, and what the entries are multiplied by to
-    /// give its gradient: 2, or one over the root. At the origin a root has [`Self::leaving`] instead.
+    /// give its gradient: 2, or one over the root. At the origin a root has [`Self::leaving`]
+    /// instead.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn of<M: Mode>(
         self,

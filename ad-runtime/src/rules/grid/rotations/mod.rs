@@ -1,9 +1,10 @@
-//! The formulas of rotations. A quaternion's entries are `i, j, k, w`, and a matrix's go by columns.
+//! The formulas of rotations. A quaternion's entries are `i, j, k, w`, and a matrix's go by
+//! columns.
 //!
 //! Each is the formula of the nalgebra function that its comment names, so the two agree on entries
 //! that are no rotation too. The exceptions are where nalgebra returns a constant or divides by a
-//! sine that vanishes: at the identity and at a half turn. A formula that is equal on rotations, and
-//! smooth, takes over there.
+//! sine that vanishes: at the identity and at a half turn. A formula that is equal on rotations,
+//! and smooth, takes over there.
 //!
 //! In the comments, a quaternion is `(v, w)`, and `t` is an angle.
 

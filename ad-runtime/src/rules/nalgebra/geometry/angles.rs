@@ -30,10 +30,14 @@ fn between<'a, M: Mode>(
 }
 
 macro_rules! angles {
-    ($($trait:ident $type:ty, $form:ident, |$ws:ident, $a:ident, $y:ident| $angle:expr; {$($own:tt)*})*) => {$(
+    (
+        $($trait:ident $type:ty, $form:ident, |$ws:ident, $a:ident, $y:ident| $angle:expr; {$($own:tt)*})*
+    ) => {$(
         reading_rules! {
             impl[T: Entry] $trait for $type {
-                fn angle($a) -> scalar T { |out, $y| out.add(1.0, { let $ws = out.ws; $angle }.place) }
+                fn angle($a) -> scalar T {
+                    |out, $y| out.add(1.0, { let $ws = out.ws; $angle }.place)
+                }
                 fn angle_to(from, to: &$type as matrix) -> scalar T {
                     |out, $y| {
                         let ($ws, $a) = (out.ws, between(out.ws, Form::$form, from, to));
@@ -47,7 +51,8 @@ macro_rules! angles {
 }
 
 angles! {
-    QuaternionAngles UnitQuaternion<T>, Quaternion, |ws, a, y| r::quaternion_angle(ws, a, y.wide()); {}
+    QuaternionAngles UnitQuaternion<T>, Quaternion,
+        |ws, a, y| r::quaternion_angle(ws, a, y.wide()); {}
     PlaneAngles Rotation2<T>, Matrix, |ws, a, _y| r::complex_angle(ws, a.column(0)); {}
     ComplexAngles UnitComplex<T>, Complex, |ws, a, _y| r::complex_angle(ws, a); {
         fn cos_angle(a) -> scalar T { |out| out.add(1.0, a.place.row(0)) }
@@ -66,7 +71,9 @@ macro_rules! euler_angles {
     ($($trait:ident $type:ty, $form:ident;)*) => {$(
         #[rules($trait)]
         impl<T: Entry> $type {
-            fn euler_angles<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> ((T, T, T), Angles<M>, ReplayFrom<Angles<M>, ((),)>) {
+            fn euler_angles<M: Mode>(
+                &self, call: Call<M, (Grid<M>,)>
+            ) -> ((T, T, T), Angles<M>, ReplayFrom<Angles<M>, ((),)>) {
                 let (ws, replay) = (&*call.cx, Replay::begin(&call.cx));
                 let slots = Turn(Form::$form, call.shadows.0.with(self)).as_form(ws, Form::Matrix);
                 // nalgebra's own entries decide whether the gimbal is locked.
@@ -89,7 +96,9 @@ macro_rules! axes_and_angles {
             fn axis_angle<M: Mode>(
                 &self,
                 call: Call<M, (Grid<M>,)>,
-            ) -> (Option<(Unit<Vector3<T>>, T)>, AxisAndAngle<M>, ReplayFrom<AxisAndAngle<M>, ((),)>) {
+            ) -> (
+                Option<(Unit<Vector3<T>>, T)>, AxisAndAngle<M>, ReplayFrom<AxisAndAngle<M>, ((),)>
+            ) {
                 let (ws, replay) = (&*call.cx, Replay::begin(&call.cx));
                 let vector = $scaled_axis(ws, call.shadows.0.with(self));
                 let vector = stretched(ws, vector, self.angle().wide());
@@ -139,7 +148,11 @@ fn plane_slerp<'a, T: Entry, M: Mode>(
 }
 
 macro_rules! blends {
-    (turns { $($trait:ident $type:ty;)* } isometries { $($other:ident $isometry:ty, $slerp:ident;)* }) => {
+    (
+        turns { $($trait:ident $type:ty;)* } isometries {
+            $($other:ident $isometry:ty, $slerp:ident;)*
+        }
+    ) => {
         $(posed_methods! {
             impl[T: Entry] $trait for $type {
                 fn powf([&] a, share: T as scalar) -> $type { |ws| plane_part(ws, a, share) }
@@ -151,7 +164,10 @@ macro_rules! blends {
         $(posed_methods! {
             impl[T: Entry] $other for $isometry {
                 fn lerp_slerp([&] a, b: &$isometry as pose, share: T as scalar) -> $isometry {
-                    |ws| Pose::new($slerp::<T, M>(ws, [a, b], share), blend(ws, a.entries(), b.entries(), share))
+                    |ws| Pose::new(
+                        $slerp::<T, M>(ws, [a, b], share),
+                        blend(ws, a.entries(), b.entries(), share)
+                    )
                 }
             }
         })*

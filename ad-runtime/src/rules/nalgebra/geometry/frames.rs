@@ -55,19 +55,31 @@ macro_rules! frames {
     ($($rotation:ty, $pose:ty, $form:expr;)*) => {$(
         posed_functions! {
             impl[T: Entry, A: Storage<T, U3>, B: Storage<T, U3>] $rotation {
-                fn rotation_between(a: &Vector<T, U3, A> as matrix, b: &Vector<T, U3, B> as matrix) -> Option<Self> {
+                fn rotation_between(
+                    a: &Vector<T, U3, A> as matrix, b: &Vector<T, U3, B> as matrix
+                ) -> Option<Self> {
                     |ws| turn_between(ws, a, b)
                 }
-                fn scaled_rotation_between(a: &Vector<T, U3, A> as matrix, b: &Vector<T, U3, B> as matrix, share: T as scalar) -> Option<Self> {
+                fn scaled_rotation_between(
+                    a: &Vector<T, U3, A> as matrix,
+                    b: &Vector<T, U3, B> as matrix,
+                    share: T as scalar
+                ) -> Option<Self> {
                     |ws| part_of(ws, r::quaternion_scaled_axis(ws, turn_between(ws, a, b).1), share)
                 }
-                fn face_towards(forward: &Vector<T, U3, A> as matrix, up: &Vector<T, U3, B> as matrix) -> Self {
+                fn face_towards(
+                    forward: &Vector<T, U3, A> as matrix, up: &Vector<T, U3, B> as matrix
+                ) -> Self {
                     |ws| facing(ws, 1.0, forward, up)
                 }
-                fn look_at_lh(forward: &Vector<T, U3, A> as matrix, up: &Vector<T, U3, B> as matrix) -> Self {
+                fn look_at_lh(
+                    forward: &Vector<T, U3, A> as matrix, up: &Vector<T, U3, B> as matrix
+                ) -> Self {
                     |ws| looking(ws, $form, 1.0, forward, up)
                 }
-                fn look_at_rh(forward: &Vector<T, U3, A> as matrix, up: &Vector<T, U3, B> as matrix) -> Self {
+                fn look_at_rh(
+                    forward: &Vector<T, U3, A> as matrix, up: &Vector<T, U3, B> as matrix
+                ) -> Self {
                     |ws| looking(ws, $form, -1.0, forward, up)
                 }
             }
@@ -77,13 +89,27 @@ macro_rules! frames {
             }
 
             impl[T: Entry] $pose {
-                fn face_towards(eye: &Point3<T> as matrix, target: &Point3<T> as matrix, up: &Vector3<T> as matrix) -> Self {
-                    |ws| Pose::new(facing(ws, 1.0, difference(ws, target, eye), up), copy_of(ws, eye))
+                fn face_towards(
+                    eye: &Point3<T> as matrix,
+                    target: &Point3<T> as matrix,
+                    up: &Vector3<T> as matrix
+                ) -> Self {
+                    |ws| Pose::new(
+                        facing(ws, 1.0, difference(ws, target, eye), up), copy_of(ws, eye)
+                    )
                 }
-                fn look_at_lh(eye: &Point3<T> as matrix, target: &Point3<T> as matrix, up: &Vector3<T> as matrix) -> Self {
+                fn look_at_lh(
+                    eye: &Point3<T> as matrix,
+                    target: &Point3<T> as matrix,
+                    up: &Vector3<T> as matrix
+                ) -> Self {
                     |ws| viewing(ws, $form, 1.0, [eye, target, up])
                 }
-                fn look_at_rh(eye: &Point3<T> as matrix, target: &Point3<T> as matrix, up: &Vector3<T> as matrix) -> Self {
+                fn look_at_rh(
+                    eye: &Point3<T> as matrix,
+                    target: &Point3<T> as matrix,
+                    up: &Vector3<T> as matrix
+                ) -> Self {
                     |ws| viewing(ws, $form, -1.0, [eye, target, up])
                 }
             }
@@ -98,22 +124,30 @@ frames! {
 
 updating_rules! {
     impl[T: Entry] Renormalising for Rotation3<T> {
-        fn renormalize() { |out, old| out.replace(|new| new.add(1.0, nearest(out.ws, old).1.place)) }
+        fn renormalize() {
+            |out, old| out.replace(|new| new.add(1.0, nearest(out.ws, old).1.place))
+        }
     }
 }
 
 posed_functions! {
     impl[T: Entry, A: Storage<T, U3>, B: Storage<T, U3>] UnitQuaternion<T> {
-        fn rotation_between_axis(a: &Unit<Vector<T, U3, A>> as matrix, b: &Unit<Vector<T, U3, B>> as matrix) -> Option<Self> {
+        fn rotation_between_axis(
+            a: &Unit<Vector<T, U3, A>> as matrix, b: &Unit<Vector<T, U3, B>> as matrix
+        ) -> Option<Self> {
             |ws| turn_between(ws, a, b)
         }
     }
 
     impl[T: Entry] Matrix4<T> {
-        fn look_at_lh(eye: &Point3<T> as matrix, target: &Point3<T> as matrix, up: &Vector3<T> as matrix) -> Self {
+        fn look_at_lh(
+            eye: &Point3<T> as matrix, target: &Point3<T> as matrix, up: &Vector3<T> as matrix
+        ) -> Self {
             |ws| viewing(ws, Form::Matrix, 1.0, [eye, target, up]).homogeneous(ws, 3)
         }
-        fn look_at_rh(eye: &Point3<T> as matrix, target: &Point3<T> as matrix, up: &Vector3<T> as matrix) -> Self {
+        fn look_at_rh(
+            eye: &Point3<T> as matrix, target: &Point3<T> as matrix, up: &Vector3<T> as matrix
+        ) -> Self {
             |ws| viewing(ws, Form::Matrix, -1.0, [eye, target, up]).homogeneous(ws, 3)
         }
     }
@@ -135,10 +169,14 @@ macro_rules! plane_frames {
     ($($rotation:ty),*) => {$(
         posed_functions! {
             impl[T: Entry] $rotation {
-                fn rotation_between[A: Storage<T, U2>, B: Storage<T, U2>](a: &Vector<T, U2, A> as matrix, b: &Vector<T, U2, B> as matrix) -> Self {
+                fn rotation_between[A: Storage<T, U2>, B: Storage<T, U2>](
+                    a: &Vector<T, U2, A> as matrix, b: &Vector<T, U2, B> as matrix
+                ) -> Self {
                     |ws| by_angle(ws, r::angle_between(ws, a, b))
                 }
-                fn from_matrix(matrix: &Matrix2<T> as matrix) -> Self { |ws| by_angle(ws, r::nearest_angle(ws, matrix)) }
+                fn from_matrix(matrix: &Matrix2<T> as matrix) -> Self {
+                    |ws| by_angle(ws, r::nearest_angle(ws, matrix))
+                }
             }
         }
     )*};

@@ -1,4 +1,5 @@
-//! Points, unit vectors, quaternions, rotations, translations and isometries, and what extends them.
+//! Points, unit vectors, quaternions, rotations, translations and isometries, and what extends
+//! them.
 //!
 //! Each is seen as a [`Pose`], so that one rule serves every product of two of them.
 
@@ -53,7 +54,9 @@ impl<V: Single> Single for &V {
 }
 
 macro_rules! wrappers {
-    ($([$($generics:tt)*] $type:ty $(where [$($bounds:tt)*])? = $role:expr, $extent:ty, |$this:ident| $inner:expr;)*) => {$(
+    (
+        $([$($generics:tt)*] $type:ty $(where [$($bounds:tt)*])? = $role:expr, $extent:ty, |$this:ident| $inner:expr;)*
+    ) => {$(
         impl<$($generics)*> Dense for $type $(where $($bounds)*)? {
             type Extent = $extent;
 
@@ -83,10 +86,14 @@ macro_rules! wrappers {
 }
 
 wrappers! {
-    [T: Float + na::Scalar, D: DimName] OPoint<T, D> where [DefaultAllocator: Allocator<D>] = Role::Position, Dims<D, U1>, |point| point.coords;
-    [T: Float, const D: usize] Translation<T, D> = Role::Position, Dims<Const<D>, U1>, |translation| translation.vector;
-    [T: Float + na::Scalar, const D: usize] Rotation<T, D> = Role::Turn(Form::Matrix), Dims<Const<D>, Const<D>>, |rotation| rotation.matrix();
-    [T: Float] Quaternion<T> = Role::Turn(Form::Quaternion), Dims<na::U4, U1>, |quaternion| quaternion.coords;
+    [T: Float + na::Scalar, D: DimName] OPoint<T, D>
+        where [DefaultAllocator: Allocator<D>] = Role::Position, Dims<D, U1>, |point| point.coords;
+    [T: Float, const D: usize] Translation<T, D> = Role::Position, Dims<Const<D>, U1>,
+        |translation| translation.vector;
+    [T: Float + na::Scalar, const D: usize] Rotation<T, D> = Role::Turn(Form::Matrix),
+        Dims<Const<D>, Const<D>>, |rotation| rotation.matrix();
+    [T: Float] Quaternion<T> = Role::Turn(Form::Quaternion), Dims<na::U4, U1>,
+        |quaternion| quaternion.coords;
     [V: Single] Unit<V> = V::ROLE, V::Extent, |unit| AsRef::<V>::as_ref(unit);
 }
 
@@ -149,8 +156,9 @@ impl<M: Mode> Places<M> {
         }
     }
 
-    /// The first slots, for the entries that nalgebra has `returned`. A rotation has two quaternions,
-    /// and nalgebra's order of operations or its rounding may have led it to the opposite one.
+    /// The first slots, for the entries that nalgebra has `returned`. A rotation has two
+    /// quaternions, and nalgebra's order of operations or its rounding may have led it to the
+    /// opposite one.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn agreeing(self, ws: &Workspace, returned: Values) -> Place<M> {
         match self.quaternion {
@@ -252,7 +260,10 @@ macro_rules! posed_isometry {
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn __pose<'a, M: Mode>(&'a self, ws: &'a Workspace, shadow: Rigid<M>) -> Pose<'a, M> {
-                Pose { shift: self.translation.__pose(ws, shadow.0.1).shift, ..self.rotation.__pose(ws, shadow.0.0) }
+                Pose {
+                    shift: self.translation.__pose(ws, shadow.0.1).shift,
+                    ..self.rotation.__pose(ws, shadow.0.0)
+                }
             }
         }
     )*};

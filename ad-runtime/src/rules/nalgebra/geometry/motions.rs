@@ -54,7 +54,8 @@ fn quaternions<'a, T: Entry, M: Mode>(
     (turn.as_form(ws, Form::Quaternion), narrow)
 }
 
-/// Between ends that are a half turn apart, rounding decides the arc, so nalgebra's test is repeated.
+/// Between ends that are a half turn apart, rounding decides the arc, so nalgebra's test is
+/// repeated.
 pub(super) fn slerp<'a, T: Entry, M: Mode>(
     ws: &'a Workspace,
     ends: [Pose<'a, M>; 2],
@@ -100,17 +101,23 @@ macro_rules! rotations_of_space {
                 fn from_scaled_axis[S: Storage<T, U3>](vector: Vector<T, U3, S> as matrix) -> Self {
                     |ws| by_scaled_axis(ws, vector)
                 }
-                fn from_axis_angle[S: Storage<T, U3>](axis: &Unit<Vector<T, U3, S>> as matrix, angle: T as scalar) -> Self {
+                fn from_axis_angle[S: Storage<T, U3>](
+                    axis: &Unit<Vector<T, U3, S>> as matrix, angle: T as scalar
+                ) -> Self {
                     |ws| Turn(Form::$form, r::$about(ws, axis, angle))
                 }
-                fn from_euler_angles(roll: T as scalar, pitch: T as scalar, yaw: T as scalar) -> Self {
+                fn from_euler_angles(
+                    roll: T as scalar, pitch: T as scalar, yaw: T as scalar
+                ) -> Self {
                     |ws| Turn(Form::Quaternion, r::quaternion_of_euler_angles(ws, roll, pitch, yaw))
                 }
             }
         }
     )*};
 }
-rotations_of_space!(UnitQuaternion<T>, Quaternion quaternion_about; Rotation3<T>, Matrix matrix_about;);
+rotations_of_space!(
+    UnitQuaternion<T>, Quaternion quaternion_about; Rotation3<T>, Matrix matrix_about;
+);
 
 macro_rules! isometries {
     ($($plane:ty, $space:ty;)*) => {$(
@@ -120,14 +127,18 @@ macro_rules! isometries {
                     |ws| Pose::new(by_angle(ws, angle), offset)
                 }
                 fn rotation(angle: T as scalar) -> Self { |ws| by_angle(ws, angle) }
-                fn translation(x: T as scalar, y: T as scalar) -> Self { |ws| column_of(ws, &[x, y]) }
+                fn translation(x: T as scalar, y: T as scalar) -> Self {
+                    |ws| column_of(ws, &[x, y])
+                }
             }
 
             impl[T: Entry] $space {
                 fn new(offset: Vector3<T> as matrix, vector: Vector3<T> as matrix) -> Self {
                     |ws| Pose::new(by_scaled_axis(ws, vector), offset)
                 }
-                fn rotation(vector: Vector3<T> as matrix) -> Self { |ws| by_scaled_axis(ws, vector) }
+                fn rotation(vector: Vector3<T> as matrix) -> Self {
+                    |ws| by_scaled_axis(ws, vector)
+                }
                 fn translation(x: T as scalar, y: T as scalar, z: T as scalar) -> Self {
                     |ws| column_of(ws, &[x, y, z])
                 }
@@ -203,7 +214,9 @@ macro_rules! motion {
                 fn transform_point([&] a, point: &Point<T, $size> as pose) -> Point<T, $size> {
                     |ws| a.after(ws, point)
                 }
-                fn inverse_transform_point([&] a, point: &Point<T, $size> as pose) -> Point<T, $size> {
+                fn inverse_transform_point(
+                    [&] a, point: &Point<T, $size> as pose
+                ) -> Point<T, $size> {
                     |ws| a.inverse(ws).after(ws, point)
                 }
                 $($own)*
@@ -234,7 +247,10 @@ pub(super) type Square<T, const D: usize> =
 motion! {
     [T: Entry, const D: usize] TranslationMotion for Translation<T, D>, D;
     fn to_homogeneous([&] a) -> Square<T, D>
-    where [Const<D>: DimNameAdd<U1>, DefaultAllocator: Allocator<DimNameSum<Const<D>, U1>, DimNameSum<Const<D>, U1>>] {
+    where [
+        Const<D>: DimNameAdd<U1>,
+        DefaultAllocator: Allocator<DimNameSum<Const<D>, U1>, DimNameSum<Const<D>, U1>>
+    ] {
         |ws| a.homogeneous(ws, D)
     }
 }
@@ -245,7 +261,10 @@ turning_motion! {
     fn into_inner(a) -> SMatrix<T, D, D> { |_| a }
     fn transpose([&] a) -> Rotation<T, D> { |ws| a.inverse(ws) }
     fn to_homogeneous([&] a) -> Square<T, D>
-    where [Const<D>: DimNameAdd<U1>, DefaultAllocator: Allocator<DimNameSum<Const<D>, U1>, DimNameSum<Const<D>, U1>>] {
+    where [
+        Const<D>: DimNameAdd<U1>,
+        DefaultAllocator: Allocator<DimNameSum<Const<D>, U1>, DimNameSum<Const<D>, U1>>
+    ] {
         |ws| a.homogeneous(ws, D)
     }
 }
@@ -269,7 +288,9 @@ turning_motion! {
     fn slerp([&] a, b: &UnitQuaternion<T> as pose, share: T as scalar) -> UnitQuaternion<T> {
         |ws| slerp::<T, M>(ws, [a, b], share)
     }
-    fn try_slerp([&] a, b: &UnitQuaternion<T> as pose, share: T as scalar, _least: T as plain) -> Option<UnitQuaternion<T>> {
+    fn try_slerp(
+        [&] a, b: &UnitQuaternion<T> as pose, share: T as scalar, _least: T as plain
+    ) -> Option<UnitQuaternion<T>> {
         |ws| slerp::<T, M>(ws, [a, b], share)
     }
     fn nlerp([&] a, b: &UnitQuaternion<T> as matrix, share: T as scalar) -> UnitQuaternion<T> {
@@ -285,7 +306,11 @@ turning_motion! {
         }
     }
     fn ln([&] a) -> Quaternion<T> {
-        |ws| stacked(ws, r::quaternion_scaled_axis(ws, a.entries()), Operand::constant(Values::column_of(&[0.0])))
+        |ws| stacked(
+            ws,
+            r::quaternion_scaled_axis(ws, a.entries()),
+            Operand::constant(Values::column_of(&[0.0]))
+        )
     }
 }
 
@@ -317,7 +342,9 @@ turning_motion! {
 }
 
 turning_motion! {
-    [T: Entry, R: Single + AbstractRotation<T, D>, const D: usize] IsometryMotion for Isometry<T, R, D>, D;
+    [
+        T: Entry, R: Single + AbstractRotation<T, D>, const D: usize
+    ] IsometryMotion for Isometry<T, R, D>, D;
     fn inv_mul([&] a, b: &Isometry<T, R, D> as pose) -> Isometry<T, R, D> {
         |ws| a.inverse(ws).after(ws, b)
     }
@@ -333,7 +360,8 @@ macro_rules! isometry_updates {
                 $($argument: &$type,)?
                 call: Call<M, (ValMut<Rigid<M>>, $(each!($argument Grid<M>),)?)>,
             ) -> ((), (), Replay<((), $(unit!($argument),)?)>) {
-                let ($ws, replay, ValMut(slot)) = (&*call.cx, Replay::begin(&call.cx), call.shadows.0);
+                let ($ws, replay, ValMut(slot)) =
+                    (&*call.cx, Replay::begin(&call.cx), call.shadows.0);
                 let places = {
                     let $this = Posed::__pose(&*self, $ws, slot.get($ws));
                     $(let $argument = <$type as Posed>::__pose($argument, $ws, call.shadows.1);)?

@@ -19,11 +19,15 @@ fn add_hamilton<M: Mode>(out: Sink<M>, a: Operand<M>, b: Operand<M>) {
 
 by_value_and_reference! {
     [T: Float] Quaternion<T>, Mul, Quaternion<T>, (Grid<M>, Grid<M>),
-        |operands, call| operated::<O, _, _, _, _, M>(operands, call, |a, _| a.shape(), add_hamilton);
+        |operands, call| operated::<O, _, _, _, _, M>(
+            operands, call, |a, _| a.shape(), add_hamilton
+        );
     [T: Float + na::Scalar, R: Dim, C: Dim, S: RawStorage<T, R, C>, const D: usize]
-    Matrix<T, R, C, S>, Mul, OPoint<T, Const<D>>, (Grid<M>, Grid<M>), |operands, call| product::<O, _, _, M>(operands, call);
+    Matrix<T, R, C, S>, Mul, OPoint<T, Const<D>>, (Grid<M>, Grid<M>),
+        |operands, call| product::<O, _, _, M>(operands, call);
     [T: Float + na::Scalar, R: Dim, C: Dim, S: RawStorage<T, R, C>, const D: usize]
-    Matrix<T, R, C, S>, Mul, Rotation<T, D>, (Grid<M>, Grid<M>), |operands, call| product::<O, _, _, M>(operands, call);
+    Matrix<T, R, C, S>, Mul, Rotation<T, D>, (Grid<M>, Grid<M>),
+        |operands, call| product::<O, _, _, M>(operands, call);
 }
 
 assigning_rules! {
@@ -65,9 +69,13 @@ macro_rules! motions {
             type Pullback = MadeBy<$type, (cotangent_for!(pose $type), Cot<B::Shadow<M>>), M>;
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn __operate(self, right: B, call: Call<M, Self::Takes>) -> ((), Self::Shadow, Self::Pullback) {
+            fn __operate(
+                self, right: B, call: Call<M, Self::Takes>
+            ) -> ((), Self::Shadow, Self::Pullback) {
                 let replay = Replay::begin(&call.cx);
-                let places = places_of!($type, call, a = &*self, pose; b = &right, pose; |ws| $rule(ws, a, b));
+                let places = places_of!(
+                    $type, call, a = &*self, pose; b = &right, pose; |ws| $rule(ws, a, b)
+                );
                 op::$assign::evaluate(&mut *self, right);
                 ((), Made::__shadow(&*self, &call.cx, places), replay)
             }
@@ -83,9 +91,12 @@ macro_rules! motions {
             type Pullback = MadeBy<Y, (cotangent_for!(pose Self), Cot<B::Shadow<M>>), M>;
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn __operate(self, right: B, call: Call<M, Self::Takes>) -> (Y, Self::Shadow, Self::Pullback) {
+            fn __operate(
+                self, right: B, call: Call<M, Self::Takes>
+            ) -> (Y, Self::Shadow, Self::Pullback) {
                 let replay = Replay::begin(&call.cx);
-                let places = places_of!(Y, call, a = &self, pose; b = &right, pose; |ws| $rule(ws, a, b));
+                let places =
+                    places_of!(Y, call, a = &self, pose; b = &right, pose; |ws| $rule(ws, a, b));
                 let value = op::$op::evaluate(self, right);
                 let shadow = value.__shadow(&call.cx, places);
                 (value, shadow, replay)

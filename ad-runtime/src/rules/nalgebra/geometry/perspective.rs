@@ -44,7 +44,9 @@ formulas! {
         let (mut entries, half) = ([N::constant(0.0); 16], fovy * N::constant(0.5));
         let focal = cos(half) / sin(half);
         (entries[0], entries[5], entries[11]) = (focal / aspect, focal, N::constant(-1.0));
-        (entries[10], entries[14]) = ((far + near) / (near - far), (far + far) * near / (near - far));
+        (entries[10], entries[14]) = (
+            (far + near) / (near - far), (far + far) * near / (near - far)
+        );
         entries
     };
 
@@ -62,13 +64,17 @@ formulas! {
 
 posed_functions! {
     impl[T: Entry] Perspective3<T> {
-        fn new(aspect: T as scalar, fovy: T as scalar, near: T as scalar, far: T as scalar) -> Self {
+        fn new(
+            aspect: T as scalar, fovy: T as scalar, near: T as scalar, far: T as scalar
+        ) -> Self {
             |ws| perspective(ws, aspect, fovy, near, far)
         }
     }
 
     impl[T: Entry] Matrix4<T> {
-        fn new_perspective(aspect: T as scalar, fovy: T as scalar, near: T as scalar, far: T as scalar) -> Self {
+        fn new_perspective(
+            aspect: T as scalar, fovy: T as scalar, near: T as scalar, far: T as scalar
+        ) -> Self {
             |ws| perspective(ws, aspect, fovy, near, far)
         }
     }

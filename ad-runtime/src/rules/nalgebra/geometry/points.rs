@@ -37,7 +37,9 @@ macro_rules! from_coordinates {
             ) -> (Self, Grid<M>, Recorded<(), ($(each!($entry M::Number),)*)>) {
                 let (value, ($($entry,)*)) = (Self::new($($entry),*), call.shadows);
                 const ROWS: usize = [$(stringify!($entry)),*].len();
-                let (grid, slot) = scattered(&call.cx, (ROWS, 1), [$($entry),*], |index| (index + $first).rem_euclid(ROWS));
+                let (grid, slot) = scattered(
+                    &call.cx, (ROWS, 1), [$($entry),*], |index| (index + $first).rem_euclid(ROWS)
+                );
                 let [$($entry),*] = std::array::from_fn(|index| index);
                 (value, grid, call.cx.record(move |ws, ()| ($(slot($entry).withdraw(ws),)*)))
             }
@@ -67,7 +69,8 @@ posed_functions! {
         fn from_slice(coords: &[T] as slice) -> Self { |ws| copy_of(ws, coords) }
     }
 
-    impl[T: Entry, D: DimNameAdd<U1>] OPoint<T, D> where [DefaultAllocator: Allocator<D> + Allocator<DimNameSum<D, U1>>] {
+    impl[T: Entry, D: DimNameAdd<U1>] OPoint<T, D>
+        where [DefaultAllocator: Allocator<D> + Allocator<DimNameSum<D, U1>>] {
         fn from_homogeneous(v: OVector<T, DimNameSum<D, U1>> as matrix) -> Option<Self> {
             |ws| over_last(ws, v)
         }
@@ -87,7 +90,9 @@ posed_functions! {
     impl[T: Entry] Quaternion<T> {
         fn from(coords: Vector4<T> as matrix) -> Self { |_| coords }
         fn from_vector(coords: Vector4<T> as matrix) -> Self { |_| coords }
-        fn from_parts[S: Storage<T, U3>](w: T as scalar, vector: Vector<T, U3, S> as matrix) -> Self {
+        fn from_parts[S: Storage<T, U3>](
+            w: T as scalar, vector: Vector<T, U3, S> as matrix
+        ) -> Self {
             |ws| stacked(ws, vector, w)
         }
         fn from_real(w: T as scalar) -> Self {
@@ -101,7 +106,9 @@ posed_functions! {
     impl[V: Single + Normed] Unit<V> {
         fn new_normalize(value: V as matrix) -> Self { |ws| direction_of(ws, value) }
         fn new_unchecked(value: V as matrix) -> Self { |_| value }
-        fn try_new(value: V as matrix, _least: V::Norm as plain) -> Option<Self> where [V::Norm: Entry] {
+        fn try_new(
+            value: V as matrix, _least: V::Norm as plain
+        ) -> Option<Self> where [V::Norm: Entry] {
             |ws| direction_of(ws, value)
         }
     }
@@ -117,7 +124,9 @@ updating_rules! {
     impl[V: Single + Normed] UnitUpdates for Unit<V> {
         fn renormalize_fast() {
             |out, old| out.replace(|new| {
-                let shrinking = Operand::computed(out.ws, (1, 1), |half| half.summing(old).add_squares(-0.5, old));
+                let shrinking = Operand::computed(
+                    out.ws, (1, 1), |half| half.summing(old).add_squares(-0.5, old)
+                );
                 new.add_operand(1.5, old);
                 new.add_multiple(shrinking, old);
             })
@@ -204,7 +213,8 @@ impl<T: Entry, const D: usize> Point<T, D> {
 }
 
 constant_rules! {
-    impl[T: Entry, D: DimName] PointQueries for OPoint<T, D> where [DefaultAllocator: Allocator<D>] {
+    impl[T: Entry, D: DimName] PointQueries
+        for OPoint<T, D> where [DefaultAllocator: Allocator<D>] {
         fn len() -> usize;
     }
 }
@@ -213,7 +223,9 @@ macro_rules! swizzles {
     ($($len:literal: $($name:ident)*;)*) => {
         #[rules(PointSwizzles)]
         impl<T: Entry, const D: usize> Point<T, D> {$($(
-            fn $name<M: Mode>(&self, call: Call<M, (Grid<M>,)>) -> (Point<T, $len>, Grid<M>, Replay<((),)>) {
+            fn $name<M: Mode>(
+                &self, call: Call<M, (Grid<M>,)>
+            ) -> (Point<T, $len>, Grid<M>, Replay<((),)>) {
                 swizzle::<T, _, M, $len>(&call.cx, call.shadows.0.with(self), stringify!($name))
             }
         )*)*}
@@ -230,8 +242,10 @@ macro_rules! distances {
                 b: &Point<T, D>,
                 call: Call<M, (Grid<M>, Grid<M>)>,
             ) -> (T, Real<M>, OfTwo<M, Fixed<D, 1>>) {
-                let (value, ends) = (na::$name(a, b), (call.shadows.0.with(a), call.shadows.1.with(b)));
-                let (shadow, pullback) = OfTwo::distance(&call.cx, Fixed, ends, Measure::$measure, value.wide());
+                let (value, ends) =
+                    (na::$name(a, b), (call.shadows.0.with(a), call.shadows.1.with(b)));
+                let (shadow, pullback) =
+                    OfTwo::distance(&call.cx, Fixed, ends, Measure::$measure, value.wide());
                 (value, shadow, pullback)
             }
         )*}
@@ -314,6 +328,8 @@ posed_methods! {
             |ws| rotations::quaternion_inverse(ws, q.entries())
         }
         fn as_vector([&] q) -> &Vector4<T> { |_| q }
-        fn vector([&] q) -> na::MatrixView<'_, T, U3, U1, U1, na::U4> { |_| q.entries().row_range(0..3) }
+        fn vector([&] q) -> na::MatrixView<'_, T, U3, U1, U1, na::U4> {
+            |_| q.entries().row_range(0..3)
+        }
     }
 }

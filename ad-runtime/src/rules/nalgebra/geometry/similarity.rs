@@ -77,7 +77,9 @@ posed_functions! {
             |_| scaled(isometry, scale)
         }
         fn from_scaling(scale: T as scalar) -> Self { |_| scaled(Pose::IDENTITY, scale) }
-        fn from_parts(translation: Translation<T, D> as pose, rotation: R as pose, scale: T as scalar) -> Self {
+        fn from_parts(
+            translation: Translation<T, D> as pose, rotation: R as pose, scale: T as scalar
+        ) -> Self {
             |ws| scaled(translation.after(ws, rotation), scale)
         }
     }
@@ -87,23 +89,30 @@ macro_rules! similarities {
     ($($plane:ty, $space:ty;)*) => {$(
         posed_functions! {
             impl[T: Entry] $plane {
-                fn new(offset: Vector2<T> as matrix, angle: T as scalar, scale: T as scalar) -> Self {
+                fn new(
+                    offset: Vector2<T> as matrix, angle: T as scalar, scale: T as scalar
+                ) -> Self {
                     |ws| scaled(Pose::new(by_angle(ws, angle), offset), scale)
                 }
             }
 
             impl[T: Entry] $space {
-                fn new(offset: Vector3<T> as matrix, vector: Vector3<T> as matrix, scale: T as scalar) -> Self {
+                fn new(
+                    offset: Vector3<T> as matrix, vector: Vector3<T> as matrix, scale: T as scalar
+                ) -> Self {
                     |ws| scaled(Pose::new(by_scaled_axis(ws, vector), offset), scale)
                 }
             }
         }
     )*};
 }
-similarities!(na::Similarity2<T>, na::Similarity3<T>; na::SimilarityMatrix2<T>, na::SimilarityMatrix3<T>;);
+similarities!(
+    na::Similarity2<T>, na::Similarity3<T>; na::SimilarityMatrix2<T>, na::SimilarityMatrix3<T>;
+);
 
 posed_methods! {
-    impl[T: Entry, R: Single + AbstractRotation<T, D>, const D: usize] SimilarityMotion for Similarity<T, R, D> {
+    impl[T: Entry, R: Single + AbstractRotation<T, D>, const D: usize] SimilarityMotion
+        for Similarity<T, R, D> {
         fn inverse([&] a) -> Similarity<T, R, D> { |ws| a.inverse(ws) }
         fn prepend_scaling([&] a, scale: T as scalar) -> Similarity<T, R, D> {
             |ws| a.after(ws, scaled(Pose::IDENTITY, scale))
@@ -111,8 +120,12 @@ posed_methods! {
         fn append_scaling([&] a, scale: T as scalar) -> Similarity<T, R, D> {
             |ws| scaled(Pose::IDENTITY, scale).after(ws, a)
         }
-        fn transform_point([&] a, point: &Point<T, D> as pose) -> Point<T, D> { |ws| a.after(ws, point) }
-        fn transform_vector([&] a, v: &SVector<T, D> as pose) -> SVector<T, D> { |ws| a.after(ws, v) }
+        fn transform_point([&] a, point: &Point<T, D> as pose) -> Point<T, D> {
+            |ws| a.after(ws, point)
+        }
+        fn transform_vector([&] a, v: &SVector<T, D> as pose) -> SVector<T, D> {
+            |ws| a.after(ws, v)
+        }
         fn inverse_transform_point([&] a, point: &Point<T, D> as pose) -> Point<T, D> {
             |ws| a.inverse(ws).after(ws, point)
         }

@@ -15,7 +15,8 @@ macro_rules! cotangent_for {
 
 /// Binds each argument to the shadow that stands at its position.
 macro_rules! bind_each {
-    (@ pose $call:ident $shadow:ident $value:ident) => { Posed::__pose::<M>($value, &$call.cx, $shadow) };
+    (@ pose $call:ident $shadow:ident $value:ident)
+        => { Posed::__pose::<M>($value, &$call.cx, $shadow) };
     (@ $kind:ident $call:ident $shadow:ident $value:ident) => { Bind::bind($shadow, $value) };
     ($call:ident, [$($before:tt)*]) => {};
     ($call:ident, [$($before:tt)*] $argument:ident $kind:ident $($rest:tt)*) => {
@@ -27,7 +28,11 @@ macro_rules! bind_each {
 
 /// Runs a body on the arguments, and gives the places of its result.
 macro_rules! places_of {
-    ($output:ty, $call:ident, $($argument:ident = $value:expr, $kind:ident;)* |$ws:pat_param| $body:expr) => {{
+    (
+        $output:ty,
+        $call:ident,
+        $($argument:ident = $value:expr, $kind:ident;)* |$ws:pat_param| $body:expr
+    ) => {{
         let ($ws, $($argument,)*) = (&*$call.cx, $($value,)*);
         bind_each!($call, [] $($argument $kind)*);
         <$output as Made>::__places::<M>(&$call.cx, $body.into())
@@ -40,7 +45,9 @@ macro_rules! posed_functions {
     };
     (@ $generics:tt $owner:ty, $bounds:tt) => {};
     (@ [$($generics:tt)*] $owner:ty, [$([$($bounds:tt)*])?]
-        fn $name:ident $([$($own:tt)*])? ($($argument:ident: $type:ty as $kind:ident),*) -> $output:ty
+        fn $name:ident $([$($own:tt)*])? (
+            $($argument:ident: $type:ty as $kind:ident),*
+        ) -> $output:ty
         $(where [$($own_bounds:tt)*])? { |$ws:pat_param| $body:expr }
         $($rest:tt)*
     ) => {
@@ -49,11 +56,16 @@ macro_rules! posed_functions {
             fn $name<$($($own)*,)? M: Mode>(
                 $($argument: $type,)*
                 call: Call<M, ($(taken_for!($kind $type),)*)>,
-            ) -> ($output, <$output as Made>::Shadow<M>, MadeBy<$output, ($(cotangent_for!($kind $type),)*), M>)
+            ) -> (
+                $output,
+                <$output as Made>::Shadow<M>,
+                MadeBy<$output, ($(cotangent_for!($kind $type),)*), M>
+            )
             $(where $($own_bounds)*)?
             {
                 let replay = Replay::begin(&call.cx);
-                let places = places_of!($output, call, $($argument = &$argument, $kind;)* |$ws| $body);
+                let places =
+                    places_of!($output, call, $($argument = &$argument, $kind;)* |$ws| $body);
                 let value: $output = Self::$name($($argument),*);
                 let shadow = value.__shadow(&call.cx, places);
                 (value, shadow, replay)
@@ -66,7 +78,9 @@ macro_rules! posed_functions {
 /// The receiver is written `[&] name` for `&self`, and `name` for `self`.
 macro_rules! posed_methods {
     (impl[$($generics:tt)*] $trait:ident for $owner:ty $(where [$($bounds:tt)*])? {$(
-        fn $name:ident($([$borrow:tt])? $this:ident $(, $argument:ident: $type:ty as $kind:ident)*) -> $output:ty
+        fn $name:ident(
+            $([$borrow:tt])? $this:ident $(, $argument:ident: $type:ty as $kind:ident)*
+        ) -> $output:ty
         $(where [$($own_bounds:tt)*])? { |$ws:pat_param| $body:expr }
     )*}) => {
         #[rules($trait)]
@@ -83,7 +97,13 @@ macro_rules! posed_methods {
             $(where $($own_bounds)*)?
             {
                 let replay = Replay::begin(&call.cx);
-                let places = places_of!($output, call, $this = &self, pose; $($argument = &$argument, $kind;)* |$ws| $body);
+                let places = places_of!(
+                    $output,
+                    call,
+                    $this = &self,
+                    pose;
+                    $($argument = &$argument, $kind;)* |$ws| $body
+                );
                 let value: $output = self.$name($($argument),*);
                 let shadow = value.__shadow(&call.cx, places);
                 (value, shadow, replay)

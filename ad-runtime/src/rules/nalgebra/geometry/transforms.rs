@@ -33,27 +33,43 @@ type Shorter<T, D, S> = Vector<T, DimNameDiff<D, U1>, S>;
 
 posed_functions! {
     impl[T: Entry, D: DimNameSub<U1>] OMatrix<T, D, D> where [DefaultAllocator: Allocator<D, D>] {
-        fn new_scaling(factor: T as scalar) -> Self { |ws| scaling(ws, factor.repeated((D::name().value() - 1, 1))) }
-        fn new_nonuniform_scaling[S: Storage<T, DimNameDiff<D, U1>>](factors: &Shorter<T, D, S> as matrix) -> Self {
+        fn new_scaling(factor: T as scalar) -> Self {
+            |ws| scaling(ws, factor.repeated((D::name().value() - 1, 1)))
+        }
+        fn new_nonuniform_scaling[S: Storage<T, DimNameDiff<D, U1>>](
+            factors: &Shorter<T, D, S> as matrix
+        ) -> Self {
             |ws| scaling(ws, factors)
         }
-        fn new_translation[S: Storage<T, DimNameDiff<D, U1>>](offset: &Shorter<T, D, S> as matrix) -> Self {
+        fn new_translation[S: Storage<T, DimNameDiff<D, U1>>](
+            offset: &Shorter<T, D, S> as matrix
+        ) -> Self {
             |ws| Pose::from(offset).homogeneous(ws, offset.rows())
         }
     }
 
     impl[T: Entry] Matrix3<T> {
-        fn new_rotation(angle: T as scalar) -> Self { |ws| Pose::from(by_angle(ws, angle)).homogeneous(ws, 2) }
+        fn new_rotation(angle: T as scalar) -> Self {
+            |ws| Pose::from(by_angle(ws, angle)).homogeneous(ws, 2)
+        }
     }
 
     impl[T: Entry] Matrix4<T> {
-        fn new_rotation(vector: Vector3<T> as matrix) -> Self { |ws| Pose::from(by_scaled_axis(ws, vector)).homogeneous(ws, 3) }
-        fn from_scaled_axis(vector: Vector3<T> as matrix) -> Self { |ws| Pose::from(by_scaled_axis(ws, vector)).homogeneous(ws, 3) }
+        fn new_rotation(vector: Vector3<T> as matrix) -> Self {
+            |ws| Pose::from(by_scaled_axis(ws, vector)).homogeneous(ws, 3)
+        }
+        fn from_scaled_axis(vector: Vector3<T> as matrix) -> Self {
+            |ws| Pose::from(by_scaled_axis(ws, vector)).homogeneous(ws, 3)
+        }
         fn from_axis_angle(axis: &Unit<Vector3<T>> as matrix, angle: T as scalar) -> Self {
-            |ws| Pose::from(Turn(Form::Matrix, rotations::matrix_about(ws, axis, angle))).homogeneous(ws, 3)
+            |ws| Pose::from(
+                Turn(Form::Matrix, rotations::matrix_about(ws, axis, angle))
+            ).homogeneous(ws, 3)
         }
         fn from_euler_angles(roll: T as scalar, pitch: T as scalar, yaw: T as scalar) -> Self {
-            |ws| Pose::from(Turn(Form::Quaternion, rotations::quaternion_of_euler_angles(ws, roll, pitch, yaw))).homogeneous(ws, 3)
+            |ws| Pose::from(
+                Turn(Form::Quaternion, rotations::quaternion_of_euler_angles(ws, roll, pitch, yaw))
+            ).homogeneous(ws, 3)
         }
     }
 }
@@ -67,31 +83,48 @@ fn add_scaled_rows<M: Mode>(out: Sink<M>, a: Operand<M>, factors: Operand<M>) {
 }
 
 reading_rules! {
-    impl[T: Entry, D: DimNameSub<U1>, S: Storage<T, D, D>] HomogeneousRules for SquareMatrix<T, D, S>
-    where [DefaultAllocator: Allocator<D, D> + Allocator<DimNameDiff<D, U1>> + Allocator<DimNameDiff<D, U1>, DimNameDiff<D, U1>>] {
-        fn append_scaling(a, factor: T as scalar) -> matrix OMatrix<T, D, D> { |out| add_scaled_rows(out, a, factor) }
+    impl[T: Entry, D: DimNameSub<U1>, S: Storage<T, D, D>] HomogeneousRules
+        for SquareMatrix<T, D, S>
+    where [
+        DefaultAllocator: Allocator<D, D> + Allocator<DimNameDiff<D, U1>> + Allocator<DimNameDiff<D, U1>, DimNameDiff<D, U1>>
+    ] {
+        fn append_scaling(a, factor: T as scalar) -> matrix OMatrix<T, D, D> {
+            |out| add_scaled_rows(out, a, factor)
+        }
         fn prepend_scaling(a, factor: T as scalar) -> matrix OMatrix<T, D, D> {
             |out| add_scaled_rows(out.transposed(), a.transposed(), factor)
         }
-        fn append_nonuniform_scaling(a, factors: &Shorter<T, D, impl Storage<T, DimNameDiff<D, U1>>> as matrix) -> matrix OMatrix<T, D, D> {
+        fn append_nonuniform_scaling(
+            a, factors: &Shorter<T, D, impl Storage<T, DimNameDiff<D, U1>>> as matrix
+        ) -> matrix OMatrix<T, D, D> {
             |out| add_scaled_rows(out, a, factors)
         }
-        fn prepend_nonuniform_scaling(a, factors: &Shorter<T, D, impl Storage<T, DimNameDiff<D, U1>>> as matrix) -> matrix OMatrix<T, D, D> {
+        fn prepend_nonuniform_scaling(
+            a, factors: &Shorter<T, D, impl Storage<T, DimNameDiff<D, U1>>> as matrix
+        ) -> matrix OMatrix<T, D, D> {
             |out| add_scaled_rows(out.transposed(), a.transposed(), factors)
         }
-        fn append_translation(a, offset: &Shorter<T, D, impl Storage<T, DimNameDiff<D, U1>>> as matrix) -> matrix OMatrix<T, D, D> {
+        fn append_translation(
+            a, offset: &Shorter<T, D, impl Storage<T, DimNameDiff<D, U1>>> as matrix
+        ) -> matrix OMatrix<T, D, D> {
             |out| {
                 out.add(1.0, a.place);
                 out.row_range(0..offset.rows()).add_product(1.0, offset, a.row(offset.rows()));
             }
         }
-        fn prepend_translation(a, offset: &Shorter<T, D, impl Storage<T, DimNameDiff<D, U1>>> as matrix) -> matrix OMatrix<T, D, D> {
+        fn prepend_translation(
+            a, offset: &Shorter<T, D, impl Storage<T, DimNameDiff<D, U1>>> as matrix
+        ) -> matrix OMatrix<T, D, D> {
             |out| {
                 out.add(1.0, a.place);
-                out.column(offset.rows()).add_product(1.0, a.column_range(0..offset.rows()), offset);
+                out.column(offset.rows()).add_product(
+                    1.0, a.column_range(0..offset.rows()), offset
+                );
             }
         }
-        fn transform_vector(a, v: &OVector<T, DimNameDiff<D, U1>> as matrix) -> made OVector<T, DimNameDiff<D, U1>> {
+        fn transform_vector(
+            a, v: &OVector<T, DimNameDiff<D, U1>> as matrix
+        ) -> made OVector<T, DimNameDiff<D, U1>> {
             |ws| image(ws, (a, true), (v, Homogeneous::Vector))
         }
     }
@@ -119,7 +152,8 @@ fn transformed<O: Evaluate<A, B, Output: Dense>, A: Dense, B: Dense, C: TCategor
 macro_rules! transforms {
     ($($size:literal $sides:literal $map:ident $rules:ident $parts:ident;)*) => {$(
         reading_rules! {
-            impl[T: Entry, S: Storage<T, Const<$sides>, Const<$sides>>] $map for SquareMatrix<T, Const<$sides>, S> {
+            impl[T: Entry, S: Storage<T, Const<$sides>, Const<$sides>>] $map
+                for SquareMatrix<T, Const<$sides>, S> {
                 fn transform_point(a, point: &Point<T, $size> as matrix) -> made Point<T, $size> {
                     |ws| image(ws, (a, true), (point, Homogeneous::Point))
                 }
@@ -157,34 +191,49 @@ macro_rules! transforms {
 
         #[rules($parts)]
         impl<T: Entry, C: TCategory> Transform<T, C, $size> {
-            fn from_matrix_unchecked<M: Mode>(matrix: SMatrix<T, $sides, $sides>, call: Call<M, (Grid<M>,)>) -> (Self, Grid<M>, Nothing<(), ((),)>) {
+            fn from_matrix_unchecked<M: Mode>(
+                matrix: SMatrix<T, $sides, $sides>, call: Call<M, (Grid<M>,)>
+            ) -> (Self, Grid<M>, Nothing<(), ((),)>) {
                 (Self::from_matrix_unchecked(matrix), call.shadows.0, Nothing::NEW)
             }
 
-            fn into_inner<M: Mode>(self, call: Call<M, (Grid<M>,)>) -> (SMatrix<T, $sides, $sides>, Grid<M>, Nothing<(), ((),)>) {
+            fn into_inner<M: Mode>(
+                self, call: Call<M, (Grid<M>,)>
+            ) -> (SMatrix<T, $sides, $sides>, Grid<M>, Nothing<(), ((),)>) {
                 (self.into_inner(), call.shadows.0, Nothing::NEW)
             }
 
-            fn try_inverse<M: Mode>(self, call: Call<M, (Grid<M>,)>) -> (Option<Transform<T, C, $size>>, Outcome<Grid<M>>, Replay<((),), ((), ())>) {
+            fn try_inverse<M: Mode>(
+                self, call: Call<M, (Grid<M>,)>
+            ) -> (Option<Transform<T, C, $size>>, Outcome<Grid<M>>, Replay<((),), ((), ())>) {
                 let (inverse, shadow, replay) = self.into_inner()._derivative_of_try_inverse(call);
                 (inverse.map(Transform::from_matrix_unchecked), shadow, replay)
             }
 
-            fn inverse<M: Mode>(self, call: Call<M, (Grid<M>,)>) -> (Transform<T, C, $size>, Grid<M>, Replay<((),)>)
+            fn inverse<M: Mode>(
+                self, call: Call<M, (Grid<M>,)>
+            ) -> (Transform<T, C, $size>, Grid<M>, Replay<((),)>)
             where
                 C: SubTCategoryOf<TProjective>,
             {
-                let (replay, (_, shadow, _)) = (Replay::begin(&call.cx), self.into_inner()._derivative_of_try_inverse(call));
+                let (replay, (_, shadow, _)) =
+                    (Replay::begin(&call.cx), self.into_inner()._derivative_of_try_inverse(call));
                 (self.inverse(), shadow.0, replay)
             }
         }
 
         by_value_and_reference! {
-            [T: Entry, C: TCategory, C2: TCategory] Transform<T, C, $size>, Mul, Transform<T, C2, $size>, (Grid<M>, Grid<M>),
+            [
+                T: Entry, C: TCategory, C2: TCategory
+            ] Transform<T, C, $size>, Mul, Transform<T, C2, $size>, (Grid<M>, Grid<M>),
                 |operands, call| product::<O, _, _, M>(operands, call);
-            [T: Entry, C: TCategory] Transform<T, C, $size>, Mul, Point<T, $size>, (Grid<M>, Grid<M>),
+            [
+                T: Entry, C: TCategory
+            ] Transform<T, C, $size>, Mul, Point<T, $size>, (Grid<M>, Grid<M>),
                 |operands, call| transformed::<O, _, _, C, M>(operands, call, Homogeneous::Point);
-            [T: Entry, C: TCategory] Transform<T, C, $size>, Mul, SVector<T, $size>, (Grid<M>, Grid<M>),
+            [
+                T: Entry, C: TCategory
+            ] Transform<T, C, $size>, Mul, SVector<T, $size>, (Grid<M>, Grid<M>),
                 |operands, call| transformed::<O, _, _, C, M>(operands, call, Homogeneous::Vector);
         }
     )*};
