@@ -48,13 +48,7 @@ impl Lowerer<'_> {
 
     /// Marks the variables declared since `first`.
     pub fn note_text(&mut self, first: VariableId, text: Text) {
-        for &id in self
-            .scopes
-            .declared
-            .iter()
-            .rev()
-            .take_while(|&&id| id >= first)
-        {
+        for id in self.scopes.declared_since(first) {
             let variable = &mut self.variables[id];
             if text == Text::ComputedFrom || !variable.ty.is_primitive() {
                 variable.text = variable.text.max(text);

@@ -408,13 +408,7 @@ impl Lowerer<'_> {
         site: crate::lower::state::facts::Key,
         lenders: &[VariableId],
     ) {
-        for &id in self
-            .scopes
-            .declared
-            .iter()
-            .rev()
-            .take_while(|&&id| id >= first)
-        {
+        for id in self.scopes.declared_since(first) {
             if self.variables[id].ty.may_hold_unique() {
                 self.variables[id]
                     .lenders

@@ -232,13 +232,7 @@ impl Lowerer<'_> {
         {
             return;
         }
-        for &id in self
-            .scopes
-            .declared
-            .iter()
-            .rev()
-            .take_while(|&&id| id >= first)
-        {
+        for id in self.scopes.declared_since(first) {
             self.variables[id].holds = Holds::NoLoan;
         }
     }

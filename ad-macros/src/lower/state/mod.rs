@@ -29,6 +29,14 @@ pub struct Scopes {
     pub named_in_macros: Vec<VariableId>,
 }
 
+impl Scopes {
+    /// The variables in scope that were declared from `first` on.
+    pub fn declared_since(&self, first: VariableId) -> impl Iterator<Item = VariableId> {
+        let latest_first = self.declared.iter().rev().copied();
+        latest_first.take_while(move |&id| id >= first)
+    }
+}
+
 /// What the code around an expression says about it.
 #[derive(Default)]
 pub struct Context {
