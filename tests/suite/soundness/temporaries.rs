@@ -10,7 +10,9 @@ crate::support::check!(
     beside_a_borrow,
     in_scrutinees,
     of_constants,
-    beside_later_operands
+    beside_later_operands,
+    in_parts_of_an_expression,
+    of_constant_scrutinees
 );
 
 #[derive(Differentiable)]
@@ -127,4 +129,31 @@ fn beside_later_operands(x: &[f64]) -> f64 {
     let first = guard(alive).weight() * x[0] + weight_of(&guard(alive)) * x[1] + alive.get() * x[2];
     let second = x[guard(alive).index()] * (2.0 * guard(alive).weight()).sin() * alive.get();
     first * second + alive.get()
+}
+
+#[differentiate]
+fn in_parts_of_an_expression(x: &[f64]) -> f64 {
+    let alive = &Cell::new(0.0);
+    let first = [2.0 * guard(alive).weight(), 0.5][0] * x[0] * alive.get();
+    let second = (match guard(alive).index() {
+        1 => x[1],
+        _ => 1.0,
+    }) * alive.get();
+    first * second + alive.get()
+}
+
+#[differentiate]
+fn of_constant_scrutinees(x: &[f64]) -> f64 {
+    let weights = Weights::new(vec![1.0]);
+    let chosen = match weights.borrow().len() {
+        1 => &x[0],
+        _ => unreachable!(),
+    };
+    bump(&weights);
+    if let Some(weight) = weights.borrow().get(1) {
+        weight * chosen
+    } else {
+        bump(&weights);
+        chosen * x[1]
+    }
 }

@@ -8,7 +8,7 @@ use super::join::{Join, Target, TargetKind};
 use crate::ir::{Arm, BlockId, End, Node, Op, Step, Terminator, Ty, Variant};
 use crate::lower::Lowerer;
 use crate::lower::expr::pattern::{Scrutinee, Split, alternatives};
-use crate::lower::expr::temporaries::has_inner_call;
+use crate::lower::expr::temporaries::{has_inner_call, keeps_temporary};
 use crate::lower::state::facts::Key;
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::syntax::{self, bare, span_of};
@@ -85,8 +85,10 @@ impl<'s> Lowerer<'s> {
     ) -> Operand {
         let links = links(condition);
         // The temporaries of an `if let` die before its `else`.
-        let outlives = matches!(condition, Expr::Let(binding)
-            if self.must_take_apart(&binding.expr) && has_inner_call(&binding.expr));
+        let has_temporary = |value| {
+            keeps_temporary(value) || (self.must_take_apart(value) && has_inner_call(value))
+        };
+        let outlives = matches!(condition, Expr::Let(binding) if has_temporary(&binding.expr));
         let is_chain = links.len() > 1 && links.iter().any(|link| matches!(link, Expr::Let(_)));
         if !is_chain && !outlives {
             return self.link(condition, expect, yes, no);

@@ -6,6 +6,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Pat};
 
 use super::place::Purpose;
+use super::temporaries::keeps_temporary;
 use crate::ir::{Access, End, Extent, Input, Op, Root, Step, Ty, VariableId};
 use crate::lower::Lowerer;
 use crate::lower::checks::rebinding::Refutability;
@@ -124,41 +125,43 @@ impl Lowerer<'_> {
         if borrows {
             self.note_lent(expr, Extent::Anything);
         }
-        let mut scrutinee =
-            if !self.must_take_apart(expr) && !matches!(expr, Expr::Tuple(_) | Expr::Path(_)) {
-                self.note_changes_by(expr);
+        let mut scrutinee = if !self.must_take_apart(expr)
+            && !matches!(expr, Expr::Tuple(_) | Expr::Path(_))
+            && !keeps_temporary(expr)
+        {
+            self.note_changes_by(expr);
 
-                return Scrutinee::constant(quote!((#expr)), self.type_of_place(expr));
-            } else if borrows {
-                let place = self.place(expr, Purpose::Write);
-                place
-                    .variable
-                    .into_iter()
-                    .for_each(|id| self.note_addressed(id));
-                let pointer = self.access(&place, End::Borrow);
-                let access = pointer.map(|pointer| Access {
-                    root: Root::Held(Input::Value(pointer)),
-                    steps: vec![Step::Star],
-                });
-                Scrutinee {
-                    tokens: place.tokens,
-                    ty: place.ty,
-                    is_active: access.is_some(),
-                    shadow: access.map_or(Found::Nowhere, Found::Path),
-                }
-            } else if is_place && !self.type_of_place(expr).is_primitive() {
-                let place = self.place(expr, Purpose::Read);
-                let operand = self.read(place, &Expect::any());
-                self.note_used(expr, &operand);
-                self.scrutinee_of(operand)
-            } else {
-                let mut operand = self.expr(expr, expect);
-                if expect.written.is_some() && operand.parts.is_empty() {
-                    let held = self.hold(operand, expect);
-                    operand = self.coerced(held, expect);
-                }
-                self.scrutinee_of(operand)
-            };
+            return Scrutinee::constant(quote!((#expr)), self.type_of_place(expr));
+        } else if borrows {
+            let place = self.place(expr, Purpose::Write);
+            place
+                .variable
+                .into_iter()
+                .for_each(|id| self.note_addressed(id));
+            let pointer = self.access(&place, End::Borrow);
+            let access = pointer.map(|pointer| Access {
+                root: Root::Held(Input::Value(pointer)),
+                steps: vec![Step::Star],
+            });
+            Scrutinee {
+                tokens: place.tokens,
+                ty: place.ty,
+                is_active: access.is_some(),
+                shadow: access.map_or(Found::Nowhere, Found::Path),
+            }
+        } else if is_place && !self.type_of_place(expr).is_primitive() {
+            let place = self.place(expr, Purpose::Read);
+            let operand = self.read(place, &Expect::any());
+            self.note_used(expr, &operand);
+            self.scrutinee_of(operand)
+        } else {
+            let mut operand = self.expr(expr, expect);
+            if expect.written.is_some() && operand.parts.is_empty() {
+                let held = self.hold(operand, expect);
+                operand = self.coerced(held, expect);
+            }
+            self.scrutinee_of(operand)
+        };
         if let (true, Found::Operand(operand)) = (
             patterns
                 .iter()

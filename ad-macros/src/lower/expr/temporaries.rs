@@ -30,11 +30,23 @@ fn extending_operands(expr: &mut Expr) -> Option<Vec<&mut Expr>> {
     })
 }
 
+/// What a place is a part of.
+fn root_of(mut place: &Expr) -> &Expr {
+    while let Some(base) = syntax::place_base(place) {
+        place = base;
+    }
+    place
+}
+
 /// Whether a `let` of `expr` may keep a temporary alive, by borrowing it.
 fn extends(expr: &Expr) -> bool {
     let tail = |block: &syn::Block| syntax::tail(block).is_some_and(extends);
     match bare(expr) {
-        Expr::Reference(_) | Expr::Macro(_) => true,
+        Expr::Reference(reference) => syntax::as_name(root_of(&reference.expr)).is_none(),
+        Expr::Macro(call) => {
+            let name = last_segment(&call.mac.path).to_string();
+            name != "vec" && !vocabulary::is_diverging_macro(&name)
+        }
         Expr::Cast(cast) => extends(&cast.expr),
         Expr::Tuple(tuple) => tuple.elems.iter().any(extends),
         Expr::Array(array) => array.elems.iter().any(extends),
@@ -53,8 +65,6 @@ impl Lowerer<'_> {
     /// The value of a `let`. Its temporaries die with the statement, unless the `let` extends them.
     pub fn initialiser(&mut self, expr: &Expr, expect: &Expect) -> Operand {
         let is_constant = !self.must_take_apart(expr) && !self.reads_text(expr);
-        let is_vec =
-            matches!(bare(expr), Expr::Macro(call) if last_segment(&call.mac.path) == "vec");
         match bare(expr) {
             Expr::MethodCall(_) | Expr::Call(_)
                 if is_constant && !self.type_of(expr).is_primitive() =>
@@ -63,7 +73,7 @@ impl Lowerer<'_> {
                 let ty = self.type_of(expr);
                 Operand::constant(expr.to_token_stream(), ty, span_of(expr))
             }
-            _ if extends(expr) && !is_vec => {
+            part if matches!(part, Expr::Reference(_)) || extends(expr) => {
                 let expr = self.with_operands_scoped(expr);
                 self.expr(&expr, expect)
             }
@@ -100,10 +110,7 @@ fn scope_operands(expr: &mut Expr, position: Position) {
     };
     let can_move = match syntax::place_base(expr) {
         // One that starts from a variable may be a `&mut` to reborrow.
-        Some(base) => {
-            let root = std::iter::successors(Some(base), |part| syntax::place_base(part)).last();
-            position == Position::Value && !root.is_some_and(syntax::is_place)
-        }
+        Some(base) => position == Position::Value && !syntax::is_place(root_of(base)),
         None => as_closure(expr).is_none() && !extends(expr),
     };
     if let Some(operands) = extending_operands(expr) {
@@ -165,10 +172,19 @@ pub fn has_temporary_in_operand(expr: &Expr) -> bool {
         Expr::Unary(syn::ExprUnary { expr, .. }) | Expr::Cast(syn::ExprCast { expr, .. }) => {
             has_one(expr)
         }
+        Expr::Array(array) => array.elems.iter().any(has_one),
+        Expr::Match(branch) => has_one(&branch.expr),
         Expr::Call(call) => as_closure(expr).is_none() && call.args.iter().any(has_one),
         Expr::MethodCall(call) => {
             call.args.iter().any(has_one) || has_temporary_in_operand(bare(&call.receiver))
         }
         _ => false,
     }
+}
+
+/// Whether the temporaries of a constant scrutinee would die too soon if it were left as written.
+pub fn keeps_temporary(scrutinee: &Expr) -> bool {
+    let scrutinee = bare(scrutinee);
+    matches!(scrutinee, Expr::MethodCall(_) | Expr::Call(_))
+        && (borrows_own_temporary(scrutinee) || has_temporary_in_operand(scrutinee))
 }
