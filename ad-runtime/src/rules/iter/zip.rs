@@ -85,6 +85,15 @@ fn knowledge_of(iterator: &'static str) -> Knowledge {
     })
 }
 
+/// Whether a draw from `I` plainly does nothing that can be seen. The optimiser works this out.
+#[inline(always)]
+fn walks_a_slice<I>() -> bool {
+    let name = type_name::<I>();
+    name.starts_with("ad_runtime::rules::iter::located::Located<core::slice::iter::Iter")
+        || (name.starts_with("ad_runtime::rules::iter::adapt::Adapted<core::slice::iter::Iter")
+            && name.ends_with("::Unsourced>"))
+}
+
 #[derive(Clone, Debug)]
 pub struct Zipping<A, B>(pub A, pub B);
 
@@ -92,7 +101,7 @@ impl<A: Iterator, B: Iterator> Zipping<A, B> {
     /// The next pair. The left side is spared the last draw if `enough` is known of both.
     #[inline]
     fn draw(&mut self, enough: Knowledge) -> Option<(A::Item, B::Item)> {
-        if self.1.size_hint().1 == Some(0) {
+        if !walks_a_slice::<A>() && self.1.size_hint().1 == Some(0) {
             // If the left side is empty too, what it draws is `None`.
             let draws =
                 self.0.size_hint().1 == Some(0) || knowledge_of(type_name::<Self>()) < enough;
