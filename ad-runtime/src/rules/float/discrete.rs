@@ -73,15 +73,7 @@ macro_rules! bits {
     };
 }
 
-bits!(
-    DoubleBits f64: to_bits -> u64,
-    to_le_bytes -> [u8; 8],
-    to_be_bytes -> [u8; 8],
-    to_ne_bytes -> [u8; 8]
-);
-bits!(
-    SingleBits f32: to_bits -> u32,
-    to_le_bytes -> [u8; 4],
-    to_be_bytes -> [u8; 4],
-    to_ne_bytes -> [u8; 4]
-);
+bits!(DoubleBits f64: to_bits -> u64,
+    to_le_bytes -> [u8; 8], to_be_bytes -> [u8; 8], to_ne_bytes -> [u8; 8]);
+bits!(SingleBits f32: to_bits -> u32,
+    to_le_bytes -> [u8; 4], to_be_bytes -> [u8; 4], to_ne_bytes -> [u8; 4]);
