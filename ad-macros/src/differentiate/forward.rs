@@ -250,7 +250,7 @@ impl Translator<'_> {
                 }
                 confirm_same(Local::Value(value), both)
             }
-            Op::Plain | Op::Increment(_) => return,
+            Op::Plain | Op::Hold(_) | Op::Increment(_) => return,
             _ => return self.operation(id, code),
         });
     }

@@ -6,22 +6,37 @@ use quote::{quote, quote_spanned};
 use super::Emitter;
 use super::names::{LOCALS_IN_A_LET, Owner};
 use crate::derivative::{Code, Control, Expr, Form, Local, OfLoop, Statement};
-use crate::ir::{BlockId, InstructionId, LoopId};
+use crate::ir::{BlockId, InstructionId, LoopId, Op};
 
 impl Emitter<'_> {
     pub(super) fn code(&mut self, code: &[Statement]) -> TokenStream {
+        self.region(code, &TokenStream::new())
+    }
+
+    /// `code`, and after it the expression `tail`.
+    fn region(&mut self, code: &[Statement], tail: &TokenStream) -> TokenStream {
         let is_declaration = |statement: &Statement| matches!(statement, Statement::Declare(..));
-        let mut tokens = TokenStream::new();
+        // What stands before each `match` that holds temporaries, its scrutinee, and its binding.
+        let (mut around, mut tokens) = (Vec::new(), TokenStream::new());
         for stretch in code.split_inclusive(|it| matches!(it, Statement::End(_))) {
             let runs = stretch.chunk_by(|a, b| is_declaration(a) && is_declaration(b));
             let runs = runs.flat_map(|run| run.chunks(LOCALS_IN_A_LET));
-            let statements: Vec<_> = runs.map(|run| self.statements(run)).collect();
+            let statements: Vec<_> = runs.map(|run| (&run[0], self.statements(run))).collect();
             if let Some(&Statement::End(block)) = stretch.last() {
                 tokens.extend(self.declarations(Owner::Block(block)));
             }
-            tokens.extend(statements);
+            for (statement, printed) in statements {
+                if let Statement::Forward(id) = *statement
+                    && let Op::Hold(name) = &self.graph.instructions[id].op
+                {
+                    around.push((std::mem::take(&mut tokens), printed, name));
+                } else {
+                    tokens.extend(printed);
+                }
+            }
         }
-        tokens
+        let nest = |rest, (before, scrutinee, name)| quote!(#before match #scrutinee { mut #name => { #rest } });
+        around.into_iter().rfold(quote!(#tokens #tail), nest)
     }
 
     /// One statement, or declarations, which share a `let`.
@@ -139,8 +154,8 @@ impl Emitter<'_> {
 
     fn control(&mut self, control: &Control) -> TokenStream {
         let braces = |(code, tail): &(Code, TokenStream)| {
-            let code = self.code(code);
-            quote!({ #code #tail })
+            let code = self.region(code, tail);
+            quote!({ #code })
         };
         let regions: Vec<_> = control.regions.iter().map(braces).collect();
         let mut before = None;

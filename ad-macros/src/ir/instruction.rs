@@ -23,6 +23,9 @@ pub struct Instruction {
 pub enum Op {
     /// Code through which no derivative flows.
     Plain,
+    /// The same for an expression, whose value gets this name. Its temporaries live to the end of the
+    /// region.
+    Hold(Ident),
     /// Code that runs as written and may call differentiated closures, which use the workspace.
     Observe,
 

@@ -21,7 +21,7 @@ impl Display for Graph {
                 };
                 match instruction.result {
                     Some(result) => writeln!(f, "{indent}  {result} = {operation}")?,
-                    None if matches!(instruction.op, Op::Plain) => {}
+                    None if matches!(instruction.op, Op::Plain | Op::Hold(_)) => {}
                     None => writeln!(f, "{indent}  {operation}")?,
                 }
             }
@@ -82,7 +82,7 @@ impl Graph {
                 return None;
             }
             Op::Observe => "observe".into(),
-            Op::Plain => format!("constant {}", value.to_token_stream()),
+            Op::Plain | Op::Hold(_) => format!("constant {}", value.to_token_stream()),
             Op::Arithmetic(kind, operands) => {
                 format!("{kind:?} {}", self.operands(operands)).to_lowercase()
             }

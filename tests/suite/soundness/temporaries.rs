@@ -6,6 +6,7 @@ use ad_runtime::{Differentiable, differentiate};
 
 crate::support::check!(
     in_literals,
+    in_their_order,
     in_patterns,
     until_a_pattern_has_matched,
     beside_a_borrow,
@@ -166,4 +167,33 @@ fn until_a_pattern_has_matched(x: &[f64]) -> f64 {
         return 0.0;
     };
     first * x[index % x.len()]
+}
+
+/// Appends its digit to the cell when it is dropped.
+struct Digit<'a>(&'a Cell<f64>, f64);
+
+impl Digit<'_> {
+    fn first(&self) -> &Self {
+        self
+    }
+
+    fn get(&self) -> f64 {
+        self.1
+    }
+}
+
+impl Drop for Digit<'_> {
+    fn drop(&mut self) {
+        self.0.set(self.0.get() * 0.1 + self.1);
+    }
+}
+
+#[differentiate]
+fn in_their_order(x: &[f64]) -> f64 {
+    let log = &Cell::new(0.0);
+    let _ = (Digit(log, 1.0), Digit(log, 2.0).get() * x[0]);
+    let (a, b) = (Digit(log, 3.0).get() * x[1], Digit(log, 4.0).get() * x[2]);
+    let (c, _) = (Digit(log, 5.0).get() * x[3], Digit(log, 6.0));
+    let d = (Digit(log, 7.0).first().get(), 0).0 * x[4] * log.get();
+    (a * b + c * d) * log.get()
 }

@@ -9,7 +9,7 @@ use crate::ir::{Arm, BlockId, End, Node, Op, Step, Terminator, Ty, Variant};
 use crate::lower::Lowerer;
 use crate::lower::expr::alternatives::{Split, alternatives};
 use crate::lower::expr::pattern::Scrutinee;
-use crate::lower::expr::temporaries::{has_inner_call, keeps_temporary};
+use crate::lower::expr::temporaries::{has_inner_call, leaves_temporaries};
 use crate::lower::state::facts::Key;
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::syntax::{self, bare, span_of};
@@ -87,7 +87,7 @@ impl<'s> Lowerer<'s> {
         let links = links(condition);
         // The temporaries of an `if let` die before its `else`.
         let has_temporary = |value| {
-            keeps_temporary(value) || (self.must_take_apart(value) && has_inner_call(value))
+            leaves_temporaries(value) || (self.must_take_apart(value) && has_inner_call(value))
         };
         let outlives = matches!(condition, Expr::Let(binding) if has_temporary(&binding.expr));
         let is_chain = links.len() > 1 && links.iter().any(|link| matches!(link, Expr::Let(_)));

@@ -192,7 +192,7 @@ impl Lowerer<'_> {
         if !self.must_take_apart(element) {
             let len = self.expr(len, &Expect::of(Ty::Int)).tokens;
             let ty = Ty::Vec(Box::new(ty.element().cloned().unwrap_or(Ty::Unknown)));
-            return self.hold(
+            return self.hold_with_temporaries(
                 Operand::constant(quote_spanned!(span=> ::std::vec![#element; #len]), ty, span),
                 &Expect::any(),
             );

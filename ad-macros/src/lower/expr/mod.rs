@@ -26,7 +26,7 @@ use super::state::variables::Origin;
 use super::syntax::{self, as_name, bare, is_constant_name, last_segment, span_of};
 use super::{Lowerer, vocabulary};
 use crate::ir::Ty;
-use temporaries::{borrows_own_temporary, has_temporary_in_operand};
+use temporaries::leaves_temporaries;
 
 impl Lowerer<'_> {
     pub fn expr(&mut self, expr: &Expr, expect: &Expect) -> Operand {
@@ -73,7 +73,6 @@ impl Lowerer<'_> {
     fn is_worth_taking_apart(&mut self, expr: &Expr, expected: &Ty) -> bool {
         let is_primitive = expected.is_primitive() || self.type_of(expr).is_primitive();
         match expr {
-            _ if has_temporary_in_operand(expr) => true,
             Expr::Lit(_) | Expr::Path(_) | Expr::Tuple(_) => true,
             Expr::Binary(binary) if syntax::is_compound_assignment(binary.op) => {
                 as_name(&binary.left).is_some()
@@ -207,12 +206,6 @@ impl Lowerer<'_> {
             }
             _ => self.note_changes_by(expr),
         }
-        let is_primitive = ty.is_primitive() || expect.ty.is_primitive();
-        let tokens = if is_primitive && !borrows_own_temporary(expr) {
-            quote!(#expr)
-        } else {
-            self.with_receivers_held(expr)
-        };
         let hint = if matches!(expr, Expr::Reference(_)) {
             &Expect::any()
         } else {
@@ -221,44 +214,13 @@ impl Lowerer<'_> {
         let is_ok = |path: &syn::Path| path.is_ident("Ok");
         let has_open_error =
             matches!(expr, Expr::Call(call) if syntax::callee(call).is_some_and(is_ok));
-        self.hold(
-            Operand {
-                has_open_error,
-                ..Operand::constant(tokens, ty, span)
-            },
-            hint,
-        )
-    }
-
-    /// A chain of calls, whose result may borrow from the temporaries that a `let` would drop.
-    fn with_receivers_held(&mut self, expr: &Expr) -> proc_macro2::TokenStream {
-        match expr {
-            Expr::MethodCall(call)
-                if matches!(
-                    bare(&call.receiver),
-                    Expr::MethodCall(_)
-                        | Expr::Call(_)
-                        | Expr::Macro(_)
-                        | Expr::Array(_)
-                        | Expr::Binary(_)
-                ) =>
-            {
-                let receiver = self.with_receivers_held(bare(&call.receiver));
-                let receiver = self
-                    .hold(
-                        Operand::constant(receiver, Ty::Unknown, call.method.span()),
-                        &Expect::any(),
-                    )
-                    .tokens;
-                let syn::ExprMethodCall {
-                    method,
-                    turbofish,
-                    args,
-                    ..
-                } = call;
-                quote!(#receiver.#method #turbofish(#args))
-            }
-            _ => quote!(#expr),
+        let operand = Operand {
+            has_open_error,
+            ..Operand::constant(quote!(#expr), ty, span)
+        };
+        match leaves_temporaries(expr) {
+            true => self.hold_with_temporaries(operand, hint),
+            false => self.hold(operand, hint),
         }
     }
 

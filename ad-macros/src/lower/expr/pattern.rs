@@ -6,7 +6,7 @@ use syn::{Expr, Pat};
 
 use super::alternatives::has_alternatives;
 use super::place::Purpose;
-use super::temporaries::keeps_temporary;
+use super::temporaries::leaves_temporaries;
 use crate::ir::{Access, End, Extent, Input, Op, Root, Step, Ty, VariableId};
 use crate::lower::Lowerer;
 use crate::lower::checks::rebinding::Refutability;
@@ -80,7 +80,7 @@ impl Lowerer<'_> {
         }
         let mut scrutinee = if !self.must_take_apart(expr)
             && !matches!(expr, Expr::Tuple(_) | Expr::Path(_))
-            && !keeps_temporary(expr)
+            && (syntax::is_place(expr) || !self.builder.can_nest() || !leaves_temporaries(expr))
         {
             self.note_changes_by(expr);
 

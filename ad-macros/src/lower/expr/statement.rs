@@ -84,6 +84,8 @@ impl Lowerer<'_> {
 
     pub fn statement(&mut self, statement: &Stmt) {
         self.builder.split_long_block(Span::call_site());
+        // The region goes on after the statement, whose temporaries must not last as long.
+        let nesting = self.builder.replace_nesting(0);
         match statement {
             _ if !self.builder.is_reachable() => {}
             Stmt::Local(local) => self.local(local),
@@ -95,6 +97,7 @@ impl Lowerer<'_> {
                 self.expression_statement(&expr);
             }
         }
+        self.builder.replace_nesting(nesting);
     }
 
     pub fn expression_statement(&mut self, expr: &Expr) {

@@ -1,13 +1,16 @@
 //! Where temporaries are dropped. Lowering names each with a `let`, which lasts to the end of its
-//! block, so code whose temporaries Rust drops sooner gets a block of its own.
+//! block, so each statement gets a block of its own. Code that stays as it is written keeps its
+//! temporaries as long by becoming the scrutinee of a `match`.
 
 use std::rc::Rc;
 
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
 use syn::{Expr, Pat};
 
+use crate::ir::Op;
 use crate::lower::call::arguments::as_closure;
+use crate::lower::infer::is_comparison;
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::syntax::{self, bare, constructs, last_segment, span_of};
 use crate::lower::{Lowerer, vocabulary};
@@ -67,8 +70,10 @@ impl Lowerer<'_> {
     pub fn initialiser(&mut self, expr: &Expr, expect: &Expect) -> Operand {
         let is_constant = !self.must_take_apart(expr) && !self.reads_text(expr);
         match bare(expr) {
-            Expr::MethodCall(_) | Expr::Call(_)
-                if is_constant && !self.type_of(expr).is_primitive() =>
+            part if is_constant
+                && (matches!(part, Expr::MethodCall(_) | Expr::Call(_))
+                    || (extends(part) && has_inner_call(part)))
+                && !self.type_of(expr).is_primitive() =>
             {
                 self.note_changes_by(expr);
                 let ty = self.type_of(expr);
@@ -86,6 +91,19 @@ impl Lowerer<'_> {
             }
             _ => self.expr(expr, expect),
         }
+    }
+
+    /// Evaluates a constant now, and keeps its temporaries to the end of the statement.
+    pub fn hold_with_temporaries(&mut self, operand: Operand, expect: &Expect) -> Operand {
+        if !self.builder.nest() {
+            return self.hold(operand, expect);
+        }
+        let (name, tokens) = (self.temporary(operand.span), &operand.tokens);
+        let coercion = (expect.written.iter()).map(|ty| quote!(::core::convert::identity::<#ty>));
+        let scrutinee = quote!(#(#coercion)* (#tokens));
+        self.builder
+            .effect(Op::Hold(name.clone()), scrutinee, operand.span);
+        operand.moved_to(name.into_token_stream())
     }
 
     /// `expr`, with braces around each operand whose temporaries a `let` of it would not keep.
@@ -111,9 +129,10 @@ pub fn may_outlive_a_borrow(pattern: &Pat, value: &Expr) -> bool {
     // A `ref` keeps the whole value alive.
     let mut bindings = syntax::bindings(pattern).into_iter();
     drops_a_part.0
-        && !matches!(pattern, Pat::Type(_) | Pat::Wild(_))
+        && !matches!(pattern, Pat::Type(_))
         && bindings.all(|binding| binding.by_ref.is_none())
-        && matches!(bare(value), Expr::MethodCall(_) | Expr::Call(_))
+        && !syntax::is_place(value)
+        && !extends(value)
         && has_inner_call(value)
 }
 
@@ -135,7 +154,9 @@ fn scope_operands(expr: &mut Expr, position: Position) {
         Some(base) => position == Position::Value && !syntax::is_place(root_of(base)),
         None => as_closure(expr).is_none() && !extends(expr),
     };
-    if let Some(operands) = extending_operands(expr) {
+    // The temporaries of all its parts die together.
+    let is_whole = can_move && inner == Position::Value && !has_closure(expr);
+    if !is_whole && let Some(operands) = extending_operands(expr) {
         for operand in operands {
             scope_operands(operand, inner);
         }
@@ -156,57 +177,26 @@ pub fn has_inner_call(expr: &Expr) -> bool {
     })
 }
 
-/// Whether `expr` may only borrow the result of code of the user's. That is dropped at the end of
-/// the statement, and its destructor may change what a later operand reads.
-fn borrows_temporary(expr: &Expr) -> bool {
-    let borrowed = match expr {
-        Expr::MethodCall(call) => &call.receiver,
-        Expr::Reference(reference) => &reference.expr,
-        _ => match syntax::place_base(expr) {
-            Some(base) => base,
-            None => return false,
-        },
+/// Braces would hide from such a closure the signature that its place gives it.
+fn has_closure(expr: &Expr) -> bool {
+    syntax::contains(expr, |part| matches!(part, Expr::Closure(_)))
+}
+
+/// Whether `expr` may only borrow something that it builds. That lives to the end of the statement,
+/// where its destructor may change what other code reads.
+pub fn leaves_temporaries(expr: &Expr) -> bool {
+    let is_built = |operand: &Expr| {
+        let is_held = syntax::is_place(operand);
+        !is_held && !matches!(bare(operand), Expr::Path(_) | Expr::Lit(_) | Expr::Range(_))
     };
-    match bare(borrowed) {
-        Expr::Call(_) | Expr::Struct(_) => true,
-        Expr::MethodCall(call) => {
-            let name = call.method.to_string();
-            !vocabulary::is_standard(&name) && !vocabulary::only_reads(&name)
+    syntax::contains(expr, |part| match part {
+        Expr::MethodCall(call) => is_built(&call.receiver),
+        Expr::Reference(reference) => is_built(&reference.expr),
+        Expr::Match(branch) => is_built(&branch.expr),
+        Expr::Binary(binary) if is_comparison(binary.op) => {
+            is_built(&binary.left) || is_built(&binary.right)
         }
-        _ => false,
-    }
-}
-
-/// The same, anywhere along a chain of method calls.
-pub fn borrows_own_temporary(expr: &Expr) -> bool {
-    borrows_temporary(expr)
-        || matches!(expr, Expr::MethodCall(call) if borrows_own_temporary(bare(&call.receiver)))
-}
-
-/// Whether a constant must be taken apart, so that such a temporary gets a `let` of its own.
-pub fn has_temporary_in_operand(expr: &Expr) -> bool {
-    let has_one = |operand: &Expr| {
-        let operand = bare(operand);
-        borrows_own_temporary(operand) || has_temporary_in_operand(operand)
-    };
-    match expr {
-        Expr::Binary(binary) => has_one(&binary.left) || has_one(&binary.right),
-        Expr::Unary(syn::ExprUnary { expr, .. }) | Expr::Cast(syn::ExprCast { expr, .. }) => {
-            has_one(expr)
-        }
-        Expr::Array(array) => array.elems.iter().any(has_one),
-        Expr::Match(branch) => has_one(&branch.expr),
-        Expr::Call(call) => as_closure(expr).is_none() && call.args.iter().any(has_one),
-        Expr::MethodCall(call) => {
-            call.args.iter().any(has_one) || has_temporary_in_operand(bare(&call.receiver))
-        }
-        _ => false,
-    }
-}
-
-/// Whether the temporaries of a constant scrutinee would die too soon if it were left as written.
-pub fn keeps_temporary(scrutinee: &Expr) -> bool {
-    let scrutinee = bare(scrutinee);
-    matches!(scrutinee, Expr::MethodCall(_) | Expr::Call(_))
-        && (borrows_own_temporary(scrutinee) || has_temporary_in_operand(scrutinee))
+        Expr::Macro(_) => true,
+        _ => syntax::place_base(part).is_some_and(is_built),
+    })
 }

@@ -9,10 +9,15 @@ use crate::ir::{
 };
 use crate::lower::control::join::Target;
 
+/// How many [`Op::Hold`] a region takes. Thousands would overflow the compiler's stack.
+const MOST_NESTING: usize = 100;
+
 pub struct Builder {
     pub graph: Graph,
     /// The regions that are open, innermost last.
     regions: Vec<Region>,
+    /// How many more [`Op::Hold`] each takes.
+    nesting: Vec<usize>,
     /// `None` after a jump or a panic. Code that cannot be reached is left out.
     current: Option<BlockId>,
     pub level: Option<LoopId>,
@@ -30,6 +35,8 @@ impl Builder {
                 ..Graph::default()
             },
             regions: vec![Region::default()],
+            // The generated code after the body needs its locals.
+            nesting: vec![0],
             current: None,
             level: None,
             targets: Vec::new(),
@@ -102,9 +109,26 @@ impl Builder {
 
     pub fn open_region(&mut self) {
         self.regions.push(Region::default());
+        self.nesting.push(MOST_NESTING);
+    }
+
+    pub fn replace_nesting(&mut self, nesting: usize) -> usize {
+        std::mem::replace(self.nesting.last_mut().expect("a region is open"), nesting)
+    }
+
+    pub fn can_nest(&self) -> bool {
+        self.nesting.last() > Some(&0)
+    }
+
+    /// Whether the region takes another [`Op::Hold`], which is then counted.
+    pub fn nest(&mut self) -> bool {
+        let left = self.replace_nesting(0);
+        self.replace_nesting(left.saturating_sub(1));
+        left > 0
     }
 
     pub fn close_region(&mut self, tail: TokenStream) -> Region {
+        self.nesting.pop();
         Region {
             tail,
             ..self.regions.pop().expect("a region is open")
