@@ -16,6 +16,7 @@ mod names;
 mod passes;
 mod rules;
 mod source;
+mod types;
 
 use proc_macro::TokenStream;
 

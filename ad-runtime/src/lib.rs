@@ -109,7 +109,9 @@ pub mod __private {
     pub use crate::rules::without_matrices::{Size, Stored};
     pub use crate::shadow::*;
     pub use crate::tangent::hidden::*;
-    pub use crate::workspace::*;
+    pub use crate::workspace::{
+        Address, Generated, Kept, Lane, Mark, Names, Perhaps, Pinned, Slot,
+    };
 
     /// The traits whose methods generated code calls. It imports them all.
     pub mod rules {

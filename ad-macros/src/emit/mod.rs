@@ -58,8 +58,8 @@ pub fn twin(derivative: &Derivative) -> TokenStream {
         use #runtime as __rt;
         use #runtime::rules::*;
         #(#items)*
-        // Without the type, one mistake in the signature would give an error at each use.
-        let (#cx, #shadows): (__rt::Cx<__M>, _) = (#call.cx, #call.shadows);
+        // Without the mode, one mistake in the signature would give an error at each use.
+        let (#cx, #shadows) = (unsafe { __rt::Call::<__M, _>::context(&#call) }, #call.shadows);
         #forward
         (#value, #shadow, #pullback)
     });
@@ -125,7 +125,7 @@ impl<'a> Emitter<'a> {
 
     /// The forward pass, and after it the user's value, its shadow and the pullback.
     fn body(&mut self) -> (TokenStream, (TokenStream, TokenStream, TokenStream)) {
-        let derivative = self.derivative;
+        let (derivative, cx) = (self.derivative, self.cx());
         let (prologue, parameters) = (self.code(&derivative.prologue), self.parameters());
         let forward = self.code(&derivative.forward);
         self.span = Span::call_site();
@@ -138,7 +138,7 @@ impl<'a> Emitter<'a> {
             None => (
                 quote!(::core::unreachable!()),
                 quote!(__rt::Shadow::CONSTANT),
-                quote!(__rt::backward::<__M, _, _, _>(|_, _| __rt::Cotangent::ZERO)),
+                quote!(__rt::backward(#cx, |_, _| __rt::Cotangent::ZERO)),
             ),
         };
         let locals = self.declarations(Owner::Level(None));
@@ -157,7 +157,8 @@ impl<'a> Emitter<'a> {
             self.code(&derivative.reverse),
             self.expr(&derivative.cotangents),
         );
-        quote!(__rt::backward::<__M, _, _, _>(move |#ws, #seed| { #code #cotangents }))
+        let cx = self.cx();
+        quote!(__rt::backward(#cx, move |#ws, #seed| { #code #cotangents }))
     }
 
     /// Registers the code of a closure, whose shadow is `shadow`.

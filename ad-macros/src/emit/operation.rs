@@ -253,7 +253,7 @@ impl Emitter<'_> {
                 );
                 quote! {
                     let #held = #path;
-                    let (#value, #shadow) = (#function)(#held, #cx);
+                    let (#value, #shadow) = (#function)(#held, __rt::Lane::<__M>::NEW);
                     #name = #shadow;
                 }
             }

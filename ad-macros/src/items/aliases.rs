@@ -5,8 +5,8 @@ use syn::{GenericArgument, Item, PathArguments, Type, parse_quote};
 
 use super::lifetimes;
 use super::substitute::Substitute;
-use super::types::{self, Container};
 use crate::declarations;
+use crate::types::{self, Container};
 
 pub fn spelling_out() -> impl VisitMut {
     Substitute(boxed_closure)

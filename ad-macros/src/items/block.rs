@@ -12,8 +12,8 @@ use super::scope::Scope;
 use super::signature::Signature;
 use super::standard::Standard;
 use super::twin::{self, Twin};
-use super::types::{self, Container};
 use super::{deref, foreign, gathering, host, iterator, operator, signature, traits};
+use crate::types::{self, Container};
 use crate::{declarations, names};
 
 /// A function of the block that is differentiated.

@@ -4,8 +4,9 @@ use syn::{
     GenericArgument, Ident, ParenthesizedGenericArguments, PathArguments, Type, TypeParamBound,
 };
 
+use super::conversions;
 use super::standard::Standard;
-use super::{conversions, types};
+use crate::types;
 
 /// What the bounds of a generic type say about it.
 pub enum Kind<'a> {

@@ -12,12 +12,13 @@ use super::entry::{self, Form, Mode, Output, Parameter, Subject, Writer};
 use super::long_chains::LongChains;
 use super::options::Options;
 use super::scope::Scope;
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::signature::{Purpose, Signature};
 use super::substitute::Parenthesise;
-use super::{lifetimes, twin, types};
+use super::{lifetimes, twin};
 use crate::compile::{self, Source};
 use crate::names::{self, local};
+use crate::types;
 
 pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let (options, closure) = parse(input)?;
@@ -139,7 +140,7 @@ fn arms(
     // A name may be a generic parameter of the enclosing function, so only primitives are certain.
     let shadow_of = |ty: &Type| {
         let shape = Scope::default().shape(ty, &mut Vec::new());
-        let is_certain = !shape.contains(|shape| matches!(shape, Shape::OfConcrete(_)))
+        let is_certain = !shape.contains(|shape| matches!(shape, ShadowType::OfConcrete(_)))
             && !types::mentions(ty, &format_ident!("Self"));
         is_certain.then(|| shape.shadow(&mode))
     };
@@ -189,10 +190,10 @@ fn wrapper(signature: &Signature, explanation: &TokenStream) -> TokenStream {
                 None => parse_quote!(#name),
             }
         };
-        let of = Shape::Of(parse_quote!(#name));
+        let of = ShadowType::Of(parse_quote!(#name));
         let shape = match input.purpose {
-            Purpose::Constant => Shape::Constant,
-            _ if types::is_unique_reference(&input.ty) => Shape::Mut(Box::new(of)),
+            Purpose::Constant => ShadowType::Constant,
+            _ if types::is_unique_reference(&input.ty) => ShadowType::Mut(Box::new(of)),
             _ => of,
         };
         let relaxed = reference.map(|_| quote!(?::core::marker::Sized+));
@@ -215,15 +216,15 @@ fn wrapper(signature: &Signature, explanation: &TokenStream) -> TokenStream {
         types.push(name);
     }
 
-    let arguments = Shape::Tuple(
+    let arguments = ShadowType::Tuple(
         parameters
             .iter()
             .map(|parameter| parameter.shape.clone())
             .collect(),
     );
     let requests = Mode::ALL.map(|mode| arguments.shadow(&mode.path()));
-    let results = Mode::ALL.map(|mode| Shape::Of(parse_quote!(__W)).shadow(&mode.path()));
-    let payloads = Mode::ALL.map(|mode| Shape::Of(parse_quote!(__D)).shadow(&mode.path()));
+    let results = Mode::ALL.map(|mode| ShadowType::Of(parse_quote!(__W)).shadow(&mode.path()));
+    let payloads = Mode::ALL.map(|mode| ShadowType::Of(parse_quote!(__D)).shadow(&mode.path()));
     let pullbacks = Mode::ALL.map(|mode| format_ident!("__P{}", mode.name().to_string()));
     let others = ["__F", "__E", "__Y", "__D", "__W"].map(|name| format_ident!("{name}"));
     let all: Vec<_> = types.iter().chain(&others).chain(&pullbacks).collect();
@@ -327,6 +328,6 @@ fn output() -> Output {
         payload: quote!(__Y),
         around: [quote!(#runtime::Within<__E,), quote!(>)],
         key: parse_quote!(__Y),
-        shape: Shape::Of(parse_quote!(__W)),
+        shape: ShadowType::Of(parse_quote!(__W)),
     }
 }

@@ -7,9 +7,10 @@ use quote::format_ident;
 use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, Generics, Type, TypeParamBound, WherePredicate, parse_quote};
 
+use super::bounds;
 use super::options::Options;
 use super::signature::{self, Purpose, Signature};
-use super::{bounds, types};
+use crate::types;
 use crate::{declarations, names};
 
 /// Whether `ty` seems to be a type of this crate that derives `Differentiable`.

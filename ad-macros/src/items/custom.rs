@@ -7,11 +7,12 @@ use syn::{Error, Ident, Index, Path, Result, Type};
 
 use super::entry::Mode;
 use super::options::Options;
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::signature::{Input, Purpose, Signature};
-use super::{entry, lifetimes, root, twin, types};
+use super::{entry, lifetimes, root, twin};
 use crate::compile::Compiled;
 use crate::names::{self, local};
+use crate::types;
 
 pub fn compile(signature: &Signature, options: &Options) -> Result<Compiled> {
     let runtime = names::runtime(Span::call_site());
@@ -20,10 +21,12 @@ pub fn compile(signature: &Signature, options: &Options) -> Result<Compiled> {
         .iter()
         .filter(|input| input.purpose != Purpose::Constant)
     {
-        if input
-            .shape
-            .contains(|shape| matches!(shape, Shape::Mut(_) | Shape::Closure(_) | Shape::Opaque))
-        {
+        if input.shape.contains(|shape| {
+            matches!(
+                shape,
+                ShadowType::Mut(_) | ShadowType::Closure(_) | ShadowType::Opaque
+            )
+        }) {
             let message = "a custom rule cannot differentiate a `&mut`, a closure or a trait \
                            object; leave this parameter out of `wrt(..)`, and return what the \
                            function computes";
@@ -64,13 +67,16 @@ fn derivative(signature: &Signature, rule: &Path) -> Result<TokenStream> {
     let (runtime, mode) = (names::runtime(Span::call_site()), twin::mode());
     let mut types = differentiated(signature).map(|(_, input)| (&input.ty, &input.shape));
     if let Some((ty, _)) =
-        types.find(|(_, shape)| !matches!(shape, Shape::Real | Shape::OfConcrete(_)))
+        types.find(|(_, shape)| !matches!(shape, ShadowType::Real | ShadowType::OfConcrete(_)))
     {
         let message = "a `derivative` rule differentiates floats only; leave this parameter out of \
                        `wrt(..)`, or give the function `vjp` and `jvp` rules";
         return Err(Error::new_spanned(ty, message));
     }
-    if !matches!(signature.result, Shape::Real | Shape::OfConcrete(_)) {
+    if !matches!(
+        signature.result,
+        ShadowType::Real | ShadowType::OfConcrete(_)
+    ) {
         let message = "a `derivative` rule is for a function that returns a float; give this one \
                        `vjp` and `jvp` rules";
         return Err(Error::new_spanned(rule, message));
@@ -257,7 +263,7 @@ fn products(signature: &Signature, options: &Options) -> TokenStream {
     lifetimes::rename(&mut output, |_| syn::parse_quote!('_));
     let all = signature.spread(|rank| quote!(#cotangents.#rank), |_| quote!(()));
     quote!({
-        let (#cx, #shadows) = (#call.cx, (#(#call.shadows.#positions,)*));
+        let (#cx, #shadows) = (unsafe { #call.context() }, (#(#call.shadows.#positions,)*));
         let (#value, #shadow, #pullback): (#output, #result, _) =
             if const { #runtime::is_wide::<#mode>() && <#mode as #runtime::Mode>::RECORDS } {
                 #runtime::give_up()
@@ -268,7 +274,7 @@ fn products(signature: &Signature, options: &Options) -> TokenStream {
             } else {
                 #forward
             };
-        let #pullback = #runtime::backward::<#mode, _, _, _>(move |#ws, #seed| {
+        let #pullback = #runtime::backward(#cx, move |#ws, #seed| {
             let #cotangents = #runtime::Pullback::pull(#pullback, #ws, #seed);
             #all
         });

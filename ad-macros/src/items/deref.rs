@@ -1,10 +1,9 @@
 //! An impl of `Deref` or `DerefMut` that gives a field. It is differentiated as the `Index` or
 //! `IndexMut` impl that it amounts to.
 
+use crate::types::{self, Container};
 use quote::quote;
 use syn::{Error, Expr, ImplItem, ItemImpl, Path, Result, Stmt, Type, parse_quote};
-
-use super::types::{self, Container};
 
 pub fn as_index(block: &ItemImpl, path: &Path) -> Result<ItemImpl> {
     let borrowed = block.items.iter().find_map(|item| match item {

@@ -8,14 +8,15 @@ use quote::{ToTokens, format_ident, quote};
 use syn::{Error, Item, ItemImpl, Result, Type};
 
 use super::block::{self, Kind, Method};
+use super::host;
 use super::options::Options;
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::signature::{Input, Signature};
 use super::standard::Standard;
 use super::twin::{self, Pullback, Twin};
-use super::{host, types};
 use crate::declarations::{self, Namespace};
 use crate::names::{self, local};
+use crate::types;
 
 pub fn expand(mut item: Item, options: &Options, option: Span) -> TokenStream {
     let Item::Impl(block) = &mut item else {
@@ -112,7 +113,8 @@ fn extension(block: &ItemImpl, methods: Vec<Method>) -> Result<TokenStream> {
 pub fn check_against_real(twin: &mut Twin) {
     let (runtime, signature) = (names::runtime(Span::call_site()), &twin.signature);
     // Plain code can call neither, and a twin's iterator has another type than the real one.
-    let is_unique = |shape: &Shape| matches!(shape, Shape::Closure(_) | Shape::Stream(_));
+    let is_unique =
+        |shape: &ShadowType| matches!(shape, ShadowType::Closure(_) | ShadowType::Stream(_));
     if twin.is_untied() || signature.arguments().contains(is_unique) {
         return;
     }

@@ -6,11 +6,12 @@ use syn::{Error, Ident, ItemFn, Result, parse_quote};
 
 use super::options::Options;
 use super::scope::Scope;
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::signature::Purpose;
 use super::twin::{self, Twin};
-use super::{entry, streams, types};
+use super::{entry, streams};
 use crate::names;
+use crate::types;
 
 pub fn expand(
     function: &mut ItemFn,
@@ -116,7 +117,7 @@ fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
     {
         return quote! {
             fn __callable<__F, #mode>(
-                #function: __F, _: #runtime::Cx<#mode>
+                #function: __F, _: #runtime::Lane<#mode>
             ) -> (__F, #runtime::Inert) {
                 (#function, #runtime::Shadow::CONSTANT)
             }
@@ -124,11 +125,11 @@ fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
     }
 
     let arguments = signature.inputs.iter().map(|input| match input.purpose {
-        Purpose::Constant => Shape::Inert,
+        Purpose::Constant => ShadowType::Inert,
         _ => input.shape.clone(),
     });
     let (arguments, result) = (
-        Shape::Tuple(arguments.collect()).shadow(&mode),
+        ShadowType::Tuple(arguments.collect()).shadow(&mode),
         signature.result.shadow(&mode),
     );
     let closure = quote!(#runtime::Closure<#arguments, #result, #mode, #runtime::No>);
@@ -156,7 +157,7 @@ fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
     let run = twin.long_arrays.adapt(signature, &mode, run);
     let ending = format!("::{}", syn::ext::IdentExt::unraw(signature.name()));
     quote! {
-        fn __callable #generics(_: __F, _: #runtime::Cx<#mode>)
+        fn __callable #generics(_: __F, _: #runtime::Lane<#mode>)
             -> (impl ::core::marker::Copy + ::core::ops::Fn #shape, #closure)
         #bounds
         {
@@ -166,7 +167,7 @@ fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
                 move |#(#names),*| {
                     let #frame = unsafe { #shadow.enter() };
                     let (#cx, #shadows) = #frame.open();
-                    let #call = #runtime::Call { cx: #cx, shadows: (#(#passed,)*) };
+                    let #call = #runtime::Call::new(#cx, (#(#passed,)*));
                     let (#value, #shadow, #pullback) = #run;
                     #frame.leave(#shadow, #pullback);
                     #value

@@ -8,10 +8,10 @@ use syn::{FnArg, GenericArgument, ImplItemFn, ItemImpl, Path, PathArguments, Res
 
 use super::block::{self, Method};
 use super::host::Host;
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::twin;
-use super::types::Container;
 use crate::names;
+use crate::types::Container;
 
 /// Makes `function`, of the trait `path`, take a `Vec` in place of its iterator.
 pub fn take_vec(function: &mut ImplItemFn, path: &Path) {
@@ -44,7 +44,7 @@ pub fn expand(block: &ItemImpl, method: &mut Method) -> Result<TokenStream> {
         .inputs
         .first()
         .map(|input| (Container::of(&input.ty), &input.shape));
-    let Some((Some(Container::Vec(item)), shape @ Shape::Seq(_))) = items else {
+    let Some((Some(Container::Vec(item)), shape @ ShadowType::Seq(_))) = items else {
         // rustc reports the mismatch with the trait, and constant items need no twin.
         return Ok(TokenStream::new());
     };
@@ -74,6 +74,7 @@ pub fn expand(block: &ItemImpl, method: &mut Method) -> Result<TokenStream> {
         #allow
         const _: () = {
             #helpers
+            ::ad_runtime::__generated!();
 
             impl #generics #runtime::gathering::Consume<#runtime::gathering::#how, #item, __S, #mode> for #self_type #bounds {
                 type Shadow = #result;
@@ -82,7 +83,7 @@ pub fn expand(block: &ItemImpl, method: &mut Method) -> Result<TokenStream> {
                 #[inline]
                 fn __consume(
                     #items: impl ::core::iter::Iterator<Item = (#item, __S)>,
-                    #cx: #runtime::Cx<#mode>
+                    #cx: __Cx<#mode>
                 )
                     -> (Self, #result, Self::Pullback)
                 {

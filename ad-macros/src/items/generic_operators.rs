@@ -8,8 +8,8 @@ use syn::{Type, TypeParamBound, WherePredicate, parse_quote};
 use super::bounds::{self, Operation, Subscript};
 use super::signature::Signature;
 use super::standard::Standard;
-use super::types;
 use crate::names;
+use crate::types;
 
 /// Whether a type with these bounds is a vector or a sequence.
 pub fn has_any(own: &[&TypeParamBound]) -> bool {

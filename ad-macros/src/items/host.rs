@@ -8,8 +8,8 @@ use syn::{FnArg, GenericParam, Generics, ItemImpl, Pat, Path, Type};
 
 use super::signature;
 use super::twin::{Pullback, Twin};
-use super::types;
 use crate::names;
+use crate::types;
 
 pub struct Host {
     /// The trait and its impl.

@@ -13,8 +13,9 @@ use syn::{
 use super::options::Options;
 use super::scope::Scope;
 use super::signature::{self, Purpose};
-use super::{bounds, conversions, types};
+use super::{bounds, conversions};
 use crate::declarations::{self, Namespace};
+use crate::types;
 
 /// How many traits are followed upwards from a bound.
 const MOST_SUPERTRAITS: usize = 8;

@@ -5,7 +5,7 @@ use quote::quote;
 use syn::ItemImpl;
 
 use super::block::Method;
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::{inherent, twin};
 use crate::names::{self, Blanket};
 
@@ -16,7 +16,7 @@ pub fn expand(block: &ItemImpl, method: &Method) -> Option<TokenStream> {
         twin::mode(),
         &method.twin.signature,
     );
-    let (Shape::Mut(state), Shape::Outcome(item), true) = (
+    let (ShadowType::Mut(state), ShadowType::Outcome(item), true) = (
         &signature.inputs.first()?.shape,
         &signature.result,
         signature.name() == "next",
@@ -59,7 +59,7 @@ pub fn expand(block: &ItemImpl, method: &Method) -> Option<TokenStream> {
                 fn __step(&mut self, #call: #runtime::Call<#mode, (#runtime::Mut<#state>,)>)
                     -> #runtime::Stepped<Self::Item, #item>
                 {
-                    let #cx = #call.cx;
+                    let #cx = unsafe { #call.context() };
                     let (#value, #shadow, #pullback) = Self::#next(self, #call);
                     (#value, #shadow, #cx.erase(#pullback))
                 }

@@ -18,8 +18,8 @@ use syn::{Block, Expr, Ident, Pat, Stmt, Type, parse_quote};
 
 use super::long_arrays::{Borrower, borrower, count, repeats};
 use super::signature::{Purpose, Signature};
-use super::types;
 use crate::names;
+use crate::types;
 
 /// Moves such borrows out of the loops of `body`.
 pub fn hoist(signature: &Signature, body: &mut Block) {

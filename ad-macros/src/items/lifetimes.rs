@@ -7,8 +7,8 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Lifetime, ParenthesizedGenericArguments, Type, TypeFnPtr, TypeReference, parse_quote};
 
-use super::types::{self, Container};
 use crate::names;
+use crate::types::{self, Container};
 
 /// Calls `rename` with each lifetime that is written or has a `&`; an elided one is `'_`.
 pub fn rename(ty: &mut Type, rename: impl FnMut(&Lifetime) -> Lifetime) {

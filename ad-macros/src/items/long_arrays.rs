@@ -12,18 +12,18 @@ use quote::{ToTokens, format_ident, quote};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, ExprCall, ExprLit, FnArg, Ident, Index, Item, Lit, Pat, Type, parse_quote};
 
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::signature::{Input, Signature};
-use super::types;
 use crate::declarations::{self, Namespace};
 use crate::names;
+use crate::types;
 
 /// Up to this length, passing by value is as fast.
 const SHORT: usize = 32;
 
 /// The positions of such parameters, each with the shape that the twin takes.
 #[derive(Default)]
-pub struct LongArrays(Vec<(usize, Shape)>);
+pub struct LongArrays(Vec<(usize, ShadowType)>);
 
 impl LongArrays {
     pub fn of(signature: &Signature, body: &Block) -> Self {
@@ -65,7 +65,7 @@ impl LongArrays {
             if let Some((_, shape)) = self.0.iter().find(|(long, _)| *long == position) {
                 let (name, target) = (names::local(&format!("long{position}")), shape.shadow(mode));
                 conversions.push(quote! {
-                    let #name = #runtime::coerce::<_, #target>(#shadow, &#call.cx);
+                    let #name = #runtime::coerce::<_, #target>(#shadow, &unsafe { #call.context() });
                 });
                 shadow = quote!(#name.0);
                 cotangent = quote!(#runtime::Pullback::pull(#name.1, #ws, #cotangent));
@@ -74,14 +74,15 @@ impl LongArrays {
             cotangents.push(cotangent);
         }
         let all = signature.arguments().shadow(mode);
-        let pullback = names::local("pullback");
+        let [cx, pullback] = ["cx", "pullback"].map(names::local);
         quote!({
             let #call: #runtime::Call<#mode, #all> = #call;
             #(#conversions)*
-            let #call = #runtime::Call { cx: #call.cx, shadows: (#(#shadows,)*) };
+            let #cx = unsafe { #call.context() };
+            let #call = #runtime::Call::new(#cx, (#(#shadows,)*));
             let #result = #twin;
             let #pullback = #result.2;
-            (#result.0, #result.1, #runtime::backward::<#mode, _, _, _>(move |#ws, #seed| {
+            (#result.0, #result.1, #runtime::backward(#cx, move |#ws, #seed| {
                 let #inputs = #runtime::Pullback::pull(#pullback, #ws, #seed);
                 (#(#cotangents,)*)
             }))
@@ -90,12 +91,16 @@ impl LongArrays {
 }
 
 /// The shape of `input`, if it only borrows an array of floats that may be long.
-fn passed_shape(signature: &Signature, input: &Input, body: &Block) -> Option<Shape> {
-    let Shape::Array(element, length) = &input.shape else {
+fn passed_shape(signature: &Signature, input: &Input, body: &Block) -> Option<ShadowType> {
+    let ShadowType::Array(element, length) = &input.shape else {
         return None;
     };
-    let is_opaque =
-        |shape: &Shape| !matches!(shape, Shape::Real | Shape::Array(..) | Shape::Tuple(_));
+    let is_opaque = |shape: &ShadowType| {
+        !matches!(
+            shape,
+            ShadowType::Real | ShadowType::Array(..) | ShadowType::Tuple(_)
+        )
+    };
     let is_plain = matches!(input.pattern, Pat::Ident(_)) && !element.contains(is_opaque);
     let is_short = literal(length).is_some_and(|length| length <= SHORT);
     if is_short || !is_plain || !types::is_shared_reference(&input.ty) {
@@ -103,11 +108,11 @@ fn passed_shape(signature: &Signature, input: &Input, body: &Block) -> Option<Sh
     }
     let borrows = Borrows::of(&input.name, body, DEEPEST)?;
     if is_generic(length, &signature.scope.generics) {
-        return borrows.is_table().then(|| Shape::Seq(element.clone()));
+        return borrows.is_table().then(|| ShadowType::Seq(element.clone()));
     }
     // Only rustc knows the value of a constant for certain.
     let (runtime, element) = (names::runtime(Span::call_site()), element.stand_in());
-    Some(Shape::Of(parse_quote! {
+    Some(ShadowType::Of(parse_quote! {
         <#runtime::IsLong<{
             (#length) > #SHORT
         }> as #runtime::PassedAs<#element, { #length }>>::Type

@@ -31,7 +31,7 @@ mod query;
 mod revealed;
 mod root;
 mod scope;
-mod shape;
+mod shadow_type;
 mod signature;
 mod standard;
 mod storages;
@@ -40,7 +40,6 @@ mod streams;
 mod substitute;
 mod traits;
 mod twin;
-mod types;
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;

@@ -7,8 +7,9 @@ use syn::{
 };
 
 use super::options::{self, Options};
+use super::signature;
 use super::standard::Standard;
-use super::{signature, types};
+use crate::types;
 
 pub fn expand(module: &mut ItemMod, options: &Options) -> Result<()> {
     let Some((_, items)) = &mut module.content else {

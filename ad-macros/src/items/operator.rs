@@ -6,12 +6,13 @@ use syn::{Error, GenericParam, Generics, ItemImpl, Path, Result, Type, parse_quo
 
 use super::block::Method;
 use super::host::Host;
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::signature::{self, Signature};
 use super::standard::Standard;
 use super::twin::{self, Pullback};
-use super::{conversions, lifetimes, types};
+use super::{conversions, lifetimes};
 use crate::names;
+use crate::types;
 
 /// What the impls of all the runtime's traits are written from.
 struct Parts<'a> {
@@ -157,12 +158,13 @@ fn unpack(generics: &Generics, signature: &Signature, twin: &TokenStream) -> Tok
     let pullback_of = quote::format_ident!("pullback_of{}", signature.inputs.len());
     let [parcel, ws, cot] = ["parcel", "ws", "seed"].map(names::local);
     quote! {
+        ::ad_runtime::__generated!();
         pub struct __Tag<#(#declared),*>(::core::marker::PhantomData<(#(#types,)*)>);
 
         #opening #runtime::Unpack<#mode, #seed, #inputs> for __Tag<#(#arguments),*> #bounds {
             #[inline]
             unsafe fn pull<const __K: usize>(
-                #parcel: #runtime::Parcel<#mode, __K>, #ws: &#runtime::Workspace, #cot: #seed
+                #parcel: #runtime::Parcel<#mode, __K>, #ws: &__Workspace, #cot: #seed
             ) -> #inputs {
                 unsafe { #parcel.pull(#runtime::#pullback_of(#twin), #ws, #cot) }
             }
@@ -189,20 +191,18 @@ impl Parts<'_> {
         let (left, output) = (&signature.inputs[0], &signature.output);
         let (right_type, right_shadow) = match signature.inputs.get(1) {
             Some(input) => (input.ty.to_token_stream(), input.shape.shadow(&mode)),
-            None => (quote!(()), Shape::Inert.shadow(&mode)),
+            None => (quote!(()), ShadowType::Inert.shadow(&mode)),
         };
         let (mut implementor, mut left_shadow) = (quote!(#self_type), left.shape.shadow(&mode));
         let mut result = signature.result.shadow(&mode);
 
         let (pullback, body) = match (kind, &left.shape) {
-            (Standard::Assign, Shape::Mut(target)) => {
+            (Standard::Assign, ShadowType::Mut(target)) => {
                 (implementor, left_shadow) = (quote!(&mut #self_type), target.shadow(&mode));
                 result = left_shadow.clone();
                 let body = quote! {
                     let #slot = #runtime::At::holding(#call.shadows.0, &#cx);
-                    let #call = #runtime::Call {
-                        cx: #cx, shadows: (#slot.borrow(), #call.shadows.1)
-                    };
+                    let #call = #runtime::Call::new(#cx, (#slot.borrow(), #call.shadows.1));
                     let ((), (), #local) = #twin(self, #right, #call);
                     ((), #slot.get(&#cx), #runtime::Spilled(#slot, #named))
                 };
@@ -212,7 +212,7 @@ impl Parts<'_> {
             (Standard::Unary, _) => {
                 let body = quote! {
                     let (#value, #shadow, #local) = #twin(
-                        self, #runtime::Call { cx: #cx, shadows: (#call.shadows.0,) }
+                        self, #runtime::Call::new(#cx, (#call.shadows.0,))
                     );
                     (#value, #shadow, #runtime::Unary(#named))
                 };
@@ -241,7 +241,7 @@ impl Parts<'_> {
                 )
                     -> (#output, #result, #pullback)
                 {
-                    let #cx = #call.cx;
+                    let #cx = unsafe { #call.context() };
                     #body
                 }
             }
@@ -265,7 +265,7 @@ impl Parts<'_> {
             signature.result.shadow(&mode),
         );
         let (name, types, method) = match (kind, &signature.inputs[0].shape, &signature.result) {
-            (_, Shape::Constant, _) => return Err(self.needs_self()),
+            (_, ShadowType::Constant, _) => return Err(self.needs_self()),
             (Standard::Index, receiver, _) => {
                 let receiver = receiver.shadow(&mode);
                 (
@@ -274,7 +274,7 @@ impl Parts<'_> {
                     quote!(__index),
                 )
             }
-            (_, Shape::Mut(receiver), Shape::Mut(element)) => {
+            (_, ShadowType::Mut(receiver), ShadowType::Mut(element)) => {
                 let (receiver, element) = (receiver.shadow(&mode), element.shadow(&mode));
                 (
                     quote!(IndexMutRule),
@@ -299,7 +299,7 @@ impl Parts<'_> {
                 fn #method(
                     &#unique self, #index: #index_type, #call: #runtime::Call<#mode, #arguments>
                 ) -> (#result, #pullback) {
-                    let #cx = #call.cx;
+                    let #cx = unsafe { #call.context() };
                     let (_, #shadow, #local) = #twin(self, #index, #call);
                     (#shadow, #named)
                 }
@@ -329,7 +329,7 @@ impl Parts<'_> {
             quote!(#runtime::Call<#mode, #arguments>),
         );
         let body = quote! {
-            let #cx = #call.cx;
+            let #cx = unsafe { #call.context() };
             let (#value, #shadow, #local) = #twin(#value, #call);
             (#value, #shadow, #named)
         };

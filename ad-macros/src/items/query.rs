@@ -8,9 +8,9 @@ use syn::{Item, Type, parse_quote};
 use super::options::Options;
 use super::scope::Scope;
 use super::signature::{Purpose, Signature};
-use super::types::{self, Container};
 use super::{host, lifetimes, streams, twin};
 use crate::names;
+use crate::types::{self, Container};
 
 /// Whether the form of `signature` shows that only its result can carry anything away.
 pub fn is_query(signature: &Signature) -> bool {

@@ -8,8 +8,9 @@ use super::bounds::Kind;
 use super::options::Options;
 use super::scope::Scope;
 use super::signature::{Purpose, parts, purpose};
-use super::{conversions, generic_operators, types};
+use super::{conversions, generic_operators};
 use crate::declarations::{self, Namespace};
+use crate::types;
 
 /// The generic types that an `Opaque` cannot stand for: it can be a receiver, but cannot become an
 /// argument or a result of the type again.

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Index, Path};
 
 use super::custom::{again, twin_of};
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::signature::Signature;
 use super::{entry, lifetimes, twin};
 use crate::names::{self, local};
@@ -44,8 +44,8 @@ pub fn body(signature: &Signature, residual: &Path) -> TokenStream {
         others
     };
     let is_float = match &signature.result {
-        Shape::Outcome(parts) => matches!(parts[0], Shape::Real),
-        shape => matches!(shape, Shape::Real),
+        ShadowType::Outcome(parts) => matches!(parts[0], ShadowType::Real),
+        shape => matches!(shape, ShadowType::Real),
     };
     let lent = match is_float {
         true => quote!(#root),
@@ -76,7 +76,7 @@ pub fn body(signature: &Signature, residual: &Path) -> TokenStream {
         let #result: #runtime::Ruled<#output, #result_shadow, #parameters> =
             match <#envelope as #runtime::Envelope>::unwrap(#plain) {
                 ::core::result::Result::Err(#failure) => {
-                    #runtime::failed::<#envelope, _, _, #parameters>(#failure, &#call.cx)
+                    #runtime::failed::<#envelope, _, _, #parameters>(#failure, &unsafe { #call.context() })
                 }
                 ::core::result::Result::Ok(#root) => {
                     let #system = unsafe {
@@ -85,7 +85,7 @@ pub fn body(signature: &Signature, residual: &Path) -> TokenStream {
                             #result
                         })
                     };
-                    let #cx = #call.cx;
+                    let #cx = unsafe { #call.context() };
                     let #shadow = #system.follow(&#root, #call.shadows, #cx, |#shadow, #shadows| {
                         #on_shadows
                         let #back = #result.2;

@@ -15,12 +15,12 @@ use super::bounds::{self, Kind};
 use super::implied::{self, Implied};
 use super::lifetimes;
 use super::revealed::Uses;
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::standard::Standard;
 use super::substitute::{AssociatedTypes, Substitute};
 use super::traits::relay;
-use super::types::{self, Container};
 use crate::names;
+use crate::types::{self, Container};
 
 /// The block around a function.
 #[derive(Clone, Default)]
@@ -250,39 +250,43 @@ impl Scope {
 
     /// The shape of a [resolved](Self::resolve) type. The generic types that must have a shadow
     /// for it to make sense go to `needs`.
-    pub fn shape(&self, ty: &Type, needs: &mut Vec<Type>) -> Shape {
+    pub fn shape(&self, ty: &Type, needs: &mut Vec<Type>) -> ShadowType {
         let mut part = |ty| Box::new(self.shape(ty, needs));
         match Container::of(ty) {
-            Some(Container::Vec(element)) => return Shape::Seq(part(element)),
-            Some(Container::Box(contents)) => return Shape::Boxed(part(contents)),
+            Some(Container::Vec(element)) => return ShadowType::Seq(part(element)),
+            Some(Container::Box(contents)) => return ShadowType::Boxed(part(contents)),
             Some(Container::Option(payload) | Container::Result(payload, None)) => {
-                return Shape::Outcome(Box::new([*part(payload), Shape::Inert]));
+                return ShadowType::Outcome(Box::new([*part(payload), ShadowType::Inert]));
             }
             Some(Container::Result(payload, Some(error))) => {
-                return Shape::Outcome(Box::new([*part(payload), *part(error)]));
+                return ShadowType::Outcome(Box::new([*part(payload), *part(error)]));
             }
             None => {}
         }
         match types::collection_of_tuples(ty) {
-            Some((name, element)) if name == "VecDeque" => return Shape::Seq(part(element)),
-            Some((_, value)) => return Shape::Table(part(value)),
+            Some((name, element)) if name == "VecDeque" => return ShadowType::Seq(part(element)),
+            Some((_, value)) => return ShadowType::Table(part(value)),
             None => {}
         }
         match types::bare(ty) {
-            Type::Reference(to) if to.mutability.is_some() => Shape::Mut(part(&to.elem)),
+            Type::Reference(to) if to.mutability.is_some() => ShadowType::Mut(part(&to.elem)),
             Type::Reference(to) => *part(&to.elem),
-            Type::Slice(slice) => Shape::Seq(part(&slice.elem)),
-            Type::Array(array) => Shape::Array(part(&array.elem), Box::new(array.len.clone())),
-            Type::Tuple(tuple) => Shape::Tuple(tuple.elems.iter().map(|ty| *part(ty)).collect()),
+            Type::Slice(slice) => ShadowType::Seq(part(&slice.elem)),
+            Type::Array(array) => ShadowType::Array(part(&array.elem), Box::new(array.len.clone())),
+            Type::Tuple(tuple) => {
+                ShadowType::Tuple(tuple.elems.iter().map(|ty| *part(ty)).collect())
+            }
             Type::TraitObject(object) => self.unnamed(&Kind::of(&object.bounds), needs),
             Type::ImplTrait(hidden) => self.unnamed(&Kind::of(&hidden.bounds), needs),
-            Type::FnPtr(_) | Type::Ptr(_) | Type::Never(_) => Shape::Inert,
-            ty if types::is_float(ty) || self.is_real_part(ty) => Shape::Real,
-            ty if self.is_generic_float(ty) => Shape::Real,
-            ty if relay::owner(ty).is_some_and(|it| self.relayed.contains(it)) => Shape::Remainder,
-            ty if types::is_primitive(ty) => Shape::Of(Box::new(ty.clone())),
+            Type::FnPtr(_) | Type::Ptr(_) | Type::Never(_) => ShadowType::Inert,
+            ty if types::is_float(ty) || self.is_real_part(ty) => ShadowType::Real,
+            ty if self.is_generic_float(ty) => ShadowType::Real,
+            ty if relay::owner(ty).is_some_and(|it| self.relayed.contains(it)) => {
+                ShadowType::Remainder
+            }
+            ty if types::is_primitive(ty) => ShadowType::Of(Box::new(ty.clone())),
             ty => match types::name(ty).and_then(|name| self.kind(name)) {
-                Some(Kind::Float) => Shape::Real,
+                Some(Kind::Float) => ShadowType::Real,
                 Some(Kind::Cargo) | None => self.nominal(ty, needs),
                 Some(Kind::Object)
                     if self
@@ -298,7 +302,7 @@ impl Scope {
     }
 
     /// The shape of a type that is known only by its bounds.
-    fn unnamed(&self, kind: &Kind, needs: &mut Vec<Type>) -> Shape {
+    fn unnamed(&self, kind: &Kind, needs: &mut Vec<Type>) -> ShadowType {
         match kind {
             Kind::Closure(signature) => {
                 let mut shape = |ty| self.shape(&self.resolve(ty), needs);
@@ -308,29 +312,29 @@ impl Scope {
                     .map(|input| shape(&input.ty))
                     .collect();
                 let result = match &signature.output {
-                    ReturnType::Default => Shape::Tuple(Vec::new()),
+                    ReturnType::Default => ShadowType::Tuple(Vec::new()),
                     ReturnType::Type(_, ty) => shape(ty),
                 };
-                Shape::Closure(Box::new([Shape::Tuple(arguments), result]))
+                ShadowType::Closure(Box::new([ShadowType::Tuple(arguments), result]))
             }
-            Kind::Object => Shape::Opaque,
-            Kind::Float | Kind::Foreign | Kind::Cargo => Shape::Inert,
+            Kind::Object => ShadowType::Opaque,
+            Kind::Float | Kind::Foreign | Kind::Cargo => ShadowType::Inert,
         }
     }
 
-    fn nominal(&self, ty: &Type, needs: &mut Vec<Type>) -> Shape {
+    fn nominal(&self, ty: &Type, needs: &mut Vec<Type>) -> ShadowType {
         if bounds::has_unnamed_storage(ty) {
             let runtime = names::runtime(Span::call_site());
-            return Shape::Of(Box::new(parse_quote!(#runtime::AnyMatrix)));
+            return ShadowType::Of(Box::new(parse_quote!(#runtime::AnyMatrix)));
         }
         if bounds::element_of_unnamed_storage(ty)
             .is_some_and(|element| types::is_float(element) || self.is_generic_float(element))
         {
             let runtime = names::runtime(Span::call_site());
-            return Shape::Of(Box::new(parse_quote!(#runtime::AnyArray)));
+            return ShadowType::Of(Box::new(parse_quote!(#runtime::AnyArray)));
         }
         if types::contains_impl_trait(ty) {
-            return Shape::Inert;
+            return ShadowType::Inert;
         }
         let this = Ident::new("Self", Span::call_site());
         let parameters = self
@@ -345,7 +349,7 @@ impl Scope {
             || mentioned.contains(&&path.path.segments[0].ident));
         if is_projection && !mentioned.is_empty() {
             needs.push(ty.clone());
-            return Shape::Of(Box::new(ty.clone()));
+            return ShadowType::Of(Box::new(ty.clone()));
         }
         if mentioned.iter().any(|name| !self.is_float(name)) {
             let mut leaves = Leaves {
@@ -356,7 +360,7 @@ impl Scope {
             leaves.visit_type(ty);
             let mut ty = ty.clone();
             lifetimes::fill_elided(&mut ty, &parse_quote!('static));
-            return Shape::Of(Box::new(ty));
+            return ShadowType::Of(Box::new(ty));
         }
 
         let runtime = names::runtime(Span::call_site());
@@ -371,9 +375,9 @@ impl Scope {
         });
         let mut constants = self.generics.const_params();
         if mentioned.is_empty() && !constants.any(|constant| types::mentions(ty, &constant.ident)) {
-            Shape::OfConcrete(chosen)
+            ShadowType::OfConcrete(chosen)
         } else {
-            Shape::Of(chosen)
+            ShadowType::Of(chosen)
         }
     }
 

@@ -12,10 +12,11 @@ use syn::{
 use super::entry::Mode;
 use super::options::Options;
 use super::scope::Scope;
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::traits::relay;
-use super::{aliases, conversions, generic_operators, revealed, storages, streams, types};
+use super::{aliases, conversions, generic_operators, revealed, storages, streams};
 use crate::names;
+use crate::types;
 
 /// The longest tuple that the runtime has impls for.
 const MOST_PARAMETERS: usize = 24;
@@ -38,7 +39,7 @@ pub struct Input {
     /// The slice or the float that the twin turns it into, if it is `AsRef` or `Into` one.
     pub converted: Option<Type>,
     pub purpose: Purpose,
-    pub shape: Shape,
+    pub shape: ShadowType,
 }
 
 #[derive(Clone)]
@@ -48,7 +49,7 @@ pub struct Signature {
     pub scope: Scope,
     pub inputs: Vec<Input>,
     pub output: Type,
-    pub result: Shape,
+    pub result: ShadowType,
     /// The generic types that stand for differentiated floats.
     pub scalars: Vec<Type>,
     /// The other generic types that must have a shadow.
@@ -76,14 +77,15 @@ impl Signature {
             let converted = streams::converted(&ty, &scope)
                 .filter(|_| purpose != Purpose::Constant && !options.has_custom_rule());
             let shape = match (purpose, &item) {
-                (Purpose::Constant, _) => Shape::Constant,
+                (Purpose::Constant, _) => ShadowType::Constant,
                 (_, Some(item)) if scope.is_virtual => {
-                    Shape::Relayed(Box::new(scope.shape(item, &mut needs)))
+                    ShadowType::Relayed(Box::new(scope.shape(item, &mut needs)))
                 }
-                (_, Some(item)) => {
-                    behind_mut(&ty, Shape::Stream(Box::new(scope.shape(item, &mut needs))))
-                }
-                _ if name == "self" && scope.is_trait() => behind_mut(&ty, Shape::Opaque),
+                (_, Some(item)) => behind_mut(
+                    &ty,
+                    ShadowType::Stream(Box::new(scope.shape(item, &mut needs))),
+                ),
+                _ if name == "self" && scope.is_trait() => behind_mut(&ty, ShadowType::Opaque),
                 _ => scope.shape(converted.as_ref().unwrap_or(&ty), &mut needs),
             };
             if purpose != Purpose::Constant {
@@ -107,7 +109,7 @@ impl Signature {
         let item = item_of(&output).filter(|_| matches!(output, Type::ImplTrait(_)));
         scope.relayed = remainders;
         let result = match item {
-            Some(item) => Shape::Stream(Box::new(scope.shape(&item, &mut needs))),
+            Some(item) => ShadowType::Stream(Box::new(scope.shape(&item, &mut needs))),
             None => scope.shape(&output, &mut needs),
         };
 
@@ -153,8 +155,8 @@ impl Signature {
     }
 
     /// The shapes of all the parameters, as a tuple.
-    pub fn arguments(&self) -> Shape {
-        Shape::Tuple(
+    pub fn arguments(&self) -> ShadowType {
+        ShadowType::Tuple(
             self.inputs
                 .iter()
                 .map(|input| input.shape.clone())
@@ -420,9 +422,9 @@ pub fn parts(input: &FnArg, position: usize) -> (Ident, Pat, Type) {
 }
 
 /// The shape of a `ty` that is, or refers to, something of the shape `target`.
-pub fn behind_mut(ty: &Type, target: Shape) -> Shape {
+pub fn behind_mut(ty: &Type, target: ShadowType) -> ShadowType {
     if types::is_unique_reference(ty) {
-        Shape::Mut(Box::new(target))
+        ShadowType::Mut(Box::new(target))
     } else {
         target
     }

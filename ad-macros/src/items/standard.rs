@@ -1,8 +1,7 @@
 //! The traits of the standard library, told by their names, and what becomes of their impls.
 
+use crate::types;
 use syn::Path;
-
-use super::types;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Standard {

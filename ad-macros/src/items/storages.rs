@@ -9,9 +9,10 @@ use syn::{
     parse_quote,
 };
 
+use super::bounds;
 use super::scope::Scope;
-use super::{bounds, types};
 use crate::names;
+use crate::types;
 
 const STORAGES: &[&str] = &["Storage", "StorageMut", "RawStorage", "RawStorageMut"];
 /// The bounds that make a generic float an entry of a matrix.

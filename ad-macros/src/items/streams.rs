@@ -12,11 +12,11 @@ use syn::{
 };
 
 use super::scope::Scope;
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::signature::Signature;
-use super::types::{self, Container};
 use super::{lifetimes, twin};
 use crate::names;
+use crate::types::{self, Container};
 
 pub const ITERATORS: &[&str] = &[
     "Iterator",
@@ -76,7 +76,7 @@ pub fn converted(ty: &Type, scope: &Scope) -> Option<Type> {
             .next()
     };
     if let (Some(GenericArgument::Type(float)), Type::ImplTrait(_)) = (target(&["Into"]), ty) {
-        let is_float = matches!(scope.shape(float, &mut Vec::new()), Shape::Real);
+        let is_float = matches!(scope.shape(float, &mut Vec::new()), ShadowType::Real);
         return (is_float && !scope.is_virtual).then(|| float.clone());
     }
     match target(&["AsRef"])? {
@@ -143,15 +143,15 @@ pub fn keep_counting_plain(signature: &mut Signature, body: &Block) {
         .any(|name| types::mentions(body, &format_ident!("{name}")));
     let item = item(&signature.output, &signature.scope);
     if !walks && item.is_some_and(|item| !may_hold_floats(&item)) {
-        signature.result = Shape::Inert;
+        signature.result = ShadowType::Inert;
     }
 }
 
 /// The shape of the items of a parameter or a result, if it is an iterator.
-fn item_shape(shape: &Shape) -> Option<&Shape> {
+fn item_shape(shape: &ShadowType) -> Option<&ShadowType> {
     match shape {
-        Shape::Stream(item) => Some(item),
-        Shape::Mut(target) => item_shape(target),
+        ShadowType::Stream(item) => Some(item),
+        ShadowType::Mut(target) => item_shape(target),
         _ => None,
     }
 }
@@ -227,7 +227,7 @@ pub fn declare_arguments(signature: &Signature, declared: &mut syn::Signature) -
 /// The type of the twin's value, if the result is an iterator.
 pub fn declare_result(signature: &Signature) -> Option<TokenStream> {
     let (runtime, mode) = (names::runtime(Span::call_site()), twin::mode());
-    let (Shape::Stream(shape), Type::ImplTrait(hidden)) =
+    let (ShadowType::Stream(shape), Type::ImplTrait(hidden)) =
         (&signature.result, types::bare(&signature.output))
     else {
         return None;
@@ -259,7 +259,7 @@ pub fn around(signature: &Signature, body: TokenStream) -> TokenStream {
         ["call", "cx", "opened", "value", "shadow", "pullback"].map(names::local);
     let body = match item_shape(&signature.result).map(|item| item.shadow(&mode)) {
         Some(item) => quote!({
-            let #cx = #call.cx;
+            let #cx = unsafe { #call.context() };
             #runtime::handover::give::<#item, _, _, _, _>(#body, #cx)
         }),
         None => body,
@@ -301,10 +301,10 @@ pub fn around(signature: &Signature, body: TokenStream) -> TokenStream {
         shadows.push(quote!(<#own as #runtime::Shadow>::CONSTANT));
     }
     quote!({
-        let #cx = #call.cx;
+        let #cx = unsafe { #call.context() };
         let #opened = #runtime::Deferred::begin(&#cx);
         #(#openings)*
-        let #call = #runtime::Call { cx: #cx, shadows: (#(#shadows,)*) };
+        let #call = #runtime::Call::new(#cx, (#(#shadows,)*));
         let (#value, #shadow, #pullback) = #body;
         (#value, #shadow, #runtime::Prepared(#opened, #pullback))
     })

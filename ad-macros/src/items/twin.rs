@@ -8,12 +8,13 @@ use syn::{Attribute, Block, Error, Ident, Result, ReturnType, Type, parse_quote}
 
 use super::long_arrays::LongArrays;
 use super::options::Options;
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::signature::{self, Input, Purpose, Signature};
 use super::traits::relay;
-use super::{aliases, custom, generic_operators, lent_arrays, query, streams, types};
+use super::{aliases, custom, generic_operators, lent_arrays, query, streams};
 use crate::compile::{self, Compiled, Parameter, Role, Source};
 use crate::names::{self, MOST_OFFERED};
+use crate::types;
 
 /// The generic parameter that stands for the mode.
 pub fn mode() -> TokenStream {
@@ -99,8 +100,8 @@ impl Twin {
         let compiled = compiled.unwrap_or_else(|error| {
             errors.push(error);
             is_erased = true;
-            if matches!(signature.result, Shape::Stream(_)) {
-                signature.result = Shape::Inert;
+            if matches!(signature.result, ShadowType::Stream(_)) {
+                signature.result = ShadowType::Inert;
             }
             refused(&signature)
         });
@@ -130,7 +131,7 @@ impl Twin {
     pub fn plain(mut signature: Signature) -> Self {
         let (runtime, value) = (names::runtime(Span::call_site()), signature.plain_call());
         (signature.result, signature.scalars, signature.needs) =
-            (Shape::Inert, Vec::new(), Vec::new());
+            (ShadowType::Inert, Vec::new(), Vec::new());
         let body = quote!(
             (#value, <#runtime::Inert as #runtime::Shadow>::CONSTANT, #runtime::Nothing::NEW)
         );
@@ -215,7 +216,7 @@ impl Twin {
         };
         quote! {
             #declared {
-                let #cx = #call.cx;
+                let #cx = unsafe { #call.context() };
                 let (#value, #shadow, #pullback) = #body;
                 #wrapper(#value, #shadow, #kept)
             }
@@ -367,7 +368,7 @@ fn compile_body(signature: &Signature, body: &Block, options: &Options) -> Resul
         });
         (needs.iter().all(is_bounded) && !has_plain_float).then(|| shape.shadow(&mode()))
     };
-    let is_stream = matches!(signature.result, Shape::Stream(_));
+    let is_stream = matches!(signature.result, ShadowType::Stream(_));
     let mut body = streams::without_conversions(signature, body).into_owned();
     aliases::spelling_out().visit_block_mut(&mut body);
     lent_arrays::hoist(signature, &mut body);
@@ -442,7 +443,8 @@ fn reclaiming(body: &TokenStream) -> TokenStream {
     let [call, cx, reclaimer, value, shadow, pullback] =
         ["call", "cx", "reclaimer", "value", "shadow", "pullback"].map(names::local);
     quote!({
-        let (#cx, #reclaimer) = (#call.cx, #runtime::CallReclaimer::new(&#call.cx));
+        let #cx = unsafe { #call.context() };
+        let #reclaimer = #runtime::CallReclaimer::new(&#cx);
         let (#value, #shadow, #pullback) = #body;
         (#value, #reclaimer.end(#shadow, #cx), #pullback)
     })

@@ -109,7 +109,7 @@ where
         let (result, shadow, pullback) = F::twin(arguments, Call { cx, shadows });
         let (value, seen) = F::Reading::read(result, shadow, look)?;
         assert_no_report(ws);
-        let back = backward::<M, _, _, _>(move |ws, seed| {
+        let back = backward(cx, move |ws, seed| {
             F::of_inputs(pullback.pull(ws, F::Reading::seed(seed)))
         });
         Ok((value, seen, back))

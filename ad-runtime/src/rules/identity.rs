@@ -5,7 +5,7 @@ use ad_macros::rules;
 use crate::number::Mode;
 use crate::protocol::{Call, Free, Ignored, Nothing, Pullback, Raw};
 use crate::shadow::{Inert, Shadow};
-use crate::workspace::{Cx, Workspace};
+use crate::workspace::{Lane, Workspace};
 
 /// Returns `value`, which differentiated code treats as a constant from here on.
 #[inline]
@@ -21,7 +21,7 @@ impl stop_gradient {
     pub const __CONSTANT: u64 = 0;
 
     #[inline]
-    pub fn __callable<F, M>(function: F, _: Cx<M>) -> (F, Inert) {
+    pub fn __callable<F, M>(function: F, _: Lane<M>) -> (F, Inert) {
         (function, Inert::CONSTANT)
     }
 

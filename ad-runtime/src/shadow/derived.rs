@@ -22,6 +22,7 @@ pub const fn is_shadowed_field<T: Shadowed<crate::number::First> + ?Sized>() -> 
 /// A type that derives `Differentiable`, and has something to differentiate.
 pub trait Derived {}
 
+/// It stands beside `__generated!`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __derived_shadow {
@@ -81,12 +82,12 @@ macro_rules! __derived_shadow {
             const LENDS_MUTABLY: bool = $lends;
 
             #[inline]
-            fn load(ws: &$crate::__private::Workspace, at: $crate::__private::Address) -> Self {
+            fn load(ws: &__Workspace, at: $crate::__private::Address) -> Self {
                 Self::new($crate::__private::Shadow::load(ws, at))
             }
 
             #[inline]
-            fn store(self, ws: &$crate::__private::Workspace, at: $crate::__private::Address) {
+            fn store(self, ws: &__Workspace, at: $crate::__private::Address) {
                 $crate::__private::Shadow::store(self.0, ws, at);
             }
 
@@ -104,7 +105,7 @@ macro_rules! __derived_shadow {
             fn duplicate(
                 self,
                 sharing: $crate::__private::Sharing,
-                ws: &$crate::__private::Workspace,
+                ws: &__Workspace,
             ) -> Self {
                 Self::new($crate::__private::Shadow::duplicate(self.0, sharing, ws))
             }

@@ -17,7 +17,7 @@ use crate::number::{Mode, Rule};
 use crate::protocol::{Call, Closure, Pullback, assert_function};
 use crate::rules::float::{Partials, linearise};
 use crate::shadow::{No, Real, Shadow};
-use crate::workspace::Cx;
+use crate::workspace::Lane;
 
 macro_rules! real_for {
     ($operand:ident) => {
@@ -82,7 +82,7 @@ macro_rules! functions {
             #[inline]
             pub fn __callable<F, M: Mode>(
                 _: F,
-                _: Cx<M>,
+                _: Lane<M>,
             ) -> (impl Copy + Fn($(float_for!($x)),+) -> f64, Callable<($(real_for!($x),)+), M>) {
                 assert_function::<F>(concat!("::", stringify!($name)));
                 let closure = Callable::CONSTANT;

@@ -5,7 +5,7 @@ use crate::number::{Mode, Number};
 use crate::protocol::{Call, Pullback, assert_function};
 use crate::rules::float::on_numbers as n;
 use crate::shadow::{Real, Seq, Shadow};
-use crate::workspace::{Cx, Kept, Workspace};
+use crate::workspace::{Kept, Lane, Workspace};
 
 /// The logarithm of the sum of the exponentials, without overflow. It is minus infinity for an
 /// empty slice. When the result is infinite, its gradient is zero.
@@ -52,7 +52,7 @@ impl log_sum_exp {
 
     pub fn __callable<F, M: Mode>(
         _: F,
-        _: Cx<M>,
+        _: Lane<M>,
     ) -> (impl Copy + Fn(&[f64]) -> f64, Callable<Takes<M>, M>) {
         assert_function::<F>("::log_sum_exp");
         let closure = Callable::CONSTANT;

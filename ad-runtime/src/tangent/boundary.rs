@@ -113,7 +113,7 @@ impl Life {
 
 /// Walks the blocks of an argument after the reverse pass.
 pub struct Gather<'a> {
-    pub ws: &'a Workspace,
+    pub(crate) ws: &'a Workspace,
     /// Which word of each adjoint is wanted: 0 for a gradient, 1 for a Hessian-vector product.
     pub word: usize,
     next: Address,

@@ -243,30 +243,34 @@ macro_rules! __no_tangent {
             fn __reshape(&self, _: &mut $crate::NoTangent) {}
         }
 
-        impl<$($generics)* __M: $crate::__private::Mode> $crate::__private::Boundary<__M> for $value
-        $(where $($bounds)*)?
-        {
-            #[inline]
-            fn __enter(
-                &self,
-                _: ::core::option::Option<&$crate::NoTangent>,
-                _: $crate::__private::Life,
-                _: &$crate::__private::Workspace,
-            ) -> Self::Shadow {
-                $crate::__private::Shadow::CONSTANT
+        const _: () = {
+            $crate::__generated!();
+
+            impl<$($generics)* __M: $crate::__private::Mode> $crate::__private::Boundary<__M> for $value
+            $(where $($bounds)*)?
+            {
+                #[inline]
+                fn __enter(
+                    &self,
+                    _: ::core::option::Option<&$crate::NoTangent>,
+                    _: $crate::__private::Life,
+                    _: &__Workspace,
+                ) -> Self::Shadow {
+                    $crate::__private::Shadow::CONSTANT
+                }
+
+                #[inline]
+                fn __gather(
+                    (): (), _: &mut $crate::NoTangent, _: &mut $crate::__private::Gather<'_>
+                ) {}
+
+                #[inline]
+                fn __slope(_: Self::Shadow, _: &mut $crate::NoTangent, _: &__Workspace) {}
+
+                #[inline]
+                fn __seed(_: Self::Shadow, _: &$crate::NoTangent, _: &__Workspace) {}
             }
-
-            #[inline]
-            fn __gather((): (), _: &mut $crate::NoTangent, _: &mut $crate::__private::Gather<'_>) {}
-
-            #[inline]
-            fn __slope(
-                _: Self::Shadow, _: &mut $crate::NoTangent, _: &$crate::__private::Workspace
-            ) {}
-
-            #[inline]
-            fn __seed(_: Self::Shadow, _: &$crate::NoTangent, _: &$crate::__private::Workspace) {}
-        }
+        };
     };
 }
 

@@ -56,7 +56,7 @@ macro_rules! __own_tangent {
                 &self,
                 $direction: ::core::option::Option<&Self>,
                 $life: $crate::__private::Life,
-                $ws: &$crate::__private::Workspace,
+                $ws: &__Workspace,
             ) -> Self::Shadow {
                 let $this = self;
                 $enter
@@ -70,14 +70,14 @@ macro_rules! __own_tangent {
                 <$value as $crate::__private::Boundary<__M>>::__gather(cot, into, from);
             }
 
-            fn __slope(shadow: Self::Shadow, into: &mut Self, ws: &$crate::__private::Workspace) {
+            fn __slope(shadow: Self::Shadow, into: &mut Self, ws: &__Workspace) {
                 <$value as $crate::__private::Boundary<__M>>::__slope(shadow, into, ws);
             }
 
             fn __seed(
                 shadow: Self::Shadow,
                 seed: &Self,
-                ws: &$crate::__private::Workspace,
+                ws: &__Workspace,
             ) -> $crate::__private::Cot<Self::Shadow> {
                 <$value as $crate::__private::Boundary<__M>>::__seed(shadow, seed, ws)
             }

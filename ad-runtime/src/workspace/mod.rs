@@ -4,6 +4,7 @@
 //! of saved slices. Each takes its buffer from a per-thread pool when first used, so scalar code
 //! never touches the heap and a warm call allocates nothing.
 
+mod access;
 mod arena;
 mod buffer;
 mod compaction;
@@ -22,6 +23,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
+pub use access::{Generated, Names};
 pub use arena::{Address, Arena, Slot};
 pub use buffer::release_workspace;
 pub use compaction::Move;
@@ -35,16 +37,7 @@ pub use store::{Kept, Store, StoreMark};
 
 use crate::number::Mode;
 
-/// What a twin records in and a pullback reads. Code outside this crate cannot make one:
-///
-/// ```compile_fail,E0624
-/// use ad_runtime::__private::{First, Pullback, Workspace};
-///
-/// let (ws, partial) = (Workspace::new::<First>(), 2.0);
-/// let pullback = ws.record(move |_, seed: f64| partial * seed);
-/// pullback.pull(&ws, 1.0);
-/// pullback.pull(&ws, 1.0);
-/// ```
+/// What a twin records in and a pullback reads.
 pub struct Workspace {
     pub arena: Arena,
     pub stack: Stack,
@@ -162,8 +155,15 @@ impl Workspace {
 
 /// A workspace and a mode. It has no lifetime, so that twins keep the elision rules of their
 /// originals and iterators can hold it; [`Workspace::context`] states the conditions.
-#[derive(Clone, Copy)]
 pub struct Cx<M>(NonNull<Workspace>, PhantomData<M>);
+
+impl<M> Clone for Cx<M> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M> Copy for Cx<M> {}
 
 impl<M> Deref for Cx<M> {
     type Target = Workspace;

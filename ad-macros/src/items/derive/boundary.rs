@@ -80,7 +80,7 @@ pub fn item(model: &Model) -> TokenStream {
                 &self,
                 #tangent: ::core::option::Option<&#view_type>,
                 #life: #runtime::Life,
-                #ws: &#runtime::Workspace,
+                #ws: &__Workspace,
             ) -> #shadow_type {
                 let mut #shadow: #shadow_type = #runtime::Shadow::CONSTANT;
                 match self { #(#enter)* }
@@ -98,14 +98,14 @@ pub fn item(model: &Model) -> TokenStream {
 
             #[inline]
             fn __slope(
-                #shadow: #shadow_type, #tangent: &mut #view_type, #ws: &#runtime::Workspace
+                #shadow: #shadow_type, #tangent: &mut #view_type, #ws: &__Workspace
             ) {
                 match #tangent { #slope }
             }
 
             #[inline]
             fn __seed(
-                #shadow: #shadow_type, #tangent: &#view_type, #ws: &#runtime::Workspace
+                #shadow: #shadow_type, #tangent: &#view_type, #ws: &__Workspace
             ) -> #runtime::Cot<#shadow_type> {
                 let mut #cot: #runtime::Cot<#shadow_type> = #runtime::Cotangent::ZERO;
                 match #tangent { #seed }

@@ -5,8 +5,8 @@ use quote::quote_spanned;
 use syn::{GenericArgument, PathArguments, Type};
 
 use super::model::Model;
-use crate::items::types;
 use crate::names;
+use crate::types;
 
 /// Whether `ty` is a `&mut`, or a named type that borrows and so may hide one.
 fn may_write(ty: &Type) -> bool {

@@ -10,7 +10,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{GenericParam, Lifetime, Type};
 
 use super::model::Model;
-use crate::items::types::mentions;
+use crate::types::mentions;
 
 /// What to do with a part such as `View<'a, T>`.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use quote::quote;
 use syn::{Fields, Generics, Item, Type, Variant};
 
 use crate::declarations::{self, Namespace};
-use crate::items::types;
+use crate::types;
 
 /// If `ty` seems to be such an enum without the derive, an item that compiles only if it is one.
 pub fn confirmation(ty: &Type, generics: &Generics) -> Option<TokenStream> {

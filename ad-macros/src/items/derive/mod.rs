@@ -33,6 +33,7 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
     let (ty, parameters, bounds) = (&model.ty, model.parameters(), model.bounds());
     let dropping = dropping::check(&model);
     let mut checks = quote! {
+        ::ad_runtime::__generated!();
         #dropping
         impl<#parameters> #ty where #bounds { #[doc(hidden)] pub const __IS_DERIVED: bool = true; }
     };

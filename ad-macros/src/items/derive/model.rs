@@ -5,8 +5,8 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{GenericParam, Generics, Member, PathArguments, Type, TypePath, Visibility};
 
-use crate::items::types;
 use crate::names;
+use crate::types;
 
 pub struct Model {
     pub visibility: Visibility,

@@ -8,8 +8,8 @@ use quote::quote;
 
 use super::model::{Field, Model, Side};
 use super::shadow::access;
-use crate::items::types::mentions;
 use crate::names;
+use crate::types::mentions;
 
 /// Nothing for a generic type, whose tangent does not say what it is the tangent of; where a
 /// skipped field moves the positions of the others; or where the bounds would be circular.

@@ -12,8 +12,8 @@ use syn::{Index, Type};
 
 use super::generics::{Borrowing, Part, same_type};
 use super::model::{Field, Model, Variant};
-use crate::items::types::{self, Container};
 use crate::names;
+use crate::types::{self, Container};
 
 /// The longest tuple that is a shadow. A type with more fields gets tuples of tuples.
 const WIDTH: usize = 16;

@@ -9,8 +9,8 @@ use syn::Type;
 use syn::spanned::Spanned;
 
 use super::model::{Field, Model};
-use crate::items::types;
 use crate::names;
+use crate::types;
 
 /// An expression that is `true` or an error. A type that depends on a generic parameter has none:
 /// its bound is checked where the type is used.

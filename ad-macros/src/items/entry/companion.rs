@@ -8,12 +8,12 @@ use syn::{Generics, Ident, Lifetime, PathArguments, Type, Visibility, parse_quot
 
 use super::{Form, Output, Parameter, Subject, Writer, methods, nested};
 use crate::items::lifetimes;
-use crate::items::shape::Shape;
+use crate::items::shadow_type::ShadowType;
 use crate::items::signature::{self, Purpose, Signature};
 use crate::items::substitute::Substitute;
 use crate::items::twin::Twin;
-use crate::items::types::{self, Container};
 use crate::names;
+use crate::types::{self, Container};
 
 /// The entry points of a function whose twins are called `forward` and `joint`: the items beside
 /// its companion, and those in it.
@@ -89,8 +89,12 @@ pub fn of_companion(
 
 /// The runtime's trait whose message says why the function has no entry points, if it has none.
 fn obstacle(signature: &Signature) -> Option<TokenStream> {
-    let has_no_tangent =
-        |shape: &Shape| matches!(shape, Shape::Closure(_) | Shape::Opaque | Shape::Stream(_));
+    let has_no_tangent = |shape: &ShadowType| {
+        matches!(
+            shape,
+            ShadowType::Closure(_) | ShadowType::Opaque | ShadowType::Stream(_)
+        )
+    };
     let is_unnamed =
         |ty: &Type| types::contains(ty, |ty| matches!(ty, Type::ImplTrait(_) | Type::Never(_)));
     let mut wrt = signature.with_purpose(Purpose::Wrt);

@@ -5,11 +5,11 @@ use quote::{format_ident, quote};
 use syn::{GenericParam, Generics, Index, Lifetime, Type, parse_quote};
 
 use super::{Form, Mode, Parameter, Subject, one_or_tuple};
-use crate::items::shape::Shape;
+use crate::items::shadow_type::ShadowType;
 use crate::items::signature::{self, Purpose};
-use crate::items::types::{self, Container};
 use crate::items::{lifetimes, twin};
 use crate::names::{self, local};
+use crate::types::{self, Container};
 
 pub struct Description<'a> {
     subject: &'a Subject<'a>,
@@ -214,7 +214,7 @@ impl<'a> Description<'a> {
         };
         let shadows = nested(shadows_of(Purpose::Wrt).into_iter());
         let all = subject.parameters.iter().map(|each| each.shape.clone());
-        let all = Shape::Tuple(all.collect()).shadow(&path);
+        let all = ShadowType::Tuple(all.collect()).shadow(&path);
         let shadow = subject.output.shape.shadow(&path);
         let result = match self.buffer_types() {
             Some(buffers) => {
@@ -294,7 +294,7 @@ impl<'a> Description<'a> {
             #[inline]
             fn #name(
                 #arguments: (Self::Inputs, Self::Others),
-                #runtime::Call { cx: #cx, shadows: #entered }: #runtime::Call<#path, Self::Shadows>,
+                #call: #runtime::Call<#path, Self::Shadows>,
             ) -> (
                 Self::Result,
                 Self::Shadow,
@@ -302,7 +302,8 @@ impl<'a> Description<'a> {
                     Seed = #runtime::Cot<Self::Shadow>, Inputs = Self::Cotangents
                 >,
             ) {
-                let #call = #runtime::Call { cx: #cx, shadows: (#(#shadows,)*) };
+                let (#cx, #entered) = (unsafe { #call.context() }, #call.shadows);
+                let #call = #runtime::Call::new(#cx, (#(#shadows,)*));
                 #body
             }
         }

@@ -11,8 +11,8 @@ use super::table::{Given, Method, OF_SCORES, OF_TARGETS, Part};
 use super::{Output, Parameter, Subject, derived_name, one_or_tuple};
 use crate::items::lifetimes;
 use crate::items::signature::{Purpose, Signature};
-use crate::items::types::{self, Container};
 use crate::names::{self, local};
+use crate::types::{self, Container};
 
 pub struct Writer<'a> {
     pub subject: &'a Subject<'a>,

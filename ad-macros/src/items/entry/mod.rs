@@ -16,7 +16,7 @@ use quote::quote;
 use syn::ext::IdentExt;
 use syn::{Generics, Ident, Type, WherePredicate};
 
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::signature::Purpose;
 use crate::names;
 
@@ -71,7 +71,7 @@ pub struct Parameter {
     /// A type with the same tangent that borrows nothing.
     pub key: Type,
     pub purpose: Purpose,
-    pub shape: Shape,
+    pub shape: ShadowType,
 }
 
 /// The function's result.
@@ -84,7 +84,7 @@ pub struct Output {
     /// A type with the tangent of the payload that borrows nothing.
     pub key: Type,
     /// That of the whole result.
-    pub shape: Shape,
+    pub shape: ShadowType,
 }
 
 impl Output {

@@ -9,8 +9,8 @@ use syn::{Type, parse_quote};
 use super::table::{Given, Method, method};
 use super::{Parameter, Writer, derived_name, one_or_tuple};
 use crate::items::signature::Purpose;
-use crate::items::types;
 use crate::names::{self, local};
+use crate::types;
 
 /// The impls that go beside the description, and the twins. There are none if the function has a
 /// `&mut` parameter. `written` are the types of the parameters.

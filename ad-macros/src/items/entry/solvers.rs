@@ -6,8 +6,8 @@ use quote::quote;
 use super::methods::Writer;
 use super::table::method;
 use crate::items::signature::Purpose;
-use crate::items::types;
 use crate::names::local;
+use crate::types;
 
 /// `header` makes the start of an impl of a trait, up to and including its own `where` predicates.
 pub fn impls(writer: &Writer, header: impl Fn(TokenStream) -> TokenStream) -> Option<TokenStream> {

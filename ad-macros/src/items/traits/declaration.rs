@@ -12,11 +12,12 @@ use super::{
 use crate::items::host::{self, Host};
 use crate::items::options::Options;
 use crate::items::scope::Scope;
-use crate::items::shape::Shape;
+use crate::items::shadow_type::ShadowType;
 use crate::items::signature::{self, Signature};
 use crate::items::twin::{self, Twin};
-use crate::items::{block, query, types};
+use crate::items::{block, query};
 use crate::names;
+use crate::types;
 
 /// The mask of a method that is not differentiated.
 const SKIPPED: u32 = u32::MAX;
@@ -185,8 +186,9 @@ impl Owner<'_> {
             signature.arguments().stand_in(),
             signature.result.stand_in(),
         );
-        let is_scalar = |shape: &Shape| matches!(shape, Shape::Real | Shape::Constant);
-        let is_scalar = matches!(signature.result, Shape::Real)
+        let is_scalar =
+            |shape: &ShadowType| matches!(shape, ShadowType::Real | ShadowType::Constant);
+        let is_scalar = matches!(signature.result, ShadowType::Real)
             && !signature.inputs.is_empty()
             && signature.inputs.iter().all(|input| is_scalar(&input.shape));
         let output = twin::value_type(&signature.written);

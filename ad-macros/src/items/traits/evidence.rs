@@ -11,8 +11,9 @@ use crate::declarations::{self, Namespace};
 use crate::items::block::Method;
 use crate::items::scope::Scope;
 use crate::items::signature::{self, Signature};
-use crate::items::{host, lifetimes, types};
+use crate::items::{host, lifetimes};
 use crate::names;
+use crate::types;
 
 /// The header of the method by which a trait's impl replies.
 fn header() -> TokenStream {

@@ -10,8 +10,9 @@ use syn::ext::IdentExt;
 use syn::{ItemImpl, ItemTrait, Path, TraitItem};
 
 use crate::items::signature::{self, Signature};
-use crate::items::{block, host, inherent, twin, types};
+use crate::items::{block, host, inherent, twin};
 use crate::names;
+use crate::types;
 
 /// Panics if `Self::name` is an inherent method without a twin. It leaves that function in `found`.
 fn check(name: &Ident, generics: &[TokenStream], then: Option<TokenStream>) -> TokenStream {

@@ -9,10 +9,11 @@ use super::evidence::Witnesses;
 use super::{dispatch, hidden_name, hiding, is_revealed, mask, vouchers};
 use crate::items::block::Method;
 use crate::items::host::{self, Host};
-use crate::items::shape::Shape;
+use crate::items::shadow_type::ShadowType;
 use crate::items::signature::{Purpose, Signature};
-use crate::items::{implied, twin, types};
+use crate::items::{implied, twin};
 use crate::names;
+use crate::types;
 
 /// Adds the answers of `methods` to an impl of an annotated trait.
 pub fn implement(block: &mut ItemImpl, path: &Path, methods: Vec<Method>) {
@@ -113,7 +114,7 @@ fn demand_shadows(block: &mut ItemImpl, path: &Path, signature: &Signature, aske
 }
 
 /// The shapes of an impl's parameters as the trait has them.
-fn as_declared(signature: &Signature) -> Shape {
+fn as_declared(signature: &Signature) -> ShadowType {
     let mut shapes: Vec<_> = signature
         .inputs
         .iter()
@@ -121,18 +122,18 @@ fn as_declared(signature: &Signature) -> Shape {
         .collect();
     if is_revealed(signature) {
         shapes[0] = match shapes[0] {
-            Shape::Mut(_) => Shape::Mut(Box::new(Shape::Opaque)),
-            _ => Shape::Opaque,
+            ShadowType::Mut(_) => ShadowType::Mut(Box::new(ShadowType::Opaque)),
+            _ => ShadowType::Opaque,
         };
     }
-    Shape::Tuple(shapes)
+    ShadowType::Tuple(shapes)
 }
 
 /// A call site looks through pointers when it hides a receiver, so an impl gets what they point to.
 pub fn peel_receiver(signature: &mut Signature) {
-    fn peel(shape: Shape) -> Shape {
+    fn peel(shape: ShadowType) -> ShadowType {
         match shape {
-            Shape::Mut(target) | Shape::Boxed(target) => peel(*target),
+            ShadowType::Mut(target) | ShadowType::Boxed(target) => peel(*target),
             other => other,
         }
     }
@@ -148,7 +149,7 @@ pub fn peel_receiver(signature: &mut Signature) {
     if input.purpose != Purpose::Constant {
         let core = peel(input.shape.clone());
         input.shape = if is_unique {
-            Shape::Mut(Box::new(core))
+            ShadowType::Mut(Box::new(core))
         } else {
             core
         };

@@ -19,10 +19,10 @@ use syn::ext::IdentExt;
 
 use super::entry::Mode;
 use super::host::Host;
-use super::shape::Shape;
+use super::shadow_type::ShadowType;
 use super::signature::{Purpose, Signature};
-use super::types;
 use crate::names;
+use crate::types;
 
 pub use declaration::expand;
 pub use implementation::{implement, peel_receiver};
@@ -43,7 +43,7 @@ fn vouchers() -> [Ident; 2] {
 
 /// Opens the call frame and runs the twin of its mode. The trait passes shadows of the shape
 /// `passed`.
-fn dispatch(host: &Host, signature: &Signature, passed: &Shape) -> TokenStream {
+fn dispatch(host: &Host, signature: &Signature, passed: &ShadowType) -> TokenStream {
     let runtime = names::runtime(Span::call_site());
     let [call_frame, stage, call, back] = ["call_frame", "stage", "call", "back"].map(names::local);
     let (arguments, result, items) = (passed.stand_in(), signature.result.stand_in(), &host.items);
@@ -72,8 +72,8 @@ fn dispatch(host: &Host, signature: &Signature, passed: &Shape) -> TokenStream {
 fn is_revealed(signature: &Signature) -> bool {
     signature.written.receiver().is_some()
         && match &signature.inputs[0].shape {
-            Shape::Mut(target) => !matches!(**target, Shape::Opaque),
-            shape => !matches!(shape, Shape::Opaque | Shape::Constant),
+            ShadowType::Mut(target) => !matches!(**target, ShadowType::Opaque),
+            shape => !matches!(shape, ShadowType::Opaque | ShadowType::Constant),
         }
 }
 

@@ -4,8 +4,9 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{ItemTrait, TraitItem, TraitItemFn, TypeParamBound, parse_quote};
 
-use crate::items::{signature, twin, types};
+use crate::items::{signature, twin};
 use crate::names;
+use crate::types;
 
 /// Gives `dyn Trait` its shadow, if the trait is certain to allow such a type.
 pub fn shadows(declaration: &ItemTrait) -> TokenStream {

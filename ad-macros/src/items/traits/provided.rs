@@ -8,10 +8,11 @@ use quote::format_ident;
 use syn::visit::{self, Visit};
 use syn::{Block, Ident, ItemTrait, TraitItem, TraitItemFn, Type};
 
+use crate::items::block;
 use crate::items::options::Options;
 use crate::items::scope::Scope;
 use crate::items::signature::{self, Purpose, Signature};
-use crate::items::{block, types};
+use crate::types;
 
 /// For each item of the trait, the types whose shadows the methods that it calls need.
 pub fn needs_of_callees(declaration: &ItemTrait, scope: &Scope) -> Vec<Vec<Type>> {

@@ -10,13 +10,13 @@ use syn::{Type, TypeParamBound, parse_quote};
 
 use crate::compile::Compiled;
 use crate::items::scope::Scope;
-use crate::items::shape::Shape;
+use crate::items::shadow_type::ShadowType;
 use crate::items::signature::{Input, Signature};
 use crate::items::substitute::Substitute;
 use crate::items::twin::{self, Twin};
-use crate::items::types::{self, Container};
 use crate::items::{bounds, streams};
 use crate::names::{self, local};
+use crate::types::{self, Container};
 
 /// The item of the parameter type `ty`, if a relay meets all that `written` asks of that type.
 pub fn item(ty: &Type, written: &syn::Signature, scope: &Scope) -> Option<Type> {
@@ -50,24 +50,24 @@ pub fn owner(ty: &Type) -> Option<&Ident> {
     types::name(ty).or(of_part.map(|(owner, _)| owner))
 }
 
-fn relayed(signature: &Signature) -> impl Iterator<Item = (&Input, &Shape)> {
+fn relayed(signature: &Signature) -> impl Iterator<Item = (&Input, &ShadowType)> {
     signature
         .inputs
         .iter()
         .filter_map(|input| match &input.shape {
-            Shape::Relayed(item) => Some((input, &**item)),
+            ShadowType::Relayed(item) => Some((input, &**item)),
             _ => None,
         })
 }
 
 /// The relayed parameter of which `ty` is what is left, with the shape of its items.
-fn source<'a>(signature: &'a Signature, ty: &Type) -> Option<(&'a Input, &'a Shape)> {
+fn source<'a>(signature: &'a Signature, ty: &Type) -> Option<(&'a Input, &'a ShadowType)> {
     let name = owner(ty)?;
     relayed(signature).find(|(input, _)| types::name(&input.ty) == Some(name))
 }
 
 /// The result type, with `stream(ty, parameter, item)` for each `ty` that is left of an iterator.
-fn output(signature: &Signature, stream: impl Fn(&Type, &Input, &Shape) -> Type) -> Type {
+fn output(signature: &Signature, stream: impl Fn(&Type, &Input, &ShadowType) -> Type) -> Type {
     let mut output = signature.output.clone();
     Substitute(|ty: &Type| source(signature, ty).map(|(input, item)| stream(ty, input, item)))
         .visit_type_mut(&mut output);
@@ -121,7 +121,7 @@ pub fn around(signature: &Signature, body: TokenStream) -> TokenStream {
     });
     let inputs = (0..).map(syn::Index::from).zip(&signature.inputs);
     let shadows = inputs.map(|(index, input)| match input.shape {
-        Shape::Relayed(_) => quote!(<#runtime::Streaming as #runtime::Shadow>::CONSTANT),
+        ShadowType::Relayed(_) => quote!(<#runtime::Streaming as #runtime::Shadow>::CONSTANT),
         _ => quote!(#call.shadows.#index),
     });
     let plain = converted(
@@ -132,7 +132,7 @@ pub fn around(signature: &Signature, body: TokenStream) -> TokenStream {
     );
     quote!({
         #(#openings)*
-        let #call = #runtime::Call { cx: #call.cx, shadows: (#(#shadows,)*) };
+        let #call = #runtime::Call::new(unsafe { #call.context() }, (#(#shadows,)*));
         let (#value, #shadow, #pullback) = #body;
         (#plain, #shadow, #pullback)
     })
@@ -153,7 +153,7 @@ pub fn twin(signature: &Signature, this: &TokenStream, answer: &Ident) -> Option
     let inputs = (0..).map(syn::Index::from).zip(&signature.inputs);
     let (arguments, shadows): (Vec<_>, Vec<_>) = inputs
         .map(|(index, Input { name, shape, .. })| match shape {
-            Shape::Relayed(_) => (
+            ShadowType::Relayed(_) => (
                 quote!(#runtime::handover::Relay(#runtime::handover::spill(#name, #cx))),
                 quote!(#runtime::INERT),
             ),
@@ -173,7 +173,7 @@ pub fn twin(signature: &Signature, this: &TokenStream, answer: &Ident) -> Option
     let result = converted(signature, &signature.output, quote!(#value), &stream);
     let name = signature.name().to_string();
     let body = quote!({
-        let #cx = #call.cx;
+        let #cx = unsafe { #call.context() };
         let (#passed, #back): (#runtime::Virtual<#takes, #gives>, _) =
             #runtime::pass((#(#shadows,)*), #cx);
         let #value = move |#frame| #this::#answer::<#(#generics),*>(#(#arguments,)* #frame);
@@ -203,8 +203,8 @@ pub fn twin(signature: &Signature, this: &TokenStream, answer: &Ident) -> Option
         (outer.written.output, outer.output) = (parse_quote!(-> #output), output);
     }
     for input in &mut outer.inputs {
-        if let Shape::Relayed(item) = &input.shape {
-            input.shape = Shape::Stream(item.clone());
+        if let ShadowType::Relayed(item) = &input.shape {
+            input.shape = ShadowType::Stream(item.clone());
         }
     }
     let compiled = Compiled {

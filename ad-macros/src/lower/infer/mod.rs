@@ -5,12 +5,13 @@ pub mod closure_types;
 pub mod turbofish;
 
 use quote::ToTokens;
-use syn::{BinOp, Expr, ExprMethodCall, GenericArgument, Lit, PathArguments, Type, UnOp};
+use syn::{BinOp, Expr, ExprMethodCall, GenericArgument, Lit, Type, UnOp};
 
 use super::state::operand::Expect;
 use super::syntax::{self, as_name, bare, is_compound_assignment, is_constant_name, last_segment};
 use super::{Lowerer, macros, vocabulary};
 use crate::ir::{Ty, Width};
+use crate::types::{self, Container};
 
 pub fn is_comparison(op: BinOp) -> bool {
     matches!(
@@ -69,10 +70,12 @@ impl Lowerer<'_> {
 
     pub fn written_type(&self, ty: &Type) -> Ty {
         let inner = |ty| Box::new(self.written_type(ty));
-        match ty {
-            Type::Paren(syn::TypeParen { elem, .. }) | Type::Group(syn::TypeGroup { elem, .. }) => {
-                self.written_type(elem)
-            }
+        match Container::of(ty) {
+            Some(Container::Vec(element)) => return Ty::Vec(inner(element)),
+            Some(Container::Option(payload)) => return Ty::Option(inner(payload)),
+            _ => {}
+        }
+        match types::bare(ty) {
             Type::Reference(reference) if reference.mutability.is_some() => {
                 Ty::Unique(inner(&reference.elem))
             }
@@ -86,18 +89,7 @@ impl Lowerer<'_> {
                     .map(|part| self.written_type(part))
                     .collect(),
             ),
-            Type::Path(path) if path.qself.is_none() && path.path.segments.len() == 1 => {
-                let segment = &path.path.segments[0];
-                let argument = match &segment.arguments {
-                    PathArguments::AngleBracketed(arguments) => arguments.args.first(),
-                    _ => None,
-                };
-                match (segment.ident.to_string().as_str(), argument) {
-                    ("Vec", Some(GenericArgument::Type(element))) => Ty::Vec(inner(element)),
-                    ("Option", Some(GenericArgument::Type(payload))) => Ty::Option(inner(payload)),
-                    _ => self.named_type(&segment.ident),
-                }
-            }
+            ty if let Some(name) = types::name(ty) => self.named_type(name),
             Type::Path(path) if path.qself.is_none() => self.generic_type(&path.path),
             _ => Ty::Unknown,
         }

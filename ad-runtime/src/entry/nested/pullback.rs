@@ -81,7 +81,7 @@ where
             let (shadow, back) = splice.close(&gradient, results);
             frame.leave(
                 shadow,
-                backward::<M, _, _, _>(move |ws, seed| (back.pull(ws, seed).1,)),
+                backward(cx, move |ws, seed| (back.pull(ws, seed).1,)),
             );
             gradient
         };

@@ -35,12 +35,27 @@ use super::convert::{Accept, Each};
 use super::pullback::{Nothing, Pullback, Then};
 use crate::number::Mode;
 use crate::shadow::{Cot, Inert, No, Shadow, Yes};
-use crate::workspace::{Cx, Workspace};
+use crate::workspace::{Cx, Lane, Workspace};
 
 /// The last parameter of a twin. `T` has one shadow or adaptor for each parameter, `self` included.
 pub struct Call<M, T> {
-    pub cx: Cx<M>,
+    pub(crate) cx: Cx<M>,
     pub shadows: T,
+}
+
+impl<M, T> Call<M, T> {
+    #[inline(always)]
+    pub fn new(cx: Cx<M>, shadows: T) -> Self {
+        Self { cx, shadows }
+    }
+
+    /// # Safety
+    ///
+    /// The twin must keep the conditions of [`Workspace::context`] for the pullbacks that it makes.
+    #[inline(always)]
+    pub unsafe fn context(&self) -> Cx<M> {
+        self.cx
+    }
 }
 
 /// [`Accept`] for all of a call's arguments.
@@ -302,7 +317,7 @@ impl<const NAME: u64> Plain<NAME> {
 
     /// The function as an argument to another, and its shadow.
     #[inline]
-    pub fn __callable<F, M>(function: F, _: Cx<M>) -> (F, Inert) {
+    pub fn __callable<F, M>(function: F, _: Lane<M>) -> (F, Inert) {
         (function, Inert::CONSTANT)
     }
 }

@@ -14,7 +14,7 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use crate::number::{Cotangent, Mode};
-use crate::workspace::{Lane, Mark, Workspace};
+use crate::workspace::{Cx, Lane, Mark, Workspace};
 
 pub trait Pullback: Copy + 'static {
     /// The cotangent of the step's result.
@@ -81,7 +81,7 @@ impl<A: Pullback, B: Pullback<Inputs = A::Seed>> Pullback for Then<A, B> {
 pub struct Backward<D, R, F: Copy, M>(MaybeUninit<F>, PhantomData<(D, R, M)>);
 
 #[inline]
-pub fn backward<M: Mode, D, R, F>(closure: F) -> Backward<D, R, F, M>
+pub fn backward<M: Mode, D, R, F>(_: Cx<M>, closure: F) -> Backward<D, R, F, M>
 where
     F: FnOnce(&Workspace, D) -> R + Copy,
 {

@@ -11,6 +11,7 @@ use crate::workspace::Workspace;
 use crate::{Differentiable, Flatten};
 
 type Parts<M> = [Real<M>; 2];
+crate::__generated!();
 crate::__derived_shadow!(ComplexShadow ComplexCotangent Parts [M: Mode] [M,] false);
 
 impl<T: Shadowed<M, Shadow = Real<M>>, M: Mode> Shadowed<M> for Complex<T> {

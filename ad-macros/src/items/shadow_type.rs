@@ -1,4 +1,6 @@
-//! The canonical shadow of a written type, before a mode is chosen.
+//! The type of a shadow in a twin's signature, before a mode is chosen.
+//!
+//! It is only printed. What the macro knows of the user's types is a [`Ty`](crate::ir::Ty).
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
@@ -7,25 +9,25 @@ use syn::{Expr, Type};
 use crate::names;
 
 #[derive(Clone)]
-pub enum Shape {
+pub enum ShadowType {
     Real,
     Inert,
     Constant,
     Opaque,
-    Mut(Box<Shape>),
-    Boxed(Box<Shape>),
-    Seq(Box<Shape>),
+    Mut(Box<ShadowType>),
+    Boxed(Box<ShadowType>),
+    Seq(Box<ShadowType>),
     /// A map, with the shape of its values.
-    Table(Box<Shape>),
-    Array(Box<Shape>, Box<Expr>),
-    Tuple(Vec<Shape>),
-    Outcome(Box<[Shape; 2]>),
+    Table(Box<ShadowType>),
+    Array(Box<ShadowType>, Box<Expr>),
+    Tuple(Vec<ShadowType>),
+    Outcome(Box<[ShadowType; 2]>),
     /// A tuple of arguments, and the result.
-    Closure(Box<[Shape; 2]>),
+    Closure(Box<[ShadowType; 2]>),
     /// An iterator that is a whole parameter or result, with the shape of its items.
-    Stream(Box<Shape>),
+    Stream(Box<ShadowType>),
     /// Such a parameter of a trait's method, which is [relayed](super::traits::relay).
-    Relayed(Box<Shape>),
+    Relayed(Box<ShadowType>),
     /// What is left of that, as a part of the result.
     Remainder,
     /// The shadow of a type that is known to have one.
@@ -34,7 +36,7 @@ pub enum Shape {
     OfConcrete(Box<Type>),
 }
 
-impl Shape {
+impl ShadowType {
     /// The shadow's type in `mode`.
     pub fn shadow(&self, mode: &TokenStream) -> TokenStream {
         let runtime = names::runtime(Span::call_site());
