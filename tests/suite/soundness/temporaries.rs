@@ -195,5 +195,7 @@ fn in_their_order(x: &[f64]) -> f64 {
     let (a, b) = (Digit(log, 3.0).get() * x[1], Digit(log, 4.0).get() * x[2]);
     let (c, _) = (Digit(log, 5.0).get() * x[3], Digit(log, 6.0));
     let d = (Digit(log, 7.0).first().get(), 0).0 * x[4] * log.get();
-    (a * b + c * d) * log.get()
+    let _ = (Digit(log, 8.0), Digit(log, 9.0).get() / 2.0);
+    let e = &x[Digit(log, 1.0).get() as usize];
+    (a * b + c * d) * e * log.get()
 }

@@ -185,9 +185,14 @@ impl Lowerer<'_> {
         if !local.attrs.is_empty() && self.has_conditional_attribute(local) {
             return;
         }
-        if !self.must_take_apart(&init.expr) {
+        let is_constant = !self.must_take_apart(&init.expr);
+        if is_constant {
             self.note_cells(pattern, local);
-        } else if has_alternatives(pattern) || may_outlive_a_borrow(whole, &init.expr) {
+        }
+        // Even a tuple of constants is taken apart.
+        if (!is_constant || matches!(bare(&init.expr), Expr::Tuple(_)))
+            && (has_alternatives(pattern) || may_outlive_a_borrow(whole, &init.expr))
+        {
             let otherwise = init.diverge.as_ref().map(|(_, otherwise)| &**otherwise);
             return self.let_by_match(whole, &init.expr, otherwise);
         }

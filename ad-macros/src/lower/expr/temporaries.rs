@@ -79,7 +79,7 @@ impl Lowerer<'_> {
                 let ty = self.type_of(expr);
                 Operand::constant(expr.to_token_stream(), ty, span_of(expr))
             }
-            part if matches!(part, Expr::Reference(_)) || extends(expr) => {
+            _ if extends(expr) => {
                 let expr = self.with_operands_scoped(expr);
                 self.expr(&expr, expect)
             }
