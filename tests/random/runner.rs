@@ -59,6 +59,8 @@ pub enum Watcher {
 
 pub struct Runner {
     package: PathBuf,
+    /// Without its binaries.
+    manifest: String,
     watcher: Watcher,
 }
 
@@ -68,14 +70,18 @@ impl Runner {
         let package = Path::new(env!("CARGO_TARGET_TMPDIR")).join("random");
         let manifest = format!(
             "[workspace]\n\
-             [package]\nname = \"random\"\nedition = \"2024\"\n\
+             [package]\nname = \"random\"\nedition = \"2024\"\nautobins = false\n\
              [dependencies]\nad-runtime = {{ path = {:?} }}\n\
              [profile.dev]\ndebug = false\nincremental = false\ncodegen-units = 1\n",
             root.join("ad-runtime")
         );
-        write(&package.join("Cargo.toml"), &manifest);
+        fs::create_dir_all(&package).unwrap();
         fs::copy(root.join("Cargo.lock"), package.join("Cargo.lock")).unwrap();
-        Runner { package, watcher }
+        Runner {
+            package,
+            manifest,
+            watcher,
+        }
     }
 
     /// Keeps a program's source, and says where.
@@ -148,16 +154,21 @@ impl Runner {
 
     /// Returns the compiler's messages, one to a line.
     fn build(&self, programs: &[Program], batches: &[&[usize]]) -> String {
-        let sources = self.package.join("src/bin");
-        if sources.exists() {
-            fs::remove_dir_all(&sources).unwrap();
-        }
+        let mut manifest = self.manifest.clone();
         for (batch, members) in batches.iter().enumerate() {
+            // The macro reads the folder beside the manifest, so no two batches share one.
+            let sources = self.package.join(format!("batch{batch}"));
+            if sources.exists() {
+                fs::remove_dir_all(&sources).unwrap();
+            }
             if self.binary(batch).exists() {
                 fs::remove_file(self.binary(batch)).unwrap();
             }
-            write_batch(&sources.join(format!("batch{batch}")), programs, members);
+            write_batch(&sources, programs, members);
+            manifest +=
+                &format!("[[bin]]\nname = \"batch{batch}\"\npath = \"batch{batch}/main.rs\"\n");
         }
+        write(&self.package.join("Cargo.toml"), &manifest);
         let output = Command::new(env!("CARGO"))
             .args(["build", "--offline", "--quiet", "--keep-going"])
             .args([
