@@ -14,6 +14,8 @@ pub struct Source<'a> {
     /// Whether the body may name variables from around it.
     pub has_captures: bool,
     pub body: &'a Block,
+    /// What `Self` stands for, if that is known.
+    pub self_type: Option<&'a Type>,
     /// The generic parameters in scope.
     pub generics: &'a syn::Generics,
     /// Those of them, and of their associated types, that stand for floats.
@@ -29,6 +31,13 @@ pub struct Source<'a> {
     pub find_nan: bool,
 }
 
+impl Source<'_> {
+    /// Whether the hidden option `__without` names this transformation.
+    pub fn leaves_out(&self, name: &str) -> bool {
+        (self.without.iter()).any(|listed| listed == "all" || listed == name)
+    }
+}
+
 #[derive(Clone)]
 pub struct Parameter {
     /// What the twin's signature calls it: `self`, the user's name, or a local that stands for
@@ -41,10 +50,12 @@ pub struct Parameter {
     pub role: Role,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Role {
     /// In `wrt`, `scratch` or `out`. Its shadow is the canonical one of its type.
     Differentiated,
+    /// Differentiated, and stands for what this `&mut` points to. Its last shadow is the result's.
+    Target(Ident),
     /// Its shadow is `Constant`.
     Constant,
 }

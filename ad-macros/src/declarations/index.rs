@@ -26,6 +26,8 @@ pub struct Declaration {
     pub is_annotated: bool,
     /// Whether it has any attribute, which may be ours under another name.
     pub has_attributes: bool,
+    /// The type whose `impl` block it stands in. In a trait or a generic block that is empty.
+    pub owner: Option<String>,
 }
 
 impl Declaration {
@@ -57,6 +59,8 @@ impl Declaration {
 /// The declarations in a file or a folder. It holds text, since tokens die with their expansion.
 pub struct Index {
     by_name: HashMap<String, Vec<Declaration>>,
+    /// What follows each `use`.
+    imports: Vec<String>,
     built: SystemTime,
 }
 
@@ -73,6 +77,7 @@ impl Index {
         known.filter(is_fresh).unwrap_or_else(|| {
             let mut index = Self {
                 by_name: HashMap::new(),
+                imports: Vec::new(),
                 built: SystemTime::now(),
             };
             index.read(path);
@@ -87,6 +92,10 @@ impl Index {
         all.filter(|it| it.namespace == namespace)
             .cloned()
             .collect()
+    }
+
+    pub fn imports(&self) -> impl Iterator<Item = &str> {
+        self.imports.iter().map(String::as_str)
     }
 
     fn read(&mut self, path: &Path) {
@@ -104,6 +113,8 @@ impl Index {
         let (mut end, mut attributes, mut block) = (0, 0, None::<Block>);
         // The indentation of the annotated module that it is in.
         let mut module = None;
+        // The indentation and the type of the block that it is in.
+        let mut owner = None::<(usize, &str)>;
         for (line, text) in (1..).zip(file.split_inclusive('\n')) {
             end += text.len();
             let item = without_visibility(after_attributes(text.trim_start()));
@@ -117,6 +128,16 @@ impl Index {
             let found = heading(item);
             if starts_block || found.is_some() || item.contains([';', '{', '}']) {
                 attributes = end;
+            }
+            if item.starts_with("use ") {
+                let import = file[offset + "use ".len()..].split(';').next();
+                self.imports.extend(import.map(str::to_owned));
+            }
+            let continues_header = item.starts_with("where") || item.starts_with('{');
+            owner.take_if(|outer| indent <= outer.0 && !continues_header);
+            let outer = owner.map(|outer| outer.1.to_owned());
+            if starts_block || item.starts_with("trait ") {
+                owner = Some((indent, concrete_owner(&file[offset..]).unwrap_or_default()));
             }
             module.take_if(|outer| indent <= *outer);
             if item.starts_with("mod ") && has("differentiate") {
@@ -150,6 +171,7 @@ impl Index {
                 offset,
                 is_annotated,
                 has_attributes: code_lines(before).any(|line| line.contains("#[")),
+                owner: outer,
             };
             let named = self.by_name.entry(name.to_owned()).or_default();
             named.push(declaration);
@@ -192,6 +214,17 @@ fn implemented(text: &str) -> Option<(&str, &str)> {
         ["impl", implemented, "for", ty, ..] => Some((implemented, ty)),
         _ => None,
     }
+}
+
+/// The type of the `impl` block that `text` starts with, if that is a plain name.
+fn concrete_owner(text: &str) -> Option<&str> {
+    let header = text.strip_prefix("impl ")?.split('{').next()?;
+    let ty = header
+        .rsplit(" for ")
+        .next()?
+        .trim()
+        .trim_end_matches("<'_>");
+    (words(ty).count() == 1).then_some(ty)
 }
 
 fn after_attributes(line: &str) -> &str {

@@ -6,6 +6,7 @@
 //! time: a wrong find, or none, costs an error and never a derivative.
 
 mod index;
+pub mod resolved;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use syn::{Ident, Item, TraitItem};
 
 use index::{Declaration, Index, is_build_output, words};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Namespace {
     Traits,
     /// Structs, enums and aliases.

@@ -93,6 +93,8 @@ pub enum Intrinsic {
     LoadElement,
     StoreElement,
     AddToElement,
+    AddressOf,
+    /// The first operand may also be an address.
     OnElement(Action),
     /// The same, where the first operand is a window's adjoints.
     OnWindow(Action),

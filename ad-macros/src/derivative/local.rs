@@ -11,6 +11,8 @@ pub enum Local {
     /// The partial of a float method, by the position of the operand.
     Partial(InstructionId, usize),
     Pullback(InstructionId),
+    /// Where the adjoint of an element lies, or that of a handle's first.
+    Address(InstructionId),
     /// Whether the block ran, in this call or this iteration of its loop.
     Ran(BlockId),
     /// What is saved of a block that may not run, as a union that is read only if it did.
@@ -93,7 +95,9 @@ impl Local {
                     value.block
                 }
             }
-            Self::Partial(id, _) | Self::Pullback(id) => graph.instructions[id].block,
+            Self::Partial(id, _) | Self::Pullback(id) | Self::Address(id) => {
+                graph.instructions[id].block
+            }
             Self::Ran(block) | Self::Group(block) => block,
             Self::Loop(id, OfLoop::Record | OfLoop::Iteration) => graph.loops[id].first,
             Self::Loop(id, _) | Self::Slice(id, ..) => graph.loops[id].preheader,
@@ -110,7 +114,10 @@ impl Local {
     pub fn needs_its_block(self, graph: &Graph) -> bool {
         match self {
             Self::Value(id) => !matches!(graph.values[id].kind, Kind::Literal(_)),
-            other => matches!(other, Self::Partial(..) | Self::Pullback(_)),
+            other => matches!(
+                other,
+                Self::Partial(..) | Self::Pullback(_) | Self::Address(_)
+            ),
         }
     }
 
@@ -136,10 +143,11 @@ impl Local {
             Self::Search => (6, 1),
             Self::WasFinite => (6, 2),
             Self::Cotangent(index) => return (7, index),
+            Self::Address(id) => (8, id.0),
             // Three families share the rows from here on.
-            Self::Partial(id, index) => (8 + 3 * index, id.0),
-            Self::Loop(id, role) => (9 + 3 * role as usize, id.0),
-            Self::Slice(_, id, role) => (10 + 3 * role as usize, id.0),
+            Self::Partial(id, index) => (9 + 3 * index, id.0),
+            Self::Loop(id, role) => (10 + 3 * role as usize, id.0),
+            Self::Slice(_, id, role) => (11 + 3 * role as usize, id.0),
         };
         (row, column as usize)
     }
@@ -152,6 +160,7 @@ impl Display for Local {
             Self::Value(id) => write!(f, "{id}"),
             Self::Partial(id, index) => write!(f, "partial{}x{index}", id.0),
             Self::Pullback(id) => write!(f, "pullback{}", id.0),
+            Self::Address(id) => write!(f, "address{}", id.0),
             Self::Ran(id) => write!(f, "ran{}", id.0),
             Self::Group(id) => write!(f, "group{}", id.0),
             Self::Loop(id, role) => write!(f, "{}{}", lower(role), id.0),

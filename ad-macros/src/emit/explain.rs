@@ -109,12 +109,20 @@ fn describe(graph: &Graph, local: Local) -> Option<(String, Span, &'static str)>
                 "computing it again would cost more",
             ))
         }
+        Local::Address(id) if local.level(graph).is_some() => {
+            let span = graph.instructions[id].span;
+            let text = format!("the adjoint in {}", span.source_text().unwrap_or_default());
+            Some((
+                text,
+                span,
+                "where its adjoints lie changes in each iteration",
+            ))
+        }
         Local::Pullback(id) => {
             let instruction = &graph.instructions[id];
             let is_trivial = |input: &Input| {
                 input.value().is_some_and(|value| {
-                    graph.values[value].repr == Repr::Number
-                        || graph.values[value].ty != Ty::Unknown
+                    graph.values[value].repr == Repr::Number || !graph.values[value].ty.is_opaque()
                 })
             };
             let reason = match &instruction.op {

@@ -172,6 +172,7 @@ impl Emitter<'_> {
             (I::AddToElement, [handle, index, term]) => {
                 quote!(#handle.add_to_element(#index, #term, &#cx))
             }
+            (I::AddressOf, [handle, index]) => quote!(#handle.at(#index)),
             (I::OnElement(action), [handle, index, term @ ..]) => {
                 let action = method(action);
                 quote!(#handle.adjoint(#index, #ws).#action(#(#term)*))

@@ -53,11 +53,15 @@ pub fn twin(derivative: &Derivative) -> TokenStream {
     let (cx, shadows) = (emitter.cx(), emitter.local("shadows".into()));
     let (forward, (value, shadow, pullback)) = emitter.body();
     let (call, items) = (crate::names::local("call"), shared.items.values());
-    let runtime = crate::names::runtime(Span::call_site());
+    let (runtime, checks) = (
+        crate::names::runtime(Span::call_site()),
+        &derivative.graph.checks,
+    );
     let body = quote!({
         use #runtime as __rt;
         use #runtime::rules::*;
         #(#items)*
+        #checks
         // Without the mode, one mistake in the signature would give an error at each use.
         let (#cx, #shadows) = (unsafe { __rt::Call::<__M, _>::context(&#call) }, #call.shadows);
         #forward

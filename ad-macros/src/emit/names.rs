@@ -72,7 +72,7 @@ impl Emitter<'_> {
         let (home, enclosed) = (local.home(self.graph), &self.derivative.enclosed);
         let is_private = match local {
             Local::Value(value) => enclosed.is_private(self.graph, value),
-            Local::Partial(..) | Local::Pullback(_) => true,
+            Local::Partial(..) | Local::Pullback(_) | Local::Address(_) => true,
             _ => return self.spell(local),
         };
         let owner = if is_private && enclosed.contains(home) {
@@ -102,6 +102,7 @@ impl Emitter<'_> {
         let value = match local {
             Local::Value(value) => &self.graph.values[value],
             Local::Partial(..) => return quote!(__rt::Num<__M>),
+            Local::Address(_) => return quote!(__rt::At<__rt::Real<__M>>),
             _ => return quote!(_),
         };
         match (value.repr, value.ty.peeled()) {

@@ -29,7 +29,7 @@ pub use instruction::{
     Passing, Pure, Receiver, Root, Sequence, Step, Variant,
 };
 pub use structure::{Arm, Header, Jump, Node, Region};
-pub use types::{Ty, Width};
+pub use types::{Record, Ty, Width};
 pub use verify::verify;
 
 #[derive(Clone, Default)]
@@ -52,6 +52,8 @@ pub struct Graph {
     pub unhidden_parameters: Vec<VariableId>,
     /// The integer that each of these mutable variables is declared with.
     pub initial_literals: HashMap<VariableId, ValueId>,
+    /// Dead code in which rustc confirms the types that declarations have proposed.
+    pub checks: TokenStream,
     /// The names that stand for places of the user's until emission.
     pub aliases: Vec<(Ident, TokenStream)>,
     /// The blocks of each loop that runs only where its speculative copy cannot.

@@ -3,6 +3,11 @@
 //! Knowledge only makes code faster: a value of unknown type goes through the runtime's traits.
 //! Where a guess could lose a derivative, generated code asserts it.
 
+use std::fmt;
+use std::rc::Rc;
+
+use proc_macro2::TokenStream;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ty {
     Unknown,
@@ -23,6 +28,30 @@ pub enum Ty {
     Array(Box<Ty>),
     Option(Box<Ty>),
     Tuple(Vec<Ty>),
+    Struct(Rc<Record>),
+}
+
+/// A struct of the user's crate.
+pub struct Record {
+    pub item: syn::ItemStruct,
+    /// An expression of this type, for code that never runs.
+    pub witness: TokenStream,
+    /// Whether its canonical shadow is surely not a constant's.
+    pub holds_floats: bool,
+}
+
+impl PartialEq for Record {
+    fn eq(&self, other: &Self) -> bool {
+        self.item.ident == other.item.ident
+    }
+}
+
+impl Eq for Record {}
+
+impl fmt::Debug for Record {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}", self.item.ident)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,6 +121,40 @@ impl Ty {
         }
     }
 
+    /// Whether its methods, its operators and what it borrows may be anything.
+    pub fn is_opaque(&self) -> bool {
+        matches!(self, Self::Unknown | Self::Struct(_))
+    }
+
+    pub fn has_unknown_part(&self) -> bool {
+        match self.peeled() {
+            Self::Slice(inner) | Self::Vec(inner) | Self::Array(inner) | Self::Option(inner) => {
+                inner.has_unknown_part()
+            }
+            Self::Tuple(parts) => parts.iter().any(Self::has_unknown_part),
+            ty => *ty == Self::Unknown,
+        }
+    }
+
+    /// Whether its canonical shadow may be a constant's.
+    pub fn may_be_inert(&self) -> bool {
+        *self.peeled() == Self::Unknown || self.is_of_inert_structs()
+    }
+
+    fn is_of_inert_structs(&self) -> bool {
+        match self.peeled() {
+            Self::Struct(record) => !record.holds_floats,
+            Self::Slice(inner) | Self::Vec(inner) | Self::Array(inner) | Self::Option(inner) => {
+                inner.is_of_inert_structs()
+            }
+            Self::Tuple(parts) => {
+                let is_inert = |part: &Self| part.is_discrete() || part.is_of_inert_structs();
+                !parts.is_empty() && parts.iter().all(is_inert)
+            }
+            _ => false,
+        }
+    }
+
     /// The element of a slice, `Vec` or array, behind any references.
     pub fn element(&self) -> Option<&Self> {
         match self.peeled() {
@@ -131,7 +194,7 @@ impl Ty {
     /// Whether something may be written through a value of this type.
     pub fn may_hold_unique(&self) -> bool {
         match self {
-            Self::Unknown | Self::Unique(_) => true,
+            Self::Unknown | Self::Struct(_) | Self::Unique(_) => true,
             Self::Slice(inner) | Self::Vec(inner) | Self::Array(inner) | Self::Option(inner) => {
                 inner.may_hold_unique()
             }

@@ -112,6 +112,7 @@ mod tests {
             output: parse_quote!(f64),
             output_shadow: Some(quote!(Real)),
             has_captures: false,
+            self_type: None,
             body: &parse_quote!({ if x > 0.0 { x * x } else { 1.0 } }),
             generics: &syn::Generics::default(),
             scalars: Vec::new(),

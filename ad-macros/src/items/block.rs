@@ -171,6 +171,9 @@ pub fn methods(
                 if kind == Kind::Annotated {
                     traits::peel_receiver(&mut signature);
                 }
+                if kind == Kind::Standard(Standard::Assign) {
+                    super::in_place::take_by_value(&mut signature, &mut moved.block, &options);
+                }
                 let mut twin = Twin::new(signature, &moved.block, &options, errors);
                 if kind == Kind::Inherent {
                     twin.borrow_long_arrays(&moved.block, &options);

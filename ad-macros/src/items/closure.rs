@@ -149,6 +149,7 @@ fn arms(
         output: signature.output.clone(),
         output_shadow: Some(shadow_of(&signature.output).unwrap_or_else(|| quote!(_))),
         has_captures: true,
+        self_type: None,
         body: &body,
         generics: &syn::Generics::default(),
         scalars: Vec::new(),

@@ -51,6 +51,7 @@ impl LongArrays {
         mode: &TokenStream,
         twin: TokenStream,
     ) -> TokenStream {
+        let cx = names::local("cx");
         if self.0.is_empty() {
             return twin;
         }
@@ -65,7 +66,7 @@ impl LongArrays {
             if let Some((_, shape)) = self.0.iter().find(|(long, _)| *long == position) {
                 let (name, target) = (names::local(&format!("long{position}")), shape.shadow(mode));
                 conversions.push(quote! {
-                    let #name = #runtime::coerce::<_, #target>(#shadow, &unsafe { #call.context() });
+                    let #name = #runtime::coerce::<_, #target>(#shadow, &#cx);
                 });
                 shadow = quote!(#name.0);
                 cotangent = quote!(#runtime::Pullback::pull(#name.1, #ws, #cotangent));
@@ -74,11 +75,11 @@ impl LongArrays {
             cotangents.push(cotangent);
         }
         let all = signature.arguments().shadow(mode);
-        let [cx, pullback] = ["cx", "pullback"].map(names::local);
+        let pullback = names::local("pullback");
         quote!({
             let #call: #runtime::Call<#mode, #all> = #call;
-            #(#conversions)*
             let #cx = unsafe { #call.context() };
+            #(#conversions)*
             let #call = #runtime::Call::new(#cx, (#(#shadows,)*));
             let #result = #twin;
             let #pullback = #result.2;

@@ -18,6 +18,7 @@ mod gathering;
 mod generic_operators;
 mod host;
 mod implied;
+mod in_place;
 mod inherent;
 mod iterator;
 mod lent_arrays;

@@ -100,9 +100,9 @@ fn room(path: &Path) -> usize {
         .last()
         .map(|segment| segment.ident.to_string());
     match name.as_deref().unwrap_or_default() {
-        "Add" | "Sub" | "Neg" | "From" => 0,
-        "AddAssign" | "SubAssign" | "Index" | "IndexMut" => 2,
-        "Mul" => 4,
+        "Add" | "Sub" | "Neg" | "From" | "AddAssign" | "SubAssign" => 0,
+        "Index" | "IndexMut" => 1,
+        "Mul" | "MulAssign" => 4,
         _ => 8,
     }
 }
@@ -196,9 +196,12 @@ impl Parts<'_> {
         let (mut implementor, mut left_shadow) = (quote!(#self_type), left.shape.shadow(&mode));
         let mut result = signature.result.shadow(&mode);
 
+        if kind == Standard::Assign {
+            implementor = quote!(&mut #self_type);
+        }
         let (pullback, body) = match (kind, &left.shape) {
-            (Standard::Assign, ShadowType::Mut(target)) => {
-                (implementor, left_shadow) = (quote!(&mut #self_type), target.shadow(&mode));
+            (Standard::Assign, ShadowType::Mut(target)) if signature.target.is_none() => {
+                left_shadow = target.shadow(&mode);
                 result = left_shadow.clone();
                 let body = quote! {
                     let #slot = #runtime::At::holding(#call.shadows.0, &#cx);
@@ -208,7 +211,7 @@ impl Parts<'_> {
                 };
                 (quote!(#runtime::Spilled<#left_shadow, #pullback>), body)
             }
-            (Standard::Assign, _) => return Err(self.needs_self()),
+            (Standard::Assign, _) if signature.target.is_none() => return Err(self.needs_self()),
             (Standard::Unary, _) => {
                 let body = quote! {
                     let (#value, #shadow, #local) = #twin(

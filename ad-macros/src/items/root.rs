@@ -76,7 +76,7 @@ pub fn body(signature: &Signature, residual: &Path) -> TokenStream {
         let #result: #runtime::Ruled<#output, #result_shadow, #parameters> =
             match <#envelope as #runtime::Envelope>::unwrap(#plain) {
                 ::core::result::Result::Err(#failure) => {
-                    #runtime::failed::<#envelope, _, _, #parameters>(#failure, &unsafe { #call.context() })
+                    #runtime::failed::<#envelope, _, _, #parameters>(#failure, &*unsafe { #call.context() })
                 }
                 ::core::result::Result::Ok(#root) => {
                     let #system = unsafe {

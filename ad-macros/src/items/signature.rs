@@ -54,6 +54,8 @@ pub struct Signature {
     pub scalars: Vec<Type>,
     /// The other generic types that must have a shadow.
     pub needs: Vec<Type>,
+    /// The variable that stands for `*self`, if the twin [takes that by value](super::in_place).
+    pub target: Option<Ident>,
 }
 
 impl Signature {
@@ -143,6 +145,7 @@ impl Signature {
             result,
             scalars,
             needs,
+            target: None,
         })
     }
 

@@ -341,7 +341,14 @@ pub fn parameters(signature: &Signature) -> Vec<Parameter> {
             Purpose::Wrt | Purpose::Scratch | Purpose::Out => Role::Differentiated,
         },
     });
-    parameters.collect()
+    let mut parameters: Vec<_> = parameters.collect();
+    if let Some(target) = &signature.target {
+        let receiver = &mut parameters[0];
+        receiver.ty = types::referent(&receiver.ty).clone();
+        let own = std::mem::replace(&mut receiver.name, target.clone());
+        (receiver.pattern, receiver.role) = (parse_quote!(mut #target), Role::Target(own));
+    }
+    parameters
 }
 
 fn compile_body(signature: &Signature, body: &Block, options: &Options) -> Result<Compiled> {
@@ -378,6 +385,7 @@ fn compile_body(signature: &Signature, body: &Block, options: &Options) -> Resul
         output_shadow: (!is_stream).then(|| signature.result.shadow(&mode())),
         has_captures: false,
         body: &body,
+        self_type: signature.scope.self_type.as_ref(),
         generics: &signature.scope.generics,
         scalars: signature.scalars.clone(),
         has_generic_sequences: generic_operators::has_sequences(signature),

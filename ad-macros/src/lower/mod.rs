@@ -31,9 +31,10 @@ use syn::ext::IdentExt;
 use syn::visit_mut::VisitMut;
 
 use crate::ir::{Graph, Input, Kind, Op, Repr, Table, Ty, ValueId, VariableId};
-use crate::source::{Role, Source};
+use crate::source::{Parameter, Role, Source};
 use checks::Checks;
 use expr::place::Run;
+use infer::declared::Declared;
 use speculate::Speculation;
 use state::builder::Builder;
 use state::facts::Facts;
@@ -42,21 +43,28 @@ use state::variables::{Storage, Variable};
 use state::{Context, Scopes};
 
 /// What `__without` can leave out of lowering, beside the passes.
-pub const OPTIONAL: &[&str] = &[speculate::NAME];
+pub const OPTIONAL: &[&str] = &[
+    speculate::NAME,
+    infer::declared::NAME,
+    call::local_closures::NAME,
+];
 
 pub fn lower(source: &Source) -> syn::Result<Graph> {
     syntax::check_nesting(source.body)?;
     let mut body = source.body.clone();
     infer::closure_types::write_closure_types(&mut body, &source.output);
     expr::alternatives::CountFields.visit_block_mut(&mut body);
+    if !source.leaves_out(call::local_closures::NAME) {
+        call::local_closures::CopyClosures.visit_block_mut(&mut body);
+    }
     let source = &Source {
         body: &body,
         ..source.clone()
     };
-    let mut facts = Facts::default();
+    let (mut facts, declared) = (Facts::default(), Declared::default());
     loop {
         let known = facts.count();
-        let mut lowerer = Lowerer::new(source, &mut facts);
+        let mut lowerer = Lowerer::new(source, &mut facts, &declared);
         let graph = lowerer.function();
         let (errors, verdicts) = (lowerer.errors, lowerer.speculation.verdicts);
         if facts.count() == known && errors.is_empty() {
@@ -67,7 +75,8 @@ pub fn lower(source: &Source) -> syn::Result<Graph> {
                 all.combine(error);
                 all
             });
-            return all.map_or(Ok(graph), Err);
+            let checks = declared.checks();
+            return all.map_or(Ok(Graph { checks, ..graph }), Err);
         }
     }
 }
@@ -75,6 +84,7 @@ pub fn lower(source: &Source) -> syn::Result<Graph> {
 struct Lowerer<'a> {
     source: &'a Source<'a>,
     facts: &'a mut Facts,
+    declared: &'a Declared,
     errors: Vec<syn::Error>,
     /// The graph being built: the function's, or that of the innermost closure.
     builder: Builder,
@@ -94,10 +104,11 @@ struct Lowerer<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    fn new(source: &'a Source<'a>, facts: &'a mut Facts) -> Self {
+    fn new(source: &'a Source<'a>, facts: &'a mut Facts, declared: &'a Declared) -> Self {
         Self {
             source,
             facts,
+            declared,
             errors: Vec::new(),
             builder: Builder::new(0),
             variables: Table::default(),
@@ -128,8 +139,13 @@ impl<'a> Lowerer<'a> {
             let shadow = self.builder.value(repr, ty.clone(), Kind::Parameter, span);
             self.builder.graph.parameters.push(shadow);
             let mut operand = Operand::constant(parameter.name.to_token_stream(), ty, span);
-            match parameter.role {
+            match &parameter.role {
                 Role::Differentiated => operand = self.with_shadow(operand, shadow),
+                Role::Target(reference) => {
+                    let alias = (parameter.name.clone(), quote::quote!((*#reference)));
+                    self.builder.graph.aliases.push(alias);
+                    operand = self.with_shadow(operand, shadow);
+                }
                 Role::Constant if matches!(operand.ty, Ty::Shared(_)) => {
                     operand.lasting = Some(shadow)
                 }
@@ -142,10 +158,23 @@ impl<'a> Lowerer<'a> {
         let parameters = self.variables.len();
         let expect = self.expect_written(&source.output);
         let span = source.body.brace_token.span.close();
-        let result = match source.checkpoint {
+        let mut result = match source.checkpoint {
             Some(span) => self.checkpointed_body(span, &expect),
             None => self.returning(&expect, span, |this| this.block(source.body, &expect)),
         };
+        if let [
+            Parameter {
+                name,
+                role: Role::Target(_),
+                ..
+            },
+            ..,
+        ] = &source.parameters[..]
+            && self.builder.is_reachable()
+        {
+            let target = self.made_up(name.to_token_stream(), &Expect::any());
+            (result.value, result.ty) = (self.input(&target).value(), Ty::Unknown);
+        }
         self.refuse_reading_text_back();
         let mut graph = self.finish(result, source.output_shadow.clone().map(Op::Declare));
         let is_number = |storage| match storage {
@@ -203,11 +232,6 @@ impl<'a> Lowerer<'a> {
             self.builder.leave_function(shadow, result.tokens);
         }
         self.builder.take_graph()
-    }
-
-    /// Whether the hidden option `__without` names this transformation.
-    fn is_left_out(&self, name: &str) -> bool {
-        (self.source.without.iter()).any(|listed| listed == "all" || listed == name)
     }
 
     fn temporary(&mut self, span: Span) -> Ident {

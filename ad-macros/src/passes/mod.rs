@@ -26,8 +26,8 @@ use blocks::{entry_block, recompute_branches, single_predecessor, sole_exit, uni
 use graph::{copied_arrays, induction, known_slots};
 use loops::{carried_adjoints, forward_order, fusion, idle_iterations, lasting_inputs};
 use loops::{steady_perturbations, unmasked, wide_loops, windows};
+use values::{addresses, shared_saves, single_use, spans};
 use values::{counted_loops, direct_adjoints, inline_literals, no_pullback, replay};
-use values::{shared_saves, single_use, spans};
 
 /// A name, and a rewrite that says whether it has changed anything.
 type Pass<T> = (&'static str, fn(&mut T) -> bool);
@@ -65,6 +65,7 @@ const AFTER_FUSION: &[Pass<Derivative>] = &[
     ("lasting_inputs", lasting_inputs::run),
     ("wide_loops", wide_loops::run),
     ("steady_perturbations", steady_perturbations::run),
+    ("addresses", addresses::run),
 ];
 
 /// The names of the passes, in order.

@@ -39,6 +39,7 @@ pub fn graph(function: &str) -> Graph {
         output: (**output).clone(),
         output_shadow: Some(quote!(Real)),
         has_captures: false,
+        self_type: None,
         body: &function.block,
         generics: &function.sig.generics,
         scalars: Vec::new(),

@@ -39,3 +39,8 @@ pub fn tie_value<Y, S, P>(_: Lane<Y>, result: (Y, S, P)) -> (Y, S, P) {
 pub fn without_pullback<Y, S, P>(result: (Y, S, P)) -> (Y, S, ()) {
     (result.0, result.1, ())
 }
+
+/// Stands for a value in code that never runs.
+pub fn any<T>() -> T {
+    unreachable!()
+}

@@ -8,4 +8,6 @@
 
 mod arrays;
 mod building;
+mod closures;
 mod speculation;
+mod structs;

@@ -14,6 +14,7 @@ use crate::ir::{
     Call, Callee, End, Extent, Input, Op, Passing, Receiver, Repr, Ty, VariableId, Width,
 };
 use crate::lower::expr::place::Purpose;
+use crate::lower::infer::declared::Returned;
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::Origin;
 use crate::lower::syntax::{self, bare, is_capitalised, last_segment, span_of};
@@ -31,6 +32,11 @@ impl Lowerer<'_> {
         let arguments: Vec<_> = call.args.iter().collect();
         let path = match bare(&call.func) {
             Expr::Path(path) if self.root_variable(&call.func).is_none() => path,
+            Expr::Closure(closure)
+                if closure.inputs.len() == arguments.len() && self.can_inline(closure) =>
+            {
+                return self.call_in_place(closure, call, expect);
+            }
             _ => return self.call_value(expr, call, expect),
         };
         let (name, ty) = (last_segment(&path.path), self.type_of(expr));
@@ -149,7 +155,28 @@ impl Lowerer<'_> {
             twin.given = self.given_to_closure(&arguments, &operands);
             twin.gated |= !twin.given.is_empty();
         }
-        self.traced_call(op, is_unread, (ty, expect), name.span())
+        let declared = self.declared_call(call);
+        self.called(op, is_unread, (ty, expect), &declared, name.span())
+    }
+
+    /// The result of a call. Only if that surely goes to a twin is a declared result active.
+    pub fn called(
+        &mut self,
+        op: Op,
+        is_unread: bool,
+        (mut ty, expect): (Ty, &Expect),
+        declared: &Option<Returned>,
+        span: Span,
+    ) -> Operand {
+        let is_gated = matches!(&op, Op::Call(call) if call.gated);
+        let has_twin = declared.as_ref().map(|it| it.has_twin && !is_gated);
+        if has_twin == Some(false) && !ty.is_primitive() && !ty.is_opaque() {
+            ty = Ty::Unknown;
+        }
+        let is_surely_active = has_twin == Some(true) && !ty.may_be_inert();
+        let mut result = self.traced_call(op, is_unread, (ty, expect), span);
+        result.surely_active = is_surely_active && self.is_active(&result);
+        result
     }
 
     /// Whether a path that is spelled like a constructor's is that of a function of this crate.
@@ -210,6 +237,37 @@ impl Lowerer<'_> {
             arguments,
             callee,
         }))
+    }
+
+    /// `(|a| body)(argument)`
+    fn call_in_place(
+        &mut self,
+        closure: &syn::ExprClosure,
+        call: &ExprCall,
+        expect: &Expect,
+    ) -> Operand {
+        let (site, exprs) = (
+            Key::of_site(span_of(&call.func)),
+            Vec::from_iter(&call.args),
+        );
+        self.enter_site(site);
+        let (mut arguments, mut lenders) = (Vec::new(), Vec::new());
+        for (position, parameter) in closure.inputs.iter().enumerate() {
+            let expect = match parameter {
+                syn::Pat::Type(typed) => self.expect_written(&typed.ty),
+                _ => Expect::any(),
+            };
+            lenders.extend(self.lenders(exprs[position]));
+            let argument = self.expr(exprs[position], &expect);
+            let argument = self.hold(argument, &expect);
+            arguments.push(self.coerced(argument, &expect));
+        }
+        self.inline(
+            closure,
+            arguments,
+            &expect.clone().if_primitive(),
+            (site, &lenders),
+        )
     }
 
     fn call_value(&mut self, expr: &Expr, call: &ExprCall, expect: &Expect) -> Operand {

@@ -170,9 +170,12 @@ impl Lowerer<'_> {
                 .retain(|given| (1..names::MOST_OFFERED).contains(&given.0));
         }
         let is_unread = is_unread && !vocabulary::only_reads(&name);
-        let mut result = self.traced_call(op, is_unread, (ty, expect), method.span());
-        result.surely_active =
-            self.is_active(&result) && operands[0].surely_active && result.ty != Ty::Unknown;
+        let declared = self.declared_method(&operands[0].ty, call);
+        let mut result = self.called(op, is_unread, (ty, expect), &declared, method.span());
+        if declared.is_none() {
+            result.surely_active =
+                self.is_active(&result) && operands[0].surely_active && !result.ty.may_be_inert();
+        }
         result.has_open_error = name.starts_with("try_fo") && ends_in_ok(call.args.last());
         match (
             turbofish_type(call).filter(|_| result_infers),
@@ -284,7 +287,7 @@ impl Lowerer<'_> {
         }
         // Only `IndexMut` gives a part that can be changed, as a call without a result surely does.
         let changes_a_part = matches!(bare(&call.receiver), Expr::Index(_))
-            && *receiver_type == Ty::Unknown
+            && receiver_type.is_opaque()
             && (vocabulary::changes_slice(&name)
                 || std::ptr::eq(call, self.context.discarded)
                     && self.is_declared_mutable(&call.receiver));
@@ -320,13 +323,13 @@ impl Lowerer<'_> {
         let place = early.is_none().then(|| self.place(&call.receiver, purpose));
         let guard = (place.as_ref()).and_then(|place| self.guard_receiver(place, exprs));
         if let Some(id) = place.as_ref().and_then(|place| place.variable)
-            && (*receiver_type == Ty::Unknown || !vocabulary::only_reads(&name))
+            && (receiver_type.is_opaque() || !vocabulary::only_reads(&name))
         {
             self.note_addressed(id);
         }
         if let Some(place) = place.as_ref().filter(|place| place.access.is_some()) {
             self.guard_against_hiding(call, &place.tokens, Lowered::AsTwin);
-            if *receiver_type.peeled() == Ty::Unknown {
+            if receiver_type.peeled().is_opaque() {
                 self.guard_against_inherent(&call.method, &place.tokens, Lowered::AsTwin);
             }
         }

@@ -3,6 +3,7 @@
 pub mod arguments;
 pub mod closure;
 pub mod function;
+pub mod local_closures;
 pub mod method;
 pub mod predicate;
 pub mod spellings;

@@ -117,7 +117,8 @@ impl Lowerer<'_> {
 
     fn can_hide(&mut self, family: Family, receiver: &Expr) -> bool {
         let ty = self.type_of_place(receiver);
-        match (family, ty.peeled()) {
+        let seen = Some(ty.peeled()).filter(|ty| !ty.is_opaque());
+        match (family, seen.unwrap_or(&Ty::Unknown)) {
             (Family::OfSlice, Ty::Unknown | Ty::Vec(_) | Ty::Array(_)) => {
                 !self.is_iterator(receiver)
             }

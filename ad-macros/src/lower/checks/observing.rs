@@ -8,7 +8,7 @@ use quote::{ToTokens, quote_spanned};
 use syn::visit::{self, Visit};
 use syn::{Expr, Pat};
 
-use crate::ir::{Op, Ty, VariableId};
+use crate::ir::{Op, VariableId};
 use crate::lower::state::variables::Origin;
 use crate::lower::syntax::{self, as_name, is_compound_assignment};
 use crate::lower::{Lowerer, vocabulary};
@@ -97,7 +97,7 @@ impl Lowerer<'_> {
                 matches!(part, Expr::Call(call) if self.root_variable(&call.func) == Some(id))
             };
             variable.active
-                && *variable.ty.peeled() == Ty::Unknown
+                && variable.ty.peeled().is_opaque()
                 && (variable.origin == Origin::Closure
                     || likely.contains(&id)
                     || syntax::contains(expr, is_called))

@@ -215,7 +215,7 @@ impl Lowerer<'_> {
         if expect.written.is_none() {
             return operand;
         }
-        let changes = operand.ty != expect.ty || expect.ty == Ty::Unknown;
+        let changes = operand.ty != expect.ty || expect.ty.is_opaque();
         operand.ty = if operand.ty.merge(&expect.ty) == Ty::Unknown {
             expect.ty.clone()
         } else {

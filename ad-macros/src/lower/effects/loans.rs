@@ -76,7 +76,7 @@ impl Lowerer<'_> {
                     let variable = &self.variables[id];
                     variable.ty.may_hold_unique()
                         && (!variable.lenders.is_empty()
-                            || variable.ty != Ty::Unknown
+                            || !variable.ty.is_opaque()
                                 && variable
                                     .ty
                                     .element()

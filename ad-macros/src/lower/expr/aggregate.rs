@@ -242,7 +242,15 @@ impl Lowerer<'_> {
                 );
             }
         }
-        operand
+        self.of_struct(operand, &literal.path)
+    }
+
+    /// Gives a struct that has just been built by `path` its type.
+    fn of_struct(&self, operand: Operand, path: &syn::Path) -> Operand {
+        match path.get_ident().map(|name| self.declared_as(name)) {
+            Some(ty @ Ty::Struct(_)) => Operand { ty, ..operand },
+            _ => operand,
+        }
     }
 
     /// A call of a tuple struct or a variant.
@@ -306,6 +314,6 @@ impl Lowerer<'_> {
                 self.fill(&operand, (names::key(&name), position(index)), part);
             }
         }
-        operand
+        self.of_struct(operand, &path.path)
     }
 }

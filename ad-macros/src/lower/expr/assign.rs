@@ -157,7 +157,8 @@ impl Lowerer<'_> {
         }
         self.assume_sized(left);
         let purpose = self.purpose_of_write(left);
-        let place = self.place(left, purpose);
+        let mut place = self.place(left, purpose);
+        place.field = self.field_by_value(left);
         let extent = if place.element.is_some() {
             Extent::Element
         } else {
@@ -182,6 +183,14 @@ impl Lowerer<'_> {
 
     fn write_shadow(&mut self, place: &Place, input: Input, span: proc_macro2::Span) {
         match (&place.access, input) {
+            (Some(access), _)
+                if let (Some(whole), Some(keys)) = (access.held(), place.field.clone()) =>
+            {
+                let name = &self.variables[place.variable.expect("it is a variable's field")].name;
+                let fill = Op::Fill(keys.0, keys.1, input);
+                self.builder
+                    .assign(fill, whole, name.to_token_stream(), span);
+            }
             (
                 Some(Access {
                     root: Root::Slot(slot),

@@ -1,5 +1,6 @@
 //! Arrays of floats, which travel by value even where loops index them.
 
+use proc_macro2::Literal;
 use syn::{Expr, Type};
 
 use super::place::{Element, Place, Purpose};
@@ -7,8 +8,9 @@ use crate::ir::{Arithmetic, Entry, Op, Repr, Ty, ValueId, VariableId};
 use crate::lower::Lowerer;
 use crate::lower::state::facts::{Fact, Key};
 use crate::lower::state::operand::Operand;
-use crate::lower::state::variables::{Mutability, Storage};
+use crate::lower::state::variables::{Mutability, Origin, Storage};
 use crate::lower::syntax::{self, as_name, bare};
+use crate::names;
 
 /// An array of more floats than this is faster in the arena, where loops over it vectorise.
 const MOST_BY_VALUE: usize = 36;
@@ -85,6 +87,9 @@ impl Lowerer<'_> {
 
     /// What a write to `left` needs of its place. An entry is written without an address.
     pub fn purpose_of_write(&mut self, left: &Expr) -> Purpose {
+        if self.field_by_value(left).is_some() {
+            return Purpose::Read;
+        }
         let mut root = bare(left);
         while let Expr::Index(index) = root
             && !matches!(bare(&index.index), Expr::Range(_))
@@ -104,6 +109,25 @@ impl Lowerer<'_> {
         } else {
             Purpose::Write
         }
+    }
+
+    /// The keys of `place`, if it is a float of a struct whose shadow travels by value.
+    pub fn field_by_value(&mut self, place: &Expr) -> Option<(Literal, Literal)> {
+        let Expr::Field(field) = bare(place) else {
+            return None;
+        };
+        let is_float = matches!(self.type_of(place), Ty::Float(_));
+        let variable = &self.variables[self.resolve(as_name(&field.base)?)?];
+        let Ty::Struct(record) = &variable.ty else {
+            return None;
+        };
+        let is_by_value = variable.access == Mutability::Mutable
+            && variable.origin == Origin::Local
+            && !variable.is_deferred
+            && !matches!(variable.storage, Storage::Slot(_));
+        let name = syntax::spelling(&record.item.ident);
+        (is_float && is_by_value && record.holds_floats)
+            .then(|| (names::key(&name), names::member_key(&field.member)))
     }
 
     /// The entry that the user's code has at `tokens`.

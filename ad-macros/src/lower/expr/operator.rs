@@ -8,7 +8,7 @@ use syn::{BinOp, Expr, UnOp};
 use super::place::Purpose;
 use crate::ir::{Arithmetic, Input, Kind, Op, Pure, Receiver, Repr, Ty, ValueId, Width};
 use crate::lower::Lowerer;
-use crate::lower::infer::{binary_type, is_additive, is_arithmetic, is_comparison};
+use crate::lower::infer::{is_additive, is_arithmetic, is_comparison};
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::syntax::{self, bare, span_of};
 use crate::names;
@@ -94,7 +94,7 @@ impl Lowerer<'_> {
     ) -> Operand {
         self.suppose_beside(&mut left, &right.ty);
         self.suppose_beside(&mut right, &left.ty);
-        let (ty, span) = (binary_type(op, &left.ty, &right.ty), op.span());
+        let (ty, span) = (self.binary_type(op, &left.ty, &right.ty), op.span());
         let name = trait_name(op);
         if let Some(repr) = self.float_repr(&[&left, &right]) {
             let kind = on_floats(op, [&mut left, &mut right].map(|it| self.primitive(it)));

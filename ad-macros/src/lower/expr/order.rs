@@ -133,7 +133,10 @@ impl Lowerer<'_> {
             .iter()
             .copied()
             .filter(|later| as_closure(later).is_none());
-        let may_be_copied = matches!(receiver.ty, Ty::Unknown | Ty::Array(_) | Ty::Option(_));
+        let may_be_copied = matches!(
+            receiver.ty,
+            Ty::Unknown | Ty::Struct(_) | Ty::Array(_) | Ty::Option(_)
+        );
         (may_be_copied && self.any_changes(later, receiver.variable.as_slice())).then(|| {
             let (guard, place) = (self.temporary(receiver.span), &receiver.tokens);
             self.builder

@@ -24,6 +24,8 @@ pub struct Scrutinee {
     pub tokens: TokenStream,
     pub ty: Ty,
     pub is_active: bool,
+    /// As for an [`Operand`].
+    surely_active: bool,
     shadow: Found,
 }
 
@@ -41,6 +43,7 @@ impl Scrutinee {
             tokens,
             ty,
             is_active: false,
+            surely_active: false,
             shadow: Found::Nowhere,
         }
     }
@@ -100,6 +103,7 @@ impl Lowerer<'_> {
                 tokens: place.tokens,
                 ty: place.ty,
                 is_active: access.is_some(),
+                surely_active: false,
                 shadow: access.map_or(Found::Nowhere, Found::Path),
             }
         } else if is_place && !self.type_of_place(expr).is_primitive() {
@@ -140,6 +144,7 @@ impl Lowerer<'_> {
             tokens: operand.tokens.clone(),
             ty: operand.ty.clone(),
             is_active: self.is_active(&operand),
+            surely_active: operand.surely_active,
             shadow: Found::Operand(Box::new(operand)),
         }
     }
@@ -174,7 +179,7 @@ impl Lowerer<'_> {
     pub fn bind_parameter(&mut self, parameter: &Parameter, operand: Operand) {
         let first = self.variables.next_id();
         let operand = Operand {
-            surely_active: self.is_active(&operand) && operand.ty.peeled() != &Ty::Unknown,
+            surely_active: self.is_active(&operand) && !operand.ty.may_be_inert(),
             ..operand
         };
         match &parameter.pattern {
@@ -278,7 +283,10 @@ impl Lowerer<'_> {
                         names::key(&last_segment(&record.path).to_string()),
                         names::member_key(&field.member),
                     );
-                    let part = self.part(scrutinee, step, Ty::Unknown);
+                    let declared = Some(self.declared_field(ty, &field.member))
+                        .filter(|it| it.is_primitive() || it.is_opaque() || !scrutinee.is_active);
+                    let declared = in_mode(ty, declared.unwrap_or(Ty::Unknown));
+                    let part = self.part(scrutinee, step, declared);
                     self.bind(&field.pat, &part);
                 }
             }
@@ -305,6 +313,10 @@ impl Lowerer<'_> {
         access.steps.push(step);
         Scrutinee {
             tokens: TokenStream::new(),
+            // Each field of a struct has its canonical shadow, as the parts of a tuple need not.
+            surely_active: scrutinee.surely_active
+                && matches!(scrutinee.ty.peeled(), Ty::Struct(_))
+                && !ty.may_be_inert(),
             ty,
             is_active: true,
             shadow: Found::Path(access),
@@ -454,7 +466,14 @@ impl Lowerer<'_> {
             },
             Found::Path(path) => {
                 let shadow = self.shadow(Op::Access(path.clone(), end), ty, span);
-                self.with_shadow(operand, shadow)
+                let surely_active = scrutinee.surely_active;
+                self.with_shadow(
+                    Operand {
+                        surely_active,
+                        ..operand
+                    },
+                    shadow,
+                )
             }
         };
         let operand = match self.context.refutability {

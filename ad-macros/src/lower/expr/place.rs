@@ -6,11 +6,11 @@ use syn::{Expr, UnOp};
 
 use crate::ir::{
     Access, End, Entry, Extent, Input, Kind, Op, Pure, Repr, Root, Sequence, Step, Ty, ValueId,
-    VariableId,
+    VariableId, Width,
 };
 use crate::lower::Lowerer;
 use crate::lower::state::operand::{Expect, Operand};
-use crate::lower::state::variables::{Origin, Storage};
+use crate::lower::state::variables::{Mutability, Origin, Storage};
 use crate::lower::syntax::{self, as_name, bare, span_of};
 use crate::names;
 
@@ -30,6 +30,10 @@ pub struct Place {
     pub variable: Option<VariableId>,
     /// Set if the place is one float of a slice or an array.
     pub element: Option<Element>,
+    /// The keys of a float that is about to be written, in a struct that travels by value.
+    pub field: Option<(Literal, Literal)>,
+    /// Whether it is the same place, with the same value, wherever its variable is in scope.
+    is_frozen: bool,
     /// The way here, if the place is an array of floats that travels by value.
     array: Option<Entry>,
     /// Whether its adjoints surely lie in the arena.
@@ -63,7 +67,12 @@ pub struct Run {
 impl Place {
     /// A part of this place.
     fn part(self, tokens: TokenStream, ty: Ty, step: Option<Step>, span: Span) -> Self {
-        let surely_active = self.surely_active && ty != Ty::Unknown;
+        let surely_active = self.surely_active && !ty.may_be_inert();
+        let is_own_part = matches!(self.ty, Ty::Shared(_) | Ty::Struct(_) | Ty::Tuple(_));
+        let is_frozen = self.is_frozen
+            && is_own_part
+            && !self.ty.has_unknown_part()
+            && matches!(step, None | Some(Step::Field(..)));
         let mut access = self.access;
         access
             .iter_mut()
@@ -72,6 +81,7 @@ impl Place {
             tokens,
             ty,
             access,
+            is_frozen,
             element: None,
             array: None,
             is_in_arena: false,
@@ -144,6 +154,9 @@ impl Lowerer<'_> {
                 steps: Vec::new(),
             }),
             variable: Some(id),
+            field: None,
+            is_frozen: variable.access == Mutability::Immutable
+                && matches!(variable.storage, Storage::Fixed(_)),
             element: None,
             whole: None,
             indices: Some(Vec::new()),
@@ -177,6 +190,8 @@ impl Lowerer<'_> {
                 steps: Vec::new(),
             }),
             variable: None,
+            field: None,
+            is_frozen: false,
             element: None,
             array: None,
             is_in_arena: false,
@@ -366,10 +381,47 @@ impl Lowerer<'_> {
             } else {
                 Repr::Constant
             };
-            return self.found(Op::LoadElement { handle, index }, repr, operand);
+            let load = |this: &mut Self| {
+                this.found(Op::LoadElement { handle, index }, repr, operand.clone())
+            };
+            let Some(Element::Of(sequence, _)) = &place.element else {
+                return load(self);
+            };
+            let mut loaded = None;
+            let value = self.once_in_block(sequence, Some(index), |this| {
+                loaded
+                    .insert(load(this))
+                    .value
+                    .expect("it has just been loaded")
+            });
+            return loaded.unwrap_or_else(|| {
+                let again = Operand {
+                    value: Some(value),
+                    surely_active: repr == Repr::Number,
+                    ..operand
+                };
+                self.hold(again, &Expect::any())
+            });
         }
         if let Some(whole) = place.whole {
             return whole;
+        }
+        if matches!(place.ty, Ty::Float(Width::Double | Width::Single))
+            && place.surely_active
+            && place.is_frozen
+            && place.access.as_ref().is_some_and(|it| !it.steps.is_empty())
+        {
+            let number = self.once_in_block(&place, None, |this| {
+                let value = this.access(&place, End::Read);
+                this.primitive(&mut Operand {
+                    value,
+                    ..operand.clone()
+                })
+            });
+            return Operand {
+                value: Some(number),
+                ..operand
+            };
         }
         let operand = match self.access(&place, End::Read) {
             Some(shadow) => self.with_shadow(operand, shadow),
@@ -395,10 +447,42 @@ impl Lowerer<'_> {
         }
     }
 
+    /// What `find` gives for a frozen place or an element of it, which a block then saves once.
+    fn once_in_block(
+        &mut self,
+        place: &Place,
+        index: Option<ValueId>,
+        find: impl FnOnce(&mut Self) -> ValueId,
+    ) -> ValueId {
+        let (Some(variable), true) = (place.variable, place.is_frozen && !self.is_speculating())
+        else {
+            return find(self);
+        };
+        let key = (
+            variable,
+            self.builder.block(),
+            place.tokens.to_string(),
+            index,
+        );
+        let found = self.builder.frozen.get(&key).copied();
+        let found = found.unwrap_or_else(|| find(self));
+        self.builder.frozen.insert(key, found);
+        found
+    }
+
     /// The handle and the index, if the place is one float of a slice.
     pub fn element(&mut self, place: &Place, purpose: Purpose) -> Option<(ValueId, ValueId)> {
         Some(match place.element.as_ref()? {
             Element::Known { handle, index } => (*handle, *index),
+            Element::Of(sequence, index)
+                if matches!(sequence.ty, Ty::Shared(_) | Ty::Vec(_))
+                    && purpose == Purpose::Read =>
+            {
+                (
+                    self.once_in_block(sequence, None, |this| this.handle(sequence, purpose)),
+                    *index,
+                )
+            }
             Element::Of(sequence, index) => (self.handle(sequence, purpose), *index),
             Element::Entry(_) => return None,
         })

@@ -2,6 +2,7 @@
 //! known.
 
 pub mod closure_types;
+pub mod declared;
 pub mod turbofish;
 
 use quote::ToTokens;
@@ -28,17 +29,19 @@ pub fn is_arithmetic(op: BinOp) -> bool {
     is_additive(op) || matches!(op, BinOp::Mul(_) | BinOp::Div(_) | BinOp::Rem(_))
 }
 
-/// The type of `left op right`.
-pub fn binary_type(op: BinOp, left: &Ty, right: &Ty) -> Ty {
+/// The type of `left op right`, where no struct decides it.
+fn binary_type(op: BinOp, left: &Ty, right: &Ty) -> Ty {
     let is_floaty = |ty: &Ty| ty.is_float() || matches!(ty, Ty::Scaled | Ty::Shifted);
     match (left.peeled(), right.peeled()) {
         _ if is_comparison(op) || matches!(op, BinOp::And(_) | BinOp::Or(_)) => Ty::Bool,
         _ if is_compound_assignment(op) => Ty::Tuple(Vec::new()),
         (Ty::Float(a), Ty::Float(b)) => Ty::Float(a.or(*b)),
         (Ty::Bool, _) => Ty::Bool,
-        (Ty::Int, Ty::Int | Ty::Unknown) => Ty::Int,
+        (Ty::Int, Ty::Int | Ty::Unknown | Ty::Struct(_)) => Ty::Int,
         // A vector can be scaled by an integer, but not shifted by one.
-        (Ty::Unknown, Ty::Int) if !matches!(op, BinOp::Mul(_) | BinOp::Div(_)) => Ty::Int,
+        (Ty::Unknown | Ty::Struct(_), Ty::Int) if !matches!(op, BinOp::Mul(_) | BinOp::Div(_)) => {
+            Ty::Int
+        }
         (a, b) if *a == Ty::Shifted || *b == Ty::Shifted => Ty::Shifted,
         (a, b) if is_additive(op) && (a.is_float() || b.is_float()) => Ty::Shifted,
         (a, b) if is_floaty(a) || is_floaty(b) => Ty::Scaled,
@@ -55,6 +58,11 @@ pub fn turbofish_type(call: &ExprMethodCall) -> Option<&Type> {
 }
 
 impl Lowerer<'_> {
+    pub fn binary_type(&self, op: BinOp, left: &Ty, right: &Ty) -> Ty {
+        let declared = is_arithmetic(op).then(|| self.declared_operator(op, left, right));
+        (declared.flatten()).unwrap_or_else(|| binary_type(op, left, right))
+    }
+
     pub fn expect_written(&self, ty: &Type) -> Expect {
         let text = ty.to_token_stream().to_string();
         let can_annotate = !text
@@ -89,7 +97,10 @@ impl Lowerer<'_> {
                     .map(|part| self.written_type(part))
                     .collect(),
             ),
-            ty if let Some(name) = types::name(ty) => self.named_type(name),
+            ty if let Some(name) = declared::plain_name(ty) => match self.named_type(name) {
+                Ty::Unknown => self.declared_as(name),
+                known => known,
+            },
             Type::Path(path) if path.qself.is_none() => self.generic_type(&path.path),
             _ => Ty::Unknown,
         }
@@ -133,7 +144,8 @@ impl Lowerer<'_> {
             Expr::Index(index)
                 if !matches!(bare(&index.index), Expr::Range(_))
                     && self.type_of(&index.index) != Ty::Int
-                    && !self.type_of_place(&index.expr).is_speculative() =>
+                    && !self.type_of_place(&index.expr).is_speculative()
+                    && !self.type_of_place(&index.expr).peeled().is_opaque() =>
             {
                 Ty::Unknown
             }
@@ -173,8 +185,8 @@ impl Lowerer<'_> {
                         ty,
                         "MAX" | "MIN" | "INFINITY" | "NEG_INFINITY" | "EPSILON" | "NAN"
                         | "MIN_POSITIVE",
-                    ) => ty,
-                    _ => Ty::Unknown,
+                    ) if path.path.segments.len() > 1 || path.qself.is_some() => ty,
+                    _ => self.declared_constant(&path.path),
                 },
             },
             Expr::Reference(reference) if reference.mutability.is_some() => {
@@ -201,24 +213,34 @@ impl Lowerer<'_> {
                 if self.is_total_beside_generic(binary) {
                     return left;
                 }
-                match binary_type(binary.op, &left, &right) {
+                match self.binary_type(binary.op, &left, &right) {
                     ty @ (Ty::Scaled | Ty::Shifted) => self.by_use(ty),
                     ty => ty,
                 }
             }
             Expr::Cast(cast) => self.written_type(&cast.ty),
-            Expr::Index(index) => match self.type_of_place(&index.expr).element() {
-                Some(element) if matches!(bare(&index.index), Expr::Range(_)) => {
-                    Ty::Slice(Box::new(element.clone()))
+            Expr::Index(index) => {
+                let base = self.type_of_place(&index.expr);
+                match base.element() {
+                    Some(element) if matches!(bare(&index.index), Expr::Range(_)) => {
+                        Ty::Slice(Box::new(element.clone()))
+                    }
+                    Some(element) => element.clone(),
+                    None => self.struct_subscript(&base, index),
                 }
-                element => element.cloned().unwrap_or(Ty::Unknown),
-            },
+            }
             Expr::Field(field) => match (self.type_of(&field.base).peeled(), &field.member) {
                 (Ty::Tuple(parts), syn::Member::Unnamed(index)) => parts
                     .get(index.index as usize)
                     .cloned()
                     .unwrap_or(Ty::Unknown),
-                _ => Ty::Unknown,
+                (base, member) => {
+                    self.unless_uncertain(self.declared_field(base, member), &field.base)
+                }
+            },
+            Expr::Struct(literal) => match literal.path.get_ident() {
+                Some(name) => self.declared_as(name),
+                None => Ty::Unknown,
             },
             Expr::Tuple(tuple) => {
                 Ty::Tuple(tuple.elems.iter().map(|part| self.type_of(part)).collect())
@@ -244,6 +266,15 @@ impl Lowerer<'_> {
             }
             _ => Ty::Unknown,
         }
+    }
+
+    fn struct_subscript(&mut self, base: &Ty, index: &syn::ExprIndex) -> Ty {
+        if !matches!(base.peeled(), Ty::Struct(_)) {
+            return Ty::Unknown;
+        }
+        let subscript = self.type_of(&index.index);
+        let element = self.declared_subscript(base, &subscript);
+        element.filter(Ty::is_primitive).unwrap_or(Ty::Unknown)
     }
 
     /// Whether this is `a * chain.sum()` for a generic float `a`, where only `a` can tell rustc the
@@ -283,8 +314,12 @@ impl Lowerer<'_> {
     }
 
     fn call_type(&mut self, call: &syn::ExprCall) -> Ty {
-        let Expr::Path(path) = bare(&call.func) else {
-            return Ty::Unknown;
+        let path = match bare(&call.func) {
+            Expr::Path(path) => path,
+            Expr::Closure(closure) if let syn::ReturnType::Type(_, ty) = &closure.output => {
+                return self.written_type(ty);
+            }
+            _ => return Ty::Unknown,
         };
         let name = last_segment(&path.path).to_string();
         let qualifier = syntax::qualifier(&path.path).map(ToString::to_string);
@@ -302,7 +337,7 @@ impl Lowerer<'_> {
             (ty @ (Ty::Float(Width::Double | Width::Single) | Ty::Int), _, "from") => ty,
             (_, Some("Vec"), "new" | "with_capacity") => Ty::Vec(Box::new(Ty::Unknown)),
             (_, None, "Some") => Ty::Option(Box::new(self.common_type(&call.args))),
-            _ => Ty::Unknown,
+            _ => self.declared_call(call).map_or(Ty::Unknown, |it| it.ty),
         }
     }
 
@@ -319,6 +354,9 @@ impl Lowerer<'_> {
         } else {
             self.type_of_place(&call.receiver)
         };
+        if let Some(returned) = self.declared_method(&receiver, call) {
+            return returned.ty;
+        }
         let is_doubly_shared = matches!(&receiver, Ty::Shared(to) if matches!(**to, Ty::Shared(_)));
         let option = |payload| Ty::Option(Box::new(payload));
         let slice = |element: &Ty| Ty::Slice(Box::new(element.clone()));
@@ -328,7 +366,9 @@ impl Lowerer<'_> {
             (ty @ Ty::Float(_), _, "sin_cos") => Ty::Tuple(vec![ty.clone(); 2]),
             (Ty::Float(_), _, name) if vocabulary::is_float_predicate(name) => Ty::Bool,
             (Ty::Int, _, name) if vocabulary::is_integer_method(name) => Ty::Int,
-            (_, Some(_), "len") | (Ty::Unknown, _, "nrows" | "ncols") if call.args.is_empty() => {
+            (_, Some(_), "len") | (Ty::Unknown | Ty::Struct(_), _, "nrows" | "ncols")
+                if call.args.is_empty() =>
+            {
                 Ty::Int
             }
             (_, Some(_), "is_empty") | (Ty::Option(_), _, "is_some" | "is_none") => Ty::Bool,

@@ -11,12 +11,12 @@ use super::sources::Before;
 use crate::ir::{Ty, VariableId, Width};
 use crate::lower::call::predicate::ClosureRole;
 use crate::lower::call::spellings;
-use crate::lower::control::looping::{Head, Iteration};
+use crate::lower::control::looping::{Head, Iteration, Pulling};
 use crate::lower::infer::turbofish_type;
 use crate::lower::state::facts::{Fact, Key};
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::Mutability;
-use crate::lower::syntax::{as_name, bare, last_segment};
+use crate::lower::syntax::{self, as_name, bare, last_segment};
 use crate::lower::{Lowerer, vocabulary};
 
 /// An adaptor whose closure is written into the loop.
@@ -29,7 +29,7 @@ enum Stage {
 /// canonical shadow to push them to, so the runtime's rule must collect them.
 fn may_be_partly_foreign(element: &Ty, chain: &Expr) -> bool {
     match (element, bare(chain)) {
-        (Ty::Tuple(parts), _) => parts.iter().any(|part| *part.peeled() == Ty::Unknown),
+        (Ty::Tuple(parts), _) => parts.iter().any(|part| part.peeled().is_opaque()),
         (Ty::Unknown, Expr::MethodCall(call)) => match call.args.last().map(bare) {
             Some(Expr::Closure(closure)) => matches!(bare(&closure.body), Expr::Tuple(_)),
             _ => call.method == "zip",
@@ -165,12 +165,74 @@ impl<'s> Lowerer<'s> {
             }
         };
         if self
-            .iterate_range(source, head, &mut before, &mut staged)
+            .iterate_nest(source, head, &mut staged)
+            .or_else(|| self.iterate_range(source, head, &mut before, &mut staged))
             .or_else(|| self.iterate_slices(source, head, &mut before, &mut staged))
             .is_none()
         {
             self.iterate_any(source, head, &mut staged);
         }
+    }
+
+    /// Lowers a loop over `outer.flat_map(|item| inner)` as one loop inside another. Nothing leaves
+    /// the loop of a consumer early.
+    fn iterate_nest(
+        &mut self,
+        chain: &Expr,
+        head: &Head,
+        iteration: Iteration<'_, 's>,
+    ) -> Option<()> {
+        let Expr::MethodCall(call) = bare(chain) else {
+            return None;
+        };
+        if call.method != "flat_map"
+            || head.pulling != Pulling::ByFold
+            || !self.is_iterator(&call.receiver)
+        {
+            return None;
+        }
+        let closure = self.inlinable(call, 1)?;
+        let Expr::Closure(closure) = &*closure else {
+            unreachable!("checked by `inlinable`")
+        };
+        // The variables of the closure stay in scope around the code that takes its items.
+        let hides = syntax::bindings(&closure.inputs[0]).into_iter();
+        if !self.is_iterator(&closure.body)
+            || syntax::jumps_out(&closure.body)
+            || hides
+                .into_iter()
+                .any(|it| self.resolve(&it.ident).is_some() || !self.is_bound_only(&it.ident))
+        {
+            return None;
+        }
+        let outer = Head::of_chain(&call.method);
+        let inner = Head {
+            first_method: None,
+            ..head.clone()
+        };
+        let (site, lenders) = (Key::of_site(outer.span), self.lenders(&call.receiver));
+        self.iterate_chain(
+            &call.receiver,
+            &outer,
+            &mut |_, _| {},
+            &mut |this, item, _| {
+                this.bind_item(&closure.inputs[0], item, site, &lenders);
+                this.iterate_chain(&closure.body, &inner, &mut |_, _| {}, iteration);
+            },
+        );
+        Some(())
+    }
+
+    /// Whether `name` can mean nothing but a variable: no function is called by it.
+    fn is_bound_only(&self, name: &Ident) -> bool {
+        let calls_it =
+            |part: &Expr| matches!(part, Expr::Call(it) if as_name(&it.func) == Some(name));
+        let body = Expr::Block(syn::ExprBlock {
+            attrs: Vec::new(),
+            label: None,
+            block: self.source.body.clone(),
+        });
+        !self.source.has_captures && !syntax::contains(&body, calls_it)
     }
 
     /// Goes on with the loop's next iteration unless `item` passes.

@@ -154,7 +154,7 @@ impl Lowerer<'_> {
         item.lasting = self.variables[slice.variable].lasting;
         item.surely_active = is_active
             && self.variables[slice.variable].surely_active
-            && slice.element != Ty::Unknown;
+            && !slice.element.may_be_inert();
         if slice.purpose == Purpose::Write {
             self.note_change(slice.variable, Extent::Element);
         }

@@ -62,7 +62,7 @@ impl<'s> Lowerer<'s> {
     ) {
         let site = Key::of_site(span);
         let is_decided = self.speculation.copy.is_some() || self.facts.holds(site, Fact::Irregular);
-        if is_decided || self.is_left_out(NAME) || !self.builder.is_reachable() {
+        if is_decided || self.source.leaves_out(NAME) || !self.builder.is_reachable() {
             return lower(self, expr);
         }
         if !self.facts.holds(site, Fact::Untyped) {

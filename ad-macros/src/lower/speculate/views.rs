@@ -58,7 +58,7 @@ fn floats(role: &Role) -> Option<(Ty, TokenStream)> {
 /// Whether the macro knows all that it needs to of a type.
 fn is_known(ty: &Ty) -> bool {
     match ty.peeled() {
-        Ty::Unknown | Ty::Scaled | Ty::Shifted => false,
+        Ty::Unknown | Ty::Struct(_) | Ty::Scaled | Ty::Shifted => false,
         ty => ty.element().is_none_or(is_known),
     }
 }

@@ -1,5 +1,7 @@
 //! Appends to a graph and to its nesting together.
 
+use std::collections::HashMap;
+
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
@@ -25,6 +27,9 @@ pub struct Builder {
     pub targets: Vec<Target>,
     /// The active variables that may have been moved, in order.
     pub moves: Vec<VariableId>,
+    /// The number or the handle that a block has found for a place that cannot change, or for
+    /// its element at an index.
+    pub frozen: HashMap<(VariableId, BlockId, String, Option<ValueId>), ValueId>,
 }
 
 impl Builder {
@@ -41,6 +46,7 @@ impl Builder {
             level: None,
             targets: Vec::new(),
             moves: Vec::new(),
+            frozen: HashMap::new(),
         };
         builder.start(Vec::new(), Span::call_site());
         builder

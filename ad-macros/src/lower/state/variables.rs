@@ -97,7 +97,7 @@ impl Variable {
     pub fn is_likely_writable(&self) -> bool {
         self.access == Mutability::Mutable
             || (self.ty.may_hold_unique()
-                && (self.active || !self.lenders.is_empty() || self.ty != Ty::Unknown))
+                && (self.active || !self.lenders.is_empty() || !self.ty.is_opaque()))
     }
 }
 
@@ -189,7 +189,7 @@ impl Lowerer<'_> {
             self.builder.graph.initial_literals.insert(variable, value);
         }
         let last_read = self.shared_number(storage, &initial);
-        let is_canonical = initial.ty.peeled() != &Ty::Unknown
+        let is_canonical = !initial.ty.may_be_inert()
             && access != Mutability::Immutable
             && self.facts.deciding_borrowers(key).is_none();
         self.introduce(Variable {

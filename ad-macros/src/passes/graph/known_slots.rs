@@ -10,7 +10,7 @@
 //!     y
 //! }
 //!
-//! - write (v6) to run0
+//! - write (address5) to run0
 //! + pullback, with (v4, v6, pullback14):
 //! ```
 

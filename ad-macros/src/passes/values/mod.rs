@@ -1,5 +1,6 @@
 //! The passes that save fewer values, or save them more cheaply.
 
+pub mod addresses;
 pub mod counted_loops;
 pub mod direct_adjoints;
 pub mod inline_literals;

@@ -175,6 +175,14 @@ impl<M: Mode> Seq<Real<M>> {
     }
 }
 
+impl<M: Mode> At<Real<M>> {
+    /// That of the element which lies `index` after this one.
+    #[inline]
+    pub fn adjoint(self, index: usize, ws: &Workspace) -> Adjoint<'_, M> {
+        Seq::new(self.0, 0).adjoint(index, ws)
+    }
+}
+
 /// The slots of all the elements, or none if they are constants or the mode has no perturbations.
 /// Its methods are those of the sequence, so that generated code can use either.
 #[derive(Clone, Copy)]

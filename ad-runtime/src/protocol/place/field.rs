@@ -153,7 +153,7 @@ impl FitsInto<&InError> for Yes {}
 pub struct InError;
 
 #[inline]
-pub fn type_of<T>(_: &T) -> PhantomData<T> {
+pub fn type_of<T: ?Sized>(_: &T) -> PhantomData<T> {
     PhantomData
 }
 

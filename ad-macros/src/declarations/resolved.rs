@@ -1,0 +1,77 @@
+//! Declarations that a name all but surely means, from which lowering takes types.
+//!
+//! A wrong find here would refuse a program that compiles without it. So unlike
+//! [`find`](super::find), this gives up on a name that is declared twice, or may be imported from
+//! another crate.
+
+use syn::{Ident, Item, ItemImpl, Signature};
+
+use super::index::{Declaration, Index, words};
+use super::{Namespace, file_of, in_crate};
+
+/// A type, a constant or a free function. It has `#[differentiate]` if it has that or the derive.
+pub fn item(namespace: Namespace, name: &Ident) -> Option<Item> {
+    let is_free = |found: &Declaration| found.owner.is_none();
+    let file = file_of(name)?;
+    let index = Index::of(&file, &file);
+    let mut near = index.named(namespace, name);
+    near.retain(is_free);
+
+    let spelling = name.to_string();
+    let names_it = |import: &&str| words(import).any(|word| word == spelling);
+    let is_glob = |import: &&str| import.contains('*') && !import.starts_with("ad_runtime");
+    let mut imports: Vec<_> = index.imports().filter(names_it).collect();
+    if imports.is_empty() && near.is_empty() {
+        imports = index.imports().filter(is_glob).collect();
+    } else if imports.is_empty() {
+        return only(near)?.parse();
+    }
+    let is_own = |import: &&str| {
+        let is_relative = matches!(words(import).next(), Some("crate" | "self" | "super"));
+        is_relative && !import.contains(&format!("as {spelling}"))
+    };
+    if imports.is_empty() || !imports.iter().all(is_own) {
+        return None;
+    }
+    let mut all = in_crate(namespace, name);
+    all.retain(is_free);
+    only(all)?.parse()
+}
+
+/// The method or associated function `name` of the struct `owner`, and whether it has a twin.
+pub fn function(owner: &Ident, name: &Ident) -> Option<(Signature, bool)> {
+    let mut found = beside(owner, Namespace::Functions, name);
+    found.retain(|it| it.owner.as_ref().is_some_and(|it| owner == it));
+    let found = only(found)?;
+    match found.parse()? {
+        Item::Fn(function) => Some((function.sig, found.is_annotated)),
+        _ => None,
+    }
+}
+
+/// The impls of the trait `implemented` for `ty`, which stand beside the struct `owner`.
+pub fn impls(implemented: &str, ty: &Ident, owner: &Ident) -> Vec<ItemImpl> {
+    let found = beside(owner, Namespace::Impls, ty).into_iter();
+    let found = found.filter(|it| it.implemented() == Some(implemented));
+    let blocks = found.filter_map(|it| match it.parse()? {
+        Item::Impl(block) => Some(block),
+        _ => None,
+    });
+    blocks.collect()
+}
+
+/// What is called `name` in the file of `owner` if that declares it, and otherwise in the crate.
+fn beside(owner: &Ident, namespace: Namespace, name: &Ident) -> Vec<Declaration> {
+    let Some(index) = file_of(owner).map(|file| Index::of(&file, &file)) else {
+        return Vec::new();
+    };
+    match index.named(Namespace::Types, owner).is_empty() {
+        true => in_crate(namespace, &Ident::new(&name.to_string(), owner.span())),
+        false => index.named(namespace, name),
+    }
+}
+
+fn only(all: Vec<Declaration>) -> Option<Declaration> {
+    let [only] = all.try_into().ok()?;
+    Some(only)
+}

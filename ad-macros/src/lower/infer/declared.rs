@@ -1,0 +1,429 @@
+//! The types that the crate's own declarations give: of fields, constants, aliases and results.
+//!
+//! Each only proposes. It comes with a *witness*, an expression that has the type in question, and
+//! the twin starts with dead code in which rustc compares the two. For `data.springs[i].rest`:
+//!
+//! ```text
+//! let _: PhantomData<Vec<_>> = type_of(&any::<Data>().springs);
+//! let _: PhantomData<f64> = type_of(&any::<Data>().springs[0].rest);
+//! ```
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Expr, FnArg, GenericParam, Ident, ImplItem, Item, ItemImpl, Member, ReturnType, Type};
+
+use crate::declarations::{Namespace, resolved};
+use crate::ir::{Record, Ty, Width};
+use crate::lower::Lowerer;
+use crate::lower::expr::operator::trait_name;
+use crate::lower::syntax::{self, bare, is_capitalised};
+use crate::types::{self, Container};
+
+pub const NAME: &str = "declared_types";
+
+/// How many aliases or structs deep a declaration is followed.
+const DEEPEST: usize = 4;
+
+type Found = Option<Rc<Item>>;
+
+/// What has been looked up for one function, in any round.
+#[derive(Default)]
+pub struct Declared {
+    items: RefCell<HashMap<(Namespace, String), Found>>,
+    /// By their text.
+    checks: RefCell<BTreeMap<String, TokenStream>>,
+}
+
+impl Declared {
+    /// The code in which rustc confirms each type.
+    pub fn checks(self) -> TokenStream {
+        let checks = self.checks.into_inner();
+        let (is_any, checks) = (!checks.is_empty(), checks.into_values());
+        let code = is_any.then(|| quote!(if false { loop {} #(#checks)* }));
+        code.unwrap_or_default()
+    }
+
+    fn check(&self, code: TokenStream) {
+        self.checks.borrow_mut().insert(code.to_string(), code);
+    }
+}
+
+/// The result of a call, by its callee's declaration.
+pub struct Returned {
+    pub ty: Ty,
+    /// Whether the callee has a twin, which gives that result its canonical shadow.
+    pub has_twin: bool,
+}
+
+/// Reads one declared type.
+struct Reader<'l, 's> {
+    lowerer: &'l Lowerer<'s>,
+    /// The structs that it may name, whose witnesses are at hand. The first is `Self`.
+    known: &'l [&'l Rc<Record>],
+}
+
+impl Reader<'_, '_> {
+    /// The type of `witness`, which is declared as `ty`.
+    fn checked(&self, ty: &Type, witness: &TokenStream) -> Ty {
+        let (ty, outline) = self.read(ty, witness, DEEPEST);
+        if outline.to_string() != "_" {
+            let check =
+                quote!(let _: ::core::marker::PhantomData<#outline> = __rt::type_of(&#witness););
+            self.lowerer.declared.check(check);
+        }
+        ty
+    }
+
+    /// Also gives as much of the type as can be named anywhere.
+    fn read(&self, ty: &Type, witness: &TokenStream, depth: usize) -> (Ty, TokenStream) {
+        let around = |ty, step: TokenStream, wrap: fn(Box<Ty>) -> Ty| {
+            let (inner, outline) = self.read(ty, &step, depth);
+            (wrap(Box::new(inner)), outline)
+        };
+        let element = quote!(#witness[0_usize]);
+        match (Container::of(ty), types::bare(ty)) {
+            (Some(Container::Vec(ty)), _) => {
+                let (ty, outline) = around(ty, element, Ty::Vec);
+                (ty, quote!(::std::vec::Vec<#outline>))
+            }
+            (Some(Container::Option(ty)), _) => {
+                let (ty, outline) = around(ty, quote!(#witness.unwrap()), Ty::Option);
+                (ty, quote!(::core::option::Option<#outline>))
+            }
+            (_, Type::Slice(slice)) => {
+                let (ty, outline) = around(&slice.elem, element, Ty::Slice);
+                (ty, quote!([#outline]))
+            }
+            (_, Type::Array(array)) => {
+                let (ty, outline) = around(&array.elem, element, Ty::Array);
+                (ty, quote!([#outline; _]))
+            }
+            (_, Type::Reference(to)) => {
+                let mutability = to.mutability;
+                let wrap = mutability.map_or(Ty::Shared as fn(_) -> _, |_| Ty::Unique);
+                let (ty, outline) = around(&to.elem, quote!((*#witness)), wrap);
+                (ty, quote!(&#mutability #outline))
+            }
+            (_, Type::Tuple(tuple)) => {
+                let parts = std::iter::zip(&tuple.elems, (0..).map(syn::Index::from));
+                let (parts, outlines): (_, Vec<_>) = parts
+                    .map(|(ty, index)| self.read(ty, &quote!(#witness.#index), depth))
+                    .unzip();
+                (Ty::Tuple(parts), quote!((#(#outlines,)*)))
+            }
+            (_, ty) if let Some(name) = plain_name(ty) => self.named(name, witness, depth),
+            _ => (Ty::Unknown, quote!(_)),
+        }
+    }
+
+    fn named(&self, name: &Ident, witness: &TokenStream, depth: usize) -> (Ty, TokenStream) {
+        let lowerer = self.lowerer;
+        let is_meant = |record: &&&Rc<Record>| name == "Self" || record.item.ident == *name;
+        if types::is_primitive(&syn::parse_quote!(#name)) {
+            return (lowerer.named_type(name), quote!(::core::primitive::#name));
+        } else if let Some(&record) = self.known.iter().find(is_meant) {
+            // A witness of its own would grow with each step of a formula.
+            let own = &record.witness;
+            lowerer.declared.check(quote!(let _ = [#own, #witness];));
+            return (Ty::Struct(Rc::clone(record)), quote!(_));
+        }
+        match lowerer.declaration(Namespace::Types, name).as_deref() {
+            Some(Item::Type(alias)) if depth > 0 && alias.generics.params.is_empty() => {
+                self.read(&alias.ty, witness, depth - 1)
+            }
+            Some(Item::Struct(item)) if has_only_lifetimes(&item.generics) => {
+                let record = Record {
+                    item: item.clone(),
+                    witness: witness.clone(),
+                    holds_floats: lowerer.holds_floats(name, DEEPEST),
+                };
+                (Ty::Struct(Rc::new(record)), quote!(_))
+            }
+            _ => (Ty::Unknown, quote!(_)),
+        }
+    }
+}
+
+/// The name of a type that has no generic arguments but lifetimes.
+pub fn plain_name(ty: &Type) -> Option<&Ident> {
+    let Type::Path(path) = ty else { return None };
+    let is_lifetime = |it| matches!(it, &syn::GenericArgument::Lifetime(_));
+    let segment = path.path.segments.first()?;
+    let is_plain = match &segment.arguments {
+        syn::PathArguments::AngleBracketed(given) => given.args.iter().all(is_lifetime),
+        other => other.is_none(),
+    };
+    (is_plain && path.qself.is_none() && path.path.segments.len() == 1).then_some(&segment.ident)
+}
+
+fn has_only_lifetimes(generics: &syn::Generics) -> bool {
+    (generics.params.iter()).all(|parameter| matches!(parameter, GenericParam::Lifetime(_)))
+}
+
+/// Whether the field is always there, and has the shadow of its type.
+fn is_plain_field(field: &syn::Field) -> bool {
+    let matters = |it: &syn::Attribute| {
+        let text = it.meta.to_token_stream().to_string();
+        text.starts_with("cfg") || text.starts_with("differentiable")
+    };
+    !field.attrs.iter().any(matters)
+}
+
+/// The arguments of a witness that calls `signature`, unless they would leave a type open.
+fn blank_arguments(signature: &syn::Signature) -> Option<TokenStream> {
+    let typed = signature.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(typed) => Some(&*typed.ty),
+        FnArg::Receiver(_) => None,
+    });
+    let is_closed =
+        has_only_lifetimes(&signature.generics) && !typed.clone().any(types::contains_impl_trait);
+    let blanks = typed.map(|_| quote!(loop {}));
+    is_closed.then(|| quote!(#(#blanks),*))
+}
+
+/// The argument of the trait that `block` implements, and its `Output`.
+fn operands(block: &ItemImpl) -> Option<(Option<&Type>, &Type)> {
+    let last = block.trait_.as_ref()?.0.segments.last()?;
+    let argument = match &last.arguments {
+        syn::PathArguments::AngleBracketed(given) => match given.args.first()? {
+            syn::GenericArgument::Type(ty) => Some(ty),
+            _ => return None,
+        },
+        _ => None,
+    };
+    let output = block.items.iter().find_map(|item| match item {
+        ImplItem::Type(item) if item.ident == "Output" => Some(&item.ty),
+        _ => None,
+    })?;
+    let is_plain = block.generics.params.is_empty() && types::name(&block.self_ty).is_some();
+    is_plain.then_some((argument, output))
+}
+
+impl Lowerer<'_> {
+    /// What `name` means at the top of the body.
+    fn declaration(&self, namespace: Namespace, name: &Ident) -> Found {
+        let spelling = syntax::spelling(name);
+        let is_generic = |parameter: &GenericParam| match parameter {
+            GenericParam::Type(it) => it.ident == *name,
+            GenericParam::Const(it) => it.ident == *name,
+            GenericParam::Lifetime(_) => false,
+        };
+        if self.source.has_captures
+            || self.source.generics.params.iter().any(is_generic)
+            || self.is_declared_in_body(&name.clone().into())
+            || self.scopes.local_items.contains(syntax::UNSEEN)
+            || self.source.leaves_out(NAME)
+        {
+            return None;
+        }
+        let mut items = self.declared.items.borrow_mut();
+        let find = || resolved::item(namespace, name).map(Rc::new);
+        items
+            .entry((namespace, spelling))
+            .or_insert_with(find)
+            .clone()
+    }
+
+    fn reader<'l>(&'l self, known: &'l [&'l Rc<Record>]) -> Reader<'l, 'l> {
+        Reader {
+            lowerer: self,
+            known,
+        }
+    }
+
+    /// Whether the type `name` is plainly differentiable, and no constant.
+    fn holds_floats(&self, name: &Ident, depth: usize) -> bool {
+        let in_type = |ty: &Type| {
+            let names = syntax::names_in(ty.to_token_stream());
+            let holds = |name: &Ident| depth > 0 && self.holds_floats(name, depth - 1);
+            !names.iter().any(|name| name == "PhantomData") && names.iter().any(holds)
+        };
+        if !is_capitalised(name) {
+            return name == "f64" || name == "f32";
+        }
+        match self.declaration(Namespace::Types, name).as_deref() {
+            Some(Item::Type(alias)) => in_type(&alias.ty),
+            Some(Item::Struct(item)) => {
+                let mut fields = item.fields.iter().filter(|field| is_plain_field(field));
+                !item.attrs.is_empty() && fields.any(|field| in_type(&field.ty))
+            }
+            _ => false,
+        }
+    }
+
+    /// The struct or alias that the function itself writes as `name`.
+    pub fn declared_as(&self, name: &Ident) -> Ty {
+        let own = self
+            .source
+            .self_type
+            .and_then(|ty| plain_name(types::bare(ty)));
+        match if name == "Self" { own } else { Some(name) } {
+            Some(name) if is_capitalised(name) => {
+                let witness = quote!(__rt::any::<#name>());
+                self.reader(&[])
+                    .checked(&syn::parse_quote!(#name), &witness)
+            }
+            _ => Ty::Unknown,
+        }
+    }
+
+    pub fn declared_constant(&self, path: &syn::Path) -> Ty {
+        let name = path.get_ident().filter(|it| syntax::is_constant_name(it));
+        let found = name.and_then(|name| self.declaration(Namespace::Constants, name));
+        let Some(Item::Const(constant)) = found.as_deref() else {
+            return Ty::Unknown;
+        };
+        let ty = self.reader(&[]).checked(&constant.ty, &quote!(#path));
+        if ty.is_primitive() { ty } else { Ty::Unknown }
+    }
+
+    pub fn declared_field(&self, of: &Ty, member: &Member) -> Ty {
+        let Ty::Struct(record) = of.peeled() else {
+            return Ty::Unknown;
+        };
+        let mut fields = std::iter::zip(record.item.fields.members(), &record.item.fields);
+        let (witness, known) = (&record.witness, [record]);
+        match fields.find(|(name, field)| name == member && is_plain_field(field)) {
+            Some((_, field)) => (self.reader(&known)).checked(&field.ty, &quote!(#witness.#member)),
+            None => Ty::Unknown,
+        }
+    }
+
+    /// `part`, which is declared for a part of `whole`, as far as lowering may rely on it. It takes
+    /// the floats of an active sequence for active, and those of a maybe-constant may not be.
+    pub fn unless_uncertain(&self, part: Ty, whole: &Expr) -> Ty {
+        let root = self.root_variable(whole).map(|id| &self.variables[id]);
+        let is_uncertain = root.is_some_and(|root| root.active && !root.surely_active);
+        if part.element().is_some() && is_uncertain
+            || part.has_unknown_part() && self.mentions_active(whole)
+        {
+            return Ty::Unknown;
+        }
+        part
+    }
+
+    pub fn declared_call(&self, call: &syn::ExprCall) -> Option<Returned> {
+        let Expr::Path(path @ syn::ExprPath { qself: None, .. }) = bare(&call.func) else {
+            return None;
+        };
+        let segments = &path.path.segments;
+        if segments.iter().any(|it| !it.arguments.is_none()) {
+            return None;
+        }
+        let returned = |signature: &syn::Signature, known, has_twin| {
+            let arguments =
+                blank_arguments(signature).filter(|_| signature.receiver().is_none())?;
+            self.returned(signature, known, &quote!(#path(#arguments)), has_twin)
+        };
+        match Vec::from_iter(segments.iter().map(|it| &it.ident))[..] {
+            [name] if self.resolve(name).is_some() => None,
+            [name] if is_capitalised(name) => Some(Returned {
+                ty: Some(self.declared_as(name)).filter(|ty| matches!(ty, Ty::Struct(_)))?,
+                has_twin: false,
+            }),
+            [name] => match &*self.declaration(Namespace::Functions, name)? {
+                Item::Fn(function) => returned(&function.sig, &[], !function.attrs.is_empty()),
+                _ => None,
+            },
+            [owner, name] if let Ty::Struct(record) = self.declared_as(owner) => {
+                let (signature, has_twin) = resolved::function(&record.item.ident, name)?;
+                returned(&signature, &[&record], has_twin)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn declared_method(&self, receiver: &Ty, call: &syn::ExprMethodCall) -> Option<Returned> {
+        let Ty::Struct(record) = receiver.peeled() else {
+            return None;
+        };
+        let (method, witness) = (&call.method, &record.witness);
+        let (signature, has_twin) = resolved::function(&record.item.ident, method)?;
+        let arguments = blank_arguments(&signature).filter(|_| signature.receiver().is_some())?;
+        let borrow = match receiver {
+            Ty::Shared(_) => quote!(&),
+            Ty::Unique(_) => quote!(&mut),
+            _ => quote!(),
+        };
+        let witness = quote!((#borrow #witness).#method(#arguments));
+        self.returned(&signature, &[record], &witness, has_twin)
+    }
+
+    fn returned(
+        &self,
+        signature: &syn::Signature,
+        known: &[&Rc<Record>],
+        witness: &TokenStream,
+        has_twin: bool,
+    ) -> Option<Returned> {
+        let ReturnType::Type(_, ty) = &signature.output else {
+            return None;
+        };
+        let ty = self.reader(known).checked(ty, witness);
+        (!ty.has_unknown_part()).then_some(Returned { ty, has_twin })
+    }
+
+    /// The result of an operator on two values, of which one at least is a struct.
+    pub fn declared_operator(&self, op: syn::BinOp, left: &Ty, right: &Ty) -> Option<Ty> {
+        let known = [left, right].into_iter().filter_map(|ty| match ty {
+            Ty::Struct(record) => Some(record),
+            _ => None,
+        });
+        let known: Vec<_> = known.collect();
+        let owner = &known.first()?.item.ident;
+        let candidates = |ty: &Ty| match ty {
+            Ty::Struct(record) => vec![(record.item.ident.clone(), record.witness.clone())],
+            Ty::Float(Width::Double | Width::Single | Width::Open) => ["f64", "f32"]
+                .map(|name| Ident::new(name, owner.span()))
+                .map(|name| (name.clone(), quote!(__rt::any::<#name>())))
+                .into(),
+            _ => Vec::new(),
+        };
+        for (left, first) in candidates(left) {
+            for block in resolved::impls(trait_name(op), &left, owner) {
+                let (argument, output) = operands(&block)?;
+                let argument = argument.map_or(Some(&left), types::name);
+                let argument = argument.map(|it| if it == "Self" { &left } else { it });
+                let mut others = candidates(right).into_iter();
+                if let Some((_, second)) = others.find(|other| Some(&other.0) == argument) {
+                    return Some(
+                        self.reader(&known)
+                            .checked(output, &quote!((#first #op #second))),
+                    );
+                }
+            }
+        }
+        None
+    }
+
+    /// The `Output` of the only `Index` impl of a struct, if that takes an integer or a tuple of
+    /// them, as `index` is.
+    pub fn declared_subscript(&self, of: &Ty, index: &Ty) -> Option<Ty> {
+        let Ty::Struct(record) = of.peeled() else {
+            return None;
+        };
+        let (name, witness) = (&record.item.ident, &record.witness);
+        let [block] = &resolved::impls("Index", name, name)[..] else {
+            return None;
+        };
+        let (Some(argument), output) = operands(block)? else {
+            return None;
+        };
+        let takes_it = match (self.written_type(argument), index) {
+            _ if types::contains(argument, |it| {
+                matches!(it, Type::Path(_)) && !types::is_primitive(it)
+            }) =>
+            {
+                false
+            }
+            (Ty::Tuple(taken), Ty::Tuple(given)) => taken.len() == given.len(),
+            (taken, given) => taken == Ty::Int && *given == Ty::Int,
+        };
+        let witness = quote!(#witness[__rt::any::<#argument>()]);
+        takes_it.then(|| self.reader(&[record]).checked(output, &witness))
+    }
+}

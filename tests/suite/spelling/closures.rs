@@ -1,0 +1,90 @@
+//! Local closures and `flat_map`, which are written out in place where that means the same.
+
+use ad_runtime::differentiate;
+
+crate::support::check!(
+    reads_a_grid,
+    changes_what_it_captures,
+    sees_its_own_variables,
+    returns_early,
+    nests_two_loops,
+    hides_no_variable
+);
+
+#[differentiate]
+fn reads_a_grid(x: &[f64]) -> f64 {
+    let at = |r: usize, c: usize| x[r * 2 + c];
+    let gap = |r: usize| (at(r, 1) - at(r, 0)).sin();
+    let length = |v: &[f64]| -> f64 { v.iter().map(|t| t * t).sum() };
+    (0..2).map(|r| gap(r) * at(r, r)).sum::<f64>() * length(&[x[0], 1.0]) * length(x)
+}
+
+#[differentiate]
+fn changes_what_it_captures(x: &[f64]) -> f64 {
+    let mut level = x[0];
+    let mut feed = |input: f64| {
+        level = level * input + 0.5;
+        level
+    };
+    let first = feed(x[1]);
+    let second = feed(first);
+    feed(second * x[2]) * level
+}
+
+#[differentiate]
+fn sees_its_own_variables(x: &[f64]) -> f64 {
+    let rate = x[0];
+    let scaled = |t: f64| t * rate;
+    let rate = x[1];
+    scaled(rate) + scaled(x[2])
+}
+
+#[differentiate]
+fn returns_early(x: &[f64]) -> f64 {
+    let clipped = |t: f64| -> f64 {
+        if t > 0.5 {
+            return x[0];
+        }
+        t * t
+    };
+    clipped(x[1]) * clipped(x[2]) + clipped(0.25) * clipped(1.0)
+}
+
+#[differentiate]
+fn nests_two_loops(x: &[f64]) -> f64 {
+    let pairs: f64 = (0..x.len())
+        .flat_map(|i| (0..i).map(move |j| (i, j)))
+        .filter(|&(i, j)| i + j != 3)
+        .map(|(i, j)| (x[i] * x[j]).sin())
+        .sum();
+    let gaps: Vec<f64> = x
+        .chunks(3)
+        .flat_map(|row| row.windows(2))
+        .map(|w| w[1] * w[0])
+        .collect();
+    pairs * gaps[0] + gaps[gaps.len() - 1]
+}
+
+#[differentiate]
+fn hides_no_variable(x: &[f64]) -> f64 {
+    let i = 2;
+    (0..2)
+        .flat_map(|i| x.iter().skip(i))
+        .map(|t| t * x[i])
+        .sum()
+}
+
+#[test]
+fn neither_is_recorded_as_a_call() {
+    for explanation in [reads_a_grid::explain(), nests_two_loops::explain()] {
+        let is_call = |saved: &ad_runtime::Saved| saved.reason().contains("call");
+        let in_loops = explanation
+            .saved()
+            .iter()
+            .filter(|saved| saved.loop_depth() > 0);
+        assert!(
+            in_loops.filter(|saved| is_call(saved)).count() <= 1,
+            "{explanation}"
+        );
+    }
+}
