@@ -102,6 +102,12 @@ pub fn is_shared_reference(ty: &Type) -> bool {
     reference(ty).is_some_and(|reference| reference.mutability.is_none())
 }
 
+/// Whether `ty` is named like a view of ndarray's.
+pub fn is_array_view(ty: &Type) -> bool {
+    let is_named_so = |last: &syn::PathSegment| last.ident.to_string().starts_with("ArrayView");
+    matches!(bare(ty), Type::Path(path) if path.path.segments.last().is_some_and(is_named_so))
+}
+
 pub fn is_unit(ty: &Type) -> bool {
     matches!(bare(ty), Type::Tuple(tuple) if tuple.elems.is_empty())
 }

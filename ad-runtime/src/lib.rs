@@ -93,6 +93,8 @@ pub mod __private {
     pub use crate::number::*;
     pub use crate::protocol::*;
     pub use crate::rules::AnyArray;
+    #[cfg(feature = "_arrays")]
+    pub use crate::rules::Lender;
     pub use crate::rules::array::{lend_array, lend_slice, repeat_array};
     pub use crate::rules::clone::Original;
     pub use crate::rules::collections::Table;
@@ -122,6 +124,8 @@ pub mod __private {
             OfPrimitives as _, OtherOwner as _, OtherReceiver as _, OtherResult as _, Receive as _,
             ReceiveValue as _, WithoutRule as _,
         };
+        #[cfg(feature = "_arrays")]
+        pub use crate::rules::LendsNothing as _;
         pub use crate::rules::prelude::*;
         pub use crate::shadow::{
             ProbeFailure as _, ProbeForeign as _, ProbeOneForeign as _, ProbeResult as _,

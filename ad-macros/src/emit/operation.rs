@@ -274,6 +274,10 @@ impl Emitter<'_> {
                 let (sequence, element) = (self.name(*sequence), self.name(*element));
                 quote_spanned!(here=> __rt::holds(#sequence, #element);)
             }
+            Op::Lend(array, parameter) => {
+                let parameter = self.input(Input::Lasting(*parameter));
+                quote!(__rt::Lender(&#array).__lend(#parameter, &#cx);)
+            }
             Op::AssertConstant(input) => {
                 let shadow = self.input(*input);
                 quote_spanned!(here=> __rt::assert_constant(#shadow);)

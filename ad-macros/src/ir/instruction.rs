@@ -119,6 +119,8 @@ pub enum Op {
     Declare(TokenStream),
     /// Refuses an active shadow where the macro took the value for an integer.
     AssertConstant(Input),
+    /// Notes that this array, if it is one, lasts as long as the constant parameter does.
+    Lend(TokenStream, ValueId),
     /// Gives the elements of a sequence's shadow the type of the second.
     Holds(ValueId, ValueId),
     /// The result becomes a constant, or a `Vec` of this many constants, to be filled in.

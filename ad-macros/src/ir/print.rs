@@ -78,6 +78,7 @@ impl Graph {
             | Op::Declare(_)
             | Op::AssertConstant(_)
             | Op::Unchanged(_)
+            | Op::Lend(..)
             | Op::Holds(..) => {
                 return None;
             }

@@ -15,6 +15,7 @@ mod effects;
 mod expr;
 mod infer;
 mod iter;
+mod lending;
 mod macros;
 mod speculate;
 mod state;
@@ -150,6 +151,11 @@ impl<'a> Lowerer<'a> {
                     operand.lasting = Some(shadow)
                 }
                 Role::Constant => {}
+            }
+            let is_named =
+                matches!(&parameter.pattern, syn::Pat::Ident(it) if it.ident == parameter.name);
+            if cfg!(feature = "ndarray") && parameter.role == Role::Constant && is_named {
+                self.lend_arrays(&parameter.name, &operand.ty, shadow);
             }
             self.note_length(&parameter.name, Some(&parameter.ty), None);
             self.note_cells(&parameter.pattern, &parameter.ty);

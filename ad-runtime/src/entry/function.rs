@@ -69,7 +69,8 @@ pub trait Runs<M: Mode>: Described {
 
 pub type Ran<F, M, P> = (<F as Runs<M>>::Result, <F as Runs<M>>::Shadow, P);
 
-/// The shadow of a constant passed by shared reference, which outlives the reverse pass.
+/// The shadow of a constant passed by shared reference, which outlives the reverse pass, or of a
+/// view, whose elements do unless that is suspended.
 #[inline]
 pub fn lent() -> Constant {
     Constant::CONSTANT.with_lasting(true)

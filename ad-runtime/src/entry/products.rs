@@ -71,6 +71,8 @@ where
         sink: G,
     ) -> Wrapped<F, (F::Value, Suspended<Tangent<F::Target>, G::Output>)> {
         let ws = Workspace::new::<First>();
+        #[cfg(feature = "_arrays")]
+        ws.lent.is_suspended.set(true);
         let entered = Entered::<First>::next(&ws);
         let shadows = arguments.0.__enter(None, Life::Nothing, &ws);
         let open = sink.open(&arguments.0);

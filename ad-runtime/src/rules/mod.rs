@@ -47,6 +47,9 @@ mod string;
 pub mod support;
 mod vec;
 
+#[cfg(feature = "_arrays")]
+pub use ndarray::{Lender, LendsNothing};
+
 /// Without the rules of matrices they are constants, of which a twin needs to know nothing.
 #[cfg(not(feature = "_matrices"))]
 pub mod without_matrices {

@@ -8,6 +8,8 @@ mod access;
 mod arena;
 mod buffer;
 mod compaction;
+#[cfg(feature = "_arrays")]
+mod lent;
 mod lock;
 mod owned;
 mod recording;
@@ -27,6 +29,8 @@ pub use access::{Generated, Names};
 pub use arena::{Address, Arena, Slot};
 pub use buffer::release_workspace;
 pub use compaction::Move;
+#[cfg(feature = "_arrays")]
+pub(crate) use lent::Lent;
 pub use lock::Pinned;
 pub use owned::Belongings;
 pub(crate) use recording::Recording;
@@ -52,6 +56,8 @@ pub struct Workspace {
     has_made_text: Cell<bool>,
     /// Whether an active value has gone into an error that has no shadow to carry its derivative.
     pub(crate) has_reported: Cell<bool>,
+    #[cfg(feature = "_arrays")]
+    pub(crate) lent: Lent,
     /// How many items of parallel steps share the threads with the one that runs here.
     #[cfg(feature = "rayon")]
     ways: Cell<usize>,
@@ -93,6 +99,8 @@ impl Workspace {
             records: M::RECORDS,
             has_made_text: Cell::new(false),
             has_reported: Cell::new(false),
+            #[cfg(feature = "_arrays")]
+            lent: Lent::default(),
             #[cfg(feature = "rayon")]
             ways: Cell::new(1),
             #[cfg(all(feature = "rayon", feature = "_matrices"))]

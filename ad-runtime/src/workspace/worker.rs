@@ -115,6 +115,8 @@ pub struct Parent<'a> {
     /// Newest first.
     starts: &'a [u64],
     missing_rule: MissingRule,
+    #[cfg(feature = "_arrays")]
+    lent: super::lent::Extents,
 }
 
 impl<'a> Parent<'a> {
@@ -134,6 +136,8 @@ impl<'a> Parent<'a> {
             words,
             starts,
             missing_rule: ws.missing_rule.get(),
+            #[cfg(feature = "_arrays")]
+            lent: ws.lent.extents.get(),
         }
     }
 
@@ -212,6 +216,11 @@ impl Worker {
         ws.arena.fence.set(floor);
         ws.arena.pin_below(0);
         ws.missing_rule.set(parent.missing_rule);
+        #[cfg(feature = "_arrays")]
+        {
+            ws.lent.extents.set(parent.lent);
+            ws.lent.is_suspended.set(true);
+        }
         ws.ways.set(ways);
         let (ws, home) = (ManuallyDrop::new(ws), thread::current().id());
         Self {

@@ -90,3 +90,41 @@ fn a_constant_is_not_copied() {
     let usage = heap::first_call(|| quadratic::grad(&w, &data));
     assert!(usage.bytes < data.len() * size_of::<f64>() / 4, "{usage:?}");
 }
+
+struct Sample {
+    features: Array2<f64>,
+}
+
+#[differentiate(wrt(w))]
+fn through_views(w: &Array1<f64>, sample: &Sample, lent: ArrayView2<f64>) -> f64 {
+    let transposed = sample.features.t();
+    let scores = transposed.dot(w) + sample.features.slice(s![.., ..]).dot(w);
+    let by_rows: f64 = lent.rows().into_iter().map(|row| row.dot(w).sin()).sum();
+    lent.dot(w).dot(&scores) + by_rows
+}
+
+#[test]
+fn nor_is_a_view_of_one() {
+    let (features, other, w) = (fixed(400, 400), fixed(400, 400), Array1::ones(400));
+    let sample = Sample { features };
+    let usage = heap::first_call(|| through_views::grad(&w, &sample, other.view()));
+    assert!(
+        usage.bytes < other.len() * size_of::<f64>() / 2,
+        "{usage:?}"
+    );
+}
+
+#[test]
+fn a_pullback_outlives_a_view_that_was_passed_by_value() {
+    let (sample, w) = (
+        Sample {
+            features: fixed(3, 3),
+        },
+        Array1::ones(3),
+    );
+    let mut other = fixed(3, 3);
+    let expected = through_views::grad(&w, &sample, other.view());
+    let (_, pullback) = through_views::vjp(&w, &sample, other.view());
+    other.fill(f64::NAN);
+    assert_eq!(pullback(1.0), expected);
+}

@@ -263,7 +263,10 @@ impl<'a> Description<'a> {
                 quote!(#name)
             }
             Purpose::Scratch | Purpose::Out => quote!(#runtime::entry::scratch(&#cx)),
-            Purpose::Constant if types::is_shared_reference(&parameter.ty) => {
+            Purpose::Constant
+                if types::is_shared_reference(&parameter.ty)
+                    || types::is_array_view(&parameter.ty) =>
+            {
                 quote!(#runtime::entry::lent())
             }
             Purpose::Constant => quote!(#runtime::Shadow::CONSTANT),

@@ -8,7 +8,7 @@
 
 mod engine;
 
-pub use engine::Block;
+pub use engine::{Block, Lender, LendsNothing};
 
 /// Declares rules in a module of their own, and passes on their trait without a name.
 macro_rules! rules_in {

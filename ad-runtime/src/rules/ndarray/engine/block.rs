@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::lending::bytes_of;
 use super::{Array, ArrayMut, Axes, Holder, Lens, Slots, Term};
 use crate::rules::support::*;
 use crate::workspace::Address;
@@ -152,13 +153,20 @@ impl<M: Mode> Block<M> {
     #[inline]
     pub fn with<'a, A: Array<Element: Float>>(self, ws: &Workspace, value: &'a A) -> Term<'a, M> {
         // SAFETY: the shadow of a value says whether what it borrows is lasting.
-        unsafe { Term::of(self.slots(ws, value.__shape()), value, self.lends::<A>()) }
+        unsafe {
+            Term::of(
+                self.slots(ws, value.__shape()),
+                value,
+                self.lends(ws, value),
+            )
+        }
     }
 
-    /// Whether the elements of an `A` with this shadow are lasting.
+    /// Whether the elements of `value`, which has this shadow, are lasting.
     #[inline]
-    fn lends<A: Array>(self) -> bool {
+    fn lends<A: Array>(self, ws: &Workspace, value: &A) -> bool {
         self.lasting && (A::IS_REFERENCE || A::HOLDER == Holder::Viewer)
+            || M::RECORDS && !self.varies() && ws.lent.covers(&bytes_of(value))
     }
 
     /// At first order, the elements of a vector of `f64` and whether they last, if neither they nor
@@ -177,7 +185,7 @@ impl<M: Mode> Block<M> {
         }
         // SAFETY: so many elements lie one after another.
         let elements = unsafe { std::slice::from_raw_parts(value.__pointer(), len) };
-        Some((A::Element::as_wide(elements)?, self.lends::<A>()))
+        Some((A::Element::as_wide(elements)?, self.lends(ws, value)))
     }
 
     /// Whether the slots lie as the elements do.

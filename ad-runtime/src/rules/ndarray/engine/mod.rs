@@ -13,6 +13,7 @@ mod array;
 mod axes;
 mod block;
 mod calls;
+mod lending;
 mod lens;
 mod product;
 mod reductions;
@@ -28,6 +29,7 @@ pub use block::{Block, Target};
 pub use calls::{
     Entries, Entry, InSlot, Mapper, Partials, PartialsBySlot, Reading, Results, visit,
 };
+pub use lending::{Lender, LendsNothing, SharesElements};
 pub use lens::{Borrows, Finder, Item, Lens, overlapping};
 pub use product::{add_inner_product, add_product};
 pub use reductions::{Statistic, reduce};

@@ -114,6 +114,9 @@ array!(
     if std::mem::needs_drop::<S>() { Holder::Owner } else { Holder::Viewer }
 );
 
+// SAFETY: it borrows its elements as a shared reference does.
+unsafe impl<T, D: Dimension> SharesElements for ArrayView<'_, T, D> {}
+
 impl<D: Dimension, S: DataMut> ArrayMut for ArrayBase<S, D> {
     #[inline]
     fn __unshare(&mut self) {
