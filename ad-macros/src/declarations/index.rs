@@ -28,6 +28,9 @@ pub struct Declaration {
     pub has_attributes: bool,
     /// The type whose `impl` block it stands in. In a trait or a generic block that is empty.
     pub owner: Option<String>,
+    /// The trait that this block implements.
+    pub of_trait: Option<String>,
+    pub is_nested: bool,
 }
 
 impl Declaration {
@@ -149,7 +152,7 @@ impl Index {
                 block = Some(Block {
                     indent,
                     is_annotated: has_attribute,
-                    is_operator: header.is_some_and(|it| is_operator_trait(it.0)),
+                    implemented: header.map(|it| it.0),
                 });
             } else if found.is_some() {
                 block.take_if(|block| indent <= block.indent);
@@ -159,7 +162,7 @@ impl Index {
                 continue;
             };
             let is_annotated = match (namespace, &block) {
-                (Namespace::Functions, Some(block)) if block.is_operator => continue,
+                (Namespace::Functions, Some(block)) if block.is_operator() => continue,
                 (Namespace::Functions, Some(block)) => block.is_annotated && !has("skip"),
                 (Namespace::Types, _) => has("Differentiable"),
                 _ => has_attribute,
@@ -172,6 +175,10 @@ impl Index {
                 is_annotated,
                 has_attributes: code_lines(before).any(|line| line.contains("#[")),
                 owner: outer,
+                of_trait: block
+                    .as_ref()
+                    .and_then(|it| Some(it.implemented?.to_owned())),
+                is_nested: indent > 0,
             };
             let named = self.by_name.entry(name.to_owned()).or_default();
             named.push(declaration);
@@ -179,14 +186,17 @@ impl Index {
     }
 }
 
-struct Block {
+struct Block<'a> {
     indent: usize,
     is_annotated: bool,
-    is_operator: bool,
+    implemented: Option<&'a str>,
 }
 
-fn is_operator_trait(name: &str) -> bool {
-    ["Add", "Sub", "Mul", "Div", "Rem", "Neg"].contains(&name.trim_end_matches("Assign"))
+impl Block<'_> {
+    fn is_operator(&self) -> bool {
+        let name = self.implemented.unwrap_or_default();
+        ["Add", "Sub", "Mul", "Div", "Rem", "Neg"].contains(&name.trim_end_matches("Assign"))
+    }
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {

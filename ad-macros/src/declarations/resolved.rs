@@ -7,7 +7,7 @@
 use syn::{Ident, Item, ItemImpl, Signature};
 
 use super::index::{Declaration, Index, words};
-use super::{Namespace, file_of, in_crate};
+use super::{Namespace, file_of, find, in_crate};
 
 /// A type, a constant or a free function. It has `#[differentiate]` if it has that or the derive.
 pub fn item(namespace: Namespace, name: &Ident) -> Option<Item> {
@@ -21,16 +21,18 @@ pub fn item(namespace: Namespace, name: &Ident) -> Option<Item> {
     let names_it = |import: &&str| words(import).any(|word| word == spelling);
     let is_glob = |import: &&str| import.contains('*') && !import.starts_with("ad_runtime");
     let mut imports: Vec<_> = index.imports().filter(names_it).collect();
-    if imports.is_empty() && near.is_empty() {
+    if imports.is_empty() {
         imports = index.imports().filter(is_glob).collect();
-    } else if imports.is_empty() {
-        return only(near)?.parse();
+        // One inside a module or a function may be out of sight, and then hides no glob's.
+        if imports.is_empty() || near.iter().any(|found| !found.is_nested) {
+            return only(near)?.parse();
+        }
     }
     let is_own = |import: &&str| {
         let is_relative = matches!(words(import).next(), Some("crate" | "self" | "super"));
         is_relative && !import.contains(&format!("as {spelling}"))
     };
-    if imports.is_empty() || !imports.iter().all(is_own) {
+    if !imports.iter().all(is_own) {
         return None;
     }
     let mut all = in_crate(namespace, name);
@@ -42,7 +44,15 @@ pub fn item(namespace: Namespace, name: &Ident) -> Option<Item> {
 pub fn function(owner: &Ident, name: &Ident) -> Option<(Signature, bool)> {
     let mut found = beside(owner, Namespace::Functions, name);
     found.retain(|it| it.owner.as_ref().is_some_and(|it| owner == it));
-    let found = only(found)?;
+    // Its arguments choose among the impls of a generic trait, of which some may be out of sight.
+    let has_one_impl = |of: &String| {
+        let declared = syn::parse_str::<Ident>(of).ok().and_then(|mut of| {
+            of.set_span(owner.span());
+            find(Namespace::Traits, &of)
+        });
+        matches!(declared, Some(Item::Trait(declared)) if declared.generics.params.is_empty())
+    };
+    let found = only(found).filter(|found| found.of_trait.as_ref().is_none_or(has_one_impl))?;
     match found.parse()? {
         Item::Fn(function) => Some((function.sig, found.is_annotated)),
         _ => None,

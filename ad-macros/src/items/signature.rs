@@ -14,7 +14,7 @@ use super::options::Options;
 use super::scope::Scope;
 use super::shadow_type::ShadowType;
 use super::traits::relay;
-use super::{aliases, conversions, generic_operators, revealed, storages, streams};
+use super::{aliases, bounds, conversions, generic_operators, revealed, storages, streams};
 use crate::names;
 use crate::types;
 
@@ -151,6 +151,26 @@ impl Signature {
 
     pub fn name(&self) -> &Ident {
         &self.written.ident
+    }
+
+    /// A twin calls the closure of `map(f)` where it stands, so it needs the `mut` that `map` would
+    /// give it. One that is `Copy` must not keep its state.
+    pub fn make_closures_mutable(&mut self) {
+        for (input, written) in self.inputs.iter_mut().zip(&mut self.written.inputs) {
+            let bounds = self.scope.bounds_of(&input.ty);
+            let has = |name| {
+                (bounds.iter())
+                    .any(|it| bounds::last_segment(it).is_some_and(|it| it.ident == name))
+            };
+            if let (Pat::Ident(binding), FnArg::Typed(typed)) = (&mut input.pattern, written)
+                && binding.ident == input.name
+                && has("FnMut")
+                && !has("Copy")
+            {
+                binding.mutability.get_or_insert_default();
+                *typed.pat = input.pattern.clone();
+            }
+        }
     }
 
     pub fn is_scalar(&self, name: &Ident) -> bool {

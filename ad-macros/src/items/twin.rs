@@ -91,6 +91,7 @@ impl Twin {
         errors: &mut Vec<Error>,
     ) -> Self {
         streams::keep_counting_plain(&mut signature, body);
+        signature.make_closures_mutable();
         let mut is_erased = signature.has_unknown_types();
         let compiled = if options.has_custom_rule() {
             custom::compile(&signature, options)

@@ -13,7 +13,6 @@ impl<M: Mode, S: Shadow> Shadowed<M> for Casting<S> {
     type Shadow = S;
 }
 
-/// Declares a shadow and its cotangent, which wrap those of the tuple `$parts`.
 /// Compiles only for a field that may stand in a type with trait objects.
 pub const fn is_shadowed_field<T: Shadowed<crate::number::First> + ?Sized>() -> bool {
     true
@@ -22,7 +21,8 @@ pub const fn is_shadowed_field<T: Shadowed<crate::number::First> + ?Sized>() -> 
 /// A type that derives `Differentiable`, and has something to differentiate.
 pub trait Derived {}
 
-/// It stands beside `__generated!`.
+/// Declares a shadow and its cotangent, which wrap those of the tuple `$parts`. It stands beside
+/// `__generated!`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __derived_shadow {
@@ -124,6 +124,19 @@ macro_rules! __derived_shadow {
         }
     };
 }
+
+/// Tells whether `T` has a shadow: an inherent constant beats that of [`WithoutShadow`].
+pub struct Shadowing<T>(PhantomData<T>);
+
+impl<T: Shadowed<crate::number::First>> Shadowing<T> {
+    pub const __HAS_SHADOW: bool = true;
+}
+
+pub trait WithoutShadow {
+    const __HAS_SHADOW: bool = false;
+}
+
+impl<T> WithoutShadow for Shadowing<T> {}
 
 /// Tells whether `T` implements `Drop`: an inherent function beats that of [`WithoutDrop`].
 pub struct Dropping<T: ?Sized>(PhantomData<T>);

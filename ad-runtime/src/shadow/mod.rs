@@ -33,7 +33,10 @@ pub use canonical::{
     Choose, Failing, IfWritten, Probe, ProbeFailure, ProbeForeign, ProbeResult, ProbeSuccess,
     ShadowOf, Shadowed, Succeeding, Written, WrittenForeign,
 };
-pub use derived::{Casting, Derived, Dropping, WithoutDrop, drops_quietly, is_shadowed_field};
+pub use derived::{
+    Casting, Derived, Dropping, Shadowing, WithoutDrop, WithoutShadow, drops_quietly,
+    is_shadowed_field,
+};
 pub use fixed::{Constant, Fixed, Inert, Lasting, Lost};
 pub use float::Float;
 pub use halves::Halves;

@@ -11,3 +11,4 @@ mod reports;
 mod spellings;
 mod standard_types;
 mod traits;
+mod unasked;

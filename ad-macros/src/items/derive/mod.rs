@@ -5,9 +5,9 @@
 //! A type that holds trait objects has a shadow, but no tangent.
 
 mod boundary;
+mod constants;
 mod dropping;
 mod generics;
-mod labels;
 mod model;
 mod parse;
 mod second;

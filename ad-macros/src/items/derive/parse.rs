@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Data, DeriveInput, Fields, Member, Token, Type, TypePath};
 
-use super::labels;
+use super::constants;
 use super::model::{Field, Model, Style, Variant};
 
 impl Model {
@@ -75,7 +75,7 @@ impl Parser<'_> {
         let (mut fields, mut kept) = (Vec::new(), 0);
         for (index, mut field) in declared.into_iter().enumerate() {
             let member = |index: usize| field.ident.clone().map_or(index.into(), Member::Named);
-            let is_constant = self.is_skipped(&field.attrs) || self.is_label(&field.ty);
+            let is_constant = self.is_skipped(&field.attrs) || self.needs_no_derive(&field.ty);
             let tangent_member = (!is_constant).then(|| member(kept));
             kept += usize::from(tangent_member.is_some());
             SpellSelf(self.ty).visit_type_mut(&mut field.ty);
@@ -94,8 +94,8 @@ impl Parser<'_> {
         }
     }
 
-    fn is_label(&mut self, ty: &Type) -> bool {
-        let confirmation = labels::confirmation(ty, self.generics);
+    fn needs_no_derive(&mut self, ty: &Type) -> bool {
+        let confirmation = constants::confirmation(ty, self.generics);
         self.confirmations.extend(confirmation.clone());
         confirmation.is_some()
     }

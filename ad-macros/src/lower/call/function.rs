@@ -155,6 +155,12 @@ impl Lowerer<'_> {
             twin.given = self.given_to_closure(&arguments, &operands);
             twin.gated |= !twin.given.is_empty();
         }
+        if let (Op::Call(twin), Some(name)) = (&op, path.path.get_ident())
+            && !twin.gated
+            && self.is_declared_in_body(&path.path)
+        {
+            self.facts.learn(Key::of_function(name), Fact::Called);
+        }
         let declared = self.declared_call(call);
         self.called(op, is_unread, (ty, expect), &declared, name.span())
     }

@@ -384,6 +384,11 @@ impl Lowerer<'_> {
                     "map" | "for_each" | "fold" | "flat_map" | "filter_map"
                 )
         });
+        if let Some(id) = self.root_variable(inner)
+            && self.variables[id].origin == Origin::Closure
+        {
+            self.facts.learn(self.variables[id].key, Fact::Callback);
+        }
         (matches!(bare(inner), Expr::Path(_)) && !is_other_variable)
             .then(|| self.wrapped_in_closure(inner, arity))
     }

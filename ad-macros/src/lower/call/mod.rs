@@ -4,6 +4,7 @@ pub mod arguments;
 pub mod closure;
 pub mod function;
 pub mod local_closures;
+mod local_functions;
 pub mod method;
 pub mod predicate;
 pub mod spellings;

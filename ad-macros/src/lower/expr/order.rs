@@ -13,6 +13,7 @@ use crate::ir::{Ty, VariableId};
 use crate::lower::Lowerer;
 use crate::lower::call::arguments::as_closure;
 use crate::lower::state::operand::{Expect, Operand};
+use crate::lower::state::variables::Mutability;
 use crate::lower::syntax::{self, as_name, bare, span_of};
 use crate::names;
 
@@ -22,6 +23,9 @@ pub struct EarlySubscripts {
     /// Names the type that says which side runs first.
     order: Ident,
     values: Vec<Option<Ident>>,
+    /// The variables without `mut` through which one side may disturb the other, if it has no other
+    /// way. If they are `Copy` they hold no `&mut`, and the order does not matter.
+    suspects: Vec<Ident>,
 }
 
 fn runtime_at(span: Span) -> TokenStream {
@@ -166,8 +170,12 @@ impl Lowerer<'_> {
         let (subscripts, root) = subscripts(&mut left);
         let is_root_late = as_name(root).is_none() && self.disturb_each_other(root, right);
         let is_late = |subscript: &Expr| self.must_take_apart(subscript);
-        let has_late = is_root_late
-            || (subscripts.iter()).any(|part| is_late(part) && self.likely_disturb(part, right));
+        let has_late_subscript =
+            (subscripts.iter()).any(|part| is_late(part) && self.likely_disturb(part, right));
+        let has_late = is_root_late || has_late_subscript;
+        let suspects = (!has_late_subscript && !subscripts.iter().any(|part| depends(part)))
+            .then(|| self.immutable_suspects(root, right))
+            .flatten();
         if !has_late && (are_primitive || !subscripts.iter().any(|part| depends(part))) {
             return None;
         }
@@ -194,7 +202,26 @@ impl Lowerer<'_> {
             Some(value)
         };
         let values = early.into_iter().map(evaluate).collect();
-        Some(EarlySubscripts { order, values })
+        Some(EarlySubscripts {
+            order,
+            values,
+            suspects: suspects.unwrap_or_default(),
+        })
+    }
+
+    /// The variables that one of the two may change and the other names, unless one is `mut`.
+    fn immutable_suspects(&self, first: &Expr, second: &Expr) -> Option<Vec<Ident>> {
+        let shared = [(first, second), (second, first)].map(|(writer, reader)| {
+            let read = self.mentioned(reader);
+            let changed = self.changed_by(writer).into_iter();
+            changed.filter(move |id| read.contains(id))
+        });
+        let name = |id: VariableId| {
+            let variable = &self.variables[id];
+            (variable.access == Mutability::Immutable && self.resolve(&variable.name) == Some(id))
+                .then(|| variable.name.clone())
+        };
+        shared.into_iter().flatten().map(name).collect()
     }
 
     fn likely_disturb(&self, first: &Expr, second: &Expr) -> bool {
@@ -235,9 +262,14 @@ impl Lowerer<'_> {
             &place.tokens,
             right.tokens.to_token_stream(),
         );
-        let code = quote_spanned! {here=>
-            #runtime::settle_order(#order, (&#runtime::Sides(&#left, &#right)).__order());
-        };
+        let mut found = quote_spanned!(here=> (&#runtime::Sides(&#left, &#right)).__order());
+        if !early.suspects.is_empty() {
+            let suspects = &early.suspects;
+            found = quote_spanned! {here=>
+                (&#runtime::Early(&(#(#suspects,)*))).__copy().excuse(#found)
+            };
+        }
+        let code = quote_spanned!(here=> #runtime::settle_order(#order, #found););
         self.check_only(&code, here);
     }
 }

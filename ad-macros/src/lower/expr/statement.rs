@@ -22,8 +22,8 @@ impl Lowerer<'_> {
     pub fn block(&mut self, block: &Block, expect: &Expect) -> Operand {
         self.scoped(|this| {
             // Items are visible throughout the block, also from before unreachable code.
-            for statement in &block.stmts {
-                if matches!(statement, Stmt::Item(item) if !matches!(item, syn::Item::Macro(_))) {
+            for statement in &this.with_annotated_functions(block) {
+                if !matches!(statement, Stmt::Item(syn::Item::Macro(_))) {
                     this.refuse_hiding_item(statement);
                     this.builder
                         .plain(statement.to_token_stream(), block.brace_token.span.open());
@@ -306,9 +306,15 @@ impl Lowerer<'_> {
             self.note_changes_by(expr);
             Operand::constant(closure.to_token_stream(), Ty::Unknown, span_of(expr))
         };
-        let tokens = &value.tokens;
-        self.builder
-            .plain(quote!(let #pattern = #wrapper(#tokens);), value.span);
+        // A `move` closure may have state, of which the method would change only a copy.
+        let lacks_mut = binding.mutability.is_none()
+            && closure.capture.is_none()
+            && self.facts.holds(key, Fact::Callback);
+        let (tokens, mutable) = (&value.tokens, lacks_mut.then(|| quote!(mut)));
+        self.builder.plain(
+            quote!(let #mutable #pattern = #wrapper(#tokens);),
+            value.span,
+        );
         // Its shadow never changes, even if it is `mut`.
         let id = self.declare(&binding.ident, Mutability::Immutable, value);
         self.variables[id].origin = Origin::Closure;

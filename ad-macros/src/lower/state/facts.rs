@@ -17,6 +17,11 @@ impl Key {
         Self::new(&name.to_string(), name.span())
     }
 
+    /// A function that the body declares.
+    pub fn of_function(name: &Ident) -> Self {
+        Self::new(&format!("fn {name}"), Span::call_site())
+    }
+
     pub fn of_site(span: Span) -> Self {
         Self::new("", span)
     }
@@ -46,6 +51,8 @@ pub enum Fact {
     ActiveArgument(usize),
     /// It is called on an active value.
     Called,
+    /// It is a closure that is given to a standard method, and so is called where it stands.
+    Callback,
     /// It is changed although it lacks `mut`, which is left for rustc to report.
     LacksMut,
     /// It is a `Vec` that starts without elements, and without a written type.

@@ -48,6 +48,11 @@ impl<T: Copy> Copied<T> {
     pub fn or(&self, _: &T) -> &T {
         &self.0
     }
+
+    /// Two sides that share nothing but such a value may run in either order.
+    pub fn excuse(&self, _: impl Order) -> RightSideFirst {
+        RightSideFirst
+    }
 }
 
 impl InPlace {
@@ -66,6 +71,10 @@ impl InPlace {
     #[inline]
     pub fn or<'a, T: ?Sized>(&self, place: &'a T) -> &'a T {
         place
+    }
+
+    pub fn excuse<O: Order>(&self, order: O) -> O {
+        order
     }
 }
 

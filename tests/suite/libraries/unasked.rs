@@ -1,0 +1,101 @@
+//! What a first program leaves out, since plain Rust does not ask for it.
+
+use std::collections::HashMap;
+use std::ops::AddAssign;
+
+use ad_runtime::{Differentiable, differentiate};
+
+crate::support::check!(
+    declares_its_helpers,
+    passes_closures_on,
+    borrows_plain_data,
+    adds_to_an_entry
+);
+
+fn table(row: usize) -> f64 {
+    [0.5, 1.5][row]
+}
+
+#[differentiate]
+fn declares_its_helpers(x: &[f64]) -> f64 {
+    fn square(t: f64) -> f64 {
+        t * t
+    }
+    fn soften(t: f64) -> f64 {
+        square(t).ln_1p()
+    }
+    fn on_constants(t: f64) -> f64 {
+        f64::from_bits(t.to_bits()) * table(1)
+    }
+    let [a, b] = [x[0], x[1]].map(soften);
+    a * b + soften(x[2]) * on_constants(2.0)
+}
+
+#[differentiate]
+fn total_of(x: &[f64], term: impl FnMut(&f64) -> f64) -> f64 {
+    x.iter().map(term).sum()
+}
+
+#[differentiate]
+fn passes_closures_on(x: &[f64]) -> f64 {
+    let (mut level, mut decay) = (x[0], x[1]);
+    let running = |t: &f64| {
+        level = 0.5 * level + t;
+        level
+    };
+    let first: f64 = x.iter().map(running).sum();
+    let second = total_of(x, |t| {
+        decay *= t;
+        decay
+    });
+    first * second + level
+}
+
+struct Vehicle {
+    mass: f64,
+}
+
+#[derive(Differentiable)]
+struct Ascent<'a> {
+    vehicle: &'a Vehicle,
+    stages: &'a [Vehicle],
+    thrust: &'a [f64],
+}
+
+#[differentiate]
+impl Ascent<'_> {
+    fn speed(&self) -> f64 {
+        self.thrust[0] * self.thrust[1] / (self.vehicle.mass + self.stages[0].mass)
+    }
+}
+
+#[differentiate]
+fn borrows_plain_data(x: &[f64]) -> f64 {
+    let (vehicle, stages) = (Vehicle { mass: 2.0 }, [Vehicle { mass: 0.5 }]);
+    let ascent = Ascent {
+        vehicle: &vehicle,
+        stages: &stages,
+        thrust: x,
+    };
+    ascent.speed()
+}
+
+#[derive(Clone, Copy, Default, Differentiable)]
+struct Power(f64);
+
+#[differentiate]
+impl AddAssign for Power {
+    fn add_assign(&mut self, other: Self) {
+        self.0 += other.0;
+    }
+}
+
+#[differentiate]
+fn adds_to_an_entry(x: &[f64]) -> f64 {
+    let levels = HashMap::from([('a', x[0]), ('b', x[1])]);
+    let mut totals: HashMap<char, Power> = HashMap::new();
+    for bus in "aba".chars() {
+        *totals.entry(bus).or_default() += Power(levels[&bus] * x[2]);
+    }
+    totals[&'a'].0 * totals[&'b'].0
+}
