@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 
 use quote::quote;
 
-use super::{BlockId, Graph, LoopId, Range, ValueId, VariableId};
+use super::{BlockId, Graph, LoopId, Range, ValueId, VariableId, Within};
 
 #[derive(Clone)]
 pub struct Instruction {
@@ -272,6 +272,7 @@ pub struct Sequence {
     pub floats: TokenStream,
     /// The variable at its root and where that is declared, if the place is a path from one.
     pub variable: Option<(VariableId, BlockId)>,
+    pub within: Within,
     /// The subscripts on the way, if all are tracked integers.
     pub indices: Option<Vec<ValueId>>,
     pub written: bool,

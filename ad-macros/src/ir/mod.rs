@@ -166,7 +166,16 @@ pub struct Change {
     /// Where the variable is declared.
     pub declared: BlockId,
     pub block: BlockId,
+    pub within: Within,
     pub extent: Extent,
+}
+
+/// Where in its variable a place lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Within {
+    Whole,
+    /// The field of a struct at this position.
+    Field(usize),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -266,6 +275,24 @@ impl Graph {
     /// The places in a loop where `variable` may change.
     pub fn changes_in(&self, id: LoopId, variable: VariableId) -> &[Change] {
         self.changes_of(variable, self.loops[id].first..self.loops[id].end)
+    }
+
+    /// Those of them that may reach `sequence`, if it is a path from a variable.
+    pub fn changes_to(
+        &self,
+        id: LoopId,
+        sequence: &Sequence,
+    ) -> Option<impl Iterator<Item = &Change> + use<'_>> {
+        let ((variable, _), within) = (sequence.variable?, sequence.within);
+        let overlaps = move |change: &&Change| {
+            change.within == within || [change.within, within].contains(&Within::Whole)
+        };
+        Some(self.changes_in(id, variable).iter().filter(overlaps))
+    }
+
+    /// Whether the loop surely leaves `sequence` as it is.
+    pub fn leaves_alone(&self, id: LoopId, sequence: &Sequence) -> bool {
+        (self.changes_to(id, sequence)).is_some_and(|mut changes| changes.next().is_none())
     }
 
     pub fn entered_by(&self, block: BlockId) -> Option<LoopId> {

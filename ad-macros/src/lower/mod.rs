@@ -48,6 +48,7 @@ pub const OPTIONAL: &[&str] = &[
     speculate::NAME,
     infer::declared::NAME,
     call::local_closures::NAME,
+    iter::held::NAME,
 ];
 
 pub fn lower(source: &Source) -> syn::Result<Graph> {
@@ -57,6 +58,9 @@ pub fn lower(source: &Source) -> syn::Result<Graph> {
     expr::alternatives::CountFields.visit_block_mut(&mut body);
     if !source.leaves_out(call::local_closures::NAME) {
         call::local_closures::CopyClosures.visit_block_mut(&mut body);
+    }
+    if !source.leaves_out(iter::held::NAME) {
+        iter::held::MoveChains.visit_block_mut(&mut body);
     }
     let source = &Source {
         body: &body,

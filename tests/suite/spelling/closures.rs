@@ -1,4 +1,4 @@
-//! Local closures and `flat_map`, which are written out in place where that means the same.
+//! Local closures, held chains and `flat_map`, which are written out in place where that means the same.
 
 use ad_runtime::differentiate;
 
@@ -8,7 +8,10 @@ crate::support::check!(
     sees_its_own_variables,
     returns_early,
     nests_two_loops,
-    hides_no_variable
+    hides_no_variable,
+    maps_by_name,
+    holds_a_chain,
+    draws_in_order
 );
 
 #[differentiate]
@@ -87,4 +90,39 @@ fn neither_is_recorded_as_a_call() {
             "{explanation}"
         );
     }
+}
+
+#[differentiate]
+fn maps_by_name(x: &[f64]) -> f64 {
+    let product = |i: usize| x[i] * x[i + 1];
+    let [a, b] = [0, 2].map(product);
+    a * b * (0..3).map(product).sum::<f64>()
+}
+
+#[differentiate]
+fn holds_a_chain(x: &[f64]) -> f64 {
+    let mut total = x[0];
+    let squares = x.iter().map(|t| t * t);
+    total *= 0.5 * squares.sum::<f64>();
+    let pairs = x.iter().zip(&x[1..]);
+    for (a, b) in pairs {
+        total += a * b;
+    }
+    total
+}
+
+/// The range is read before `count` changes.
+#[differentiate]
+fn draws_in_order(x: &[f64]) -> f64 {
+    let mut count = 2;
+    let terms = (0..count).map(|i| x[i] * x[i]);
+    let scale = x[std::mem::replace(&mut count, 5)] * terms.sum::<f64>();
+    scale * x[count]
+}
+
+#[test]
+fn a_held_chain_is_a_loop() {
+    let explanation = holds_a_chain::explain();
+    let is_call = |reason: &str| reason.starts_with("the pullback of a call");
+    assert!(!explanation.saved().iter().any(|it| is_call(it.reason())));
 }

@@ -5,6 +5,8 @@ use std::ops::{AddAssign, Index, Mul, MulAssign, SubAssign};
 use ad_runtime::{Differentiable, differentiate};
 
 crate::support::check!(
+    reads_what_it_has_written,
+    changes_one_field_and_reads_another,
     updates_in_place,
     writes_fields,
     keeps_constants_constant,
@@ -183,4 +185,72 @@ fn declared_fields_save_no_pullbacks() {
     let explanation = drag::explain();
     let is_opaque = |saved: &ad_runtime::Saved| saved.reason().contains("operator");
     assert!(!explanation.saved().iter().any(is_opaque), "{explanation}");
+}
+
+#[derive(Differentiable)]
+struct Loan<'a> {
+    cells: &'a mut [f64],
+}
+
+#[differentiate]
+fn squares_twice(own: &mut [f64], lent: Loan<'_>) {
+    for i in 0..own.len() {
+        own[i] *= own[i];
+        lent.cells[i] += own[i] * lent.cells[i];
+        own[i] += own[i] * lent.cells[i];
+    }
+}
+
+#[differentiate]
+fn reads_what_it_has_written(x: &[f64]) -> f64 {
+    let (mut own, mut cells) = (x.to_vec(), x.to_vec());
+    squares_twice(&mut own, Loan { cells: &mut cells });
+    own[1] * own[2] + cells[0]
+}
+
+#[derive(Differentiable)]
+struct Rod {
+    now: Vec<f64>,
+    next: Vec<f64>,
+    heat: f64,
+}
+
+#[differentiate]
+impl Rod {
+    fn step(&mut self) {
+        for i in 1..self.now.len() {
+            self.next[i] = self.now[i] * self.now[i - 1];
+        }
+        for i in 1..self.now.len() {
+            self.heat += self.next[i] * self.now[i - 1];
+            self.now[i] *= self.heat;
+            if i == 3 {
+                std::mem::swap(&mut self.now, &mut self.next);
+            }
+        }
+    }
+}
+
+#[differentiate]
+fn changes_one_field_and_reads_another(x: &[f64]) -> f64 {
+    let mut rod = Rod {
+        now: x.to_vec(),
+        next: x.to_vec(),
+        heat: x[0],
+    };
+    rod.step();
+    rod.heat + rod.now[5] * rod.next[2]
+}
+
+#[differentiate]
+fn products(rod: &mut Rod) {
+    for i in 1..rod.now.len() {
+        rod.next[i] = rod.now[i] * rod.now[i - 1];
+    }
+}
+
+#[test]
+fn a_write_to_one_field_leaves_the_others_alone() {
+    let explanation = products::explain();
+    assert!(explanation.saved().iter().all(|it| it.loop_depth() == 0));
 }

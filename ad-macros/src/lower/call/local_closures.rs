@@ -1,4 +1,5 @@
-//! A closure that is only called stands in place of its name, where lowering writes its body out.
+//! A closure that is only called, or given to `map` and the like, stands in place of its name, where
+//! lowering writes its body out.
 //!
 //! ```text
 //! let at = |r: usize, c: usize| x[r * n + c];     at(r, c + 1) - at(r, c)
@@ -161,6 +162,10 @@ impl VisitMut for Candidate<'_> {
     }
 }
 
+fn repeats_closure(call: &syn::ExprMethodCall) -> bool {
+    types::is_any(&call.method, &["map", "for_each", "fold"])
+}
+
 /// How the code after a closure uses its name.
 struct Uses<'a> {
     name: &'a Ident,
@@ -185,6 +190,14 @@ impl Visit<'_> for Uses<'_> {
                 self.is_repeated |= self.repetitions > 0;
                 return call.args.iter().for_each(|it| self.visit_expr(it));
             }
+            Expr::MethodCall(call)
+                if repeats_closure(call)
+                    && call.args.last().and_then(as_name) == Some(self.name) =>
+            {
+                (self.calls, self.is_repeated) = (self.calls + 1, true);
+                let others = call.args.iter().rev().skip(1).chain([&*call.receiver]);
+                return others.for_each(|it| self.visit_expr(it));
+            }
             Expr::Path(path) => return self.is_unfit |= path.path.is_ident(self.name),
             Expr::Closure(closure) if !types::mentions(closure, self.name) => return,
             Expr::Closure(closure) => {
@@ -192,9 +205,7 @@ impl Visit<'_> for Uses<'_> {
                 self.is_unfit |= closure.capture.is_some();
                 false
             }
-            Expr::MethodCall(call) => ["map", "for_each", "fold"]
-                .iter()
-                .any(|it| call.method == it),
+            Expr::MethodCall(call) => repeats_closure(call),
             Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => true,
             _ => false,
         };

@@ -8,7 +8,7 @@
 use syn::visit::{self, Visit};
 use syn::{Expr, Macro, Pat, UnOp};
 
-use crate::ir::{BlockId, Change, Extent, Ty, VariableId};
+use crate::ir::{BlockId, Change, Extent, Ty, VariableId, Within};
 use crate::lower::state::operand::Operand;
 use crate::lower::state::variables::{Holds, Mutability};
 use crate::lower::syntax::{self, as_name, bare, is_compound_assignment, names_in, place_base};
@@ -177,10 +177,35 @@ impl Lowerer<'_> {
         }
     }
 
+    /// The part of its variable that `place` lies in. A field that the struct does not declare is
+    /// reached through `Deref`, and so may be any.
+    pub fn within(&self, place: &Expr) -> Within {
+        let position = |step: &Expr| {
+            let Expr::Field(field) = bare(step) else {
+                return None;
+            };
+            let root = self.resolve(as_name(&field.base)?)?;
+            let Ty::Struct(record) = self.variables[root].ty.peeled() else {
+                return None;
+            };
+            record
+                .item
+                .fields
+                .members()
+                .position(|it| it == field.member)
+        };
+        let mut steps = std::iter::successors(Some(place), |it| place_base(it));
+        steps
+            .find_map(position)
+            .map_or(Within::Whole, Within::Field)
+    }
+
     /// Notes that `place` is the receiver of a method, is called, or is written.
     pub fn note_lent(&mut self, place: &Expr, extent: Extent) {
         match self.root_variable(place) {
-            Some(id) if self.variables[id].is_writable() => self.note_change(id, extent),
+            Some(id) if self.variables[id].is_writable() => {
+                self.note_change_within(id, self.within(place), extent)
+            }
             Some(id) => self.note_moved(id),
             None => {}
         }
@@ -214,6 +239,7 @@ impl Lowerer<'_> {
                 variable,
                 declared: self.variables[variable].block,
                 block,
+                within: Within::Whole,
                 extent: Extent::Element,
             });
         }

@@ -6,7 +6,7 @@ use syn::{Expr, UnOp};
 
 use crate::ir::{
     Access, End, Entry, Extent, Input, Kind, Op, Pure, Repr, Root, Sequence, Step, Ty, ValueId,
-    VariableId, Width,
+    VariableId, Width, Within,
 };
 use crate::lower::Lowerer;
 use crate::lower::state::operand::{Expect, Operand};
@@ -28,6 +28,7 @@ pub struct Place {
     /// `None` for a constant.
     pub access: Option<Access>,
     pub variable: Option<VariableId>,
+    pub within: Within,
     /// Set if the place is one float of a slice or an array.
     pub element: Option<Element>,
     /// The keys of a float that is about to be written, in a struct that travels by value.
@@ -105,7 +106,10 @@ impl Lowerer<'_> {
                     Step::Field(Literal::u64_unsuffixed(0), names::member_key(member)),
                 );
                 let tokens = quote!(#tokens.#member);
-                base.part(tokens, ty, Some(step), span)
+                Place {
+                    within: self.within(expr),
+                    ..base.part(tokens, ty, Some(step), span)
+                }
             }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
                 self.dereference(expr, &unary.expr, purpose)
@@ -154,6 +158,7 @@ impl Lowerer<'_> {
                 steps: Vec::new(),
             }),
             variable: Some(id),
+            within: Within::Whole,
             field: None,
             is_frozen: variable.access == Mutability::Immutable
                 && matches!(variable.storage, Storage::Fixed(_)),
@@ -190,6 +195,7 @@ impl Lowerer<'_> {
                 steps: Vec::new(),
             }),
             variable: None,
+            within: Within::Whole,
             field: None,
             is_frozen: false,
             element: None,
@@ -454,19 +460,18 @@ impl Lowerer<'_> {
         index: Option<ValueId>,
         find: impl FnOnce(&mut Self) -> ValueId,
     ) -> ValueId {
-        let (Some(variable), true) = (place.variable, place.is_frozen && !self.is_speculating())
-        else {
+        let is_frozen = place.is_frozen && !place.ty.may_hold_unique() && !self.is_speculating();
+        let Some(variable) = place.variable.filter(|_| is_frozen) else {
             return find(self);
         };
-        let key = (
-            variable,
-            self.builder.block(),
-            place.tokens.to_string(),
-            index,
-        );
-        let found = self.builder.frozen.get(&key).copied();
+        let key = (self.builder.block(), place.tokens.to_string(), index);
+        let found = (self.builder.frozen.get(&variable)).and_then(|all| all.get(&key).copied());
         let found = found.unwrap_or_else(|| find(self));
-        self.builder.frozen.insert(key, found);
+        self.builder
+            .frozen
+            .entry(variable)
+            .or_default()
+            .insert(key, found);
         found
     }
 
@@ -504,6 +509,7 @@ impl Lowerer<'_> {
             floats,
             access: sequence.access.clone().unwrap_or(constant),
             place: sequence.tokens.clone(),
+            within: sequence.within,
             variable: sequence.variable.map(|id| (id, self.variables[id].block)),
             indices: sequence.indices.clone(),
             written: purpose == Purpose::Write,
@@ -578,7 +584,7 @@ impl Lowerer<'_> {
             let place = self.place(&reference.expr, Purpose::Write);
             if let Some(id) = place.variable {
                 self.note_addressed(id);
-                self.note_change(id, Extent::Anything);
+                self.note_change_within(id, place.within, Extent::Anything);
             }
             let value = self.access(&place, End::Borrow);
             Operand {

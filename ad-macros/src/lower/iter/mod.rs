@@ -2,5 +2,6 @@
 
 pub mod building;
 pub mod chain;
+pub mod held;
 mod items;
 pub mod sources;

@@ -312,9 +312,10 @@ impl<'s> Lowerer<'s> {
         if let (Expr::MethodCall(call), Some(_)) = (whole, self.root_variable(base)) {
             self.guard_against_hiding(call, &quote!((#base)), Lowered::AsLoop);
         }
-        let slice = match method == "iter" && self.is_short_array(base) {
-            true => self.made_up(quote!(&(#base)), &Expect::any()),
-            false => self.made_up(quote!(#borrow (#base)[..]), &Expect::any()),
+        let slice = match method {
+            "iter" if self.is_short_array(base) => self.made_up(quote!(&(#base)), &Expect::any()),
+            "iter_mut" => self.elements_to_change(base),
+            _ => self.made_up(quote!(#borrow (#base)[..]), &Expect::any()),
         };
         let name = self.named(slice);
         self.lend(first, site, &lenders);
@@ -324,7 +325,28 @@ impl<'s> Lowerer<'s> {
         (quote!(<[_]>::#method(#borrow #name[..], #size)), item)
     }
 
-    /// The same where `base` may be anything, so that only the user's own call is sure to compile.
+    /// `&mut base[..]` with the shadow of the slice itself, which is enough to change its elements.
+    fn elements_to_change(&mut self, base: &Expr) -> Operand {
+        let whole = self.keep(syn::parse_quote!((#base)[..]));
+        let place = self.place(&whole, Purpose::Write);
+        if let Some(id) = place.variable {
+            let holds_floats = matches!(place.ty.element(), Some(Ty::Float(_)));
+            let extent = if holds_floats {
+                Extent::Element
+            } else {
+                Extent::Anything
+            };
+            self.note_change_within(id, place.within, extent);
+        }
+        let (tokens, ty) = (&place.tokens, place.ty.clone().unique());
+        Operand {
+            value: self.access(&place, End::Read),
+            surely_active: place.surely_active,
+            ..Operand::constant(quote!((&mut #tokens)), ty, place.span)
+        }
+    }
+
+    /// As [`evaluate_slice`](Self::evaluate_slice), where `base` may be anything, so that only the user's own call is sure to compile.
     fn evaluate_supposed(
         &mut self,
         base: &Expr,

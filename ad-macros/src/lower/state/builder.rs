@@ -27,10 +27,12 @@ pub struct Builder {
     pub targets: Vec<Target>,
     /// The active variables that may have been moved, in order.
     pub moves: Vec<VariableId>,
-    /// The number or the handle that a block has found for a place that cannot change, or for
-    /// its element at an index.
-    pub frozen: HashMap<(VariableId, BlockId, String, Option<ValueId>), ValueId>,
+    /// What has been found in each variable since it last may have changed.
+    pub frozen: HashMap<VariableId, Found>,
 }
+
+/// The number or the handle that a block has found for a place, or for its element at an index.
+type Found = HashMap<(BlockId, String, Option<ValueId>), ValueId>;
 
 impl Builder {
     pub fn new(depth: usize) -> Self {

@@ -5,7 +5,9 @@ use quote::ToTokens;
 
 use super::facts::{Fact, Key};
 use super::operand::Operand;
-use crate::ir::{BlockId, Change, Extent, Input, Kind, Op, Repr, Ty, ValueId, VariableId, Width};
+use crate::ir::{
+    BlockId, Change, Extent, Input, Kind, Op, Repr, Ty, ValueId, VariableId, Width, Within,
+};
 use crate::lower::Lowerer;
 use crate::lower::checks::text::Text;
 use crate::lower::syntax;
@@ -419,6 +421,11 @@ impl Lowerer<'_> {
     }
 
     pub fn note_change(&mut self, id: VariableId, extent: Extent) {
+        self.note_change_within(id, Within::Whole, extent);
+    }
+
+    pub fn note_change_within(&mut self, id: VariableId, within: Within, extent: Extent) {
+        self.builder.frozen.remove(&id);
         let variable = &mut self.variables[id];
         variable.last_read = None;
         if let Origin::Moved { changed } = &mut variable.origin {
@@ -428,6 +435,7 @@ impl Lowerer<'_> {
             variable: id,
             declared: variable.block,
             block: self.builder.block(),
+            within,
             extent,
         };
         self.builder.graph.changes.push(change);

@@ -17,7 +17,9 @@
 use std::collections::HashMap;
 
 use super::append;
-use crate::ir::{Extent, Graph, Instruction, InstructionId, Kind, LoopId, Op, Root, ValueId};
+use crate::ir::{
+    Change, Extent, Graph, Instruction, InstructionId, Kind, LoopId, Op, Root, ValueId,
+};
 
 pub fn run(graph: &mut Graph) -> bool {
     let written = graph.instructions.next_id();
@@ -90,14 +92,12 @@ impl Handles {
 }
 
 fn is_invariant(graph: &Graph, id: LoopId, instruction: &Instruction) -> bool {
-    let is_steady = |variable, declared| {
-        let mut changes = graph.changes_in(id, variable).iter();
-        !graph.loops[id].contains(declared) && changes.all(|it| it.extent == Extent::Element)
-    };
+    let is_older = |declared| !graph.loops[id].contains(declared);
+    let is_of_element = |change: &Change| change.extent == Extent::Element;
     match &instruction.op {
         Op::Read {
             variable, declared, ..
-        } => is_steady(*variable, *declared),
+        } => is_older(*declared) && graph.changes_in(id, *variable).iter().all(is_of_element),
         Op::Handle(sequence) => {
             let root = match sequence.access.root {
                 Root::Held(input) => input.value(),
@@ -108,7 +108,10 @@ fn is_invariant(graph: &Graph, id: LoopId, instruction: &Instruction) -> bool {
                 runs_first(graph, id, instruction)
                     && (indices.iter()).all(|&index| is_named_outside(graph, id, index))
             };
-            (sequence.variable).is_some_and(|(variable, declared)| is_steady(variable, declared))
+            (sequence.variable).is_some_and(|(_, declared)| is_older(declared))
+                && graph
+                    .changes_to(id, sequence)
+                    .is_some_and(|mut all| all.all(is_of_element))
                 && root.is_none_or(|root| graph.is_from_outside(id, root))
                 && (!sequence.has_subscripts()
                     || sequence.indices.as_ref().is_some_and(can_subscript))

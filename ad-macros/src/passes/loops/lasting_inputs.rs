@@ -60,11 +60,8 @@ pub fn run(derivative: &mut Derivative) -> bool {
 }
 
 fn is_steady(graph: &Graph, id: LoopId, value: ValueId) -> bool {
-    let is_unchanged = || {
-        let variable = graph.sequence(value).filter(|sequence| !sequence.written);
-        let variable = variable.and_then(|sequence| sequence.variable);
-        variable.is_some_and(|(variable, _)| graph.changes_in(id, variable).is_empty())
-    };
+    let is_unchanged =
+        || (graph.sequence(value)).is_some_and(|it| !it.written && graph.leaves_alone(id, it));
     graph.is_from_outside(id, value)
         && match graph.values[value].repr {
             Repr::Shadow => true,

@@ -69,7 +69,7 @@ fn should_keep(derivative: &Derivative, window: &Window, sequence: &Sequence) ->
         Ty::Shared(_) | Ty::Unique(_)
     );
     first.is_some_and(|load| derivative.is_saved(Local::Value(load)))
-        && (sequence.variable).is_some_and(|(of, _)| graph.changes_in(id, of).is_empty())
+        && graph.leaves_alone(id, sequence)
         && (!graph.loops[id].has_exit || (is_reference && !sequence.has_subscripts()))
 }
 

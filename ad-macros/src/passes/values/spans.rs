@@ -123,14 +123,14 @@ fn nest_of(
     sequence: &Sequence,
     window: Option<&Window>,
 ) -> Option<LoopId> {
-    let (graph, (variable, _)) = (&derivative.graph, sequence.variable?);
+    let graph = &derivative.graph;
     let instruction = &graph.instructions[load];
     let (handle, index) = instruction.op.element()?;
     let encloses = |&id: &LoopId| {
         derivative.order(id).is_some()
             && !graph.loops[id].has_exit
             && graph.is_from_outside(id, handle)
-            && graph.changes_in(id, variable).is_empty()
+            && graph.leaves_alone(id, sequence)
     };
     (graph.loops_around(instruction.block).take_while(encloses))
         // A window alone serves its own loop.

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 use crate::number::{Cotangent, Mode, Number};
-use crate::protocol::place::{Held, Path};
+use crate::protocol::place::{Held, Path, Subslice};
 use crate::shadow::{At, Fixed, Inert, Lasting, Mut, Real, Scalar, Seq, Shadow};
 use crate::workspace::{Cx, Kept, Workspace};
 
@@ -18,6 +18,13 @@ pub trait Floats<M: Mode> {
 }
 
 impl<M: Mode> Floats<M> for Held<Seq<Real<M>>> {
+    #[inline]
+    fn find(self, _: usize, _: &Workspace) -> Seq<Real<M>> {
+        self.0
+    }
+}
+
+impl<M: Mode> Floats<M> for Subslice<Real<M>> {
     #[inline]
     fn find(self, _: usize, _: &Workspace) -> Seq<Real<M>> {
         self.0
@@ -83,7 +90,7 @@ macro_rules! constant_floats {
         }
     )*};
 }
-constant_floats!(Held<Seq<Inert>>, At<Seq<Inert>>, At<Inert>);
+constant_floats!(Held<Seq<Inert>>, At<Seq<Inert>>, Subslice<Inert>, At<Inert>);
 
 #[inline]
 pub fn handle<M: Mode, W, P: Floats<M>, B>(

@@ -8,11 +8,13 @@ pub(super) mod entries;
 pub(super) mod field;
 mod generic;
 pub(super) mod subscript;
+mod subslice;
 
 pub use entries::*;
 pub use field::*;
 pub use generic::*;
 pub use subscript::*;
+pub use subslice::Subslice;
 
 use std::marker::PhantomData;
 
@@ -98,7 +100,7 @@ pub trait Spot: Copy {
     type Receiver: Shadow<Cot = Self::Cot>;
 
     fn read(self, ws: &Workspace) -> (Self::Shadow, Self::Read);
-    fn receiver(self) -> Self::Receiver;
+    fn receiver(self, ws: &Workspace) -> Self::Receiver;
 }
 
 impl<S: Shadow> Spot for Held<S> {
@@ -113,7 +115,7 @@ impl<S: Shadow> Spot for Held<S> {
     }
 
     #[inline]
-    fn receiver(self) -> S {
+    fn receiver(self, _: &Workspace) -> S {
         self.0
     }
 }
@@ -130,7 +132,7 @@ impl<S: Shadow> Spot for At<S> {
     }
 
     #[inline]
-    fn receiver(self) -> Mut<S> {
+    fn receiver(self, _: &Workspace) -> Mut<S> {
         self.borrow()
     }
 }
@@ -141,19 +143,19 @@ impl<S: Shadow> Spot for At<S> {
     note = "bind it with `let mut` first; an `IndexMut` impl needs `#[differentiate]`"
 )]
 pub trait Writable: Spot<Cot = ()> {
-    fn slot(self) -> At<Self::Shadow>;
+    fn slot(self, ws: &Workspace) -> At<Self::Shadow>;
 }
 
 impl<S: Shadow> Writable for At<S> {
     #[inline]
-    fn slot(self) -> Self {
+    fn slot(self, _: &Workspace) -> Self {
         self
     }
 }
 
 impl<L: Lasting> Writable for Held<Fixed<L>> {
     #[inline]
-    fn slot(self) -> At<Fixed<L>> {
+    fn slot(self, _: &Workspace) -> At<Fixed<L>> {
         At::CONSTANT
     }
 }
@@ -347,14 +349,14 @@ pub fn read<W, P: Spot, B>(path: Path<W, P, B>, ws: &Workspace) -> (P::Shadow, S
 
 /// Ends a path with a method call.
 #[inline]
-pub fn receiver<W, P: Spot, B>(path: Path<W, P, B>, _: &Workspace) -> (P::Receiver, W) {
-    (path.1.receiver(), path.0)
+pub fn receiver<W, P: Spot, B>(path: Path<W, P, B>, ws: &Workspace) -> (P::Receiver, W) {
+    (path.1.receiver(ws), path.0)
 }
 
 /// Ends a path with `&mut`.
 #[inline]
-pub fn borrow<W, P: Writable, B>(path: Path<W, P, B>, _: &Workspace) -> (Mut<P::Shadow>, W) {
-    (path.1.slot().borrow(), path.0)
+pub fn borrow<W, P: Writable, B>(path: Path<W, P, B>, ws: &Workspace) -> (Mut<P::Shadow>, W) {
+    (path.1.slot(ws).borrow(), path.0)
 }
 
 /// Ends a path with a pattern's variable, in the default binding mode.
@@ -389,8 +391,8 @@ impl<P: Spot> Binding<P> for Yes {
     type Step = Stay<P::Cot>;
 
     #[inline]
-    fn bind(spot: P, _: &Workspace) -> (P::Receiver, Self::Step) {
-        (spot.receiver(), Stay::NEW)
+    fn bind(spot: P, ws: &Workspace) -> (P::Receiver, Self::Step) {
+        (spot.receiver(ws), Stay::NEW)
     }
 }
 
@@ -403,7 +405,7 @@ pub fn write<W, P: Writable, B, S: Coerce<P::Shadow>>(
     ws: &Workspace,
 ) -> Assigned<W, P::Shadow, S::Back> {
     let (shadow, back) = shadow.coerce(ws);
-    let slot = path.1.slot();
+    let slot = path.1.slot(ws);
     slot.set(shadow, ws);
     Assigned(path.0, slot, back)
 }

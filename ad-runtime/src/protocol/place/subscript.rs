@@ -5,7 +5,7 @@ use std::ops::{
     Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
 };
 
-use super::{AutoDeref, Computed, Held, Locate, Project, Step, simple_step};
+use super::{AutoDeref, Computed, Held, Locate, Project, Step, Subslice, simple_step};
 use crate::number::Mode;
 use crate::protocol::call::Call;
 use crate::protocol::convert::{Coerce, Read};
@@ -101,16 +101,6 @@ fn element<E: Shadow>(seq: Seq<E>, index: usize) -> At<E> {
     }
 }
 
-/// The place of part of a sequence, which gets a slot of its own so that `&mut` can point to it.
-#[inline]
-fn part_place<E: Shadow>(seq: Seq<E>, range: Range<usize>, ws: &Workspace) -> At<Seq<E>> {
-    if seq.is_null() {
-        At::CONSTANT
-    } else {
-        At::holding(seq.slice(range), ws)
-    }
-}
-
 simple_step!(Project [E: Shadow, R, M] Seq<E>, Subscript<R, usize, M> => At<E>, No,
     |seq, key, _| element(seq, key.index));
 simple_step!(Locate [E: Shadow, R: Length, M] Seq<E>, Subscript<R, usize, M> => At<E>, No,
@@ -181,8 +171,8 @@ macro_rules! array_part {
 
         simple_step!(Locate [
             E: Shadow, const N: usize, $($generics)*
-        ] [E; N], $key => At<Seq<E>>, No,
-            |slot, $k, ws| part_place(Seq::new(slot.0, N), $range, ws));
+        ] [E; N], $key => Subslice<E>, No,
+            |slot, $k, _| Subslice(Seq::new(slot.0, N).slice($range)));
     };
 }
 array_part!([] Rest, |key| key.among(N));
@@ -195,10 +185,10 @@ macro_rules! ranges {
             |seq, key, _| Held(seq.slice(resolve(&key.index, key.base.length()))));
         simple_step!(Locate [
             E: Shadow, R: Length, M
-        ] Seq<E>, Subscript<R, $range, M> => At<Seq<E>>, No,
+        ] Seq<E>, Subscript<R, $range, M> => Subslice<E>, No,
             |slot, key, ws| {
                 let len = key.base.length();
-                part_place(slot.open(len, ws), resolve(&key.index, len), ws)
+                Subslice(slot.open(len, ws).slice(resolve(&key.index, len)))
             });
         array_part!([R, M] Subscript<R, $range, M>, |key| resolve(&key.index, N));
     )*};
@@ -265,9 +255,9 @@ simple_step!(Locate [E: Shadow, const N: usize, const I: isize] [E; N], Nth<I> =
     |slot, key, _| element(Seq::new(slot.0, N), key.among(N)));
 simple_step!(Project [E: Shadow] Seq<E>, Rest => Held<Seq<E>>, No,
     |seq, key, _| Held(seq.slice(key.among(seq.slots()))));
-simple_step!(Locate [E: Shadow] Seq<E>, Rest => At<Seq<E>>, No, |slot, key, ws| {
+simple_step!(Locate [E: Shadow] Seq<E>, Rest => Subslice<E>, No, |slot, key, ws| {
     let seq = slot.get(ws);
-    part_place(seq, key.among(seq.slots()), ws)
+    Subslice(seq.slice(key.among(seq.slots())))
 });
 simple_step!(Project [E: Shadow] Seq<E>, Open => Held<Self>, No, |seq, _, _| Held(seq));
 simple_step!(

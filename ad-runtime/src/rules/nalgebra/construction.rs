@@ -2,9 +2,10 @@
 
 use super::common::*;
 use super::maps::call_into;
+use crate::kernels::Layout;
 use crate::protocol::{Closure, Then};
 use crate::rules::grid::small::ByRows;
-use crate::rules::grid::{InArena, Recast};
+use crate::rules::grid::{InArena, Kind, Recast};
 
 /// The dimensions that a constructor's arguments stand for. `given` has one for each that is not in
 /// the type, or none where the number of `entries` decides.
@@ -77,7 +78,17 @@ pub(super) fn copy_of_slots<Y: Kinded, I, M: Mode>(
     value: Y,
     source: Place<M>,
 ) -> (Y, Grid<M, Y::Kind>, FromSlots<I, Y::Kind, M>) {
-    let replay = Replay::begin(ws);
+    finish_copy(ws, Replay::begin(ws), value, source)
+}
+
+/// The same, where `source` has been written since `replay` began.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn finish_copy<Y: Kinded, I, M: Mode>(
+    ws: &Workspace,
+    replay: Replay<I>,
+    value: Y,
+    source: Place<M>,
+) -> (Y, Grid<M, Y::Kind>, FromSlots<I, Y::Kind, M>) {
     let (value, grid, replay) = if const { Y::Kind::IS_SMALL } {
         (value, Grid::new(source, Keeping::Borrowed), replay)
     } else {
@@ -206,40 +217,65 @@ pub(super) fn adopted<M: Mode>(seq: Seq<Real<M>>, value: &impl Dense) -> Grid<M>
     )
 }
 
+/// The slots of a matrix of this shape whose columns are `vectors`, inside a `Deferred`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn side_by_side<M: Mode, K: Kind>(
+    ws: &Workspace,
+    vectors: Seq<Grid<M, K>>,
+    (rows, cols): (usize, usize),
+    as_column: impl Fn(Grid<M>) -> Place<M>,
+) -> Place<M> {
+    // The slots of small vectors lie so already.
+    if K::IS_SMALL || vectors.is_null() {
+        return Place::new(vectors.start, Layout::packed((rows, cols)));
+    }
+    let out = Sink::new(ws, Place::fresh(ws, (rows, cols)));
+    for col in 0..cols {
+        let vector = vectors.get(col, ws).in_arena().expect("it is not small");
+        out.column(col).add(1.0, as_column(vector));
+    }
+    out.place
+}
+
 #[rules]
 impl<T: Entry, R: Dim, C: Dim> OMatrix<T, R, C>
 where
     DefaultAllocator: Allocator<R, C>,
+    Owned<T, R, C>: Stored,
 {
-    fn from_columns<S: RawStorage<T, R>, M: Mode>(
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn from_columns<S: RawStorage<T, R> + Stored, M: Mode>(
         columns: &[Vector<T, R, S>],
-        call: Call<M, (Seq<Grid<M>>,)>,
-    ) -> (Self, Grid<M>, Replay<((),)>) {
-        let seq = call.shadows.0;
-        Replay::begin(&call.cx).matrix(
-            &call.cx,
+        call: Call<M, (Seq<Grid<M, S::Kind>>,)>,
+    ) -> (
+        Self,
+        Grid<M, <Self as Kinded>::Kind>,
+        FromSlots<((),), <Self as Kinded>::Kind, M>,
+    ) {
+        let (ws, replay, value) = (
+            &*call.cx,
+            Replay::begin(&call.cx),
             Self::from_columns(columns),
-            !seq.is_null(),
-            |out| {
-                for col in 0..out.cols() {
-                    out.column(col)
-                        .add(1.0, seq.get(col, out.ws).place((out.rows(), 1)));
-                }
-            },
-        )
+        );
+        let (rows, cols) = value.shape();
+        let place = side_by_side(ws, call.shadows.0, (rows, cols), |it| it.place((rows, 1)));
+        finish_copy(ws, replay, value, place)
     }
 
-    fn from_rows<S: RawStorage<T, U1, C>, M: Mode>(
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn from_rows<S: RawStorage<T, U1, C> + Stored, M: Mode>(
         rows: &[Matrix<T, U1, C, S>],
-        call: Call<M, (Seq<Grid<M>>,)>,
-    ) -> (Self, Grid<M>, Replay<((),)>) {
-        let seq = call.shadows.0;
-        Replay::begin(&call.cx).matrix(&call.cx, Self::from_rows(rows), !seq.is_null(), |out| {
-            for row in 0..out.rows() {
-                out.row(row)
-                    .add(1.0, seq.get(row, out.ws).place((1, out.cols())));
-            }
-        })
+        call: Call<M, (Seq<Grid<M, S::Kind>>,)>,
+    ) -> (
+        Self,
+        Grid<M, <Self as Kinded>::Kind>,
+        FromSlots<((),), <Self as Kinded>::Kind, M>,
+    ) {
+        let (ws, replay, value) = (&*call.cx, Replay::begin(&call.cx), Self::from_rows(rows));
+        let (rows, cols) = value.shape();
+        let as_column = |row: Grid<M>| row.place((1, cols)).transposed();
+        let place = side_by_side(ws, call.shadows.0, (cols, rows), as_column);
+        finish_copy(ws, replay, value, place.transposed())
     }
 }
 
