@@ -1,7 +1,7 @@
 //! What a first program leaves out, since plain Rust does not ask for it.
 
 use std::collections::HashMap;
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Index};
 
 use ad_runtime::{Differentiable, differentiate};
 
@@ -9,7 +9,9 @@ crate::support::check!(
     declares_its_helpers,
     passes_closures_on,
     borrows_plain_data,
-    adds_to_an_entry
+    adds_to_an_entry,
+    indexes_by_a_variant,
+    lends_constants_in_a_tuple
 );
 
 fn table(row: usize) -> f64 {
@@ -98,4 +100,46 @@ fn adds_to_an_entry(x: &[f64]) -> f64 {
         *totals.entry(bus).or_default() += Power(levels[&bus] * x[2]);
     }
     totals[&'a'].0 * totals[&'b'].0
+}
+
+enum Organ {
+    Leaf,
+    Stem,
+}
+
+#[derive(Differentiable)]
+struct Biomass([f64; 2]);
+
+#[differentiate]
+impl Index<Organ> for Biomass {
+    type Output = f64;
+
+    fn index(&self, organ: Organ) -> &f64 {
+        &self.0[organ as usize]
+    }
+}
+
+#[differentiate]
+fn indexes_by_a_variant(x: &[f64]) -> f64 {
+    let crop = Biomass([x[0], x[1].exp()]);
+    crop[Organ::Leaf] * crop[Organ::Stem]
+}
+
+#[differentiate(wrt(x))]
+fn draw(x: &[f64], (position, gain): (&mut usize, &mut f64)) -> f64 {
+    (*position, *gain) = (*position + 1, *gain * 0.5);
+    x[*position] * *gain
+}
+
+#[differentiate]
+fn record(x: &[f64], (position, total): (&mut usize, &mut f64)) {
+    *total += x[*position].sin();
+}
+
+#[differentiate]
+fn lends_constants_in_a_tuple(x: &[f64]) -> f64 {
+    let (mut position, mut gain, mut total) = (0, 3.0, 0.5);
+    let first = draw(x, (&mut position, &mut gain));
+    record(x, (&mut position, &mut total));
+    first * draw(x, (&mut position, &mut gain)) * total * gain
 }

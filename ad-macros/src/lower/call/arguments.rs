@@ -35,6 +35,14 @@ pub fn as_boxed_closure(expr: &Expr) -> Option<(&syn::ExprClosure, TokenStream)>
     }
 }
 
+/// The fields of a tuple that is written out, or else `expr` itself.
+fn parts_of_literal(expr: &Expr) -> Vec<&Expr> {
+    match bare(expr) {
+        Expr::Tuple(tuple) => tuple.elems.iter().flat_map(parts_of_literal).collect(),
+        _ => vec![expr],
+    }
+}
+
 impl Lowerer<'_> {
     /// Lowers a call's arguments. Once one is active, the others may meet active values: closures
     /// and functions need their derivatives, and a `&mut` temporary needs a slot.
@@ -186,8 +194,8 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Lets a free function's `wrt` decide whether a variable passed as `&mut name` becomes active.
-    /// Returns the other lenders.
+    /// Lets a free function's `wrt` decide whether a variable passed as `&mut name`, alone or in a
+    /// tuple, becomes active. Returns the other lenders.
     pub fn leave_to_callee(
         &mut self,
         function: &syn::Path,
@@ -200,9 +208,15 @@ impl Lowerer<'_> {
             return lenders;
         }
         for (position, argument) in arguments.iter().enumerate() {
-            if let Some(key) = self.lend_whole(argument, site, &mut lenders) {
-                self.facts
-                    .learn_borrower(key, Key::of_site(span_of(argument)), function, position);
+            for part in parts_of_literal(argument) {
+                if let Some(key) = self.lend_whole(part, site, &mut lenders) {
+                    (self.facts).learn_borrower(
+                        key,
+                        Key::of_site(span_of(part)),
+                        function,
+                        position,
+                    );
+                }
             }
         }
         lenders

@@ -275,6 +275,10 @@ impl Lowerer<'_> {
             (index.value, subscript)
         } else if index.ty == Ty::Int {
             (Some(self.primitive(&mut index)), index.tokens.clone())
+        } else if matches!(bare(&expr_index.index), Expr::Path(path) if path.path.segments.len() > 1)
+        {
+            // A variant can be named twice, though its type may not be `Clone`.
+            (None, index.tokens.clone())
         } else {
             let held = self.hold(index.clone(), &Expect::any()).tokens;
             (None, quote!(::core::clone::Clone::clone(&#held)))
