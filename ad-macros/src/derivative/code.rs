@@ -133,7 +133,7 @@ impl Expr {
         }
     }
 
-    pub fn is_positive(count: Local) -> Self {
+    pub fn is_positive(count: impl Into<Self>) -> Self {
         Intrinsic::Less.of([Self::Index(0), count.into()])
     }
 

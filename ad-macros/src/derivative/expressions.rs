@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, Span};
 
 use super::{Expr, Intrinsic, Local};
-use crate::ir::{Arithmetic, Graph, Op, Pure, Range, Repr, ValueId, Width};
+use crate::ir::{Arithmetic, Graph, Limits, Op, Pure, Range, Repr, ValueId, Width};
 
 pub fn rule_of(kind: Arithmetic) -> Expr {
     let name = match kind {
@@ -38,7 +38,11 @@ fn typed(graph: &Graph, value: ValueId, first: ValueId) -> Expr {
 /// The length of a range, if its end is known.
 pub fn length(graph: &Graph, range: &Range) -> Option<Expr> {
     let end = Expr::value(graph, range.end?);
-    Some(Intrinsic::Until.of([typed(graph, range.counter, range.start), end]))
+    let count = match range.limits {
+        Limits::HalfOpen => Intrinsic::Until,
+        Limits::Closed => Intrinsic::UpTo,
+    };
+    Some(count.of([typed(graph, range.counter, range.start), end]))
 }
 
 /// A counter or an induction variable, `position` steps from the start of its loop's range.

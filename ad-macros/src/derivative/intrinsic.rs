@@ -64,6 +64,8 @@ pub enum Intrinsic {
     Ahead,
     /// `(start, end)`: the length of the range.
     Until,
+    /// `(start, last)`: the length of a closed range.
+    UpTo,
     /// `(count, iterator)`: the iterator, or a panic unless it has that many items.
     Exactly,
 

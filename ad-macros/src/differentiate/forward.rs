@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 
 use super::Translator;
-use crate::derivative::expressions::{copy_of, counter, rule_of, subscripts};
+use crate::derivative::expressions::{copy_of, counter, length, rule_of, subscripts};
 use crate::derivative::{Code, Expr, Intrinsic, Local, OfLoop, Statement};
 use crate::ir::{Arithmetic, Graph, Instruction, InstructionId, Kind, Op, Receiver, Repr, ValueId};
 
@@ -196,10 +196,9 @@ impl Translator<'_> {
     fn hoisted_handle(&self, id: InstructionId, handle: Local) -> Statement {
         let entered = self.graph.entered_by(self.graph.instructions[id].block);
         let range = entered.and_then(|entered| self.graph.loops[entered].range);
-        let ends = range.and_then(|range| Some([range.start, range.end?]));
-        let ends = ends.expect("checked when it was hoisted");
+        let length = range.and_then(|range| length(self.graph, &range));
         Statement::If(
-            Intrinsic::Less.of(ends.map(|end| self.operand(end))),
+            Expr::is_positive(length.expect("checked when it was hoisted")),
             vec![Statement::Operation(id, None)],
             vec![Statement::Set(handle, Intrinsic::ConstantShadow.of([]))],
         )

@@ -143,6 +143,7 @@ impl Emitter<'_> {
             (I::Tie, [lane, value]) => quote!(#lane.tie(#value)),
             (I::Ahead, [counter, steps]) => quote!(__rt::Counter::ahead(#counter, #steps)),
             (I::Until, [start, end]) => quote!(__rt::Counter::until(#start, #end)),
+            (I::UpTo, [start, last]) => quote!(__rt::Counter::up_to(#start, #last)),
             (I::Exactly, [count, iterator]) => quote!(__rt::exactly(#count, #iterator)),
 
             (I::ConstantShadow, []) => quote!(__rt::Shadow::CONSTANT),

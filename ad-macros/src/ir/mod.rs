@@ -144,14 +144,21 @@ pub struct Loop {
     pub span: Span,
 }
 
-/// `for counter in start..end`, or its `.rev()`.
+/// `for counter in start..end` or `start..=end`, or its `.rev()`.
 #[derive(Clone, Copy)]
 pub struct Range {
     pub counter: ValueId,
     pub start: ValueId,
     /// Known if the loop runs to it unless it is left.
     pub end: Option<ValueId>,
+    pub limits: Limits,
     pub direction: Direction,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Limits {
+    HalfOpen,
+    Closed,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -171,7 +178,7 @@ pub struct Change {
 }
 
 /// Where in its variable a place lies.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Within {
     Whole,
     /// The field of a struct at this position.

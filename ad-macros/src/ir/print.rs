@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use quote::ToTokens;
 
 use super::{
-    Access, Callee, Direction, Graph, Input, Instruction, Kind, Op, Pure, Root, Step, Terminator,
-    ValueId,
+    Access, Callee, Direction, Graph, Input, Instruction, Kind, Limits, Op, Pure, Root, Step,
+    Terminator, ValueId,
 };
 
 impl Display for Graph {
@@ -212,8 +212,13 @@ impl Graph {
                     } else {
                         ""
                     };
+                    let dots = if range.limits == Limits::Closed {
+                        "..="
+                    } else {
+                        ".."
+                    };
                     format!(
-                        "for {} in {}..{}{reversed}",
+                        "for {} in {}{dots}{}{reversed}",
                         range.counter,
                         self.operand(range.start),
                         range.end.map_or(String::new(), |end| self.operand(end))

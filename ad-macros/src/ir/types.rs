@@ -203,6 +203,20 @@ impl Ty {
         }
     }
 
+    /// The written type, with what `found` adds where that leaves something open.
+    pub fn completed_by(&self, found: &Self) -> Self {
+        let both = |a: &Self, b: &Self| Box::new(a.completed_by(b));
+        match (self, found) {
+            (Self::Vec(a), Self::Vec(b)) => Self::Vec(both(a, b)),
+            (Self::Array(a), Self::Array(b)) => Self::Array(both(a, b)),
+            (Self::Option(a), Self::Option(b)) => Self::Option(both(a, b)),
+            _ => match self.merge(found) {
+                Self::Unknown => self.clone(),
+                merged => merged,
+            },
+        }
+    }
+
     /// What is known of a value that has this type and also `other`, or coerces from either.
     pub fn merge(&self, other: &Self) -> Self {
         let both = |a: &Self, b: &Self| Box::new(a.merge(b));

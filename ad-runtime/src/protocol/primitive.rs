@@ -140,6 +140,15 @@ pub trait Counter: Copy {
     #[must_use]
     fn ahead(self, steps: usize) -> Self;
     fn until(self, end: Self) -> usize;
+
+    /// The length of `self..=last`.
+    #[inline]
+    fn up_to(self, last: Self) -> usize {
+        match last.until(self) {
+            0 => self.until(last).saturating_add(1),
+            _ => 0,
+        }
+    }
 }
 
 macro_rules! discrete {

@@ -9,5 +9,6 @@
 mod arrays;
 mod building;
 mod closures;
+mod ranges;
 mod speculation;
 mod structs;

@@ -216,11 +216,7 @@ impl Lowerer<'_> {
             return operand;
         }
         let changes = operand.ty != expect.ty || expect.ty.is_opaque();
-        operand.ty = if operand.ty.merge(&expect.ty) == Ty::Unknown {
-            expect.ty.clone()
-        } else {
-            expect.ty.merge(&operand.ty)
-        };
+        operand.ty = expect.ty.completed_by(&operand.ty);
         let mut operand = self.known_as(operand, &expect.ty);
         if changes && self.repr(&operand) == Repr::Shadow && !operand.ty.is_float() {
             let input = self.input(&operand);

@@ -8,8 +8,8 @@ use syn::{Expr, Lifetime, Pat};
 
 use super::join::{Join, Target, TargetKind};
 use crate::ir::{
-    Access, BlockId, Direction, End, Header, Input, Loop, LoopId, Node, Op, Range, Repr, Root,
-    Step, Terminator, Ty, ValueId,
+    Access, BlockId, Direction, End, Header, Input, Limits, Loop, LoopId, Node, Op, Range, Repr,
+    Root, Step, Terminator, Ty, ValueId,
 };
 use crate::lower::Lowerer;
 use crate::lower::checks::hiding::Lowered;
@@ -252,7 +252,7 @@ impl<'s> Lowerer<'s> {
         );
     }
 
-    /// A loop over `start..end`, `start..=end` or `(start..end).rev()`, whose counter can be found
+    /// A loop over a range or its `rev()`, whose counter can be found
     /// again.
     pub fn iterate_range(
         &mut self,
@@ -270,11 +270,13 @@ impl<'s> Lowerer<'s> {
         let Expr::Range(range) = range else {
             return None;
         };
-        let is_half_open =
-            matches!(range.limits, syn::RangeLimits::HalfOpen(_)) && range.end.is_some();
-        if direction == Direction::Down && !is_half_open {
+        if direction == Direction::Down && range.end.is_none() {
             return None;
         }
+        let (kind, count) = match range.limits {
+            syn::RangeLimits::HalfOpen(_) => (Limits::HalfOpen, quote!(until)),
+            syn::RangeLimits::Closed(_) => (Limits::Closed, quote!(up_to)),
+        };
         let exprs: Vec<&Expr> = std::iter::once(range.start.as_deref()?)
             .chain(range.end.as_deref())
             .collect();
@@ -285,9 +287,9 @@ impl<'s> Lowerer<'s> {
             ends.get(1).map(|end| &end.tokens),
             range.limits,
         );
-        if is_half_open && direction == Direction::Up {
+        if end.is_some() && direction == Direction::Up {
             let runtime = names::runtime(head.span);
-            before(self, &quote!(#runtime::Counter::until(#start, #end)));
+            before(self, &quote!(#runtime::Counter::#count(#start, #end)));
         }
         let iterator = if direction == Direction::Up {
             quote!(#start #limits #end)
@@ -307,7 +309,7 @@ impl<'s> Lowerer<'s> {
                     id,
                     &name,
                     values[0],
-                    values.get(1).copied().filter(|_| is_half_open),
+                    (values.get(1).copied(), kind),
                     direction,
                 );
                 iteration(this, counter, target);
@@ -322,7 +324,7 @@ impl<'s> Lowerer<'s> {
         id: LoopId,
         name: &TokenStream,
         start: ValueId,
-        end: Option<ValueId>,
+        (end, limits): (Option<ValueId>, Limits),
         direction: Direction,
     ) -> Operand {
         let span = self.builder.graph.loops[id].span;
@@ -337,6 +339,7 @@ impl<'s> Lowerer<'s> {
             counter,
             start,
             end,
+            limits,
             direction,
         });
         Operand {
@@ -458,7 +461,7 @@ impl<'s> Lowerer<'s> {
         match (call.method.to_string().as_str(), element, call.args.first()) {
             ("iter", Some(element), _) => element.shared(),
             ("iter_mut", Some(element), _) => element.unique(),
-            ("windows" | "chunks" | "chunks_exact", Some(element), _) => {
+            ("windows" | "chunks" | "chunks_exact" | "chunk_by" | "rchunks", Some(element), _) => {
                 Ty::Slice(Box::new(element)).shared()
             }
             ("enumerate", ..) => Ty::Tuple(vec![Ty::Int, self.item_type(&call.receiver)]),

@@ -8,7 +8,7 @@ use quote::{ToTokens, quote};
 use syn::{Expr, ExprMethodCall};
 
 use super::items::{Item, Shape, Slice, purpose_of};
-use crate::ir::{Direction, End, Extent, Header, Op, Repr, Ty};
+use crate::ir::{Direction, End, Extent, Header, Limits, Op, Repr, Ty};
 use crate::lower::Lowerer;
 use crate::lower::checks::hiding::Lowered;
 use crate::lower::control::looping::{Head, Iteration, folds_a_zip};
@@ -180,7 +180,7 @@ impl<'s> Lowerer<'s> {
                 id,
                 &counter.to_token_stream(),
                 start,
-                end.and_then(|end| end.value),
+                (end.and_then(|end| end.value), Limits::HalfOpen),
                 direction,
             );
             this.declare(&counter, Mutability::Immutable, position);

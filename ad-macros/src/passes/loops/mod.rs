@@ -12,7 +12,7 @@ pub mod windows;
 
 use crate::analysis::windows::Window;
 use crate::derivative::{Derivative, Expr, Intrinsic, Local, OfSlice};
-use crate::ir::{Graph, InstructionId, LoopId, VariableId};
+use crate::ir::{Graph, InstructionId, LoopId, VariableId, Within};
 
 /// The window through which the reverse of an element operation reaches its adjoint.
 fn adjoints_of(derivative: &Derivative, access: InstructionId) -> Option<Local> {
@@ -46,11 +46,12 @@ fn is_store(graph: &Graph, access: InstructionId) -> bool {
     graph.instructions[access].result.is_none()
 }
 
-/// The variable that an element operation's slice belongs to, unless an iteration may borrow it
+/// The variable and the field that an element operation's slice belongs to, unless an iteration may borrow it
 /// anew.
-fn variable(graph: &Graph, access: InstructionId) -> Option<VariableId> {
+fn variable(graph: &Graph, access: InstructionId) -> Option<(VariableId, Within)> {
     let instruction = &graph.instructions[access];
     let level = graph.blocks[instruction.block].level?;
-    let (variable, declared) = graph.sequence(instruction.op.element()?.0)?.variable?;
-    (!graph.loops[level].contains(declared)).then_some(variable)
+    let sequence = graph.sequence(instruction.op.element()?.0)?;
+    let (variable, declared) = sequence.variable?;
+    (!graph.loops[level].contains(declared)).then_some((variable, sequence.within))
 }
