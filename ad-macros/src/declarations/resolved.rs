@@ -40,6 +40,24 @@ pub fn item(namespace: Namespace, name: &Ident) -> Option<Item> {
     only(all)?.parse()
 }
 
+/// The float whose `consts` the file of `name` imports that from, if nothing else may give the name.
+pub fn imported_float(name: &Ident) -> Option<&'static str> {
+    let (file, spelling) = (file_of(name)?, name.to_string());
+    let index = Index::of(&file, &file);
+    let names_it = |import: &&str| words(import).any(|word| word == spelling);
+    let imports: Vec<_> = index.imports().filter(names_it).collect();
+    let gives_all = |float: &&str| {
+        let start = format!("std::{float}::consts::");
+        imports.iter().all(|import| import.starts_with(&start))
+    };
+    let is_only_imported =
+        !imports.is_empty() && index.named(Namespace::Constants, name).is_empty();
+    ["f64", "f32"]
+        .into_iter()
+        .filter(|_| is_only_imported)
+        .find(gives_all)
+}
+
 /// The method or associated function `name` of the struct `owner`, and whether it has a twin.
 pub fn function(owner: &Ident, name: &Ident) -> Option<(Signature, bool)> {
     let mut found = beside(owner, Namespace::Functions, name);

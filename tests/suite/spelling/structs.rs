@@ -1,5 +1,6 @@
 //! The types that declarations give to fields, constants and results, and structs that change.
 
+use std::f64::consts::TAU;
 use std::ops::{AddAssign, Index, Mul, MulAssign, SubAssign};
 
 use ad_runtime::{Differentiable, differentiate};
@@ -253,4 +254,22 @@ fn products(rod: &mut Rod) {
 fn a_write_to_one_field_leaves_the_others_alone() {
     let explanation = products::explain();
     assert!(explanation.saved().iter().all(|it| it.loop_depth() == 0));
+}
+
+#[test]
+fn standard_constants_and_pairs_of_variables_have_their_types() {
+    #[differentiate]
+    fn spin(x: &[f64]) -> f64 {
+        let (mut sums, mut products) = (vec![0.0; x.len()], x.to_vec());
+        for i in 0..x.len() {
+            sums[i] += TAU * x[i];
+            products[i] *= sums[i];
+        }
+        products[0]
+    }
+    let explanation = spin::explain();
+    let is_untyped = |reason: &str| reason.contains("cannot see") || reason.starts_with("only if");
+    let mut in_loops = explanation.saved().iter().filter(|it| it.loop_depth() > 0);
+    assert!(!in_loops.any(|it| is_untyped(it.reason())));
+    assert_eq!(spin::grad(&[0.5]), [TAU]);
 }

@@ -203,8 +203,9 @@ impl Lowerer<'_> {
         site: Key,
         mut lenders: Vec<VariableId>,
     ) -> Vec<VariableId> {
-        // The variable's declaration has to name the function too.
-        if self.is_declared_in_body(function) {
+        // The variable's declaration has to name the function too. `mem::swap` takes any value.
+        let is_of_mem = syntax::qualifier(function).is_some_and(|of| of == "mem");
+        if self.is_declared_in_body(function) || is_of_mem {
             return lenders;
         }
         for (position, argument) in arguments.iter().enumerate() {

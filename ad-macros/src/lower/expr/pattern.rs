@@ -313,9 +313,11 @@ impl Lowerer<'_> {
         access.steps.push(step);
         Scrutinee {
             tokens: TokenStream::new(),
-            // Each field of a struct has its canonical shadow, as the parts of a tuple need not.
+            // A struct's fields have their canonical shadows, and a sequence's elements are all
+            // alike. The parts of a tuple may be anything.
             surely_active: scrutinee.surely_active
-                && matches!(scrutinee.ty.peeled(), Ty::Struct(_))
+                && (matches!(scrutinee.ty.peeled(), Ty::Struct(_))
+                    || scrutinee.ty.element().is_some())
                 && !ty.may_be_inert(),
             ty,
             is_active: true,

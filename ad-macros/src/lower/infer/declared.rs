@@ -204,26 +204,28 @@ fn operands(block: &ItemImpl) -> Option<(Option<&Type>, &Type)> {
 }
 
 impl Lowerer<'_> {
-    /// What `name` means at the top of the body.
-    fn declaration(&self, namespace: Namespace, name: &Ident) -> Found {
-        let spelling = syntax::spelling(name);
+    /// Whether `name` means here what it does at the top of its file.
+    fn can_look_up(&self, name: &Ident) -> bool {
         let is_generic = |parameter: &GenericParam| match parameter {
             GenericParam::Type(it) => it.ident == *name,
             GenericParam::Const(it) => it.ident == *name,
             GenericParam::Lifetime(_) => false,
         };
-        if self.source.has_captures
+        !(self.source.has_captures
             || self.source.generics.params.iter().any(is_generic)
             || self.is_declared_in_body(&name.clone().into())
             || self.scopes.local_items.contains(syntax::UNSEEN)
-            || self.source.leaves_out(NAME)
-        {
+            || self.source.leaves_out(NAME))
+    }
+
+    fn declaration(&self, namespace: Namespace, name: &Ident) -> Found {
+        if !self.can_look_up(name) {
             return None;
         }
         let mut items = self.declared.items.borrow_mut();
         let find = || resolved::item(namespace, name).map(Rc::new);
         items
-            .entry((namespace, spelling))
+            .entry((namespace, syntax::spelling(name)))
             .or_insert_with(find)
             .clone()
     }
@@ -272,12 +274,19 @@ impl Lowerer<'_> {
     }
 
     pub fn declared_constant(&self, path: &syn::Path) -> Ty {
-        let name = path.get_ident().filter(|it| syntax::is_constant_name(it));
-        let found = name.and_then(|name| self.declaration(Namespace::Constants, name));
-        let Some(Item::Const(constant)) = found.as_deref() else {
+        let is_visible = |name: &&Ident| syntax::is_constant_name(name) && self.can_look_up(name);
+        let Some(name) = path.get_ident().filter(is_visible) else {
             return Ty::Unknown;
         };
-        let ty = self.reader(&[]).checked(&constant.ty, &quote!(#path));
+        let written = match self.declaration(Namespace::Constants, name).as_deref() {
+            Some(Item::Const(constant)) => Type::clone(&constant.ty),
+            _ if let Some(float) = resolved::imported_float(name) => {
+                let float = Ident::new(float, name.span());
+                syn::parse_quote!(#float)
+            }
+            _ => return Ty::Unknown,
+        };
+        let ty = self.reader(&[]).checked(&written, &quote!(#path));
         if ty.is_primitive() { ty } else { Ty::Unknown }
     }
 
@@ -330,7 +339,11 @@ impl Lowerer<'_> {
                 _ => None,
             },
             [owner, name] if let Ty::Struct(record) = self.declared_as(owner) => {
-                let (signature, has_twin) = resolved::function(&record.item.ident, name)?;
+                let derived = || {
+                    (name == "default").then(|| (syn::parse_quote!(fn default() -> Self), false))
+                };
+                let (signature, has_twin) =
+                    resolved::function(&record.item.ident, name).or_else(derived)?;
                 returned(&signature, &[&record], has_twin)
             }
             _ => None,

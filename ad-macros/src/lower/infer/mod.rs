@@ -256,6 +256,9 @@ impl Lowerer<'_> {
                 (Some(yes @ Expr::Lit(_)), Some(_), _) => self.type_of(yes),
                 _ => Ty::Unknown,
             },
+            Expr::Block(block) if block.label.is_none() => {
+                simple_tail(&block.block).map_or(Ty::Unknown, |tail| self.type_of(tail))
+            }
             Expr::MethodCall(call) => self.method_type(call),
             Expr::Call(call) => self.call_type(call),
             Expr::Macro(call) if last_segment(&call.mac.path) == "vec" => {
@@ -376,6 +379,7 @@ impl Lowerer<'_> {
             (ty @ (Ty::Vec(_) | Ty::Array(_) | Ty::Float(_)), _, "clone") if !is_doubly_shared => {
                 ty.clone()
             }
+            (ty @ Ty::Struct(_), _, "clone") if *ty == receiver => ty.clone(),
             (_, Some(element), "as_slice") | (Ty::Slice(_), Some(element), "as_ref") => {
                 slice(element).shared()
             }

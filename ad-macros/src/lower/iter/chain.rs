@@ -12,7 +12,7 @@ use crate::ir::{Ty, VariableId, Width};
 use crate::lower::call::predicate::ClosureRole;
 use crate::lower::call::spellings;
 use crate::lower::control::looping::{Head, Iteration, Pulling};
-use crate::lower::infer::turbofish_type;
+use crate::lower::infer::{simple_tail, turbofish_type};
 use crate::lower::state::facts::{Fact, Key};
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::Mutability;
@@ -195,10 +195,14 @@ impl<'s> Lowerer<'s> {
         let Expr::Closure(closure) = &*closure else {
             unreachable!("checked by `inlinable`")
         };
+        let items = match bare(&closure.body) {
+            Expr::Block(body) if body.label.is_none() => simple_tail(&body.block)?,
+            other => other,
+        };
         // The variables of the closure stay in scope around the code that takes its items.
         let hides = syntax::bindings(&closure.inputs[0]).into_iter();
-        if !self.is_iterator(&closure.body)
-            || syntax::jumps_out(&closure.body)
+        if !self.is_iterator(items)
+            || syntax::jumps_out(items)
             || hides
                 .into_iter()
                 .any(|it| self.resolve(&it.ident).is_some() || !self.is_bound_only(&it.ident))
@@ -217,7 +221,7 @@ impl<'s> Lowerer<'s> {
             &mut |_, _| {},
             &mut |this, item, _| {
                 this.bind_item(&closure.inputs[0], item, site, &lenders);
-                this.iterate_chain(&closure.body, &inner, &mut |_, _| {}, iteration);
+                this.iterate_chain(items, &inner, &mut |_, _| {}, iteration);
             },
         );
         Some(())
