@@ -101,17 +101,34 @@ pub fn is_operator(of: &str, method: &Ident) -> bool {
         && text().is_some_and(|text| text.split(';').any(imports))
 }
 
-/// Whether the type `of` has the method `name` from an annotated impl of a trait of this crate.
-pub fn is_method_of_trait(of: &Ident, name: &Ident) -> bool {
-    let is_it = |item: &TraitItem| matches!(item, TraitItem::Fn(it) if it.sig.ident == *name && it.sig.receiver().is_some());
+/// How a type has an item from an annotated impl of a trait of this crate.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OfTrait {
+    Method,
+    /// It has no `self`, and the trait has parameters.
+    GenericFunction,
+}
+
+pub fn item_of_trait(of: &Ident, name: &Ident) -> Option<OfTrait> {
+    let is_inherent = |found: &Declaration| {
+        found.of_trait.is_none() && found.owner.as_ref().is_some_and(|owner| of == owner)
+    };
     let impls = in_crate(Namespace::Impls, of).into_iter();
-    impls.filter(|found| found.is_annotated).any(|found| {
-        let implemented = found
-            .implemented()
-            .and_then(|it| syn::parse_str::<Ident>(it).ok());
-        let declared = implemented
-            .and_then(|it| find(Namespace::Traits, &Ident::new(&it.to_string(), name.span())));
-        matches!(declared, Some(Item::Trait(declared)) if declared.items.iter().any(is_it))
+    impls.filter(|found| found.is_annotated).find_map(|found| {
+        let mut implemented: Ident = syn::parse_str(found.implemented()?).ok()?;
+        implemented.set_span(name.span());
+        let Item::Trait(declared) = find(Namespace::Traits, &implemented)? else {
+            return None;
+        };
+        let signature = declared.items.iter().find_map(|item| match item {
+            TraitItem::Fn(function) if function.sig.ident == *name => Some(&function.sig),
+            _ => None,
+        })?;
+        if signature.receiver().is_some() {
+            return Some(OfTrait::Method);
+        }
+        let is_hidden = in_crate(Namespace::Functions, name).iter().any(is_inherent);
+        (!declared.generics.params.is_empty() && !is_hidden).then_some(OfTrait::GenericFunction)
     })
 }
 

@@ -149,7 +149,7 @@ impl Emitter<'_> {
                 ));
                 arguments = held.iter().map(|name| quote!(#name)).collect();
                 plain = quote!(#function(#(#arguments),*));
-                twin = path_call::twin(&call.callee, &arguments, &passed, here);
+                twin = path_call::twin((&call.callee, &function), &arguments, &passed, here);
             }
         }
 

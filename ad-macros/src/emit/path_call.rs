@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
-use crate::declarations;
+use crate::declarations::{self, OfTrait};
 use crate::ir::{Callee, Generic};
 use crate::names;
 
@@ -73,8 +73,13 @@ pub fn on_companion_of_value(path: &syn::Path, item: &TokenStream, here: Span) -
     quote_spanned!(here=> { fn #name() {} #call })
 }
 
-/// A call of the twin of `callee`, which is a path.
-pub fn twin(callee: &Callee, arguments: &[TokenStream], passed: &Ident, here: Span) -> TokenStream {
+/// A call of the twin of `callee`, which is a path. The local `original` holds that function.
+pub fn twin(
+    (callee, original): (&Callee, &Ident),
+    arguments: &[TokenStream],
+    passed: &Ident,
+    here: Span,
+) -> TokenStream {
     let (Callee::Free(_, generics) | Callee::Associated(_, generics)) = callee else {
         unreachable!("a call by path")
     };
@@ -114,10 +119,14 @@ pub fn twin(callee: &Callee, arguments: &[TokenStream], passed: &Ident, here: Sp
                 .any(|start| name.unraw().to_string().starts_with(start));
             // The stand-in would be ambiguous with the trait's twin.
             let of = path.path.segments.iter().nth_back(1);
-            let is_of_trait =
-                of.is_some_and(|of| declarations::is_method_of_trait(&of.ident, name));
-            let rule = (!is_of_trait).then(|| stand_in.declare(&last.ident, name, constructs));
-            quote_spanned!(here=> { #rule #twin #call })
+            let before = match of.and_then(|of| declarations::item_of_trait(&of.ident, name)) {
+                None => stand_in.declare(&last.ident, name, constructs),
+                Some(OfTrait::Method) => TokenStream::new(),
+                Some(OfTrait::GenericFunction) => {
+                    quote_spanned!(here=> __rt::not_hidden(&#original);)
+                }
+            };
+            quote_spanned!(here=> { #before #twin #call })
         }
         _ => unreachable!("matched above"),
     }

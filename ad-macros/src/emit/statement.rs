@@ -1,6 +1,6 @@
 //! Statements, and the source's own control flow.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::Emitter;
@@ -35,7 +35,10 @@ impl Emitter<'_> {
                 }
             }
         }
-        let nest = |rest, (before, scrutinee, name)| quote!(#before match #scrutinee { mut #name => { #rest } });
+        let nest = |rest, (before, scrutinee, name): (_, _, &Ident)| {
+            let here = Span::call_site().located_at(name.span());
+            quote_spanned!(here=> #before match #scrutinee { mut #name => { #rest } })
+        };
         around.into_iter().rfold(quote!(#tokens #tail), nest)
     }
 

@@ -66,6 +66,10 @@ pub fn companion(item: &Item) -> Option<TokenStream> {
     let Item::Fn(function) = item else {
         return None;
     };
+    // A method of a block without the attribute is plain already, and no item can stand beside it.
+    if function.sig.receiver().is_some() {
+        return None;
+    }
     let signature = Signature::new(&function.sig, &Options::all_constant(), &Scope::default());
     let is_float = |ty: &Type| types::contains(ty, types::is_float);
     let signature = (signature.ok()).filter(|it| is_query(it) && !is_float(&it.output))?;

@@ -11,7 +11,8 @@ crate::support::check!(
     borrows_plain_data,
     adds_to_an_entry,
     indexes_by_a_variant,
-    lends_constants_in_a_tuple
+    lends_constants_in_a_tuple,
+    names_a_type_for_its_functions
 );
 
 fn table(row: usize) -> f64 {
@@ -142,4 +143,37 @@ fn lends_constants_in_a_tuple(x: &[f64]) -> f64 {
     let first = draw(x, (&mut position, &mut gain));
     record(x, (&mut position, &mut total));
     first * draw(x, (&mut position, &mut gain)) * total * gain
+}
+
+type Real = f64;
+
+#[differentiate]
+trait Easing<T> {
+    fn ease_in(t: T) -> T;
+    fn ease_out(t: T) -> T;
+}
+
+struct Bounce;
+
+#[differentiate]
+impl Easing<f64> for Bounce {
+    fn ease_in(t: f64) -> f64 {
+        t - Self::ease_out(t)
+    }
+
+    fn ease_out(t: f64) -> f64 {
+        t * Real::sin(t)
+    }
+}
+
+impl Bounce {
+    #[differentiate(skip)]
+    fn count(&self) -> usize {
+        2
+    }
+}
+
+#[differentiate]
+fn names_a_type_for_its_functions(x: &[f64]) -> f64 {
+    Bounce::ease_in(x[0]) * Real::max(x[Bounce.count()], Real::EPSILON)
 }

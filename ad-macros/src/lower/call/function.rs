@@ -9,7 +9,7 @@ use crate::lower::state::facts::{Fact, Key};
 
 use super::predicate::ClosureRole;
 use super::spellings;
-use crate::declarations::{self, Namespace};
+use crate::declarations::{self, Namespace, OfTrait};
 use crate::ir::{
     Call, Callee, End, Extent, Input, Op, Passing, Receiver, Repr, Ty, VariableId, Width,
 };
@@ -19,6 +19,7 @@ use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::Origin;
 use crate::lower::syntax::{self, bare, is_capitalised, last_segment, span_of};
 use crate::lower::{Lowerer, vocabulary};
+use crate::types;
 
 /// The most arguments that the runtime's calling convention takes.
 const MOST_ARGUMENTS: usize = 24;
@@ -135,7 +136,7 @@ impl Lowerer<'_> {
             });
         let generics = self.generic_arguments(&path.path, &arguments);
         let callee = if is_associated {
-            Callee::Associated(path.clone(), generics)
+            Callee::Associated(self.spelling_out_self(path), generics)
         } else if path.path.is_ident("drop") {
             // An import cannot tell the user's from the prelude's.
             Callee::Free(
@@ -183,6 +184,18 @@ impl Lowerer<'_> {
         let mut result = self.traced_call(op, is_unread, (ty, expect), span);
         result.surely_active = is_surely_active && self.is_active(&result);
         result
+    }
+
+    /// `Self::name` with the type's name, where that tells which trait the function belongs to.
+    fn spelling_out_self(&self, path: &syn::ExprPath) -> syn::ExprPath {
+        let (mut path, name) = (path.clone(), last_segment(&path.path));
+        if let Some(own) = self.source.self_type.and_then(types::name)
+            && syntax::qualifier(&path.path).is_some_and(|of| of == "Self")
+            && declarations::item_of_trait(own, name) == Some(OfTrait::GenericFunction)
+        {
+            path.path.segments[0].ident = own.clone();
+        }
+        path
     }
 
     /// Whether a path that is spelled like a constructor's is that of a function of this crate.

@@ -378,11 +378,8 @@ impl Lowerer<'_> {
             .or(vocabulary::predicate_arity(&name).filter(|_| is_active_closure))?;
         let is_other_variable = self.root_variable(inner).is_some_and(|id| {
             let variable = &self.variables[id];
-            variable.origin != Origin::Closure
-                && !matches!(
-                    name.as_str(),
-                    "map" | "for_each" | "fold" | "flat_map" | "filter_map"
-                )
+            let takes_any = ["map", "for_each", "fold", "flat_map", "filter_map"].contains(&&*name);
+            variable.origin != Origin::Closure && !(takes_any && variable.ty.peeled().is_opaque())
         });
         if let Some(id) = self.root_variable(inner)
             && self.variables[id].origin == Origin::Closure
@@ -484,6 +481,7 @@ impl Lowerer<'_> {
         let (method, name) = (&call.method, call.method.to_string());
         let ty = match (self.type_of(expr), name.as_str()) {
             _ if !call.args.is_empty() => return None,
+            (Ty::Float(_), _) => return None,
             (Ty::Int, "len" | "nrows" | "ncols") => Ty::Int,
             (_, "len") if expect.ty == Ty::Int => Ty::Int,
             (_, "is_empty" | "is_some" | "is_none" | "is_ok" | "is_err") => Ty::Bool,

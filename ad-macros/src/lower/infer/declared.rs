@@ -273,6 +273,15 @@ impl Lowerer<'_> {
         }
     }
 
+    /// The float that `name` is an alias of.
+    pub fn aliased_float(&self, name: &Ident) -> Option<Ty> {
+        let found = is_capitalised(name).then(|| self.declaration(Namespace::Types, name))??;
+        let is_alias = matches!(*found, Item::Type(_));
+        is_alias
+            .then(|| self.declared_as(name))
+            .filter(|ty| matches!(ty, Ty::Float(_)))
+    }
+
     pub fn declared_constant(&self, path: &syn::Path) -> Ty {
         let is_visible = |name: &&Ident| syntax::is_constant_name(name) && self.can_look_up(name);
         let Some(name) = path.get_ident().filter(is_visible) else {

@@ -133,7 +133,10 @@ impl Lowerer<'_> {
     pub fn qualifier_type(&self, path: &syn::ExprPath) -> Ty {
         match (&path.qself, syntax::qualifier(&path.path)) {
             (Some(qself), _) => self.written_type(&qself.ty),
-            (None, Some(name)) => self.named_type(name),
+            (None, Some(name)) => match self.named_type(name) {
+                Ty::Unknown => self.aliased_float(name).unwrap_or(Ty::Unknown),
+                known => known,
+            },
             (None, None) => Ty::Unknown,
         }
     }
@@ -379,7 +382,9 @@ impl Lowerer<'_> {
             (ty @ (Ty::Vec(_) | Ty::Array(_) | Ty::Float(_)), _, "clone") if !is_doubly_shared => {
                 ty.clone()
             }
-            (ty @ Ty::Struct(_), _, "clone") if *ty == receiver => ty.clone(),
+            (ty @ Ty::Struct(_), _, "clone") if *ty == receiver && call.args.is_empty() => {
+                ty.clone()
+            }
             (_, Some(element), "as_slice") | (Ty::Slice(_), Some(element), "as_ref") => {
                 slice(element).shared()
             }
