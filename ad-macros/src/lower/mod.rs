@@ -11,6 +11,7 @@
 mod call;
 mod checks;
 mod control;
+mod dissolving;
 mod effects;
 mod expr;
 mod infer;
@@ -34,6 +35,7 @@ use syn::visit_mut::VisitMut;
 use crate::ir::{Graph, Input, Kind, Op, Repr, Table, Ty, ValueId, VariableId};
 use crate::source::{Parameter, Role, Source};
 use checks::Checks;
+use dissolving::Dissolve;
 use expr::place::Run;
 use infer::declared::Declared;
 use speculate::Speculation;
@@ -57,10 +59,10 @@ pub fn lower(source: &Source) -> syn::Result<Graph> {
     infer::closure_types::write_closure_types(&mut body, &source.output);
     expr::alternatives::CountFields.visit_block_mut(&mut body);
     if !source.leaves_out(call::local_closures::NAME) {
-        call::local_closures::CopyClosures.visit_block_mut(&mut body);
+        Dissolve(call::local_closures::copy_closure).visit_block_mut(&mut body);
     }
     if !source.leaves_out(iter::held::NAME) {
-        iter::held::MoveChains.visit_block_mut(&mut body);
+        Dissolve(iter::held::move_chain).visit_block_mut(&mut body);
     }
     let source = &Source {
         body: &body,

@@ -13,7 +13,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprClosure, Ident, Pat, ReturnType, Stmt};
+use syn::{Block, Expr, ExprClosure, Ident, Local, Pat, ReturnType, Stmt};
 
 use crate::lower::syntax::{self, as_name, bare, last_segment};
 use crate::lower::vocabulary;
@@ -24,34 +24,10 @@ pub const NAME: &str = "local_closures";
 /// How many tokens all the copies of one closure may have.
 const MOST_TOKENS: usize = 600;
 
-pub struct CopyClosures;
-
-impl VisitMut for CopyClosures {
-    fn visit_block_mut(&mut self, block: &mut Block) {
-        let mut position = 0;
-        while position < block.stmts.len() {
-            let (before, rest) = block.stmts.split_at_mut(position + 1);
-            self.visit_stmt_mut(&mut before[position]);
-            match candidate(&before[position]).filter(|it| it.can_be_copied_into(rest)) {
-                Some(mut found) => {
-                    rest.iter_mut().for_each(|it| found.visit_stmt_mut(it));
-                    block.stmts.remove(position);
-                }
-                None => position += 1,
-            }
-        }
-    }
-
-    fn visit_expr_mut(&mut self, mut expr: &mut Expr) {
-        // Sums are long on their left, so do not recurse leftwards.
-        while let Expr::Binary(binary) = expr {
-            self.visit_expr_mut(&mut binary.right);
-            expr = &mut binary.left;
-        }
-        visit_mut::visit_expr_mut(self, expr);
-    }
-
-    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+pub fn copy_closure(local: &Local, rest: &mut [Stmt]) -> Option<()> {
+    let mut found = candidate(local).filter(|it| it.can_be_copied_into(rest))?;
+    rest.iter_mut().for_each(|it| found.visit_stmt_mut(it));
+    Some(())
 }
 
 struct Candidate<'a> {
@@ -60,10 +36,7 @@ struct Candidate<'a> {
 }
 
 /// Each copy is inferred alone, so the closure itself must fix its types.
-fn candidate(statement: &Stmt) -> Option<Candidate<'_>> {
-    let Stmt::Local(local) = statement else {
-        return None;
-    };
+fn candidate(local: &Local) -> Option<Candidate<'_>> {
     let (Pat::Ident(binding), Expr::Closure(closure)) = (&local.pat, &*local.init.as_ref()?.expr)
     else {
         return None;
@@ -75,8 +48,7 @@ fn candidate(statement: &Stmt) -> Option<Candidate<'_>> {
             ReturnType::Type(_, ty) => is_written(ty),
             ReturnType::Default => fixes_its_type(&closure.body),
         };
-    let is_plain = local.attrs.is_empty()
-        && binding.by_ref.is_none()
+    let is_plain = binding.by_ref.is_none()
         && closure.capture.is_none()
         && closure.asyncness.is_none()
         && closure.lifetimes.is_none();

@@ -9,6 +9,7 @@ pub mod operator;
 pub mod order;
 pub mod pattern;
 pub mod place;
+mod reading;
 pub mod statement;
 pub mod temporaries;
 pub mod unchecked;

@@ -10,8 +10,7 @@
 //! have changed yet.
 
 use quote::ToTokens;
-use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Block, Expr, Ident, Pat, Stmt, UnOp};
+use syn::{BinOp, Expr, Ident, Local, Pat, Stmt, UnOp};
 
 use crate::lower::syntax::{self, as_name, bare};
 use crate::lower::vocabulary;
@@ -19,47 +18,12 @@ use crate::types;
 
 pub const NAME: &str = "held_chains";
 
-pub struct MoveChains;
-
-impl VisitMut for MoveChains {
-    fn visit_block_mut(&mut self, block: &mut Block) {
-        let mut position = 0;
-        while position < block.stmts.len() {
-            let (before, rest) = block.stmts.split_at_mut(position + 1);
-            self.visit_stmt_mut(&mut before[position]);
-            match move_chain(&before[position], rest) {
-                Some(()) => drop(block.stmts.remove(position)),
-                None => position += 1,
-            }
-        }
-    }
-
-    fn visit_expr_mut(&mut self, mut expr: &mut Expr) {
-        // Sums are long on their left, so do not recurse leftwards.
-        while let Expr::Binary(binary) = expr {
-            self.visit_expr_mut(&mut binary.right);
-            expr = &mut binary.left;
-        }
-        visit_mut::visit_expr_mut(self, expr);
-    }
-
-    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
-}
-
-fn move_chain(statement: &Stmt, rest: &mut [Stmt]) -> Option<()> {
-    let Stmt::Local(
-        local @ syn::Local {
-            pat: Pat::Ident(binding),
-            init: Some(init),
-            ..
-        },
-    ) = statement
-    else {
+pub fn move_chain(local: &Local, rest: &mut [Stmt]) -> Option<()> {
+    let (Pat::Ident(binding), Some(init)) = (&local.pat, &local.init) else {
         return None;
     };
     let mut named = Vec::new();
-    let is_plain =
-        local.attrs.is_empty() && binding.by_ref.is_none() && binding.mutability.is_none();
+    let is_plain = binding.by_ref.is_none() && binding.mutability.is_none();
     if !is_plain
         || !syntax::calls_method(bare(&init.expr), vocabulary::continues_iteration)
         || !is_chain(&init.expr, &mut named)
