@@ -12,6 +12,8 @@ crate::support::check!(
     adds_to_an_entry,
     indexes_by_a_variant,
     lends_constants_in_a_tuple,
+    lends_a_constant_in_a_struct,
+    fills_with_a_count,
     names_a_type_for_its_functions
 );
 
@@ -176,4 +178,36 @@ impl Bounce {
 #[differentiate]
 fn names_a_type_for_its_functions(x: &[f64]) -> f64 {
     Bounce::ease_in(x[0]) * Real::max(x[Bounce.count()], Real::EPSILON)
+}
+
+#[derive(Differentiable)]
+struct Work<'a> {
+    cells: &'a mut [f64],
+    gain: &'a mut f64,
+}
+
+#[differentiate]
+fn lends_a_constant_in_a_struct(x: &[f64]) -> f64 {
+    let (mut cells, mut gain) = (x.to_vec(), 0.5);
+    let work = Work {
+        cells: &mut cells,
+        gain: &mut gain,
+    };
+    *work.gain += 2.0;
+    work.cells[0].sin() * *work.gain
+}
+
+fn advance(count: &mut usize) -> f64 {
+    *count += 1;
+    *count as f64
+}
+
+#[differentiate]
+fn fills_with_a_count(x: &[f64]) -> f64 {
+    let (mut count, mut total): (usize, f64) = (0, 1.0);
+    for _ in 0..3 {
+        let weights = vec![advance(&mut count); x.len() + count];
+        total = (total * x[count % 2]).sin() + weights[0] * weights.len() as f64;
+    }
+    total
 }

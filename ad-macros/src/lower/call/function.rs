@@ -367,7 +367,9 @@ impl Lowerer<'_> {
             return Some(self.float_conversion(operand, ty.clone(), &expression));
         }
         let of = syntax::qualifier(&path.path).map(ToString::to_string);
-        let library = of.as_deref().and_then(vocabulary::float_trait);
+        // `Real` and `Float` are common aliases too.
+        let library =
+            (of.filter(|_| !qualifier.is_float())).and_then(|name| vocabulary::float_trait(&name));
         // `<f64 as Trait>::sin` is the trait's.
         let is_of_floats = library.is_some()
             || (qualifier.is_float()

@@ -1,7 +1,7 @@
 //! Tuples, arrays, struct literals and constructors.
 
 use proc_macro2::{Literal, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::Expr;
 use syn::spanned::Spanned;
 
@@ -9,7 +9,7 @@ use crate::ir::{Access, Input, Kind, Op, Repr, Root, Step, Ty, ValueId, Variant}
 use crate::lower::Lowerer;
 use crate::lower::state::Destination;
 use crate::lower::state::operand::{Expect, Operand};
-use crate::lower::syntax::{last_segment, qualifier};
+use crate::lower::syntax::{bare, last_segment, qualifier};
 use crate::names;
 
 fn position(index: usize) -> Literal {
@@ -190,6 +190,13 @@ impl Lowerer<'_> {
     pub fn vec_repeating(&mut self, expr: &Expr, repeat: &syn::ExprRepeat, span: Span) -> Operand {
         let (element, len, ty) = (&repeat.expr, &repeat.len, self.type_of(expr));
         if !self.must_take_apart(element) {
+            let element = match bare(element) {
+                Expr::Lit(_) => element.to_token_stream(),
+                _ => {
+                    let value = self.expr(element, &Expect::any());
+                    self.protect(value, [&**len]).tokens
+                }
+            };
             let len = self.expr(len, &Expect::of(Ty::Int)).tokens;
             let ty = Ty::Vec(Box::new(ty.element().cloned().unwrap_or(Ty::Unknown)));
             return self.hold_with_temporaries(
