@@ -79,7 +79,7 @@ pub trait Shadow: Copy + 'static {
     fn take(slot: &Slot) -> Self::Cot;
 
     /// The shadow of a clone. By-value cotangents pass through unchanged; for each block that it
-    /// copies, it [defers](Workspace::defer) the return of that block's adjoints.
+    /// copies, it defers the return of that block's adjoints.
     #[inline]
     #[must_use]
     fn duplicate(self, _: Sharing, _: &Workspace) -> Self {

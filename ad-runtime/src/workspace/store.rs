@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use super::buffer::{Buffer, Use};
 use crate::number::Number;
 
-/// Numbers that the reverse pass may read: a copy in the [`Store`], or lasting user data.
+/// Numbers that the reverse pass may read: a copy in the store, or lasting user data.
 pub struct Kept<N>(NonNull<[N]>);
 
 impl<N> Clone for Kept<N> {

@@ -130,7 +130,7 @@ impl<D: Cotangent, R: Cotangent> Pullback for Recorded<D, R> {
     }
 }
 
-/// Everything that was [deferred](Workspace::defer) since a mark.
+/// Everything that was deferred since a mark.
 #[derive(Clone, Copy)]
 pub struct Deferred(Mark);
 
