@@ -8,7 +8,7 @@ use super::program::Program;
 
 /// Programs in one binary. They share the runtime's generic code, but one that does not compile
 /// makes the others build again.
-const BATCH: usize = 15;
+const BATCH: usize = 30;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -93,7 +93,7 @@ impl Runner {
 
     pub fn judge(&self, programs: &[Program]) -> Vec<Verdict> {
         // Bounded, so that a long search does not fill the disk.
-        let rounds = programs.chunks(40 * BATCH);
+        let rounds = programs.chunks(20 * BATCH);
         rounds.flat_map(|round| self.round(round)).collect()
     }
 

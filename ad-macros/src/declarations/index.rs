@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::SystemTime;
 
+use syn::ext::IdentExt;
 use syn::{Ident, Item};
 
 use super::Namespace;
@@ -20,6 +21,8 @@ pub struct Declaration {
     namespace: Namespace,
     pub line: usize,
     file: Rc<str>,
+    /// Where its attributes start.
+    start: usize,
     /// Where its keyword starts.
     offset: usize,
     /// Whether it has `#[differentiate]`, or its block has; for a type, whether it has the derive.
@@ -37,6 +40,12 @@ impl Declaration {
     pub fn is_alias_of_closure(&self) -> bool {
         let alias = self.file[self.offset..].strip_prefix("type ");
         alias.is_some_and(|it| it.split(';').next().is_some_and(|it| it.contains("dyn Fn")))
+    }
+
+    /// Whether it is a function whose `wrt(..)` leaves out this parameter, as does `scratch(..)`.
+    pub fn leaves_out(&self, parameter: &Ident) -> bool {
+        let said = || code_lines(&self.file[self.start..self.offset]).flat_map(words);
+        said().any(|word| word == "wrt") && !said().any(|word| parameter.unraw() == word)
     }
 
     /// The name of the trait, if it is an impl.
@@ -101,6 +110,11 @@ impl Index {
         self.imports.iter().map(String::as_str)
     }
 
+    pub fn imports_of(&self, name: &Ident) -> Vec<&str> {
+        let names_it = |import: &&str| words(import).any(|word| name == word);
+        self.imports().filter(names_it).collect()
+    }
+
     fn read(&mut self, path: &Path) {
         if path.extension().is_some_and(|extension| extension == "rs") {
             self.scan(&fs::read_to_string(path).unwrap_or_default().into());
@@ -125,7 +139,7 @@ impl Index {
                 continue;
             }
             let (offset, indent) = (end - item.len(), text.len() - text.trim_start().len());
-            let before = &file[attributes..offset];
+            let (start, before) = (attributes, &file[attributes..offset]);
             let has = |name| code_lines(before).flat_map(words).any(|word| word == name);
             let starts_block = item.starts_with("impl<") || item.starts_with("impl ");
             let found = heading(item);
@@ -171,6 +185,7 @@ impl Index {
                 namespace,
                 line,
                 file: Rc::clone(file),
+                start,
                 offset,
                 is_annotated,
                 has_attributes: code_lines(before).any(|line| line.contains("#[")),

@@ -4,48 +4,62 @@
 //! [`find`](super::find), this gives up on a name that is declared twice, or may be imported from
 //! another crate.
 
-use syn::{Ident, Item, ItemImpl, Signature};
+use syn::{FnArg, Ident, Item, ItemImpl, Pat, Signature};
 
 use super::index::{Declaration, Index, words};
 use super::{Namespace, file_of, find, in_crate};
 
 /// A type, a constant or a free function. It has `#[differentiate]` if it has that or the derive.
 pub fn item(namespace: Namespace, name: &Ident) -> Option<Item> {
+    free(namespace, name)?.parse()
+}
+
+/// For each parameter of the free function `name`, whether its attribute makes that a constant.
+pub fn constant_parameters(name: &Ident) -> Option<Vec<bool>> {
+    let found = free(Namespace::Functions, name).filter(|found| found.is_annotated)?;
+    let Item::Fn(function) = found.parse()? else {
+        return None;
+    };
+    let is_constant = |input: &FnArg| {
+        matches!(input, FnArg::Typed(typed)
+            if matches!(&*typed.pat, Pat::Ident(it) if found.leaves_out(&it.ident)))
+    };
+    Some(function.sig.inputs.iter().map(is_constant).collect())
+}
+
+fn free(namespace: Namespace, name: &Ident) -> Option<Declaration> {
     let is_free = |found: &Declaration| found.owner.is_none();
     let file = file_of(name)?;
     let index = Index::of(&file, &file);
     let mut near = index.named(namespace, name);
     near.retain(is_free);
 
-    let spelling = name.to_string();
-    let names_it = |import: &&str| words(import).any(|word| word == spelling);
     let is_glob = |import: &&str| import.contains('*') && !import.starts_with("ad_runtime");
-    let mut imports: Vec<_> = index.imports().filter(names_it).collect();
+    let mut imports = index.imports_of(name);
     if imports.is_empty() {
         imports = index.imports().filter(is_glob).collect();
         // One inside a module or a function may be out of sight, and then hides no glob's.
         if imports.is_empty() || near.iter().any(|found| !found.is_nested) {
-            return only(near)?.parse();
+            return only(near);
         }
     }
     let is_own = |import: &&str| {
         let is_relative = matches!(words(import).next(), Some("crate" | "self" | "super"));
-        is_relative && !import.contains(&format!("as {spelling}"))
+        is_relative && !import.contains(&format!("as {name}"))
     };
     if !imports.iter().all(is_own) {
         return None;
     }
     let mut all = in_crate(namespace, name);
     all.retain(is_free);
-    only(all)?.parse()
+    only(all)
 }
 
 /// The float whose `consts` the file of `name` imports that from, if nothing else may give the name.
 pub fn imported_float(name: &Ident) -> Option<&'static str> {
-    let (file, spelling) = (file_of(name)?, name.to_string());
+    let file = file_of(name)?;
     let index = Index::of(&file, &file);
-    let names_it = |import: &&str| words(import).any(|word| word == spelling);
-    let imports: Vec<_> = index.imports().filter(names_it).collect();
+    let imports = index.imports_of(name);
     let gives_all = |float: &&str| {
         let start = format!("std::{float}::consts::");
         imports.iter().all(|import| import.starts_with(&start))

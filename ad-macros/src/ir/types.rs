@@ -40,6 +40,13 @@ pub struct Record {
     pub holds_floats: bool,
 }
 
+impl Record {
+    pub fn field(&self, member: &syn::Member) -> Option<&syn::Field> {
+        let mut fields = std::iter::zip(self.item.fields.members(), &self.item.fields);
+        Some(fields.find(|(name, _)| name == member)?.1)
+    }
+}
+
 impl PartialEq for Record {
     fn eq(&self, other: &Self) -> bool {
         self.item.ident == other.item.ident
@@ -200,6 +207,18 @@ impl Ty {
             }
             Self::Tuple(parts) => parts.iter().any(Self::may_hold_unique),
             _ => false,
+        }
+    }
+
+    /// Whether dropping a value of this type may run code of the user's.
+    pub fn may_have_destructor(&self) -> bool {
+        match self {
+            Self::Float(_) | Self::Int | Self::Bool | Self::Shared(_) | Self::Unique(_) => false,
+            Self::Slice(inner) | Self::Vec(inner) | Self::Array(inner) | Self::Option(inner) => {
+                inner.may_have_destructor()
+            }
+            Self::Tuple(parts) => parts.iter().any(Self::may_have_destructor),
+            _ => true,
         }
     }
 

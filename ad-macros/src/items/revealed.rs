@@ -117,22 +117,19 @@ impl Uses {
 }
 
 impl Visit<'_> for Uses {
-    fn visit_expr(&mut self, mut expr: &Expr) {
-        // Sums are long on their left, so do not recurse leftwards.
-        while let Expr::Binary(binary) = expr {
-            self.visit_expr(&binary.right);
-            expr = &binary.left;
-        }
-        match expr {
-            Expr::Struct(it) => self.note_stored(&it.path, it.fields.iter().map(|it| &it.expr)),
-            Expr::MethodCall(call) => self.called.push(call.method.clone()),
-            Expr::Call(call) if let Expr::Path(function) = &*call.func => {
-                self.note_stored(&function.path, call.args.iter());
-                let last = function.path.segments.last();
-                self.called.extend(last.map(|it| it.ident.clone()));
+    fn visit_expr(&mut self, expr: &Expr) {
+        for expr in crate::lower::terms(expr) {
+            match expr {
+                Expr::Struct(it) => self.note_stored(&it.path, it.fields.iter().map(|it| &it.expr)),
+                Expr::MethodCall(call) => self.called.push(call.method.clone()),
+                Expr::Call(call) if let Expr::Path(function) = &*call.func => {
+                    self.note_stored(&function.path, call.args.iter());
+                    let last = function.path.segments.last();
+                    self.called.extend(last.map(|it| it.ident.clone()));
+                }
+                _ => {}
             }
-            _ => {}
+            visit::visit_expr(self, expr);
         }
-        visit::visit_expr(self, expr);
     }
 }

@@ -3,6 +3,8 @@
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Local, Stmt};
 
+use super::syntax::terms_mut;
+
 /// Its function rewrites the statements after a `let`, or gives `None` and leaves them alone.
 pub struct Dissolve(pub fn(&Local, &mut [Stmt]) -> Option<()>);
 
@@ -21,13 +23,10 @@ impl VisitMut for Dissolve {
         }
     }
 
-    fn visit_expr_mut(&mut self, mut expr: &mut Expr) {
-        // Sums are long on their left, so do not recurse leftwards.
-        while let Expr::Binary(binary) = expr {
-            self.visit_expr_mut(&mut binary.right);
-            expr = &mut binary.left;
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        for expr in terms_mut(expr) {
+            visit_mut::visit_expr_mut(self, expr);
         }
-        visit_mut::visit_expr_mut(self, expr);
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}

@@ -8,27 +8,24 @@ use syn::visit::{self, Visit};
 use syn::{Expr, Ident};
 
 use super::Lowerer;
-use super::syntax::{as_name, bare};
+use super::syntax::{as_name, bare, terms};
 use crate::ir::{Op, Ty, ValueId};
 
 /// The paths of fields from one name that a body has, by their text.
 struct Paths<'a>(&'a Ident, BTreeMap<String, &'a Expr>);
 
 impl<'a> Visit<'a> for Paths<'a> {
-    fn visit_expr(&mut self, mut expr: &'a Expr) {
-        // Sums are long on their left, so do not recurse leftwards.
-        while let Expr::Binary(binary) = expr {
-            self.visit_expr(&binary.right);
-            expr = &binary.left;
-        }
-        let mut root = expr;
-        while let Expr::Field(field) = bare(root) {
-            root = &field.base;
-        }
-        if as_name(root) == Some(self.0) {
-            self.1.insert(expr.to_token_stream().to_string(), expr);
-        } else {
-            visit::visit_expr(self, expr);
+    fn visit_expr(&mut self, expr: &'a Expr) {
+        for expr in terms(expr) {
+            let mut root = expr;
+            while let Expr::Field(field) = bare(root) {
+                root = &field.base;
+            }
+            if as_name(root) == Some(self.0) {
+                self.1.insert(expr.to_token_stream().to_string(), expr);
+            } else {
+                visit::visit_expr(self, expr);
+            }
         }
     }
 
@@ -67,8 +64,9 @@ impl Lowerer<'_> {
             return None;
         };
         let is_configured = |it: &syn::Field| it.attrs.iter().any(|it| it.path().is_ident("cfg"));
-        let mut fields = std::iter::zip(record.item.fields.members(), &record.item.fields);
-        fields.find(|(member, it)| *member == field.member && !is_configured(it))?;
+        record
+            .field(&field.member)
+            .filter(|it| !is_configured(it))?;
         Some(self.declared_field(&base, &field.member))
     }
 }

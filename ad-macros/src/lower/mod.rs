@@ -44,6 +44,7 @@ use state::facts::Facts;
 use state::operand::{Expect, Operand};
 use state::variables::{Storage, Variable};
 use state::{Context, Scopes};
+pub use syntax::terms;
 
 /// What `__without` can leave out of lowering, beside the passes.
 pub const OPTIONAL: &[&str] = &[
@@ -121,6 +122,7 @@ impl<'a> Lowerer<'a> {
             variables: Table::default(),
             scopes: Scopes {
                 local_items: syntax::item_names(source.body),
+                called: syntax::called_names(source.body),
                 ..Scopes::default()
             },
             checks: Checks::default(),

@@ -60,6 +60,29 @@ pub fn bare(mut expr: &Expr) -> &Expr {
     }
 }
 
+/// What the operators of `expr` join, from the left. Recursion would overflow the stack on a long sum.
+pub fn terms(expr: &Expr) -> Vec<&Expr> {
+    let (mut pending, mut found) = (vec![expr], Vec::new());
+    while let Some(expr) = pending.pop() {
+        match expr {
+            Expr::Binary(binary) => pending.extend([&*binary.right, &*binary.left]),
+            term => found.push(term),
+        }
+    }
+    found
+}
+
+pub fn terms_mut(expr: &mut Expr) -> Vec<&mut Expr> {
+    let (mut pending, mut found) = (vec![expr], Vec::new());
+    while let Some(expr) = pending.pop() {
+        match expr {
+            Expr::Binary(binary) => pending.extend([&mut *binary.right, &mut *binary.left]),
+            term => found.push(term),
+        }
+    }
+    found
+}
+
 /// The token that errors about `expr` point to. Unlike `Spanned::span`, it does not print `expr`.
 pub fn span_of(expr: &Expr) -> Span {
     match bare(expr) {
@@ -248,6 +271,24 @@ pub fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
     }
     let mut finder = Finder(Vec::new());
     finder.visit_pat(pattern);
+    finder.0
+}
+
+/// The names that `body` calls as functions.
+pub fn called_names(body: &Block) -> HashSet<Ident> {
+    struct Finder(HashSet<Ident>);
+    impl Visit<'_> for Finder {
+        fn visit_expr(&mut self, expr: &Expr) {
+            for term in terms(expr) {
+                if let Expr::Call(call) = term {
+                    self.0.extend(as_name(&call.func).cloned());
+                }
+                visit::visit_expr(self, term);
+            }
+        }
+    }
+    let mut finder = Finder(HashSet::new());
+    finder.visit_block(body);
     finder.0
 }
 

@@ -14,7 +14,10 @@ crate::support::check!(
     of_constants,
     beside_later_operands,
     in_parts_of_an_expression,
-    of_constant_scrutinees
+    of_constant_scrutinees,
+    of_a_chain,
+    of_an_inner_chain,
+    beside_one_that_is_kept
 );
 
 #[derive(Differentiable)]
@@ -198,4 +201,63 @@ fn in_their_order(x: &[f64]) -> f64 {
     let _ = (Digit(log, 8.0), Digit(log, 9.0).get() / 2.0);
     let e = &x[Digit(log, 1.0).get() as usize];
     (a * b + c * d) * e * log.get()
+}
+
+impl Guard<'_> {
+    fn weights(&self) -> &[f64] {
+        &[0.5, 0.25]
+    }
+}
+
+#[differentiate]
+fn of_a_chain(x: &[f64]) -> f64 {
+    let alive = &Cell::new(0.0);
+    let step = |sum: &mut f64, v: &f64| {
+        *sum = sum.sin() + v;
+        Some(*sum)
+    };
+    let scanned = x.iter().scan(guard(alive).weight(), step).sum::<f64>() * alive.get();
+    let skipped = x.iter().skip(guard(alive).index()).sum::<f64>() * alive.get();
+    let zipped =
+        (guard(alive).weights().iter().zip(x)).fold(0.0, |sum, (w, v)| sum + w * v) * alive.get();
+    let mapped = [guard(alive).weight() * x[0], x[1]].map(|v| v * v)[0] * alive.get();
+    let nested = (0..2)
+        .flat_map(|i| (0..guard(alive).index()).map(move |j| i + j))
+        .map(|k| x[k] * (1.0 + alive.get()))
+        .sum::<f64>();
+    let owned = (0..2)
+        .map(|_| guard(alive))
+        .flat_map(|held| 0..held.index())
+        .map(|k| x[k] * (1.0 + alive.get()))
+        .sum::<f64>();
+    scanned * skipped + zipped * mapped + nested * owned + alive.get()
+}
+
+#[differentiate]
+fn of_an_inner_chain(x: &[f64]) -> f64 {
+    let alive = &Cell::new(0.0);
+    x.iter()
+        .skip(usize::from(
+            x.iter().take(guard(alive).index()).sum::<f64>() < 100.0,
+        ))
+        .map(|v| v * v * alive.get())
+        .sum::<f64>()
+}
+
+#[differentiate]
+fn beside_one_that_is_kept(x: &[f64]) -> f64 {
+    let alive = &Cell::new(0.0);
+    let first = (
+        guard(alive).weight() * x[0],
+        &vec![alive.get() * x[1]],
+        alive.get(),
+    );
+    let (second, buffer) = (guard(alive).weight(), &mut vec![alive.get(); 2][..]);
+    buffer[0] *= x[2];
+    let (third, fourth) = (
+        guard(alive).weight() * x[3],
+        x.iter().map(|v| v * alive.get()).sum::<f64>(),
+    );
+    let fifth = &x.to_vec()[guard(alive).index()];
+    first.0 * first.1[0] * first.2 + second * buffer[0] + third * fourth + fifth * alive.get()
 }

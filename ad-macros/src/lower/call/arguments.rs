@@ -35,14 +35,6 @@ pub fn as_boxed_closure(expr: &Expr) -> Option<(&syn::ExprClosure, TokenStream)>
     }
 }
 
-/// The fields of a tuple that is written out, or else `expr` itself.
-fn parts_of_literal(expr: &Expr) -> Vec<&Expr> {
-    match bare(expr) {
-        Expr::Tuple(tuple) => tuple.elems.iter().flat_map(parts_of_literal).collect(),
-        _ => vec![expr],
-    }
-}
-
 impl Lowerer<'_> {
     /// Lowers a call's arguments. Once one is active, the others may meet active values: closures
     /// and functions need their derivatives, and a `&mut` temporary needs a slot.
@@ -194,8 +186,8 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Lets a free function's `wrt` decide whether a variable passed as `&mut name`, alone or in a
-    /// tuple, becomes active. Returns the other lenders.
+    /// Lets a free function's `wrt` decide whether what an argument borrows becomes active: as it is
+    /// declared, or else as rustc finds it, for `&mut name` alone. Returns the other lenders.
     pub fn leave_to_callee(
         &mut self,
         function: &syn::Path,
@@ -208,19 +200,29 @@ impl Lowerer<'_> {
         if self.is_declared_in_body(function) || is_of_mem {
             return lenders;
         }
+        let constants = (!lenders.is_empty()).then(|| self.constant_parameters(function));
+        let constants = constants.flatten().unwrap_or_default();
         for (position, argument) in arguments.iter().enumerate() {
-            for part in parts_of_literal(argument) {
-                if let Some(key) = self.lend_whole(part, site, &mut lenders) {
-                    (self.facts).learn_borrower(
-                        key,
-                        Key::of_site(span_of(part)),
-                        function,
-                        position,
-                    );
+            if constants.get(position) == Some(&true) && !self.may_be_closure(argument) {
+                for id in self.lenders(argument) {
+                    let found = lenders.iter().position(|&lender| lender == id);
+                    found.map(|index| lenders.remove(index));
                 }
+                continue;
+            }
+            if let Some(key) = self.lend_whole(argument, site, &mut lenders) {
+                let place = Key::of_site(span_of(argument));
+                self.facts.learn_borrower(key, place, function, position);
             }
         }
         lenders
+    }
+
+    /// A closure is differentiated even if it is outside `wrt`.
+    fn may_be_closure(&self, argument: &Expr) -> bool {
+        let is_closure = |&id: &VariableId| self.variables[id].origin == Origin::Closure;
+        syntax::contains(argument, |part| matches!(part, Expr::Closure(_)))
+            || self.mentioned(argument).iter().any(is_closure)
     }
 
     /// The same for a method, whose `wrt` is known only at the call. So the variable becomes

@@ -118,19 +118,18 @@ impl Candidate<'_> {
 }
 
 impl VisitMut for Candidate<'_> {
-    fn visit_expr_mut(&mut self, mut expr: &mut Expr) {
-        while let Expr::Binary(binary) = expr {
-            self.visit_expr_mut(&mut binary.right);
-            expr = &mut binary.left;
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        for expr in syntax::terms_mut(expr) {
+            if as_name(expr) != Some(self.name) {
+                visit_mut::visit_expr_mut(self, expr);
+                continue;
+            }
+            *expr = Expr::Paren(syn::ExprParen {
+                attrs: Vec::new(),
+                paren_token: syn::token::Paren(syntax::span_of(expr)),
+                expr: Box::new(Expr::Closure(self.closure.clone())),
+            });
         }
-        if as_name(expr) != Some(self.name) {
-            return visit_mut::visit_expr_mut(self, expr);
-        }
-        *expr = Expr::Paren(syn::ExprParen {
-            attrs: Vec::new(),
-            paren_token: syn::token::Paren(syntax::span_of(expr)),
-            expr: Box::new(Expr::Closure(self.closure.clone())),
-        });
     }
 }
 
@@ -150,12 +149,8 @@ struct Uses<'a> {
     is_unfit: bool,
 }
 
-impl Visit<'_> for Uses<'_> {
-    fn visit_expr(&mut self, mut expr: &Expr) {
-        while let Expr::Binary(binary) = expr {
-            self.visit_expr(&binary.right);
-            expr = &binary.left;
-        }
+impl Uses<'_> {
+    fn visit_term(&mut self, expr: &Expr) {
         let repeats = match expr {
             Expr::Call(call) if as_name(&call.func) == Some(self.name) => {
                 self.calls += 1;
@@ -184,6 +179,14 @@ impl Visit<'_> for Uses<'_> {
         self.repetitions += usize::from(repeats);
         visit::visit_expr(self, expr);
         self.repetitions -= usize::from(repeats);
+    }
+}
+
+impl Visit<'_> for Uses<'_> {
+    fn visit_expr(&mut self, expr: &Expr) {
+        for term in syntax::terms(expr) {
+            self.visit_term(term);
+        }
     }
 
     fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {

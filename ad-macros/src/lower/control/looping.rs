@@ -376,18 +376,39 @@ impl<'s> Lowerer<'s> {
             });
             return;
         }
+        // The iterator dies with the loop, ahead of the temporaries that it borrows.
+        self.in_scope(&Expect::any(), span, |this| {
+            let stream = this.open_stream(operand.tokens, input, span);
+            if is_folded {
+                let code = quote!(let mut #stream = __rt::Stream(__rt::Folded::new(#stream.0)););
+                this.builder.plain(code, span);
+            }
+            this.drain_stream(stream, item, head, iteration);
+            Operand::unit(span)
+        });
+    }
+
+    fn open_stream(&mut self, iterator: TokenStream, input: Input, span: Span) -> TokenStream {
         let stream = self.temporary(span).into_token_stream();
         self.builder.define(
-            Op::IntoStream(operand.tokens, input),
+            Op::IntoStream(iterator, input),
             (Repr::Constant, Ty::Unknown),
             quote!(),
             stream.clone(),
             span,
         );
-        if is_folded {
-            let code = quote!(let mut #stream = __rt::Stream(__rt::Folded::new(#stream.0)););
-            self.builder.plain(code, span);
-        }
+        stream
+    }
+
+    /// Lowers a loop that gives each item of `stream` the name in `item`.
+    fn drain_stream(
+        &mut self,
+        stream: TokenStream,
+        item: Operand,
+        head: &Head,
+        iteration: Iteration<'_, 's>,
+    ) {
+        let (name, span) = (item.tokens.clone(), item.span);
         self.build_loop(head, Header::Forever, &Expect::any(), |this, _, target| {
             let next = this.traced(Op::Advance(stream), Ty::Unknown, &Expect::any(), span);
             let patterns: [Pat; 2] = [

@@ -68,6 +68,9 @@ impl Lowerer<'_> {
             ]
             .concat(),
             Expr::Block(block) => tail(&block.block),
+            Expr::Field(field) if matches!(bare(&field.base), Expr::Tuple(_)) => {
+                self.lenders_in(&field.base, closures)
+            }
             Expr::Try(attempt) => self.lenders_in(&attempt.expr, closures),
             Expr::Closure(_) if closures == Closures::Skipped => Vec::new(),
             Expr::Closure(closure) => self.likely_writes(&closure.body),

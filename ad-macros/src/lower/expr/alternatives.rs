@@ -100,14 +100,10 @@ impl Lowerer<'_> {
             value = name.into_token_stream();
         }
         let otherwise = otherwise.iter();
-        let block = self.keep(syn::parse_quote_spanned!(span=> {
+        self.in_this_block(&quote_spanned! {span=>
             #held
             let (#(#declared,)*) = match (#value) { #matched => (#(#names,)*), #(_ => #otherwise)* };
-        }));
-        let Expr::Block(block) = &*block else {
-            unreachable!("braces parse as a block")
-        };
-        block.block.stmts.iter().for_each(|it| self.statement(it));
+        });
     }
 }
 
@@ -116,13 +112,10 @@ impl Lowerer<'_> {
 pub struct CountFields;
 
 impl VisitMut for CountFields {
-    fn visit_expr_mut(&mut self, mut expr: &mut Expr) {
-        // Sums are long on their left, so do not recurse leftwards.
-        while let Expr::Binary(binary) = expr {
-            self.visit_expr_mut(&mut binary.right);
-            expr = &mut binary.left;
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        for expr in syntax::terms_mut(expr) {
+            visit_mut::visit_expr_mut(self, expr);
         }
-        visit_mut::visit_expr_mut(self, expr);
     }
 
     fn visit_pat_tuple_struct_mut(&mut self, pattern: &mut syn::PatTupleStruct) {

@@ -4,6 +4,7 @@ pub mod aggregate;
 pub mod alternatives;
 pub mod assign;
 pub mod entry;
+mod extension;
 pub mod mixed;
 pub mod operator;
 pub mod order;

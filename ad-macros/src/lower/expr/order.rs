@@ -33,7 +33,7 @@ fn runtime_at(span: Span) -> TokenStream {
 }
 
 /// The subscripts of a place, from its root outwards, and that root.
-fn subscripts(place: &mut Expr) -> (Vec<&mut Expr>, &mut Expr) {
+pub fn subscripts(place: &mut Expr) -> (Vec<&mut Expr>, &mut Expr) {
     match place {
         Expr::Index(index) => {
             let (mut found, root) = subscripts(&mut index.expr);

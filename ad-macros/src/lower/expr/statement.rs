@@ -1,11 +1,11 @@
 //! Blocks, statements and `let`.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Block, Expr, Local, Pat, Stmt};
 
 use super::alternatives::has_alternatives;
-use super::temporaries::may_outlive_a_borrow;
+use super::temporaries::{extends, may_outlive_a_borrow};
 use crate::ir::{Node, Ty};
 use crate::lower::Lowerer;
 use crate::lower::call::arguments::as_closure;
@@ -98,6 +98,15 @@ impl Lowerer<'_> {
             }
         }
         self.builder.replace_nesting(nesting);
+    }
+
+    /// Lowers statements that stand for one of the user's.
+    pub fn in_this_block(&mut self, statements: &TokenStream) {
+        let block = self.keep(syn::parse_quote!({ #statements }));
+        let Expr::Block(block) = &*block else {
+            unreachable!("braces parse as a block")
+        };
+        block.block.stmts.iter().for_each(|it| self.statement(it));
     }
 
     pub fn expression_statement(&mut self, expr: &Expr) {
@@ -196,6 +205,10 @@ impl Lowerer<'_> {
             let otherwise = init.diverge.as_ref().map(|(_, otherwise)| &**otherwise);
             return self.let_by_match(whole, &init.expr, otherwise);
         }
+        let is_whole = matches!(pattern, Pat::Ident(_)) && (is_constant || !extends(&init.expr));
+        if !is_whole && let Some(statements) = self.with_kept_temporaries(local) {
+            return self.in_this_block(&quote!(#(#statements)*));
+        }
         let first = self.variables.next_id();
         let lenders = self.lenders_of_match(&init.expr, [pattern]);
         let is_in_closure = self.builder.graph.depth > 0 && lenders.is_empty();
@@ -288,7 +301,7 @@ impl Lowerer<'_> {
         pattern: &Pat,
         binding: &syn::PatIdent,
         expr: &Expr,
-        (closure, wrapper): (&syn::ExprClosure, proc_macro2::TokenStream),
+        (closure, wrapper): (&syn::ExprClosure, TokenStream),
     ) {
         let key = Key::of_variable(&binding.ident);
         let facts = (0..closure.inputs.len())

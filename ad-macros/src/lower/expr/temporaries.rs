@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
-use syn::{Expr, Pat};
+use syn::{Expr, ExprMethodCall, Pat};
 
 use crate::ir::Op;
 use crate::lower::call::arguments::as_closure;
@@ -16,7 +16,7 @@ use crate::lower::syntax::{self, bare, constructs, last_segment, span_of};
 use crate::lower::{Lowerer, vocabulary};
 
 /// The operands of `expr` whose temporaries a `let` of it may keep alive, if it has such a form.
-fn extending_operands(expr: &mut Expr) -> Option<Vec<&mut Expr>> {
+pub fn extending_operands(expr: &mut Expr) -> Option<Vec<&mut Expr>> {
     Some(match expr {
         Expr::Paren(syn::ExprParen { expr, .. })
         | Expr::Group(syn::ExprGroup { expr, .. })
@@ -35,7 +35,7 @@ fn extending_operands(expr: &mut Expr) -> Option<Vec<&mut Expr>> {
 }
 
 /// What a place is a part of.
-fn root_of(mut place: &Expr) -> &Expr {
+pub fn root_of(mut place: &Expr) -> &Expr {
     while let Some(base) = syntax::place_base(place) {
         place = base;
     }
@@ -43,7 +43,7 @@ fn root_of(mut place: &Expr) -> &Expr {
 }
 
 /// Whether a `let` of `expr` may keep a temporary alive, by borrowing it.
-fn extends(expr: &Expr) -> bool {
+pub fn extends(expr: &Expr) -> bool {
     let tail = |block: &syn::Block| syntax::tail(block).is_some_and(extends);
     match bare(expr) {
         Expr::Reference(reference) => syntax::as_name(root_of(&reference.expr)).is_none(),
@@ -143,6 +143,15 @@ enum Position {
     Value,
 }
 
+/// Whether a `let` of `expr` cannot have braces around its whole value.
+pub fn is_scoped_in_parts(expr: &Expr) -> bool {
+    let is_literal = matches!(
+        bare(expr),
+        Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_)
+    ) || matches!(bare(expr), Expr::Call(call) if constructs(call));
+    extends(expr) || is_literal && has_closure(expr)
+}
+
 fn scope_operands(expr: &mut Expr, position: Position) {
     let inner = match bare(expr) {
         Expr::Reference(_) => Position::Place,
@@ -182,21 +191,95 @@ fn has_closure(expr: &Expr) -> bool {
     syntax::contains(expr, |part| matches!(part, Expr::Closure(_)))
 }
 
+/// The operands that `expr` may only borrow, and that no variable holds.
+fn borrowed_temporaries(expr: &Expr) -> impl Iterator<Item = &Expr> {
+    let operands = match expr {
+        Expr::MethodCall(call) => [Some(&*call.receiver), None],
+        Expr::Reference(reference) => [Some(&*reference.expr), None],
+        Expr::Match(branch) => [Some(&*branch.expr), None],
+        Expr::Binary(binary) if is_comparison(binary.op) => {
+            [Some(&*binary.left), Some(&*binary.right)]
+        }
+        _ => [syntax::place_base(expr), None],
+    };
+    operands.into_iter().flatten().filter(|it| is_built(it))
+}
+
+fn is_built(operand: &Expr) -> bool {
+    let is_held = syntax::is_place(operand);
+    !is_held && !matches!(bare(operand), Expr::Path(_) | Expr::Lit(_) | Expr::Range(_))
+}
+
 /// Whether `expr` may only borrow something that it builds. That lives to the end of the statement,
 /// where its destructor may change what other code reads.
 pub fn leaves_temporaries(expr: &Expr) -> bool {
-    let is_built = |operand: &Expr| {
-        let is_held = syntax::is_place(operand);
-        !is_held && !matches!(bare(operand), Expr::Path(_) | Expr::Lit(_) | Expr::Range(_))
-    };
-    syntax::contains(expr, |part| match part {
-        Expr::MethodCall(call) => is_built(&call.receiver),
-        Expr::Reference(reference) => is_built(&reference.expr),
-        Expr::Match(branch) => is_built(&branch.expr),
-        Expr::Binary(binary) if is_comparison(binary.op) => {
-            is_built(&binary.left) || is_built(&binary.right)
-        }
-        Expr::Macro(_) => true,
-        _ => syntax::place_base(part).is_some_and(is_built),
+    syntax::contains(expr, |part| {
+        matches!(part, Expr::Macro(_)) || borrowed_temporaries(part).next().is_some()
     })
+}
+
+/// Finds the temporaries that an expression leaves.
+#[derive(Default)]
+struct Temporaries<'e> {
+    found: Vec<&'e Expr>,
+    /// Whether there may be others, in code with variables of its own.
+    has_more: bool,
+}
+
+impl<'e> Visit<'e> for Temporaries<'e> {
+    fn visit_expr(&mut self, expr: &'e Expr) {
+        match expr {
+            Expr::Closure(_) | Expr::ForLoop(_) | Expr::Loop(_) | Expr::While(_) => {}
+            Expr::Block(_) | Expr::If(_) | Expr::Macro(_) | Expr::Match(_) | Expr::Unsafe(_) => {
+                self.has_more |= leaves_temporaries(expr)
+            }
+            _ => {
+                self.found.extend(borrowed_temporaries(expr));
+                visit::visit_expr(self, expr);
+            }
+        }
+    }
+}
+
+impl Lowerer<'_> {
+    /// Whether `expr` leaves a temporary that may have a destructor.
+    pub fn leaves_destructors(&mut self, expr: &Expr) -> bool {
+        let mut left = Temporaries::default();
+        left.visit_expr(expr);
+        left.has_more || (left.found.iter()).any(|it| self.type_of(it).may_have_destructor())
+    }
+
+    /// The same for an iterator, whose adaptors take their receivers by value.
+    pub fn chain_leaves_destructors(&mut self, chain: &Expr) -> bool {
+        match bare(chain) {
+            Expr::MethodCall(call) if self.is_iterator(chain) => {
+                let base = &call.receiver;
+                let is_borrowed = is_built(base) && !self.is_iterator(base);
+                is_borrowed && self.type_of(base).may_have_destructor()
+                    || self.operands_leave_destructors(call)
+            }
+            other => self.leaves_destructors(other),
+        }
+    }
+
+    pub fn operands_leave_destructors(&mut self, call: &ExprMethodCall) -> bool {
+        let mut operands = std::iter::once(&*call.receiver).chain(&call.args);
+        operands.any(|operand| self.chain_leaves_destructors(operand))
+    }
+
+    /// Lowers the loop that `call` becomes: in braces, unless temporaries must outlast it.
+    pub fn in_scope_of_loop(
+        &mut self,
+        call: &ExprMethodCall,
+        expect: &Expect,
+        inside: impl FnOnce(&mut Self) -> Operand,
+    ) -> Operand {
+        if !self.operands_leave_destructors(call) {
+            return self.in_scope(expect, call.method.span(), inside);
+        }
+        match self.scoped(inside) {
+            result if result.tokens.to_string() == "()" => result,
+            result => self.hold(result, expect),
+        }
+    }
 }

@@ -40,18 +40,15 @@ fn parameters_in(ty: &Type) -> Vec<Type> {
 struct Writer(Vec<Type>);
 
 impl VisitMut for Writer {
-    fn visit_expr_mut(&mut self, mut expr: &mut Expr) {
-        // Sums are long on their left, so do not recurse leftwards.
-        while let Expr::Binary(binary) = expr {
-            self.visit_expr_mut(&mut binary.right);
-            expr = &mut binary.left;
-        }
-        match expr {
-            Expr::Closure(closure) => Self(Vec::new()).visit_expr_mut(&mut closure.body),
-            Expr::Return(syn::ExprReturn {
-                expr: Some(value), ..
-            }) => in_value(value, &self.0),
-            _ => visit_mut::visit_expr_mut(self, expr),
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        for expr in crate::lower::syntax::terms_mut(expr) {
+            match expr {
+                Expr::Closure(closure) => Self(Vec::new()).visit_expr_mut(&mut closure.body),
+                Expr::Return(syn::ExprReturn {
+                    expr: Some(value), ..
+                }) => in_value(value, &self.0),
+                _ => visit_mut::visit_expr_mut(self, expr),
+            }
         }
     }
 

@@ -10,6 +10,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
+use std::hash::Hash;
 use std::rc::Rc;
 
 use proc_macro2::TokenStream;
@@ -28,12 +29,31 @@ pub const NAME: &str = "declared_types";
 /// How many aliases or structs deep a declaration is followed.
 const DEEPEST: usize = 4;
 
-type Found = Option<Rc<Item>>;
+/// Answers that cost a search and a parse, by their question.
+struct Memo<Q, A>(RefCell<HashMap<Q, A>>);
+
+impl<Q, A> Default for Memo<Q, A> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<Q: Eq + Hash, A: Clone> Memo<Q, A> {
+    fn get(&self, question: Q, find: impl FnOnce() -> A) -> A {
+        let mut answers = self.0.borrow_mut();
+        answers.entry(question).or_insert_with(find).clone()
+    }
+}
+
+/// The signature of a method, and whether it has a twin.
+type Method = (syn::Signature, bool);
 
 /// What has been looked up for one function, in any round.
 #[derive(Default)]
 pub struct Declared {
-    items: RefCell<HashMap<(Namespace, String), Found>>,
+    items: Memo<(Namespace, Ident), Option<Rc<Item>>>,
+    methods: Memo<[Ident; 2], Option<Rc<Method>>>,
+    impls: Memo<(&'static str, [Ident; 2]), Rc<[ItemImpl]>>,
     /// By their text.
     checks: RefCell<BTreeMap<String, TokenStream>>,
 }
@@ -45,6 +65,16 @@ impl Declared {
         let (is_any, checks) = (!checks.is_empty(), checks.into_values());
         let code = is_any.then(|| quote!(if false { loop {} #(#checks)* }));
         code.unwrap_or_default()
+    }
+
+    fn method(&self, owner: &Ident, name: &Ident) -> Option<Rc<Method>> {
+        let find = || resolved::function(owner, name).map(Rc::new);
+        self.methods.get([owner.clone(), name.clone()], find)
+    }
+
+    fn impls(&self, implemented: &'static str, ty: &Ident, owner: &Ident) -> Rc<[ItemImpl]> {
+        let find = || resolved::impls(implemented, ty, owner).into();
+        (self.impls).get((implemented, [ty.clone(), owner.clone()]), find)
     }
 
     fn check(&self, code: TokenStream) {
@@ -218,16 +248,17 @@ impl Lowerer<'_> {
             || self.source.leaves_out(NAME))
     }
 
-    fn declaration(&self, namespace: Namespace, name: &Ident) -> Found {
+    fn declaration(&self, namespace: Namespace, name: &Ident) -> Option<Rc<Item>> {
         if !self.can_look_up(name) {
             return None;
         }
-        let mut items = self.declared.items.borrow_mut();
         let find = || resolved::item(namespace, name).map(Rc::new);
-        items
-            .entry((namespace, syntax::spelling(name)))
-            .or_insert_with(find)
-            .clone()
+        self.declared.items.get((namespace, name.clone()), find)
+    }
+
+    /// For each parameter of `function`, whether its declaration makes that a constant.
+    pub fn constant_parameters(&self, function: &syn::Path) -> Option<Vec<bool>> {
+        resolved::constant_parameters(function.get_ident().filter(|it| self.can_look_up(it))?)
     }
 
     fn reader<'l>(&'l self, known: &'l [&'l Rc<Record>]) -> Reader<'l, 'l> {
@@ -303,10 +334,9 @@ impl Lowerer<'_> {
         let Ty::Struct(record) = of.peeled() else {
             return Ty::Unknown;
         };
-        let mut fields = std::iter::zip(record.item.fields.members(), &record.item.fields);
         let (witness, known) = (&record.witness, [record]);
-        match fields.find(|(name, field)| name == member && is_plain_field(field)) {
-            Some((_, field)) => (self.reader(&known)).checked(&field.ty, &quote!(#witness.#member)),
+        match record.field(member).filter(|field| is_plain_field(field)) {
+            Some(field) => (self.reader(&known)).checked(&field.ty, &quote!(#witness.#member)),
             None => Ty::Unknown,
         }
     }
@@ -349,11 +379,14 @@ impl Lowerer<'_> {
             },
             [owner, name] if let Ty::Struct(record) = self.declared_as(owner) => {
                 let derived = || {
-                    (name == "default").then(|| (syn::parse_quote!(fn default() -> Self), false))
+                    (name == "default")
+                        .then(|| Rc::new((syn::parse_quote!(fn default() -> Self), false)))
                 };
-                let (signature, has_twin) =
-                    resolved::function(&record.item.ident, name).or_else(derived)?;
-                returned(&signature, &[&record], has_twin)
+                let (signature, has_twin) = &*self
+                    .declared
+                    .method(&record.item.ident, name)
+                    .or_else(derived)?;
+                returned(signature, &[&record], *has_twin)
             }
             _ => None,
         }
@@ -364,15 +397,15 @@ impl Lowerer<'_> {
             return None;
         };
         let (method, witness) = (&call.method, &record.witness);
-        let (signature, has_twin) = resolved::function(&record.item.ident, method)?;
-        let arguments = blank_arguments(&signature).filter(|_| signature.receiver().is_some())?;
+        let (signature, has_twin) = &*self.declared.method(&record.item.ident, method)?;
+        let arguments = blank_arguments(signature).filter(|_| signature.receiver().is_some())?;
         let borrow = match receiver {
             Ty::Shared(_) => quote!(&),
             Ty::Unique(_) => quote!(&mut),
             _ => quote!(),
         };
         let witness = quote!((#borrow #witness).#method(#arguments));
-        self.returned(&signature, &[record], &witness, has_twin)
+        self.returned(signature, &[record], &witness, *has_twin)
     }
 
     fn returned(
@@ -406,8 +439,8 @@ impl Lowerer<'_> {
             _ => Vec::new(),
         };
         for (left, first) in candidates(left) {
-            for block in resolved::impls(trait_name(op), &left, owner) {
-                let (argument, output) = operands(&block)?;
+            for block in &*self.declared.impls(trait_name(op), &left, owner) {
+                let (argument, output) = operands(block)?;
                 let argument = argument.map_or(Some(&left), types::name);
                 let argument = argument.map(|it| if it == "Self" { &left } else { it });
                 let mut others = candidates(right).into_iter();
@@ -429,7 +462,7 @@ impl Lowerer<'_> {
             return None;
         };
         let (name, witness) = (&record.item.ident, &record.witness);
-        let [block] = &resolved::impls("Index", name, name)[..] else {
+        let [block] = &*self.declared.impls("Index", name, name) else {
             return None;
         };
         let (Some(argument), output) = operands(block)? else {

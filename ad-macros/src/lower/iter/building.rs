@@ -34,7 +34,7 @@ fn is_from_fn(path: &syn::Path) -> bool {
 }
 
 /// A variable of ours, named by its place in the source so that every round has the same facts.
-fn variable(name: &str, span: Span) -> Ident {
+pub fn variable(name: &str, span: Span) -> Ident {
     Ident::new(name, Span::mixed_site().located_at(span))
 }
 
@@ -162,7 +162,7 @@ impl Lowerer<'_> {
         let element = ty.element()?.clone();
         self.enter_site(Key::of_site(span));
         self.guard_against_hiding(call, &vec.to_token_stream(), Lowered::AsLoop);
-        Some(self.in_scope(&Expect::any(), span, |this| {
+        Some(self.in_scope_of_loop(call, &Expect::any(), |this| {
             this.versioned_chain(call, None, &mut |this, call| {
                 let (head, cursor) = (Head::of_chain(&call.method), RefCell::new(None));
                 let mut before = |this: &mut Self, count: &TokenStream| {
@@ -263,8 +263,8 @@ impl Lowerer<'_> {
         {
             return None;
         }
+        let array = self.expr(&call.receiver, &Expect::any());
         Some(self.in_scope(expect, span, |this| {
-            let array = this.expr(&call.receiver, &Expect::any());
             let array = this.named(array);
             let builder = this.start_array(&quote!(as_long_as(&#array)), span);
             let chain = this.keep(syn::parse_quote!(#array));

@@ -3,11 +3,12 @@
 
 use std::rc::Rc;
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprMethodCall};
 
-use super::sources::Before;
+use super::building::variable;
+use super::sources::{Before, SLICE_METHODS};
 use crate::ir::{Ty, VariableId, Width};
 use crate::lower::call::predicate::ClosureRole;
 use crate::lower::call::spellings;
@@ -199,10 +200,12 @@ impl<'s> Lowerer<'s> {
             Expr::Block(body) if body.label.is_none() => simple_tail(&body.block)?,
             other => other,
         };
-        // The variables of the closure stay in scope around the code that takes its items.
+        // The closure's variables and temporaries stay alive around the code that takes its items.
         let hides = syntax::bindings(&closure.inputs[0]).into_iter();
         if !self.is_iterator(items)
             || syntax::jumps_out(items)
+            || self.chain_leaves_destructors(items)
+            || self.may_own_destructor(&call.receiver)
             || hides
                 .into_iter()
                 .any(|it| self.resolve(&it.ident).is_some() || !self.is_bound_only(&it.ident))
@@ -227,16 +230,22 @@ impl<'s> Lowerer<'s> {
         Some(())
     }
 
+    /// Whether the items of `chain` may be more than references and numbers.
+    fn may_own_destructor(&mut self, chain: &Expr) -> bool {
+        match bare(chain) {
+            _ if !self.item_type(chain).may_have_destructor() => false,
+            Expr::MethodCall(call) if call.method == "enumerate" || call.method == "zip" => {
+                let mut sides = std::iter::once(&*call.receiver).chain(&call.args);
+                sides.any(|side| self.may_own_destructor(side))
+            }
+            Expr::MethodCall(call) => !SLICE_METHODS.iter().any(|name| call.method == name),
+            other => !matches!(other, Expr::Reference(_)),
+        }
+    }
+
     /// Whether `name` can mean nothing but a variable: no function is called by it.
     fn is_bound_only(&self, name: &Ident) -> bool {
-        let calls_it =
-            |part: &Expr| matches!(part, Expr::Call(it) if as_name(&it.func) == Some(name));
-        let body = Expr::Block(syn::ExprBlock {
-            attrs: Vec::new(),
-            label: None,
-            block: self.source.body.clone(),
-        });
-        !self.source.has_captures && !syntax::contains(&body, calls_it)
+        !self.source.has_captures && !self.scopes.called.contains(name)
     }
 
     /// Goes on with the loop's next iteration unless `item` passes.
@@ -308,6 +317,10 @@ impl<'s> Lowerer<'s> {
         accumulator: Option<&Ident>,
         lower: &mut dyn FnMut(&mut Self, &ExprMethodCall),
     ) {
+        // Each version has braces of its own.
+        if self.operands_leave_destructors(call) {
+            return lower(self, call);
+        }
         let whole = self.keep(Expr::MethodCall(call.clone()));
         self.versioned(
             &whole,
@@ -344,9 +357,12 @@ impl<'s> Lowerer<'s> {
             _ => return None,
         };
         self.enter_site(Key::of_site(span));
-        // Named by its place in the source, so that every round finds the same facts about it.
-        let total = Ident::new("total", Span::mixed_site().located_at(span));
-        Some(self.in_scope(expect, span, |this| consume(this, call, &total, &result)))
+        let mut total = variable("total", span);
+        // Without braces it would hide that of an outer chain.
+        while self.operands_leave_destructors(call) && self.resolve(&total).is_some() {
+            total = variable(&format!("inner_{total}"), span);
+        }
+        Some(self.in_scope_of_loop(call, expect, |this| consume(this, call, &total, &result)))
     }
 
     /// Runs the closure of `call` on each item, with `finish` taking its result.

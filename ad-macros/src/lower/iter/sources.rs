@@ -36,7 +36,7 @@ enum Source<'e> {
     Adapted(Box<Self>, &'e Ident, Option<&'e Expr>),
 }
 
-const SLICE_METHODS: [&str; 7] = [
+pub const SLICE_METHODS: [&str; 7] = [
     "iter",
     "iter_mut",
     "windows",
@@ -346,7 +346,8 @@ impl<'s> Lowerer<'s> {
         }
     }
 
-    /// As [`evaluate_slice`](Self::evaluate_slice), where `base` may be anything, so that only the user's own call is sure to compile.
+    /// As [`evaluate_slice`](Self::evaluate_slice), where `base` may be anything, so that only the
+    /// user's own call is sure to compile.
     fn evaluate_supposed(
         &mut self,
         base: &Expr,

@@ -25,6 +25,8 @@ pub struct Scopes {
     pub repeating: Vec<(Key, VariableId)>,
     /// The names that items in the body declare, which the pullback cannot see.
     pub local_items: HashSet<String>,
+    /// The names that the body calls.
+    pub called: HashSet<proc_macro2::Ident>,
     /// The variables that a `macro_rules!` in the body names.
     pub named_in_macros: Vec<VariableId>,
 }
