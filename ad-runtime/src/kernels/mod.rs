@@ -19,6 +19,8 @@ mod view;
 pub use entrywise::{add_entrywise, add_scaled, assign, fill, is_finite, strong_product};
 pub use layout::{Band, Layout, Strided};
 pub use lu::factor_lu;
+#[cfg(any(feature = "ndarray", feature = "ndarray_v0_16"))]
+pub(crate) use panels::load;
 pub use product::{SMALL_PRODUCT, add_product, add_strong_product, suits_strong_product};
 pub use small::add_small_product;
 pub use solve::{Pivots, solve_triangular};

@@ -59,7 +59,7 @@ fn ragged_rows(a: View, col: usize, shared: &Range<usize>, mut visit: impl FnMut
 ///
 /// A vector's worth of floats from `at` must be readable.
 #[inline(always)]
-pub(super) unsafe fn load<S: Simd>(at: *const f64) -> S::f64s {
+pub(crate) unsafe fn load<S: Simd>(at: *const f64) -> S::f64s {
     // SAFETY: by the caller's promise.
     unsafe { at.cast::<S::f64s>().read_unaligned() }
 }

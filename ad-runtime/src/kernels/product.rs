@@ -115,6 +115,11 @@ fn by_columns(dest: ViewMut, factor: f64, a: View, b: View) {
 /// No view may have a band.
 fn add_thin_product(dest: ViewMut, factor: f64, a: View, b: View) {
     check_shapes(dest, a, b);
+    // Its tiles are eight rows by four columns, and those at the edges cost as much as whole ones.
+    let tiles = |rows: usize, cols: usize| rows.div_ceil(8) * cols.div_ceil(4);
+    if tiles(dest.cols(), dest.rows()) < tiles(dest.rows(), dest.cols()) {
+        return add_thin_product(dest.transposed(), factor, b.transposed(), a.transposed());
+    }
     let [(a_down, a_across), (b_down, b_across), (down, across)] = [a, b, dest.view()]
         .map(|view| view.layout().strides())
         .map(|(down, across)| (down as isize, across as isize));

@@ -36,18 +36,36 @@ pub(super) fn release() {
 }
 
 impl Arena {
-    /// The index that `word` holds, if it is an address between `floor` and the end.
+    /// Visits each of `words` that is an address between `floor` and the end, with its index.
     #[inline]
-    fn target(&self, word: &Cell<f64>, floor: usize) -> Option<usize> {
-        Address::index_in(word.get()).filter(|index| (floor..=self.used()).contains(index))
+    fn addresses(
+        &self,
+        words: Range<usize>,
+        floor: usize,
+        mut visit: impl FnMut(&Cell<f64>, usize),
+    ) {
+        let targets = floor..=self.used();
+        let mut look_at = |words: &[Cell<f64>]| {
+            for word in words {
+                if let Some(index) = Address::index_in(word.get()).filter(|it| targets.contains(it))
+                {
+                    visit(word, index);
+                }
+            }
+        };
+        // Before the reverse pass, most words are adjoints that are still zero.
+        let (runs, rest) = self.all()[words].as_chunks::<16>();
+        for run in runs {
+            if run.iter().fold(0, |bits, word| bits | word.get().to_bits()) != 0 {
+                look_at(run);
+            }
+        }
+        look_at(rest);
     }
 
     /// Calls `found` with each block from `floor` on that these words point into.
     fn scan(&self, words: Range<usize>, floor: usize, mut found: impl FnMut(usize)) {
-        for word in &self.all()[words] {
-            let Some(index) = self.target(word, floor) else {
-                continue;
-            };
+        self.addresses(words, floor, |_, index| {
             found(self.block_at(index));
             // A `Vec` without capacity points just past its block, which is the one word `0`.
             if index > floor && self.all()[index - 1].get().to_bits() == 0 {
@@ -56,7 +74,7 @@ impl Arena {
                     found(before);
                 }
             }
-        }
+        });
     }
 
     /// The blocks below `floor` that can be reached from `roots`, through any others.
@@ -88,13 +106,11 @@ impl Arena {
 
         let survivors = census.moves.iter().map(|run| run.from..run.from + run.len);
         for words in roots.iter().cloned().chain(survivors) {
-            for word in &self.all()[words] {
-                if let Some(index) = self.target(word, floor) {
-                    let block = self.block_at(index);
-                    let start = census.destinations[block - first].expect("it was marked");
-                    word.set(Address::word_of(start + index - self.extent(block).start));
-                }
-            }
+            self.addresses(words, floor, |word, index| {
+                let block = self.block_at(index);
+                let start = census.destinations[block - first].expect("it was marked");
+                word.set(Address::word_of(start + index - self.extent(block).start));
+            });
         }
         let end = census.moves.last().map_or(floor, |run| run.to + run.len);
         for run in &census.moves {
@@ -109,9 +125,7 @@ impl Arena {
 
     /// Makes constants of the shadows below `floor` that point above it.
     pub fn sever(&self, floor: usize) {
-        let words = self.all()[..floor].iter();
-        let crossing = words.filter(|word| self.target(word, floor).is_some());
-        crossing.for_each(|word| word.set(0.0));
+        self.addresses(0..floor, floor, |word, _| word.set(0.0));
     }
 }
 

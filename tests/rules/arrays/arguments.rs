@@ -22,7 +22,10 @@ fn tour(a: ArrayView2<f64>) -> Array1<f64> {
     }
     let lanes = a.map_axis(Axis(0), |lane| lane[0] * lane[2]);
     let mapped = a.mapv(f64::exp) * a.mapv(|v| v * total) + &a * &a.slice(s![1, ..;-1]);
-    mapped.sum_axis(Axis(0)) + a.t().dot(&a.column(1)) * lanes + a.std_axis(Axis(1), 0.0).sum()
+    mapped.sum_axis(Axis(0))
+        + a.t().dot(&a.column(1)) * lanes
+        + a.std_axis(Axis(1), 0.0).sum()
+        + a.fold_axis(Axis(0), 1.0, |so_far, v| so_far * v.cos())
 }
 
 #[test]

@@ -164,6 +164,18 @@ fn copies(x: &[f64]) -> f64 {
         + w2(&concatenate![Axis(1), a, fixed(2, 1)]) * w2(&stack![Axis(0), a.row(0), a.row(1)])
 }
 
+/// Rows of a vector and a remainder, with each operand repeated along each axis.
+#[differentiate]
+fn long_rows(x: &[f64]) -> f64 {
+    let a = Array2::from_shape_fn((5, 11), |(i, j)| 2.0 + (x[i] * x[j % 6]).sin());
+    let (row, column) = (a.row(1), a.slice(s![.., 2..3]));
+    let mut b = &a / &row * &column;
+    b /= &column;
+    b *= &row;
+    let picked = row.select(Axis(0), &[10, 0, 10, 3]);
+    w2(&(&b / (&a + x[0].exp()))) + w2(&(b / &a)) + w2(&(&row * &column)) + w1(&picked) + a.sum()
+}
+
 #[differentiate]
 fn arithmetic(x: &[f64]) -> f64 {
     let (a, c) = (matrix(x), fixed(2, 3));
@@ -382,6 +394,7 @@ check!(
     views,
     copies,
     arithmetic,
+    long_rows,
     reductions,
     functions,
     products,

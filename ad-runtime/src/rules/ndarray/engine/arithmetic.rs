@@ -65,7 +65,7 @@ impl<M: Mode> Pending<M> {
             Operation::Add | Operation::Sub => [None, None],
             Operation::Mul => save_factors(ws, [a, b]),
             // Its rule would save and invert the divisor once for each element of the result.
-            Operation::Div if !b.varies() && !perturbs::<M>() => {
+            Operation::Div if !perturbs::<M>() => {
                 let one = M::Number::constant(1.0);
                 [None, Some(b.save_mapped(ws, |number| one / number))]
             }
@@ -94,6 +94,9 @@ impl<M: Mode> Pending<M> {
             }
             (Operation::Div, [Some(a), Some(b)]) => {
                 apply::<rule::div, M, 2>(ws, out, slots, [a, b], reused);
+            }
+            (Operation::Div, [_, Some(inverses)]) if slots[1].varies() => {
+                divide(ws, out, slots, &inverses, reused);
             }
             (Operation::Rem, [Some(a), Some(b)]) => {
                 apply::<rule::rem, M, 2>(ws, out, slots, [a, b], reused);
@@ -140,6 +143,26 @@ fn multiply<M: Mode>(
     defer_partials(ws, out, slots, [b, a], reused);
 }
 
+/// The reverse of `out = a / b` at first order. The adjoints of `out` over `b` go to `a` as they
+/// are, and to `b` times `-out`. What is deferred last runs first.
+fn divide<M: Mode>(
+    ws: &Workspace,
+    out: &Term<M>,
+    [a, b]: [&Slots<M>; 2],
+    inverses: &Saved<M::Number>,
+    reused: Option<usize>,
+) {
+    let negated = out.save_mapped(ws, |quotient| -quotient);
+    match reused {
+        Some(1) => out.slots.defer_rescaled(ws, &negated),
+        _ => out.slots.defer_weighted(ws, b, &negated),
+    }
+    if reused != Some(0) {
+        out.slots.add(ws, 1.0, a);
+    }
+    out.slots.defer_rescaled(ws, inverses);
+}
+
 fn defer_partials<M: Mode, const K: usize>(
     ws: &Workspace,
     out: &Slots<M>,
@@ -180,7 +203,7 @@ fn apply<R: Rule<K>, M: Mode, const K: usize>(
     let (count, at) = (all[0].len(), |index: usize| {
         all.map(|numbers| numbers[index])
     });
-    let mut results = out.save_as(ws, layout.clone());
+    let mut results = out.for_now().save_as(ws, layout.clone());
     if perturbs::<M>() {
         let values = results.read(ws);
         let varying = (0..K)
@@ -209,7 +232,7 @@ pub fn mapped<R: Rule<K>, M: Mode, const K: usize>(
     Block::defined(ws, value, operands.iter().any(Term::varies), |out| {
         let numbers = operands
             .each_ref()
-            .map(|term| term.save_as(ws, out.axes.clone()));
+            .map(|term| term.for_now().save_as(ws, out.axes.clone()));
         let slots = operands.each_ref().map(|term| &term.slots);
         apply::<R, M, K>(ws, &Term::passing(out.clone(), value), slots, numbers, None);
     })

@@ -1,13 +1,16 @@
 //! Calling a closure on each element.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 
+use super::slots::perturbs;
 use super::term::Saved;
 use super::{Array, Axes, Block, Slots};
 use crate::number::Number;
-use crate::rules::iter::{Given, Slot, Source};
+use crate::protocol::Recorded;
+use crate::rules::iter::Source;
 use crate::rules::support::*;
-use crate::workspace::{Address, Kept};
+use crate::workspace::{Kept, Lane};
 
 /// The shadow of an element: that of a float, or of a constant.
 #[diagnostic::on_unimplemented(
@@ -117,8 +120,11 @@ impl<S: Coerce<T>, T: Shadow> Accept<S> for InSlot<T> {
 pub trait Sources {
     type Shadows: Shadow;
     type Back: Pullback<Seed = Cot<Self::Shadows>>;
+    /// Whether each is a float or a constant.
+    const ARE_PLAIN: bool;
 
     fn read_all(self, ws: &Workspace) -> (Self::Shadows, Self::Back);
+    fn scaled(partials: Cot<Self::Shadows>, seed: f64) -> Cot<Self::Shadows>;
 }
 
 macro_rules! sources {
@@ -127,6 +133,13 @@ macro_rules! sources {
         impl<$($source: Source),*> Sources for ($($source,)*) {
             type Shadows = ($($source::Shadow,)*);
             type Back = Each<($($source::Back,)*)>;
+            const ARE_PLAIN: bool =
+                true $(&& ($source::Shadow::IS_REAL || !<$source::Shadow as Shadow>::Activity::YES))*;
+
+            #[inline(always)]
+            fn scaled(partials: Cot<Self::Shadows>, seed: f64) -> Cot<Self::Shadows> {
+                ($(scaled::<$source::Shadow>(partials.$index, seed),)*)
+            }
 
             #[inline]
             fn read_all(self, ws: &Workspace) -> (Self::Shadows, Self::Back) {
@@ -148,19 +161,114 @@ sources! {
     A 0 B 1 C 2 D 3 E 4 F 5 G 6;
 }
 
-/// Calls a closure inside a `Deferred`, and writes its result to `result`, unless that is null.
+/// The cotangent `cot` of a float or a constant, times `seed`, at first order.
+#[inline(always)]
+fn scaled<S: Shadow>(cot: S::Cot, seed: f64) -> S::Cot {
+    if !S::IS_REAL {
+        return cot;
+    }
+    let slot = [Cell::new(-0.0)];
+    S::add(&slot, cot);
+    S::take(&[Cell::new(seed.select(slot[0].get()))])
+}
+
+/// The calls of one closure inside a `Deferred`, which one loop reverses. Nothing else may be
+/// deferred between them.
+#[must_use]
+pub struct Visits<A: Sources, R, M, C = Yes> {
+    cx: Cx<M>,
+    callback: Callback<A::Shadows, R, M>,
+    count: usize,
+    captures: PhantomData<C>,
+}
+
+/// What a call leaves on the stack: a way back to its arguments, what leads there, and the slot of
+/// its result.
+type Record<A, Middle, R> = (<A as Sources>::Back, Middle, At<R>);
+
+impl<A: Sources, R: Shadow, M: Mode> Visits<A, R, M> {
+    #[inline]
+    pub fn new(cx: Cx<M>, callback: Callback<A::Shadows, R, M>) -> Self {
+        Self::of(cx, Mapper(callback, PhantomData))
+    }
+}
+
+impl<A: Sources, R: Shadow, M: Mode, C: Answer> Visits<A, R, M, C> {
+    /// Whether a call is only floats in and a float out, so that its partials can stand for it.
+    const IS_FORMULA: bool =
+        M::RECORDS && !perturbs::<M>() && !C::YES && A::ARE_PLAIN && R::IS_REAL;
+
+    #[inline]
+    pub fn of(cx: Cx<M>, Mapper(callback, captures): Mapper<A::Shadows, R, M, C>) -> Self {
+        Self {
+            cx,
+            callback,
+            count: 0,
+            captures,
+        }
+    }
+
+    /// Visits the closure, and writes its result to `result`, unless that is null.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    pub fn visit<Y>(&mut self, (sources, result): (A, At<R>), invoke: impl FnOnce() -> Y) -> Y {
+        let (cx, callback) = (self.cx, self.callback);
+        let (arguments, back) = sources.read_all(&cx);
+        self.count += 1;
+        if const { Self::IS_FORMULA } {
+            let one = R::take(&[Cell::new(1.0)]);
+            let (value, _, partials) = callback.call_and_pull((arguments, one), cx, invoke);
+            cx.stack.push::<Record<A, _, R>>((back, partials, result));
+            return value;
+        }
+        let (value, shadow, pullback) = callback.call(arguments, cx, invoke);
+        shadow.store(&cx, result.0);
+        if M::RECORDS {
+            cx.stack.push::<Record<A, _, R>>((back, pullback, result));
+        }
+        value
+    }
+
+    /// Defers their reverse.
+    #[inline]
+    pub fn end(self) {
+        let count = self.count;
+        if const { Self::IS_FORMULA } {
+            self.cx.defer(move |ws| {
+                // Each has an address, and so fills whole words, as on the stack.
+                let records = ws.stack.pop_run(Lane::NEW, count);
+                for index in (0..count).rev() {
+                    // SAFETY: `visit` pushed so many, and nothing is pushed meanwhile.
+                    let (back, partials, result): Record<A, _, R> = unsafe { records.read(index) };
+                    back.pull(ws, A::scaled(partials, ws.arena.take(result.0)));
+                }
+            });
+        } else if const { M::RECORDS } {
+            self.cx.defer(move |ws| {
+                for _ in 0..count {
+                    // SAFETY: `visit` pushed it last, and its pullback pops the rest of the call.
+                    let (back, pullback, result): Record<A, Recorded<_, _>, R> =
+                        unsafe { ws.stack.pop(Lane::NEW) };
+                    back.pull(ws, pullback.pull(ws, result.withdraw(ws)));
+                }
+            });
+        }
+    }
+}
+
+/// One call on its own.
+#[cfg(feature = "rayon")]
 #[inline]
 #[track_caller]
 pub fn visit<A: Sources, R: Shadow, Y, M: Mode>(
     cx: Cx<M>,
     callback: Callback<A::Shadows, R, M>,
-    (sources, result): (A, At<R>),
+    slots: (A, At<R>),
     invoke: impl FnOnce() -> Y,
 ) -> Y {
-    let (arguments, back) = sources.read_all(&cx);
-    let (value, shadow, pullback) = callback.call(arguments, cx, invoke);
-    shadow.store(&cx, result.0);
-    cx.defer(move |ws| _ = back.pull(ws, pullback.pull(ws, result.withdraw(ws))));
+    let mut visits = Visits::new(cx, callback);
+    let value = visits.visit(slots, invoke);
+    visits.end();
     value
 }
 
@@ -201,83 +309,6 @@ impl<R: Shadow> Results<R> {
     }
 }
 
-/// The derivatives of a closure of several floats that captures nothing active, at first order.
-/// Each call is reversed at once, and leaves the slot and the partial of each argument that varies.
-pub struct PartialsBySlot {
-    start: std::ptr::NonNull<(Address, f64)>,
-    len: usize,
-    count: usize,
-}
-
-impl PartialsBySlot {
-    #[inline]
-    pub fn new(ws: &Workspace, len: usize) -> Self {
-        const { assert!(size_of::<(Address, f64)>() <= 2 * size_of::<f64>()) };
-        Self {
-            start: ws.store.reserve::<f64>(2 * len).cast(),
-            len,
-            count: 0,
-        }
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn push<S: Reading>(&mut self, source: S, partial: Cot<S::Shadow>) {
-        if S::VARIES {
-            assert!(self.count < self.len);
-            // SAFETY: there is room for `len`, in memory that never moves.
-            unsafe { self.start.add(self.count).write(source.slope(partial)) };
-            self.count += 1;
-        }
-    }
-
-    /// Defers the reverse of the calls that made the elements of `results`, with `each` slopes.
-    pub fn defer<M: Mode>(self, ws: &Workspace, results: Block<M>, each: usize) {
-        let (Self { start, count, .. }, seq) = (self, results.seq());
-        if !results.varies() || each == 0 {
-            return;
-        }
-        ws.defer(move |ws| {
-            // SAFETY: so many were written, and the store keeps them.
-            let slopes = unsafe { std::slice::from_raw_parts(start.as_ptr(), count) };
-            let seeds = ws.arena.window(seq.start, seq.slots()).expect("they vary");
-            for argument in 0..each {
-                for (seed, slopes) in seeds.iter().zip(slopes.chunks_exact(each)) {
-                    let (slot, partial) = slopes[argument];
-                    ws.arena.add(slot, seed.get().select(partial));
-                }
-            }
-        });
-    }
-}
-
-/// The source of a float that is read, or of a constant.
-pub trait Reading: Source {
-    /// Whether it is one of those, and so can pass on no cotangent but this one.
-    const IS_PLAIN: bool = false;
-    const VARIES: bool = false;
-
-    #[inline]
-    fn slope(self, _: Cot<Self::Shadow>) -> (Address, f64) {
-        (Address::NULL, 0.0)
-    }
-}
-
-impl<M: Mode> Reading for Slot<Real<M>> {
-    const IS_PLAIN: bool = true;
-    const VARIES: bool = true;
-
-    #[inline]
-    fn slope(self, partial: M::Number) -> (Address, f64) {
-        (self.0.0, partial.value())
-    }
-}
-
-impl<S: Shadow<Cot = ()>> Reading for Given<S> {
-    const IS_PLAIN: bool = !<S::Activity as Answer>::YES;
-}
-
-impl<A: Reading, B: Reading> Reading for (A, B) {}
-
 /// The derivatives of a closure from a float to a float that captures nothing active. Each call is
 /// reversed at once, so that the reverse pass is one product.
 pub struct Partials<M: Mode> {
@@ -297,7 +328,7 @@ impl<M: Mode> Partials<M> {
         }
     }
 
-    /// Calls the closure on the float at `source`, and writes the perturbation to `result`.
+    /// Visits the closure on the float at `source`, and writes the perturbation to `result`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn visit<E: Entry<M>, R: Entry<M>, Y>(

@@ -1,7 +1,7 @@
 //! Finding the shadow of what borrows from an array.
 
-use super::{Array, Block, Holder, Reading};
-use crate::rules::iter::{Given, Slot};
+use super::{Array, Block, Holder};
+use crate::rules::iter::{Given, Slot, Source};
 use crate::rules::support::*;
 use crate::workspace::Address;
 
@@ -144,7 +144,7 @@ pub fn overlapping() -> ! {
 /// What an iterator or a `Zip` takes from an array.
 #[diagnostic::on_unimplemented(message = "an array that yields `{Self}` has no derivative")]
 pub trait Item<M: Mode> {
-    type Source: Reading;
+    type Source: Source;
 
     fn __source(&self, lens: Lens<M>, position: usize, ws: &Workspace) -> Self::Source;
 }
@@ -179,7 +179,7 @@ impl<I, V: Item<M>, M: Mode> Item<M> for (I, V) {
 
 /// A lens, or the shadow of a constant that yields anything.
 pub trait Finder<V>: Shadow<Cot = ()> {
-    type Source: Reading;
+    type Source: Source;
 
     fn find(self, item: &V, position: usize, ws: &Workspace) -> Self::Source;
 

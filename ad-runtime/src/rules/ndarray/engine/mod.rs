@@ -26,9 +26,9 @@ pub use arithmetic::{Operation, Side, add_products, assigned, mapped, operated};
 pub use array::{Array, ArrayMut, Holder, Owning};
 pub use axes::{Axes, Major};
 pub use block::{Block, Target};
-pub use calls::{
-    Entries, Entry, InSlot, Mapper, Partials, PartialsBySlot, Reading, Results, visit,
-};
+#[cfg(feature = "rayon")]
+pub use calls::visit;
+pub use calls::{Entries, Entry, InSlot, Mapper, Partials, Results, Visits};
 pub use lending::{Lender, LendsNothing, SharesElements};
 pub use lens::{Borrows, Finder, Item, Lens, overlapping};
 pub use product::{add_inner_product, add_product};

@@ -123,6 +123,35 @@ impl<M: Mode> Slots<M> {
         });
     }
 
+    /// Fills these new slots with the layers of `source` that `indices` pick along `axis`.
+    pub fn select(&self, ws: &Workspace, source: &Self, axis: usize, indices: &[usize]) {
+        if indices.is_empty() {
+            return;
+        }
+        let (out, from) = (self.first, source.first);
+        let strides = [self, source].map(|slots| slots.axes[axis].stride);
+        let kept = ws.store.keep(indices.len(), |at| indices[at] as f64);
+        let layers = [self, source].map(|slots| slots.axes.with_len(axis, 1));
+        panels(layers.each_ref(), &mut |panel| {
+            let for_each_pair = move |ws: &Workspace, visit: fn(&Workspace, [At<Real<M>>; 2])| {
+                // SAFETY: they were kept by this call.
+                for (to, &index) in (0..).zip(unsafe { kept.read(&ws.store) }) {
+                    let out = shifted(out, to * strides[0]);
+                    let from = shifted(from, index as isize * strides[1]);
+                    panel.run(panel.inner.strides, |[own, other]| {
+                        visit(ws, [shifted(out, own), shifted(from, other)]);
+                    });
+                }
+            };
+            if perturbs::<M>() {
+                for_each_pair(ws, |ws, [out, from]| out.set(from.get(ws), ws));
+            }
+            ws.defer(move |ws| {
+                for_each_pair(ws, |ws, [out, from]| from.deposit(out.withdraw(ws), ws));
+            });
+        });
+    }
+
     /// The reverse alone of `self += weights * source`.
     pub(super) fn defer_weighted(&self, ws: &Workspace, source: &Self, weights: &Saved<M::Number>) {
         if !M::RECORDS || !source.varies() {
@@ -153,11 +182,10 @@ impl<M: Mode> Slots<M> {
             ws.defer(move |ws| {
                 // SAFETY: as above.
                 let weights = unsafe { kept.read(&ws.store) };
-                if let (Some(weights), [1, 1], 1) =
-                    (plain(weights), panel.inner.strides, panel.outer.len)
-                {
-                    let weights = &weights[panel.offsets[1] as usize..];
-                    return strips::rescale(window(ws, out, panel.reach(0)), weights);
+                if let Some(weights) = plain(weights) {
+                    let (reach, mut panel) = (panel.reach(0), panel);
+                    panel.offsets[0] -= reach.start;
+                    return strips::rescale(&panel, window(ws, out, reach), weights);
                 }
                 panel.run(panel.inner.strides, |[at, weight]| {
                     let slot = window(ws, out, at..at + 1);

@@ -133,20 +133,23 @@ impl<'a, M: Mode> Term<'a, M> {
             && (&self.axes, &self.slots.axes) == (&other.axes, &other.slots.axes)
     }
 
+    /// The same, for a rule that reads what it saves before it returns, and so needs no copy.
+    pub(super) fn for_now(&self) -> Self {
+        Self {
+            slots: self.slots.clone(),
+            axes: self.axes.clone(),
+            lasting: true,
+            ..*self
+        }
+    }
+
     /// What `function` makes of each of the numbers that [`save`](Self::save) keeps.
     pub(super) fn save_mapped(
         &self,
         ws: &Workspace,
         function: impl Fn(M::Number) -> M::Number,
     ) -> Saved<M::Number> {
-        let lent = Self {
-            slots: self.slots.clone(),
-            axes: self.axes.clone(),
-            // It is read at once.
-            lasting: true,
-            ..*self
-        };
-        let saved = lent.save(ws);
+        let saved = self.for_now().save(ws);
         let numbers = saved.read(ws);
         let mapped = ws
             .store

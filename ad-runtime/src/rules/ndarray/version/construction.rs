@@ -61,12 +61,12 @@ impl<T: Float, D: Dimension, S: DataOwned<Elem = T> + Data> ArrayBase<S, D> {
             shape.into_shape_with_order(),
         );
         let mut results = Results::<R>::new(&cx, shape.size());
+        let mut visits = Visits::new(cx, call.shadows.1);
         let value = Self::from_shape_fn(shape, |index| {
             let sources = (Slot(At::<A>::CONSTANT),);
-            visit(cx, call.shadows.1, (sources, results.take()), || {
-                function(index)
-            })
+            visits.visit((sources, results.take()), || function(index))
         });
+        visits.end();
         let block = results.block(&cx, &value);
         (value, block, replay)
     }

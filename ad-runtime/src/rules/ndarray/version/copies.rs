@@ -95,9 +95,7 @@ reading!(borrowing [T: Float, D: Dimension] D {
         let (ws, replay, value) = (&*call.cx, Replay::begin(&call.cx), self.select(axis, indices));
         let source = call.shadows.0.slots(ws, self.shape());
         let block = Block::defined(ws, &value, source.varies(), |out| {
-            for (to, &from) in indices.iter().enumerate() {
-                out.part(axis.0, to..to + 1).add(ws, 1.0, &source.part(axis.0, from..from + 1));
-            }
+            out.select(ws, &source, axis.0, indices);
         });
         (value, block, replay)
     }

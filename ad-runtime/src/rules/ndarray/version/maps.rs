@@ -22,6 +22,7 @@ macro_rules! map {
         let (lens, mut function) = (elements(&cx, $this, shadow.block()), $function);
         let mut results = Results::<R>::new(&cx, $this.len());
         let mut partials = Partials::new(&cx, if C::YES { 0 } else { $this.len() });
+        let mut visits = Visits::new(cx, callback);
         let value = $this.map(
             #[inline(always)]
             |$element| {
@@ -30,16 +31,18 @@ macro_rules! map {
                     true => (entry(lens, $element, results.count()), results.take()),
                     false => (At::CONSTANT, At::CONSTANT),
                 };
-                let invoke = || function($argument);
+                let invoke = inlined!(function($argument));
                 if const { C::YES } {
-                    visit(cx, callback, ((Slot(source),), result), invoke)
+                    visits.visit(((Slot(source),), result), invoke)
                 } else {
                     partials.visit(cx, callback, (source, result), invoke)
                 }
             },
         );
         let block = results.block(&cx, &value);
-        if !C::YES {
+        if const { C::YES } {
+            visits.end();
+        } else {
             let [out, source] = [block, shadow.block()].map(|at| at.slots(&cx, value.shape()));
             partials.defer(&cx, &out, &source);
         }
@@ -71,27 +74,29 @@ reading!(mapping [T, D: Dimension] D {
         map!(self, call, |element| function(*element))
     }
 
-    fn fold<'a, B: Shadowed<M, Shadow = A>, A: Shadow, H: Entries<M>, M: Mode>(
+    fn fold<'a, B: Shadowed<M, Shadow = A>, A: Shadow, H: Entries<M>, C: Answer, M: Mode>(
         &'a self,
         start: B,
         function: impl FnMut(B, &'a T) -> B,
-        call: Call<M, (Val<H>, InSlot<A>, Callback<(A, H::Entry), A, M>)>,
+        call: Call<M, (Val<H>, InSlot<A>, Mapper<(A, H::Entry), A, M, C>)>,
     ) -> (B, A, ReplayFrom<A, ((), (), ())>)
     where
         T: 'a,
     {
-        let (cx, replay, (Val(shadow), InSlot(total), callback)) =
+        let (cx, replay, (Val(shadow), InSlot(total), mapper)) =
             (call.cx, Replay::begin(&call.cx), call.shadows);
         let (lens, mut function, mut count) = (elements(&cx, self, shadow.block()), function, 0);
-        let step = |so_far, element: &'a T| {
+        let mut visits = Visits::of(cx, mapper);
+        let step = std::convert::identity(#[inline(always)] |so_far, element: &'a T| {
             let sources = (Slot(total), Slot(entry(lens, element, count)));
             count += 1;
-            visit(cx, callback, (sources, total), || function(so_far, element))
-        };
+            visits.visit((sources, total), inlined!(function(so_far, element)))
+        });
         let value = match lens.is_listed() {
             true => self.iter().fold(start, step),
             false => self.fold(start, step),
         };
+        visits.end();
         replay.reading(&cx, value, total)
     }
 
@@ -105,15 +110,17 @@ reading!(mapping [T, D: Dimension] D {
     {
         let (cx, replay, (Val(shadow), callback)) = (call.cx, Replay::begin(&call.cx), call.shadows);
         let (lens, mut function, mut count) = (elements(&cx, self, shadow.block()), function, 0);
+        let mut visits = Visits::new(cx, callback);
         let step = |element: &'a T| {
             let sources = (Slot(entry(lens, element, count)),);
             count += 1;
-            visit(cx, callback, (sources, At::CONSTANT), || function(element));
+            visits.visit((sources, At::CONSTANT), inlined!(function(element)));
         };
         match lens.is_listed() {
             true => self.iter().for_each(step),
             false => self.for_each(step),
         }
+        visits.end();
         ((), (), replay)
     }
 });
@@ -135,9 +142,10 @@ reading!(along_axes [T: Float, D: RemoveAxis] D {
         );
         let (dim, mut function) = (self.raw_dim().remove_axis(axis), function);
         let mut results = Results::<R>::new(&cx, dim.size());
+        let mut visits = Visits::new(cx, callback);
         let mut step = |lane: ArrayView<'a, T, Ix1>| {
             let sources = (Given(lens.view(&cx, &lane, results.count())),);
-            visit(cx, callback, (sources, results.take()), || function(lane))
+            visits.visit((sources, results.take()), inlined!(function(lane)))
         };
         let value = match lens.is_listed() {
             true => {
@@ -146,31 +154,40 @@ reading!(along_axes [T: Float, D: RemoveAxis] D {
             }
             false => self.map_axis(axis, &mut step),
         };
+        visits.end();
         let block = results.block(&cx, &value);
         (value, R::array(block), replay)
     }
 
-    fn fold_axis<B: Float, M: Mode>(
+    fn fold_axis<B: Float, C: Answer, M: Mode>(
         &self,
         axis: Axis,
         start: B,
         function: impl FnMut(&B, &T) -> B,
-        call: Call<M, (Block<M>, Ignored, Factor<M>, Callback<(Real<M>, Real<M>), Real<M>, M>)>,
+        call: Call<M, (Block<M>, Ignored, Factor<M>, Mapper<(Real<M>, Real<M>), Real<M>, M, C>)>,
     ) -> Done<nd::Array<B, D::Smaller>, Block<M>, ((), (), (), ())> {
-        let (cx, replay, (block, _, factor, callback)) =
+        let (cx, replay, (block, _, factor, mapper)) =
             (call.cx, Replay::begin(&call.cx), call.shadows);
         let mut value = nd::Array::from_elem(self.raw_dim().remove_axis(axis), start);
         let ((result, totals), mut function) = (Block::fresh(&cx, &value.__axes()), function);
         totals.add(&cx, 1.0, &Term::scalar(factor, &start).slots);
-        let all = block.slots(&cx, self.shape());
-        for (index, layer) in self.axis_iter(axis).enumerate() {
-            let slots = all.part(axis.0, index..index + 1);
-            let pairs = value.iter_mut().zip(layer).zip(totals.iter().zip(slots.iter()));
-            for ((so_far, element), (total, slot)) in pairs {
-                let sources = (Slot(total), Slot(slot));
-                *so_far = visit(cx, callback, (sources, total), || function(so_far, element));
+        let distinct;
+        let (array, block) = match block.mirroring(&cx, self) {
+            Some(mirror) => (self.view(), mirror),
+            None => {
+                distinct = self.map(|element| *element);
+                (distinct.view(), Block::copy_of(&cx, &distinct, &block.slots(&cx, self.shape())))
+            }
+        };
+        let (totals, lens, mut visits) = (result.lens(&value), block.lens(&array), Visits::of(cx, mapper));
+        for layer in array.axis_iter(axis) {
+            for (so_far, element) in value.iter_mut().zip(layer) {
+                let total = totals.element(so_far, 0);
+                let sources = (Slot(total), Slot(lens.element(element, 0)));
+                *so_far = visits.visit((sources, total), inlined!(function(so_far, element)));
             }
         }
+        visits.end();
         (value, result, replay)
     }
 });
@@ -192,14 +209,19 @@ fn replace_each<T: Float, D: Dimension, C: Answer, M: Mode>(
         let (seq, mut partials) = (lens.slice(elements), Partials::new(&cx, elements.len()));
         for (index, element) in elements.iter_mut().enumerate() {
             let slots = (seq.at(index), seq.at(index));
-            *element = partials.visit(cx, callback, slots, || function(*element));
+            *element = partials.visit(cx, callback, slots, inlined!(function(*element)));
         }
         return partials.defer_in_place(&cx, &block.slots(&cx, array.shape()));
     }
-    array.map_inplace(|element| {
-        let slot = lens.element(element, 0);
-        *element = visit(cx, callback, ((Slot(slot),), slot), || function(*element));
-    });
+    let mut visits = Visits::new(cx, callback);
+    array.map_inplace(
+        #[inline(always)]
+        |element| {
+            let slot = lens.element(element, 0);
+            *element = visits.visit(((Slot(slot),), slot), inlined!(function(*element)));
+        },
+    );
+    visits.end();
 }
 
 writing!(in_place [T: Float, D: Dimension] D {
@@ -220,10 +242,12 @@ writing!(in_place [T: Float, D: Dimension] D {
     ) -> Done<(), (), ((), ())> {
         let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
         let lens = call.shadows.0.open(&cx, self).lens(self);
-        self.map_inplace(|element| {
+        let mut visits = Visits::new(cx, call.shadows.1);
+        self.map_inplace(#[inline(always)] |element| {
             let sources = (Given(lens.element(element, 0).borrow()),);
-            visit(cx, call.shadows.1, (sources, At::CONSTANT), || function(element));
+            visits.visit((sources, At::CONSTANT), inlined!(function(element)));
         });
+        visits.end();
         ((), (), replay)
     }
 
@@ -238,10 +262,12 @@ writing!(in_place [T: Float, D: Dimension] D {
         let (lens, mut function) = (target.open(&cx, self).lens(self), function);
         let theirs = shadow.block().mirroring(&cx, other).unwrap_or_else(|| overlapping());
         let theirs = theirs.lens(other);
-        self.zip_mut_with(&other.__view(), |own, their| {
+        let mut visits = Visits::new(cx, callback);
+        self.zip_mut_with(&other.__view(), #[inline(always)] |own, their| {
             let sources = (Given(lens.element(own, 0).borrow()), Slot(entry(theirs, their, 0)));
-            visit(cx, callback, (sources, At::CONSTANT), || function(own, their));
+            visits.visit((sources, At::CONSTANT), inlined!(function(own, their)));
         });
+        visits.end();
         ((), (), replay)
     }
 
@@ -253,10 +279,12 @@ writing!(in_place [T: Float, D: Dimension] D {
     ) -> Done<(), (), ((), (), ())> {
         let (cx, replay, mut function) = (call.cx, Replay::begin(&call.cx), function);
         let lens = call.shadows.0.open(&cx, self).lens(self);
-        self.accumulate_axis_inplace(axis, |before, own| {
+        let mut visits = Visits::new(cx, call.shadows.2);
+        self.accumulate_axis_inplace(axis, #[inline(always)] |before, own| {
             let sources = (Slot(lens.element(before, 0)), Given(lens.element(own, 0).borrow()));
-            visit(cx, call.shadows.2, (sources, At::CONSTANT), || function(before, own));
+            visits.visit((sources, At::CONSTANT), inlined!(function(before, own)));
         });
+        visits.end();
         ((), (), replay)
     }
 });

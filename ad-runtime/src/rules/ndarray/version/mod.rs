@@ -1,5 +1,21 @@
 //! The rules for one version of ndarray, which the parent module names `nd`.
 
+/// The call of a user's closure. Only where it is inlined does the mailbox cost nothing.
+macro_rules! inlined {
+    ($call:expr) => {
+        once(
+            #[inline(always)]
+            || $call,
+        )
+    };
+}
+
+/// Makes a closure `FnOnce` alone. Any other is called once through a shim that is not inlined.
+#[inline(always)]
+fn once<Y>(closure: impl FnOnce() -> Y) -> impl FnOnce() -> Y {
+    closure
+}
+
 mod boundary;
 mod construction;
 mod copies;
@@ -40,7 +56,7 @@ mod common {
         self, ArrayBase, ArrayView, ArrayViewMut, Axis, Data, DataMut, DataOwned, Dimension, Ix1,
         Ix2, RemoveAxis, ShapeError,
     };
-    pub(super) use super::{Done, Viewed};
+    pub(super) use super::{Done, Viewed, once};
     pub(super) use crate::rules::grid::{Factor, Replay, ReplayFrom};
     pub(super) use crate::rules::ndarray::engine::*;
     pub(super) use crate::rules::support::*;

@@ -147,31 +147,34 @@ macro_rules! consumers {
                 H: Lenses<($($part,)*), All = ($($lens,)*)>,
             {
                 let (cx, replay, lenses) = (call.cx, Replay::begin(&call.cx), call.shadows.0.0.all());
-                let mut count = 0;
-                self.for_each(|$($item),*| {
+                let (mut visits, mut count) = (Visits::new(cx, call.shadows.1), 0);
+                self.for_each(#[inline(always)] |$($item),*| {
                     let sources = ($(lenses.$index.find(&$item, count, &cx),)*);
                     count += 1;
-                    visit(cx, call.shadows.1, (sources, At::CONSTANT), || function($($item),*));
+                    visits.visit((sources, At::CONSTANT), inlined!(function($($item),*)));
                 });
+                visits.end();
                 ((), (), replay)
             }
 
-            fn fold<B: Shadowed<M, Shadow = A>, A: Shadow, H, $($lens: Finder<$part::Item>,)* M: Mode>(
+            fn fold<B: Shadowed<M, Shadow = A>, A: Shadow, H, $($lens: Finder<$part::Item>,)* C: Answer, M: Mode>(
                 self,
                 start: B,
                 mut function: impl FnMut(B, $($part::Item),*) -> B,
-                call: Call<M, (Val<H>, InSlot<A>, Callback<(A, $(Found<$lens, $part>,)*), A, M>)>,
+                call: Call<M, (Val<H>, InSlot<A>, Mapper<(A, $(Found<$lens, $part>,)*), A, M, C>)>,
             ) -> (B, A, ReplayFrom<A, (H::Cot, (), ())>)
             where
                 H: Lenses<($($part,)*), All = ($($lens,)*)>,
             {
                 let (cx, replay, lenses) = (call.cx, Replay::begin(&call.cx), call.shadows.0.0.all());
                 let (InSlot(total), mut count) = (call.shadows.1, 0);
-                let value = self.fold(start, |so_far, $($item),*| {
+                let mut visits = Visits::of(cx, call.shadows.2);
+                let value = self.fold(start, #[inline(always)] |so_far, $($item),*| {
                     let sources = (Slot(total), $(lenses.$index.find(&$item, count, &cx),)*);
                     count += 1;
-                    visit(cx, call.shadows.2, (sources, total), || function(so_far, $($item),*))
+                    visits.visit((sources, total), inlined!(function(so_far, $($item),*)))
                 });
+                visits.end();
                 replay.reading(&cx, value, total)
             }
         });
@@ -245,30 +248,15 @@ macro_rules! extenders {
             where
                 H: Lenses<($($part,)*), All = ($($lens,)*)>,
             {
-                let (cx, (Val(shadow), Mapper(callback, ..))) = (call.cx, call.shadows);
+                let (cx, (Val(shadow), mapper)) = (call.cx, call.shadows);
                 let (replay, lenses) = (Replay::begin(&cx), shadow.all());
-                let mut results = Results::<R>::new(&cx, self.size());
-                if const { C::YES || perturbs::<M>() $(|| !$lens::Source::IS_PLAIN)* } {
-                    let value = self.map_collect(|$($item),*| {
-                        let sources = ($(lenses.$index.find(&$item, results.count(), &cx),)*);
-                        visit(cx, callback, (sources, results.take()), || function($($item),*))
-                    });
-                    let block = results.block(&cx, &value);
-                    return (value, R::array(block), replay);
-                }
-                let each = 0 $(+ usize::from($lens::Source::VARIES))*;
-                let (mut slopes, mut count) = (PartialsBySlot::new(&cx, each * self.size()), 0);
+                let (mut results, mut visits) = (Results::<R>::new(&cx, self.size()), Visits::of(cx, mapper));
                 let value = self.map_collect(#[inline(always)] |$($item),*| {
-                    let sources = ($(lenses.$index.find(&$item, count, &cx),)*);
-                    let arguments = (($(sources.$index.read(&cx).0,)*), R::seed());
-                    let invoke = || function($($item),*);
-                    let (value, _, partials) = callback.call_and_pull(arguments, cx, invoke);
-                    $(slopes.push(sources.$index, partials.$index);)*
-                    count += 1;
-                    value
+                    let sources = ($(lenses.$index.find(&$item, results.count(), &cx),)*);
+                    visits.visit((sources, results.take()), inlined!(function($($item),*)))
                 });
+                visits.end();
                 let block = results.block(&cx, &value);
-                slopes.defer(&cx, block, each);
                 (value, R::array(block), replay)
             }
         });
