@@ -21,6 +21,8 @@ crate::support::check!(
     constant_row,
     field_into_literal,
     parameter_by_ref_mut,
+    reborrowed_through_two,
+    constants_lent_beside_active_values,
 );
 
 #[differentiate]
@@ -313,4 +315,45 @@ fn grown(by: f64, mut value: f64) -> f64 {
 #[differentiate]
 fn parameter_by_ref_mut(x: &[f64]) -> f64 {
     grown(x[0], x[1])
+}
+
+#[differentiate]
+fn reborrowed_through_two(x: &[f64]) -> f64 {
+    let mut state = vec![0.5; 2];
+    let mut chosen = Some(&mut state[..]);
+    if let Some(cells) = &mut chosen {
+        fill(Work { cells: *cells }, x[0]);
+    }
+    state[0] * x[1]
+}
+
+#[differentiate]
+fn fill(work: Work<'_>, level: f64) {
+    work.cells[0] += level.sin();
+}
+
+fn decay(gain: &mut f64) -> f64 {
+    *gain *= 0.5;
+    *gain
+}
+
+#[differentiate(wrt(level))]
+fn metered(level: f64, (count, gain): (&mut usize, &mut f64)) -> f64 {
+    *count += 1;
+    level * decay(gain)
+}
+
+#[differentiate(wrt(level))]
+fn metered_by(level: f64, meter: (&mut usize, &mut f64)) -> f64 {
+    metered(level, meter)
+}
+
+/// `gain` must stay a constant, or `decay` could not be given it.
+#[differentiate]
+fn constants_lent_beside_active_values(x: &[f64]) -> f64 {
+    let (mut count, mut gain) = (0, 3.0);
+    let meter = (&mut count, &mut gain);
+    let first = metered_by(x[0], (&mut *meter.0, &mut *meter.1)).sin();
+    let all = vec![metered_by(x[1], (&mut count, &mut gain)); 2];
+    first * all[1] * metered_by(decay(&mut gain) * x[2], (&mut count, &mut gain)) * x[count]
 }

@@ -7,6 +7,7 @@ use syn::{Expr, ExprMethodCall};
 use super::closure::Arguments;
 use super::predicate::ClosureRole;
 use super::spellings;
+use crate::declarations::{self, resolved};
 use crate::ir::{Access, End, Input, Op, Root, Ty, VariableId};
 use crate::lower::state::Destination;
 use crate::lower::state::facts::{Fact, Key};
@@ -14,7 +15,7 @@ use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::Origin;
 use crate::lower::syntax::{self, as_name, bare, is_capitalised, last_segment, span_of};
 use crate::lower::{Lowerer, vocabulary};
-use crate::{declarations, names};
+use crate::names;
 
 /// A closure written as an argument, and the `&` or `Box::new` that may go before it.
 pub fn as_closure(argument: &Expr) -> Option<(&syn::ExprClosure, TokenStream)> {
@@ -200,11 +201,13 @@ impl Lowerer<'_> {
         if self.is_declared_in_body(function) || is_of_mem {
             return lenders;
         }
-        let constants = (!lenders.is_empty()).then(|| self.constant_parameters(function));
-        let constants = constants.flatten().unwrap_or_default();
+        let name = function.get_ident().filter(|_| !lenders.is_empty());
+        let constants = name
+            .and_then(resolved::constant_parameters)
+            .unwrap_or_default();
         for (position, argument) in arguments.iter().enumerate() {
             if constants.get(position) == Some(&true) && !self.may_be_closure(argument) {
-                for id in self.lenders(argument) {
+                for id in self.lenders_of_value(argument) {
                     let found = lenders.iter().position(|&lender| lender == id);
                     found.map(|index| lenders.remove(index));
                 }

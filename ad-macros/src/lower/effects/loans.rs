@@ -26,10 +26,31 @@ impl Lowerer<'_> {
         self.lenders_in(expr, Closures::Entered)
     }
 
+    /// The same, but none for a call whose declared result cannot borrow.
+    pub fn lenders_of_value(&self, expr: &Expr) -> Vec<VariableId> {
+        self.lenders_of_operand(expr, Closures::Entered)
+    }
+
+    fn lenders_of_operand(&self, expr: &Expr, closures: Closures) -> Vec<VariableId> {
+        let lenders = self.lenders_in(expr, closures);
+        let returned = match bare(expr) {
+            _ if lenders.is_empty() => None,
+            Expr::Call(call) => self.declared_call(call),
+            Expr::MethodCall(call) => {
+                self.declared_method(&self.declared_type(&call.receiver), call)
+            }
+            _ => None,
+        };
+        match returned {
+            Some(returned) if !returned.ty.may_hold_unique() => Vec::new(),
+            _ => lenders,
+        }
+    }
+
     fn lenders_in(&self, expr: &Expr, closures: Closures) -> Vec<VariableId> {
         let all = |exprs: &mut dyn Iterator<Item = &Expr>| {
             exprs
-                .flat_map(|expr| self.lenders_in(expr, closures))
+                .flat_map(|expr| self.lenders_of_operand(expr, closures))
                 .collect()
         };
         let tail = |block: &Block| match block.stmts.last() {
@@ -46,7 +67,7 @@ impl Lowerer<'_> {
                 lenders.extend(if borrows {
                     self.changed_in(&call.receiver, closures)
                 } else {
-                    self.lenders_in(&call.receiver, closures)
+                    self.lenders_of_operand(&call.receiver, closures)
                 });
                 lenders
             }
@@ -85,11 +106,12 @@ impl Lowerer<'_> {
                                     .element()
                                     .is_none_or(|_| matches!(variable.ty, Ty::Unique(_))))
                 };
-                let is_loan_in_list = matches!(other, Expr::Index(index)
-                    if matches!(self.declared_type(&index.expr), Ty::Vec(_) | Ty::Array(_))
-                        || matches!(self.declared_type(other), Ty::Unique(_)));
-                let is_whole =
-                    as_name(other).is_some() || matches!(other, Expr::Field(_)) || is_loan_in_list;
+                let is_in_list = matches!(other, Expr::Index(index)
+                    if matches!(self.declared_type(&index.expr), Ty::Vec(_) | Ty::Array(_)));
+                let is_whole = as_name(other).is_some()
+                    || matches!(other, Expr::Field(_))
+                    || matches!(self.declared_type(other), Ty::Unique(_))
+                    || is_in_list;
                 self.root_variable(other)
                     .filter(|id| is_whole && holds_borrow(id))
                     .into_iter()
@@ -127,7 +149,7 @@ impl Lowerer<'_> {
                 .filter(|&id| self.variables[id].is_likely_writable())
                 .into_iter()
                 .collect(),
-            None => self.lenders_in(expr, closures),
+            None => self.lenders_of_operand(expr, closures),
         }
     }
 

@@ -256,11 +256,6 @@ impl Lowerer<'_> {
         self.declared.items.get((namespace, name.clone()), find)
     }
 
-    /// For each parameter of `function`, whether its declaration makes that a constant.
-    pub fn constant_parameters(&self, function: &syn::Path) -> Option<Vec<bool>> {
-        resolved::constant_parameters(function.get_ident().filter(|it| self.can_look_up(it))?)
-    }
-
     fn reader<'l>(&'l self, known: &'l [&'l Rc<Record>]) -> Reader<'l, 'l> {
         Reader {
             lowerer: self,
