@@ -155,6 +155,7 @@ pub fn methods(
 
             Kind::Standard(Standard::Index | Standard::IndexMut) => {
                 options.wrt = Some(vec![Ident::new("self", function.sig.ident.span())]);
+                errors.extend(super::subscript::refuse_repeated_changes(&function.block));
             }
             _ => {}
         }

@@ -38,6 +38,7 @@ mod standard;
 mod storages;
 mod stored;
 mod streams;
+mod subscript;
 mod substitute;
 mod traits;
 mod twin;

@@ -44,7 +44,7 @@ use state::facts::Facts;
 use state::operand::{Expect, Operand};
 use state::variables::{Storage, Variable};
 use state::{Context, Scopes};
-pub use syntax::terms;
+pub use syntax::{is_compound_assignment, terms};
 
 /// What `__without` can leave out of lowering, beside the passes.
 pub const OPTIONAL: &[&str] = &[

@@ -269,3 +269,42 @@ fn gathering(x: &[f64]) -> f64 {
 fn iterators_gather_through_the_impls() {
     check_all_modes!(gathering, [0.9, -0.6, 1.3]);
 }
+
+/// It is read on one page, and written on the other.
+#[derive(Differentiable)]
+struct Pages {
+    front: Vec<f64>,
+    back: Vec<f64>,
+}
+
+#[differentiate]
+impl Index<usize> for Pages {
+    type Output = f64;
+
+    fn index(&self, at: usize) -> &f64 {
+        &self.front[at]
+    }
+}
+
+#[differentiate]
+impl IndexMut<usize> for Pages {
+    fn index_mut(&mut self, at: usize) -> &mut f64 {
+        &mut self.back[at]
+    }
+}
+
+#[differentiate]
+fn on_two_pages(x: &[f64]) -> f64 {
+    let mut pages = Pages {
+        front: x.to_vec(),
+        back: vec![x[1].sin(), x[0].cos()],
+    };
+    pages[0] *= pages[1];
+    pages[1] /= x[0];
+    pages.back[0] * pages.back[1]
+}
+
+#[test]
+fn an_update_reads_through_index_mut() {
+    check_all_modes!(on_two_pages, [0.9, -0.6]);
+}

@@ -206,7 +206,7 @@ impl Lowerer<'_> {
             .and_then(resolved::constant_parameters)
             .unwrap_or_default();
         for (position, argument) in arguments.iter().enumerate() {
-            if constants.get(position) == Some(&true) && !self.may_be_closure(argument) {
+            if constants.get(position) == Some(&true) {
                 for id in self.lenders_of_value(argument) {
                     let found = lenders.iter().position(|&lender| lender == id);
                     found.map(|index| lenders.remove(index));
@@ -219,13 +219,6 @@ impl Lowerer<'_> {
             }
         }
         lenders
-    }
-
-    /// A closure is differentiated even if it is outside `wrt`.
-    fn may_be_closure(&self, argument: &Expr) -> bool {
-        let is_closure = |&id: &VariableId| self.variables[id].origin == Origin::Closure;
-        syntax::contains(argument, |part| matches!(part, Expr::Closure(_)))
-            || self.mentioned(argument).iter().any(is_closure)
     }
 
     /// The same for a method, whose `wrt` is known only at the call. So the variable becomes

@@ -12,7 +12,7 @@ use crate::lower::state::facts::Key;
 use crate::lower::state::operand::{Expect, Operand};
 
 use super::place::Place;
-use crate::ir::{Access, Arithmetic, End, Extent, Input, Op, Repr, Root, Ty, VariableId};
+use crate::ir::{Access, Arithmetic, End, Extent, Input, Op, Repr, Root, Step, Ty, VariableId};
 use crate::lower::state::variables::Storage;
 use crate::lower::syntax::{as_name, bare, span_of};
 
@@ -329,6 +329,13 @@ impl Lowerer<'_> {
             return self.write_shadow(place, input, right.span);
         }
         if place.element.is_none() {
+            // The update reads through `IndexMut`, which need not agree with `Index`.
+            let mut steps = place.access.iter().flat_map(|access| &access.steps);
+            let target =
+                match steps.any(|step| matches!(step, Step::Subscript { known: false, .. })) {
+                    true => &quote!((*&mut #target)),
+                    false => target,
+                };
             let value = self.access(place, End::Read);
             let old = Operand {
                 value,
