@@ -22,9 +22,11 @@ pub struct Compiled {
 }
 
 pub fn compile(source: &Source) -> syn::Result<Compiled> {
-    if let Some(compiled) = configurations::compile_each(source)? {
-        return Ok(compiled);
-    }
+    let configured = configurations::configured(source.body);
+    let source = &Source {
+        body: configured.as_ref().unwrap_or(source.body),
+        ..source.clone()
+    };
     if let Some(unknown) = source.without.iter().find(|name| {
         *name != "all"
             && passes::names()

@@ -305,3 +305,43 @@ fn a_generic_sum_or_product_is_a_loop_with_the_same_bits() {
     assert_eq!(mixed::value_and_grad(&[2.0, 3.0]), (32.0, vec![24.0, 14.0]));
     assert_eq!(mixed::hvp(&[2.0, 3.0], &[1.0, 0.0]), [12.0, 7.0]);
 }
+
+#[differentiate]
+fn in_many_configurations(mut x: f64) -> f64 {
+    #[cfg(test)]
+    let x = {
+        #[cfg(any(unix, not(unix)))]
+        {
+            x *= x;
+        }
+        #[cfg(all(unix, windows))]
+        {
+            x += 1.0;
+        }
+        #[cfg(target_pointer_width = "16")]
+        {
+            x += 2.0;
+        }
+        #[cfg(not(all(test, doc)))]
+        {
+            x *= 3.0;
+        }
+        x
+    };
+    #[cfg(doc)]
+    let x = x.sin();
+    x
+}
+
+#[test]
+fn conditions_are_not_counted() {
+    assert_eq!(in_many_configurations::value_and_grad(2.0), (12.0, 12.0));
+    let closure = ad_runtime::differentiable!(|x: f64| {
+        #[cfg(test)]
+        let x = x * x;
+        #[cfg(not(test))]
+        let x = x.sin();
+        3.0 * x
+    });
+    assert_eq!(closure.grad(2.0), 12.0);
+}

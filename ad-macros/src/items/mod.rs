@@ -48,6 +48,7 @@ use quote::quote;
 use syn::visit_mut::VisitMut;
 use syn::{Error, Item, Result};
 
+use crate::configurations;
 use long_chains::LongChains;
 use options::Options;
 use scope::Scope;
@@ -61,6 +62,13 @@ pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
     let Ok(mut parsed) = syn::parse2::<Item>(item.clone()) else {
         return item;
     };
+    // A module hands the attribute on to its items.
+    let again = |item| quote!(#[::ad_runtime::differentiate(#options)] #item);
+    if !matches!(parsed, Item::Mod(_))
+        && let Some(either) = configurations::each_way(&item, again)
+    {
+        return either;
+    }
     let mut chains = LongChains::default();
     chains.visit_item_mut(&mut parsed);
     Parenthesise.visit_item_mut(&mut parsed);
@@ -91,17 +99,27 @@ pub fn differentiate(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Expands `differentiable!`.
 pub fn differentiable(input: TokenStream) -> TokenStream {
-    closure::expand(input).unwrap_or_else(as_expression)
+    as_expression(input, &quote!(differentiable), closure::expand)
 }
 
 /// Expands `differentiable_fn!`.
 pub fn differentiable_fn(input: TokenStream) -> TokenStream {
-    stored::expand(input).unwrap_or_else(as_expression)
+    as_expression(input, &quote!(differentiable_fn), stored::expand)
 }
 
-fn as_expression(error: Error) -> TokenStream {
-    let errors = error.into_compile_error();
-    quote!({ #errors })
+fn as_expression(
+    input: TokenStream,
+    name: &TokenStream,
+    expand: fn(TokenStream) -> Result<TokenStream>,
+) -> TokenStream {
+    let again = |input| quote!({ ::ad_runtime::#name!(#input) });
+    if let Some(either) = configurations::each_way(&input, again) {
+        return quote!({ #either });
+    }
+    expand(input).unwrap_or_else(|error| {
+        let errors = error.into_compile_error();
+        quote!({ #errors })
+    })
 }
 
 fn misplaced(item: &Item) -> Error {

@@ -144,7 +144,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Refuses `#[cfg]` on a statement that is taken apart, since its parts would lose it.
+    /// Refuses `#[cfg_attr]`, or a macro's `#[cfg]`, on a statement that is taken apart, since its parts would lose it.
     fn has_conditional_attribute(&mut self, statement: &impl ToTokens) -> bool {
         let mut tokens = statement.to_token_stream().into_iter();
         let is_conditional = tokens.next().is_some_and(|token| token.to_string() == "#")
@@ -157,8 +157,7 @@ impl Lowerer<'_> {
         if is_conditional {
             self.refuse(
                 statement,
-                "cannot differentiate a function with so many `#[cfg]` conditions; write `if \
-                 cfg!(..) { .. }`",
+                "cannot differentiate a statement with this attribute; write `if cfg!(..) { .. }`",
             );
         }
         is_conditional
