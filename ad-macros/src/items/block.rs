@@ -157,13 +157,19 @@ pub fn methods(
                 options.wrt = Some(vec![Ident::new("self", function.sig.ident.span())]);
                 errors.extend(super::subscript::refuse_repeated_changes(&function.block));
             }
+            Kind::Standard(Standard::Methods)
+                if let Some(error) =
+                    iterator::refuse_override(block.trait_.as_ref().map(|it| &it.0), function) =>
+            {
+                errors.push(error);
+            }
             _ => {}
         }
         // The twin lives outside the block, where `Self::Output` means nothing.
         let mut moved = function.clone();
         scope.associated_types().visit_impl_item_fn_mut(&mut moved);
         if let (Kind::Standard(Standard::Gathering), Some((path, _))) = (kind, &block.trait_) {
-            gathering::take_vec(&mut moved, path);
+            gathering::take_iterator(&mut moved, path);
         }
         let scope = scope.around(&moved.sig, &moved.block);
         match super::signature_or_default(&moved.sig, &options, &scope, errors) {

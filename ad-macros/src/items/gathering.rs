@@ -1,6 +1,4 @@
 //! An impl of `Sum`, `Product` or `FromIterator`.
-//!
-//! The shadow of an iterator has no name, so the twin takes the items in a `Vec` and iterates that.
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -9,12 +7,11 @@ use syn::{FnArg, GenericArgument, ImplItemFn, ItemImpl, Path, PathArguments, Res
 use super::block::{self, Method};
 use super::host::Host;
 use super::shadow_type::ShadowType;
-use super::twin;
+use super::{streams, twin};
 use crate::names;
-use crate::types::Container;
 
-/// Makes `function`, of the trait `path`, take a `Vec` in place of its iterator.
-pub fn take_vec(function: &mut ImplItemFn, path: &Path) {
+/// Makes `function`, of the trait `path`, take an `impl Iterator`, as any twin can.
+pub fn take_iterator(function: &mut ImplItemFn, path: &Path) {
     let item = match path.segments.last().map(|segment| &segment.arguments) {
         Some(PathArguments::AngleBracketed(arguments)) => arguments.args.first().cloned(),
         _ => None,
@@ -23,12 +20,7 @@ pub fn take_vec(function: &mut ImplItemFn, path: &Path) {
     let Some(FnArg::Typed(parameter)) = function.sig.inputs.first_mut() else {
         return;
     };
-    let (pattern, items) = (&parameter.pat, names::local("items"));
-    function
-        .block
-        .stmts
-        .insert(0, parse_quote!(let #pattern = #items.into_iter();));
-    *parameter = parse_quote!(#items: ::std::vec::Vec<#item>);
+    *parameter.ty = parse_quote!(impl ::core::iter::Iterator<Item = #item>);
     function.sig.generics = syn::Generics::default();
 }
 
@@ -43,8 +35,8 @@ pub fn expand(block: &ItemImpl, method: &mut Method) -> Result<TokenStream> {
     let items = signature
         .inputs
         .first()
-        .map(|input| (Container::of(&input.ty), &input.shape));
-    let Some((Some(Container::Vec(item)), shape @ ShadowType::Seq(_))) = items else {
+        .map(|input| (streams::item(&input.ty, &signature.scope), &input.shape));
+    let Some((Some(item), ShadowType::Stream(shape))) = items else {
         // rustc reports the mismatch with the trait, and constant items need no twin.
         return Ok(TokenStream::new());
     };
@@ -53,17 +45,17 @@ pub fn expand(block: &ItemImpl, method: &mut Method) -> Result<TokenStream> {
         name if name == "product" => quote!(Product),
         _ => quote!(Collect),
     };
-    let (seq, result) = (shape.shadow(&mode), signature.result.shadow(&mode));
+    let (taken, result) = (shape.shadow(&mode), signature.result.shadow(&mode));
     let mut generics = block.generics.clone();
     generics
         .params
         .push(parse_quote!(__S: #runtime::gathering::Source));
     let mut generics = signature.with_mode(generics);
     let bounds = &mut generics.make_where_clause().predicates;
-    bounds.push(parse_quote!(#runtime::Seq<__S::Shadow>: #runtime::Coerce<#seq>));
+    bounds.push(parse_quote!(__S::Shadow: #runtime::Coerce<#taken>));
     let (generics, _, bounds) = generics.split_for_impl();
 
-    let (self_type, twin, helpers) = (&block.self_ty, host.twin(&quote!(Self), &mode), &host.items);
+    let (self_type, twin, helpers) = (&block.self_ty, host.path(&quote!(Self)), &host.items);
     let (allow, inherited, [items, cx]) = (
         twin::allow_lints(),
         twin::inherited(&block.attrs),
@@ -87,7 +79,7 @@ pub fn expand(block: &ItemImpl, method: &mut Method) -> Result<TokenStream> {
                 )
                     -> (Self, #result, Self::Pullback)
                 {
-                    #runtime::gathering::through_vec(#items, #cx, #twin)
+                    #runtime::gathering::through_twin(#items, #cx, #twin)
                 }
             }
         };

@@ -67,15 +67,16 @@ impl Host {
         }
     }
 
-    /// The path of the twin.
+    /// The path of the twin, whose generic arguments are left to inference.
+    pub fn path(&self, self_type: &TokenStream) -> TokenStream {
+        let (bound, name) = (&self.bound, method_name());
+        quote!(<#self_type as #bound>::#name)
+    }
+
+    /// The same with those arguments.
     pub fn twin(&self, self_type: &TokenStream, mode: &TokenStream) -> TokenStream {
-        let (
-            Self {
-                bound, arguments, ..
-            },
-            name,
-        ) = (self, method_name());
-        quote!(<#self_type as #bound>::#name::<#(#arguments,)* #mode>)
+        let (path, arguments) = (self.path(self_type), &self.arguments);
+        quote!(#path::<#(#arguments,)* #mode>)
     }
 }
 

@@ -2,12 +2,23 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
-use syn::ItemImpl;
+use syn::{Error, ImplItemFn, ItemImpl};
 
 use super::block::Method;
 use super::shadow_type::ShadowType;
 use super::{inherent, twin};
 use crate::names::{self, Blanket};
+
+/// Adaptors and loops take the twin of `next`, and would pass over any other method that moves on.
+pub fn refuse_override(implemented: Option<&syn::Path>, function: &ImplItemFn) -> Option<Error> {
+    let (of, name) = (&implemented?.segments.last()?.ident, &function.sig.ident);
+    let message = format!(
+        "a differentiated iterator is advanced by `next` alone; if `{name}` does only what `next` \
+         would, mark it `#[differentiate(skip)]`"
+    );
+    let is_passed_over = of == "Iterator" && name != "next" && name != "size_hint";
+    is_passed_over.then(|| Error::new(name.span(), message))
+}
 
 /// Tells the runtime of the inherent twin of `method`, if that is `next`.
 pub fn expand(block: &ItemImpl, method: &Method) -> Option<TokenStream> {

@@ -213,11 +213,15 @@ pub fn declare_arguments(signature: &Signature, declared: &mut syn::Signature) -
             });
             ty = parse_quote!(&#lifetime mut #ty);
         }
-        let (item, abilities) = (item.shadow(&mode), abilities(&input.ty, &signature.scope));
+        let (shadow, abilities) = (item.shadow(&mode), abilities(&input.ty, &signature.scope));
+        // With a bound in the form `Items: ..`, rustc would not work out the shadow of a struct.
+        let items = (!abilities.is_empty()).then(|| {
+            let item = self::item(&input.ty, &signature.scope);
+            let source = quote!(impl #runtime::handover::Source<Shadow = #shadow>);
+            quote!(Items = impl ::core::iter::Iterator<Item = (#item, #source)> #abilities)
+        });
         shadows.push(quote! {
-            #runtime::handover::Parked<
-                impl #runtime::handover::Yields<#ty, #item, #mode, Items: ::core::marker::Sized #abilities>
-            >
+            #runtime::handover::Parked<impl #runtime::handover::Yields<#ty, #shadow, #mode, #items>>
         });
         *parameter.ty = ty;
     }

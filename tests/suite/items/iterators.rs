@@ -1,6 +1,6 @@
 //! Iterators and `AsRef` slices as arguments and results.
 
-use ad_runtime::differentiate;
+use ad_runtime::{Differentiable, differentiate};
 
 use super::check_all_modes;
 
@@ -165,4 +165,35 @@ fn recurses(x: &[f64]) -> f64 {
 #[test]
 fn a_borrowed_iterator_may_go_to_a_recursive_call() {
     check_all_modes!(recurses, POINT);
+}
+
+#[derive(Clone, Copy, Differentiable)]
+struct Mass {
+    weight: f64,
+    place: f64,
+}
+
+#[differentiate]
+fn torque(masses: impl Iterator<Item = Mass>) -> f64 {
+    masses.map(|mass| mass.weight * mass.place).sum()
+}
+
+#[differentiate]
+fn lever<'a>(mut masses: impl DoubleEndedIterator<Item = &'a Mass> + Clone) -> f64 {
+    torque(masses.clone().copied()) * masses.next_back().unwrap().place
+}
+
+#[differentiate]
+fn balances(x: &[f64]) -> f64 {
+    let mass = |&place: &f64| Mass {
+        weight: place.cos(),
+        place,
+    };
+    let masses: Vec<_> = x.iter().map(mass).collect();
+    lever(masses.iter()) + torque(x.iter().skip(1).map(mass))
+}
+
+#[test]
+fn the_items_may_be_structs() {
+    check_all_modes!(balances, [0.9, -0.6, 1.3]);
 }

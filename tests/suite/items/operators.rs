@@ -308,3 +308,53 @@ fn on_two_pages(x: &[f64]) -> f64 {
 fn an_update_reads_through_index_mut() {
     check_all_modes!(on_two_pages, [0.9, -0.6]);
 }
+
+/// It draws no item after one whose `b` is negative.
+#[differentiate]
+impl<'a> std::iter::Product<&'a Pair> for Pair {
+    fn product<I: Iterator<Item = &'a Self>>(pairs: I) -> Self {
+        let mut a = 1.0;
+        for pair in pairs {
+            a *= pair.a;
+            if pair.b < 0.0 {
+                break;
+            }
+        }
+        Self { a, b: 0.0 }
+    }
+}
+
+#[differentiate]
+fn gathering_some(x: &[f64]) -> f64 {
+    let pairs: Vec<_> = x.iter().map(|&b| Pair { a: b.cos(), b }).collect();
+    let mut drawn = 0.0;
+    let note = |at: usize| {
+        drawn += x[at] * x[at];
+        &pairs[at]
+    };
+    let product: Pair = (0..x.len()).map(note).product();
+    product.a * drawn
+}
+
+#[test]
+fn an_impl_draws_only_the_items_that_it_asks_for() {
+    check_all_modes!(gathering_some, [0.9, -0.6, 1.3]);
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd, Differentiable)]
+struct Height(f64);
+
+#[differentiate]
+fn compared_by_name(x: &[f64]) -> f64 {
+    let (a, b) = (Height(x[0]), Height(x[1]));
+    let higher = if a.gt(&b) { a } else { b };
+    match (x[2], 1).partial_cmp(&(x[0], 2)) {
+        Some(std::cmp::Ordering::Greater) if higher.eq(&a) => higher.0 * x[2].sin(),
+        _ => 0.0,
+    }
+}
+
+#[test]
+fn a_struct_is_compared_by_the_names_of_the_operators() {
+    check_all_modes!(compared_by_name, [0.9, -0.6, 1.3]);
+}

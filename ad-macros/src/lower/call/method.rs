@@ -32,6 +32,7 @@ impl Lowerer<'_> {
             .or_else(|| self.changing_search(call, expect))
             .or_else(|| self.fold_from_back(call, expect))
             .or_else(|| self.query(expr, call, expect))
+            .or_else(|| self.comparison_by_name(call))
             .or_else(|| self.membership(call))
             .or_else(|| self.float_into(call, expect))
             .or_else(|| self.lazy_error(call, expect))
@@ -474,6 +475,38 @@ impl Lowerer<'_> {
         let tokens = &operand.tokens;
         let expression = quote!(::core::convert::identity::<#target>(#tokens.#method()));
         Some(self.float_conversion(operand, ty.clone(), &expression))
+    }
+
+    /// `a.le(&b)` or `a.partial_cmp(&b)` on a struct or a tuple. It runs as it is written, since it
+    /// gets shared references and rustc checks that its result holds no float.
+    fn comparison_by_name(&mut self, call: &ExprMethodCall) -> Option<Operand> {
+        let (method, other) = (&call.method, call.args.first()?);
+        let (ty, written) = match method.to_string().as_str() {
+            "eq" | "ne" | "lt" | "le" | "gt" | "ge" => (Ty::Bool, quote!(bool)),
+            "partial_cmp" => (
+                Ty::Discrete,
+                quote!(::core::option::Option<::core::cmp::Ordering>),
+            ),
+            _ => return None,
+        };
+        let receiver = self.type_of_place(&call.receiver);
+        let is_own = self
+            .declared_method(&receiver, call)
+            .is_some_and(|it| it.has_twin);
+        if is_own
+            || !matches!(receiver.peeled(), Ty::Struct(_) | Ty::Tuple(_))
+            || !matches!(self.type_of(other), Ty::Shared(_))
+        {
+            return None;
+        }
+        let left = self.place(&call.receiver, Purpose::Read).tokens;
+        let left = self.hold(
+            Operand::constant(quote!(&#left), Ty::Unknown, method.span()),
+            &Expect::any(),
+        );
+        let (left, right) = (left.tokens, self.expr(other, &Expect::any()).tokens);
+        let answer = quote!(::core::convert::identity::<#written>((*#left).#method(#right)));
+        Some(self.hold(Operand::constant(answer, ty, method.span()), &Expect::any()))
     }
 
     /// A method that only asks about its receiver, and can run as it is written.

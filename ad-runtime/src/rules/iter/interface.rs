@@ -14,6 +14,7 @@ use crate::rules::support::*;
 pub mod handover {
     pub use super::super::adapt::Made;
     pub use super::super::relay::{Relay, Relayed, assert_received};
+    pub use super::super::source::Source;
     pub use super::{Parked, Yields, give, hide, receive, spill};
 }
 
@@ -39,7 +40,7 @@ impl<S: Iterate<V, M, Item: Coerce<E>>, V: IntoIterator, E: Shadow, M> Yields<V,
 }
 
 /// The caller's shadow in a slot, so that the twin's pullback need not name its cotangent.
-pub struct Parked<S>(At<S>);
+pub struct Parked<S>(pub(super) At<S>);
 
 impl<S: Shadow> Accept<S> for Parked<S> {
     type Back = Wrote<S>;

@@ -1,40 +1,28 @@
-//! A user's impl of `Sum`, `Product` or `FromIterator`, whose twin takes the items in a `Vec`.
+//! A user's impl of `Sum`, `Product` or `FromIterator`, whose twin draws the items itself.
 
-use super::gather::{Collect, Consume};
-use super::source::Source;
+use super::interface::Parked;
+use super::{Stream, Streaming};
 use crate::rules::support::*;
 
-/// What generated impls of [`Consume`] name.
+/// What generated impls of [`Consume`](super::Consume) name.
 pub mod gathering {
     pub use super::super::gather::{Collect, Consume, Product, Sum};
     pub use super::super::source::Source;
-    pub use super::through_vec;
+    pub use super::through_twin;
 }
 
 #[inline]
 #[track_caller]
-pub fn through_vec<V, S: Source, E: Shadow, M: Mode, Y, R: Shadow, P>(
-    items: impl Iterator<Item = (V, S)>,
+pub fn through_twin<I, M: Mode, Y, R: Shadow, P: Pullback<Seed = R::Cot>>(
+    items: I,
     cx: Cx<M>,
-    twin: impl FnOnce(Vec<V>, Call<M, (Seq<E>,)>) -> (Y, R, P),
-) -> (Y, R, Recorded<R::Cot, ()>)
-where
-    Seq<S::Shadow>: Coerce<Seq<E>>,
-    P: Pullback<Seed = R::Cot>,
-{
-    let (values, seq, collecting) = <Vec<V> as Consume<Collect, V, S, M>>::__consume(items, cx);
-    let (seq, converting) = seq.coerce(&cx);
-    let (value, shadow, pullback) = twin(
-        values,
-        Call {
-            cx,
-            shadows: (seq,),
-        },
-    );
-    let pullback = cx.record(move |ws, seed| {
-        pullback.pull(ws, seed);
-        converting.pull(ws, ());
-        collecting.run(ws);
-    });
-    (value, shadow, pullback)
+    twin: impl FnOnce(Stream<I>, Call<M, (Parked<Streaming>,)>) -> (Y, R, P),
+) -> (Y, R, Recorded<R::Cot, ()>) {
+    let shadows = (Parked(At::CONSTANT),);
+    let (value, shadow, pullback) = twin(Stream(items), Call { cx, shadows });
+    (
+        value,
+        shadow,
+        cx.record(move |ws, seed| _ = pullback.pull(ws, seed)),
+    )
 }

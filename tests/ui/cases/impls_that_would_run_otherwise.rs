@@ -23,4 +23,22 @@ impl std::ops::IndexMut<usize> for Tally {
     }
 }
 
+#[differentiate]
+impl Iterator for Tally {
+    type Item = f64;
+
+    fn next(&mut self) -> Option<f64> {
+        self.cells.pop()
+    }
+
+    fn last(self) -> Option<f64> {
+        Some(self.cells[1])
+    }
+
+    #[differentiate(skip)]
+    fn count(self) -> usize {
+        self.cells.len()
+    }
+}
+
 fn main() {}
