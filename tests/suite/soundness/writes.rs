@@ -22,6 +22,7 @@ crate::support::check!(
     field_into_literal,
     parameter_by_ref_mut,
     reborrowed_through_two,
+    constant_borrowed_beside_an_active_field,
     constants_lent_beside_active_values,
 );
 
@@ -356,4 +357,28 @@ fn constants_lent_beside_active_values(x: &[f64]) -> f64 {
     let first = metered_by(x[0], (&mut *meter.0, &mut *meter.1)).sin();
     let all = vec![metered_by(x[1], (&mut count, &mut gain)); 2];
     first * all[1] * metered_by(decay(&mut gain) * x[2], (&mut count, &mut gain)) * x[count]
+}
+
+#[derive(Differentiable)]
+struct Metered<'a> {
+    cells: &'a mut [f64],
+    gain: &'a mut f64,
+}
+
+#[differentiate]
+fn size_of_val(cells: &[f64]) -> f64 {
+    cells[0] * cells[1]
+}
+
+#[differentiate]
+fn constant_borrowed_beside_an_active_field(x: &[f64]) -> f64 {
+    let (mut cells, mut gain, mut level) = (x.to_vec(), 0.5, x[2]);
+    let metered = Metered {
+        cells: &mut cells,
+        gain: &mut gain,
+    };
+    for part in [&mut level, &mut *metered.gain] {
+        *part = 2.0;
+    }
+    size_of_val(metered.cells) * *metered.gain * level
 }

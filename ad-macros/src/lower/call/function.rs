@@ -137,7 +137,7 @@ impl Lowerer<'_> {
         let generics = self.generic_arguments(&path.path, &arguments);
         let callee = if is_associated {
             Callee::Associated(self.spelling_out_self(path), generics)
-        } else if path.path.is_ident("drop") {
+        } else if path.path.is_ident("drop") || self.hides_prelude(&path.path) {
             // An import cannot tell the user's from the prelude's.
             Callee::Free(
                 syn::parse_quote_spanned!(name.span()=> self::#name),
@@ -146,7 +146,7 @@ impl Lowerer<'_> {
         } else {
             Callee::Free(path.path.clone(), generics)
         };
-        let lenders = if is_associated || name == "drop" {
+        let lenders = if is_associated || name == "drop" || self.hides_prelude(&path.path) {
             lenders
         } else {
             self.leave_to_callee(&path.path, &arguments, site, lenders)
@@ -184,6 +184,15 @@ impl Lowerer<'_> {
         let mut result = self.traced_call(op, is_unread, (ty, expect), span);
         result.surely_active = is_surely_active && self.is_active(&result);
         result
+    }
+
+    /// Whether `path` is a function of this crate with the name of one in the prelude.
+    fn hides_prelude(&self, path: &syn::Path) -> bool {
+        let names = ["size_of", "size_of_val", "align_of", "align_of_val"];
+        path.get_ident()
+            .is_some_and(|name| types::is_any(name, &names))
+            && !self.is_declared_in_body(path)
+            && declarations::function(path).is_some()
     }
 
     /// `Self::name` with the type's name, where that tells which trait the function belongs to.

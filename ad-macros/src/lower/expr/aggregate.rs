@@ -8,6 +8,7 @@ use syn::spanned::Spanned;
 use crate::ir::{Access, Input, Kind, Op, Repr, Root, Step, Ty, ValueId, Variant};
 use crate::lower::Lowerer;
 use crate::lower::state::Destination;
+use crate::lower::state::facts::Key;
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::syntax::{bare, last_segment, qualifier};
 use crate::names;
@@ -250,6 +251,26 @@ impl Lowerer<'_> {
             }
         }
         self.of_struct(operand, &literal.path)
+    }
+
+    /// A literal that a variable takes is active as a whole, and so is whatever it borrows mutably.
+    pub fn activate_borrowed_by(&mut self, literal: &Expr, value: &Operand, site: Key) {
+        let has_shadow = |field: &&syn::FieldValue| {
+            matches!(self.declared_field(&value.ty, &field.member), Ty::Unique(_))
+        };
+        let lenders = match bare(literal) {
+            _ if !self.is_active(value) => return,
+            Expr::Tuple(_) | Expr::Array(_) => self.lenders(literal),
+            Expr::Struct(record) => {
+                let fields = record.fields.iter().filter(has_shadow);
+                fields.flat_map(|field| self.lenders(&field.expr)).collect()
+            }
+            _ => return,
+        };
+        for id in lenders {
+            self.facts.learn_active_from(site, self.variables[id].key);
+            self.activate_through(id);
+        }
     }
 
     /// Gives a struct that has just been built by `path` its type.

@@ -31,6 +31,7 @@ impl Lowerer<'_> {
         };
         let lenders = self.lenders(&assign.right);
         let right = self.expr(&assign.right, &expect);
+        self.activate_borrowed_by(&assign.right, &right, site);
         self.assign_to(left, right);
         if let Some(id) = self
             .root_variable(left)
@@ -246,15 +247,6 @@ impl Lowerer<'_> {
                     .as_ref()
                     .map(|early| self.late_subscripts(binary, early));
                 let late = late.map(|left| self.keep(left));
-                // The old value counts as active, even if this field borrows a constant.
-                if let Some(root) = self.root_variable(left)
-                    && self.variables[root].active
-                    && matches!(self.variables[root].ty.peeled(), Ty::Struct(_))
-                    && !self.variables[root].lenders.is_empty()
-                    && ty.is_float()
-                {
-                    self.activate_through(root);
-                }
                 let place = self.written_place(late.as_deref().unwrap_or(left), &right);
                 if let Some(early) = &early {
                     self.settle_order(early, &place, &right);

@@ -251,13 +251,7 @@ impl Lowerer<'_> {
                     expect.ty = self.type_from_uses(&binding.ident);
                 }
                 let initial = self.initialiser(&init.expr, &expect);
-                // The tuple is active as a whole, and so is whatever is read through it.
-                if matches!(bare(&init.expr), Expr::Tuple(_)) && self.is_active(&initial) {
-                    for &id in &lenders {
-                        self.facts.learn_active_from(site, self.variables[id].key);
-                        self.activate_through(id);
-                    }
-                }
+                self.activate_borrowed_by(&init.expr, &initial, site);
                 self.builder
                     .bind(whole.to_token_stream(), &initial.tokens, span);
                 let initial =
