@@ -372,6 +372,14 @@ impl Sequence {
 }
 
 impl Access {
+    /// The shadow or the slot that it starts from.
+    pub fn start(&self) -> Option<ValueId> {
+        match self.root {
+            Root::Held(input) => input.value(),
+            Root::Slot(slot) => Some(slot),
+        }
+    }
+
     /// The value whose by-value cotangent the path reaches into.
     pub fn held(&self) -> Option<ValueId> {
         match self.root {
@@ -470,10 +478,7 @@ impl Op {
         let root = match self {
             Self::Access(access, _)
             | Self::Write(access, _)
-            | Self::Handle(Sequence { access, .. }) => match access.root {
-                Root::Held(input) => input.value(),
-                Root::Slot(slot) => Some(slot),
-            },
+            | Self::Handle(Sequence { access, .. }) => access.start(),
             Self::Load(slot) | Self::Store(slot, _) => Some(*slot),
             op => op.pointer(),
         };

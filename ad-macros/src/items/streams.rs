@@ -269,10 +269,17 @@ pub fn around(signature: &Signature, body: TokenStream) -> TokenStream {
         None => body,
     };
     let borrows: Vec<_> = (signature.inputs.iter())
-        .filter_map(|input| Some((&input.name, input.converted.as_ref()?)))
-        .map(|(name, ty)| match ty {
-            Type::Reference(_) => quote!(let #name: #ty = ::core::convert::AsRef::as_ref(&#name);),
-            _ => quote!(let #name: #ty = ::core::convert::Into::into(#name);),
+        .filter_map(|input| {
+            let (name, ty) = (&input.name, input.converted.as_ref()?);
+            let can_repeat = ["Copy", "Clone"]
+                .iter()
+                .any(|bound| types::mentions(&input.ty, &format_ident!("{bound}")));
+            let conversion = match ty {
+                Type::Reference(_) => quote!(#runtime::steady_slice(&#name)),
+                _ if can_repeat => quote!(#runtime::steady_float(#name)),
+                _ => quote!(::core::convert::Into::into(#name)),
+            };
+            Some(quote!(let #name: #ty = #conversion;))
         })
         .collect();
     let body = if borrows.is_empty() {

@@ -197,3 +197,50 @@ fn balances(x: &[f64]) -> f64 {
 fn the_items_may_be_structs() {
     check_all_modes!(balances, [0.9, -0.6, 1.3]);
 }
+
+/// It gives another answer each time.
+#[derive(Clone, Copy)]
+struct Restless<'a>(&'a std::cell::Cell<u8>);
+
+impl From<Restless<'_>> for f64 {
+    fn from(Restless(calls): Restless<'_>) -> Self {
+        calls.replace(calls.get() + 1).into()
+    }
+}
+
+impl AsRef<[f64]> for Restless<'_> {
+    fn as_ref(&self) -> &[f64] {
+        &[1.0, 2.0, 3.0][f64::from(*self) as usize..]
+    }
+}
+
+#[differentiate]
+fn by_float(x: f64, factor: impl Into<f64> + Copy) -> f64 {
+    x * factor.into() * factor.into()
+}
+
+#[differentiate]
+fn by_slice(x: f64, factors: impl AsRef<[f64]>) -> f64 {
+    x * factors.as_ref()[0] * factors.as_ref()[0]
+}
+
+#[differentiate(wrt(x))]
+fn converts(x: f64, as_slice: bool) -> f64 {
+    let calls = std::cell::Cell::new(0);
+    match as_slice {
+        true => by_slice(x, Restless(&calls)),
+        false => by_float(x, Restless(&calls)),
+    }
+}
+
+#[test]
+#[should_panic(expected = "another answer each time")]
+fn a_slice_must_be_the_same_each_time() {
+    converts::grad(1.0, true);
+}
+
+#[test]
+#[should_panic(expected = "another answer each time")]
+fn a_float_must_be_the_same_each_time() {
+    converts::grad(1.0, false);
+}

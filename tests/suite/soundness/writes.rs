@@ -22,6 +22,8 @@ crate::support::check!(
     field_into_literal,
     parameter_by_ref_mut,
     reborrowed_through_two,
+    borrowed_by_a_consumed_array,
+    constant_borrowed_beside_an_active_element,
     constant_borrowed_beside_an_active_field,
     constants_lent_beside_active_values,
 );
@@ -381,4 +383,22 @@ fn constant_borrowed_beside_an_active_field(x: &[f64]) -> f64 {
         *part = 2.0;
     }
     size_of_val(metered.cells) * *metered.gain * level
+}
+
+#[differentiate]
+fn constant_borrowed_beside_an_active_element(x: &[f64]) -> f64 {
+    let (mut first, mut second) = (x[0] * x[1], 0.75);
+    for part in [&mut first, &mut second] {
+        *part /= 3.0;
+    }
+    first * second
+}
+
+#[differentiate]
+fn borrowed_by_a_consumed_array(x: &[f64]) -> f64 {
+    let (mut first, mut second) = (x[..2].to_vec(), x[2..4].to_vec());
+    for work in [Work { cells: &mut first }, Work { cells: &mut second }] {
+        advance_work(work);
+    }
+    first[0] * second[0]
 }

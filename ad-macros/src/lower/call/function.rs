@@ -225,10 +225,7 @@ impl Lowerer<'_> {
         lenders: &[VariableId],
         span: Span,
     ) -> Op {
-        for &id in lenders {
-            self.facts.learn_active_from(site, self.variables[id].key);
-            self.activate_through(id);
-        }
+        self.activate_from(site, lenders);
         if operands.len() > MOST_ARGUMENTS {
             let message = format!(
                 "cannot differentiate a call with more than {MOST_ARGUMENTS} arguments; group them \

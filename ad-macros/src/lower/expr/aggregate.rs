@@ -10,7 +10,7 @@ use crate::lower::Lowerer;
 use crate::lower::state::Destination;
 use crate::lower::state::facts::Key;
 use crate::lower::state::operand::{Expect, Operand};
-use crate::lower::syntax::{bare, last_segment, qualifier};
+use crate::lower::syntax::{bare, last_segment, qualifier, span_of};
 use crate::names;
 
 fn position(index: usize) -> Literal {
@@ -41,7 +41,17 @@ impl Lowerer<'_> {
             .filter(|ty| **ty != Ty::Unknown)
             .cloned()
             .unwrap_or(known);
+        let site = exprs.first().map(|first| Key::of_site(span_of(first)));
+        site.inspect(|&site| self.enter_site(site));
         let mut elements = self.operands(exprs, |_| Expect::of(known.clone()).if_primitive());
+        // All have one kind of shadow, so a `&mut` to a constant cannot stay one.
+        if let Some(site) = site
+            && elements
+                .iter()
+                .any(|it| self.is_active(it) && matches!(it.ty, Ty::Unique(_)))
+        {
+            self.activate_from(site, &self.lenders(whole));
+        }
         // Beside a differentiated closure, one that captures nothing active is called the same way.
         for (element, expr) in elements.iter_mut().zip(exprs) {
             if !self.is_active(element)
@@ -260,17 +270,14 @@ impl Lowerer<'_> {
         };
         let lenders = match bare(literal) {
             _ if !self.is_active(value) => return,
-            Expr::Tuple(_) | Expr::Array(_) => self.lenders(literal),
+            Expr::Tuple(_) => self.lenders(literal),
             Expr::Struct(record) => {
                 let fields = record.fields.iter().filter(has_shadow);
                 fields.flat_map(|field| self.lenders(&field.expr)).collect()
             }
             _ => return,
         };
-        for id in lenders {
-            self.facts.learn_active_from(site, self.variables[id].key);
-            self.activate_through(id);
-        }
+        self.activate_from(site, &lenders);
     }
 
     /// Gives a struct that has just been built by `path` its type.

@@ -32,6 +32,8 @@ pub(super) enum Shape {
     /// The floats of an array that travels by value.
     Entries(Entry),
     Elements,
+    /// The elements of an array that the loop consumes.
+    Owned,
     /// Sub-slices, this far apart, of a slice of this length.
     Runs {
         stride: Option<Ident>,
@@ -157,6 +159,8 @@ impl Lowerer<'_> {
             && !slice.element.may_be_inert();
         if slice.purpose == Purpose::Write {
             self.note_change(slice.variable, Extent::Element);
+        } else if matches!(slice.shape, Shape::Owned) && slice.element.may_hold_unique() {
+            self.note_change(slice.variable, Extent::Anything);
         }
         let step = match (&slice.shape, slice.purpose) {
             (&Shape::Floats(handle), Purpose::Read) => {
@@ -204,7 +208,7 @@ impl Lowerer<'_> {
                     ..item
                 };
             }
-            (Shape::Elements, _) => Step::Subscript {
+            (Shape::Elements | Shape::Owned, _) => Step::Subscript {
                 base: quote!(0_usize),
                 index: at.clone(),
                 known: true,

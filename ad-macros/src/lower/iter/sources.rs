@@ -291,7 +291,7 @@ impl<'s> Lowerer<'s> {
             shadow,
             element,
             purpose: Purpose::Read,
-            shape: Shape::Elements,
+            shape: Shape::Owned,
         };
         let tokens = quote!(::core::iter::IntoIterator::into_iter(#name));
         (tokens, Item::Copied(Box::new(Item::Slice(slice))))

@@ -395,6 +395,14 @@ impl Lowerer<'_> {
         }
     }
 
+    /// The same for each of `lenders`, from `site` on.
+    pub fn activate_from(&mut self, site: Key, lenders: &[VariableId]) {
+        for &id in lenders {
+            self.facts.learn_active_from(site, self.variables[id].key);
+            self.activate_through(id);
+        }
+    }
+
     /// Makes active the variables that an earlier round found to be so from `site` on.
     pub fn enter_site(&mut self, site: Key) {
         let Some(keys) = self.facts.active_from(site) else {

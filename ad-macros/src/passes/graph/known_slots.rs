@@ -17,9 +17,7 @@
 use std::collections::HashMap;
 
 use super::append;
-use crate::ir::{
-    Change, Extent, Graph, Instruction, InstructionId, Kind, LoopId, Op, Root, ValueId,
-};
+use crate::ir::{Change, Extent, Graph, Instruction, InstructionId, Kind, LoopId, Op, ValueId};
 
 pub fn run(graph: &mut Graph) -> bool {
     let written = graph.instructions.next_id();
@@ -99,10 +97,7 @@ fn is_invariant(graph: &Graph, id: LoopId, instruction: &Instruction) -> bool {
             variable, declared, ..
         } => is_older(*declared) && graph.changes_in(id, *variable).iter().all(is_of_element),
         Op::Handle(sequence) => {
-            let root = match sequence.access.root {
-                Root::Held(input) => input.value(),
-                Root::Slot(slot) => Some(slot),
-            };
+            let root = sequence.access.start();
             // A subscript on the way may be out of bounds if the loop never reaches it.
             let can_subscript = |indices: &Vec<ValueId>| {
                 runs_first(graph, id, instruction)

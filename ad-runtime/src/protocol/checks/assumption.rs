@@ -1,6 +1,7 @@
 //! Checks of what the macro assumes from a name alone, where it leaves code as it is written.
 
 use crate::protocol::primitive::Discrete;
+use crate::shadow::Float;
 use crate::workspace::Workspace;
 
 #[diagnostic::on_unimplemented(
@@ -35,6 +36,37 @@ pub fn exactly<I: Iterator>(count: usize, iterator: I) -> I {
 #[track_caller]
 fn miscounted() -> ! {
     panic!("cannot differentiate this loop: its bounds changed where the macro saw no write")
+}
+
+/// An `AsRef` parameter, which a twin converts when it starts and not at each use.
+#[inline]
+#[track_caller]
+pub fn steady_slice<T>(parameter: &impl AsRef<[T]>) -> &[T] {
+    let slice = parameter.as_ref();
+    if !std::ptr::eq(slice, parameter.as_ref()) {
+        unsteady();
+    }
+    slice
+}
+
+/// The same for one that is `Into` a float.
+#[inline]
+#[track_caller]
+pub fn steady_float<T: Float>(parameter: impl Into<T> + Clone) -> T {
+    let float: T = parameter.clone().into();
+    if float.wide().to_bits() != Into::<T>::into(parameter).wide().to_bits() {
+        unsteady();
+    }
+    float
+}
+
+#[cold]
+#[track_caller]
+fn unsteady() -> ! {
+    panic!(
+        "cannot differentiate a parameter whose `as_ref` or `into` gives another answer each time; \
+         leave it out of `wrt(..)`"
+    )
 }
 
 /// A variable that was read before a loop or counted along with it, and what the user's code has.

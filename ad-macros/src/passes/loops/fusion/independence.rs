@@ -1,7 +1,7 @@
 //! Whether adding a loop's cotangents early gives the same as adding them in the reverse pass.
 
 use crate::derivative::Derivative;
-use crate::ir::{BlockId, Callee, Graph, LoopId, Op, Repr, Ty, Value};
+use crate::ir::{BlockId, Callee, Graph, LoopId, Op, Repr, Ty, Value, ValueId};
 
 /// Each exit repeats the iteration's reverse code.
 const MOST_EXITS: usize = 2;
@@ -26,10 +26,37 @@ pub fn is_self_contained(
         around.any(|other| is_fused(other) && !graph.loops[other].contains(looping.first))
     };
     !overwrites
+        && !writes_outside(graph, id)
         && !leaves_a_nest
         && graph.advances(id).next().is_none()
         && exits.count() <= MOST_EXITS
         && !may_overwrite_later(graph, id, is_fused_later)
+}
+
+/// Whether the loop writes through a pointer that it has from before it. This goes by the
+/// instructions, and so does not rest on lowering's list of changes.
+fn writes_outside(graph: &Graph, id: LoopId) -> bool {
+    let mut is_old = graph.values.map(|it| !graph.loops[id].contains(it.block));
+    graph.instructions_in(id).any(|(_, instruction)| {
+        let op = &instruction.op;
+        let written = match op {
+            Op::Access(..) | Op::Handle(_) | Op::Copy(_) | Op::Convert(_) | Op::Tuple(_) => {
+                let is_part = op.reached().into_iter().any(|value| is_old[value]);
+                let is_defined = |&it: &ValueId| graph.definition(it).is_some();
+                (instruction.result.filter(is_defined)).inspect(|&part| is_old[part] = is_part);
+                return false;
+            }
+            Op::Call(call) => {
+                let is_lent = |&it: &ValueId| matches!(graph.values[it].ty, Ty::Unique(_));
+                return call.surrendered.iter().any(|it| is_lent(it) && is_old[*it]);
+            }
+            Op::Write(access, _) => access.start(),
+            Op::Store(slot, _) => Some(*slot),
+            Op::StoreElement { handle, .. } | Op::AccumulateElement { handle, .. } => Some(*handle),
+            _ => None,
+        };
+        written.is_some_and(|pointer| is_old[pointer])
+    })
 }
 
 /// Whether code after the loop may overwrite memory from before its end, as a callee that is given
