@@ -328,7 +328,7 @@ impl<M: Mode> Partials<M> {
         }
     }
 
-    /// Visits the closure on the float at `source`, and writes the perturbation to `result`.
+    /// Calls the closure on the float at `source`, and writes the perturbation to `result`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn visit<E: Entry<M>, R: Entry<M>, Y>(
