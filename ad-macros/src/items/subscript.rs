@@ -1,4 +1,4 @@
-//! A subscript runs the twin of an `Index` or `IndexMut` impl for its shadow, and then the impl itself.
+//! A subscript runs the twin of an `Index` or `IndexMut` impl for its shadow, and then the impl.
 
 use quote::ToTokens;
 use syn::visit::{self, Visit};

@@ -60,7 +60,7 @@ pub fn bare(mut expr: &Expr) -> &Expr {
     }
 }
 
-/// What the operators of `expr` join, from the left. Recursion would overflow the stack on a long sum.
+/// What the operators of `expr` join, from the left. A long sum is too deep for recursion.
 pub fn terms(expr: &Expr) -> Vec<&Expr> {
     let (mut pending, mut found) = (vec![expr], Vec::new());
     while let Some(expr) = pending.pop() {

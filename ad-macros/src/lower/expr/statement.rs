@@ -144,7 +144,8 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Refuses `#[cfg_attr]`, or a macro's `#[cfg]`, on a statement that is taken apart, since its parts would lose it.
+    /// Refuses `#[cfg_attr]`, or a macro's `#[cfg]`, on a statement that is taken apart, since its
+    /// parts would lose it.
     fn has_conditional_attribute(&mut self, statement: &impl ToTokens) -> bool {
         let mut tokens = statement.to_token_stream().into_iter();
         let is_conditional = tokens.next().is_some_and(|token| token.to_string() == "#")

@@ -46,8 +46,8 @@ fn is_store(graph: &Graph, access: InstructionId) -> bool {
     graph.instructions[access].result.is_none()
 }
 
-/// The variable and the field that an element operation's slice belongs to, unless an iteration may borrow it
-/// anew.
+/// The variable and the field that an element operation's slice belongs to, unless an iteration may
+/// borrow it anew.
 fn variable(graph: &Graph, access: InstructionId) -> Option<(VariableId, Within)> {
     let instruction = &graph.instructions[access];
     let level = graph.blocks[instruction.block].level?;
