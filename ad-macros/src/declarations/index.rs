@@ -42,10 +42,17 @@ impl Declaration {
         alias.is_some_and(|it| it.split(';').next().is_some_and(|it| it.contains("dyn Fn")))
     }
 
+    fn words_of_attributes(&self) -> impl Iterator<Item = &str> {
+        code_lines(&self.file[self.start..self.offset]).flat_map(words)
+    }
+
+    pub fn has_wrt(&self) -> bool {
+        self.words_of_attributes().any(|word| word == "wrt")
+    }
+
     /// Whether it is a function whose `wrt(..)` leaves out this parameter, as does `scratch(..)`.
     pub fn leaves_out(&self, parameter: &Ident) -> bool {
-        let said = || code_lines(&self.file[self.start..self.offset]).flat_map(words);
-        said().any(|word| word == "wrt") && !said().any(|word| parameter.unraw() == word)
+        self.has_wrt() && !(self.words_of_attributes()).any(|word| parameter.unraw() == word)
     }
 
     /// The name of the trait, if it is an impl.

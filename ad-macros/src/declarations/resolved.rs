@@ -20,9 +20,10 @@ pub fn constant_parameters(name: &Ident) -> Option<Vec<bool>> {
     let Item::Fn(function) = found.parse()? else {
         return None;
     };
-    let is_constant = |input: &FnArg| {
-        matches!(input, FnArg::Typed(typed)
-            if matches!(&*typed.pat, Pat::Ident(it) if found.leaves_out(&it.ident)))
+    let is_constant = |input: &FnArg| match input {
+        FnArg::Typed(typed) if let Pat::Ident(it) = &*typed.pat => found.leaves_out(&it.ident),
+        // A pattern has no name to be listed by.
+        _ => found.has_wrt(),
     };
     Some(function.sig.inputs.iter().map(is_constant).collect())
 }
