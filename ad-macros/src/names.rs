@@ -37,6 +37,10 @@ pub fn twin(name: &Ident) -> Ident {
     format_ident!("_derivative_of_{}", name.unraw(), span = name.span())
 }
 
+/// The methods that an annotated `Deref` and `DerefMut` impl give their type.
+pub const TARGET: &str = "__target";
+pub const TARGET_MUT: &str = "__target_mut";
+
 /// The entry points that have twins.
 pub const NESTED_ENTRY_POINTS: [&str; 10] = [
     "grad",

@@ -73,6 +73,14 @@ pub fn projection(ty: &Type) -> Option<(&Ident, &Ident)> {
     Some((owner, &last.ident))
 }
 
+/// The associated type `name` of an impl.
+pub fn associated<'a>(block: &'a syn::ItemImpl, name: &str) -> Option<&'a Type> {
+    block.items.iter().find_map(|item| match item {
+        syn::ImplItem::Type(item) if item.ident == name => Some(&item.ty),
+        _ => None,
+    })
+}
+
 /// Whether two types are spelled alike. They have no `==` without a slow feature of syn's.
 pub fn same(a: &Type, b: &Type) -> bool {
     match (name(a), projection(a)) {
@@ -96,6 +104,11 @@ pub fn referent(ty: &Type) -> &Type {
 
 pub fn is_unique_reference(ty: &Type) -> bool {
     reference(ty).is_some_and(|reference| reference.mutability.is_some())
+}
+
+pub fn takes_self_mutably(signature: &syn::Signature) -> bool {
+    let kind = signature.receiver().map(|receiver| &receiver.kind);
+    matches!(kind, Some(syn::ReceiverKind::Reference(_, _, Some(_))))
 }
 
 pub fn is_shared_reference(ty: &Type) -> bool {

@@ -80,6 +80,7 @@ pub struct Index {
     by_name: HashMap<String, Vec<Declaration>>,
     /// What follows each `use`.
     imports: Vec<String>,
+    modules: Vec<String>,
     built: SystemTime,
 }
 
@@ -97,6 +98,7 @@ impl Index {
             let mut index = Self {
                 by_name: HashMap::new(),
                 imports: Vec::new(),
+                modules: Vec::new(),
                 built: SystemTime::now(),
             };
             index.read(path);
@@ -120,6 +122,12 @@ impl Index {
     pub fn imports_of(&self, name: &Ident) -> Vec<&str> {
         let names_it = |import: &&str| words(import).any(|word| name == word);
         self.imports().filter(names_it).collect()
+    }
+
+    /// Whether `import` starts in this crate.
+    pub fn is_relative(&self, import: &str) -> bool {
+        let first = words(import).next().unwrap_or_default();
+        matches!(first, "crate" | "self" | "super") || self.modules.iter().any(|it| it == first)
     }
 
     fn read(&mut self, path: &Path) {
@@ -164,8 +172,9 @@ impl Index {
                 owner = Some((indent, concrete_owner(&file[offset..]).unwrap_or_default()));
             }
             module.take_if(|outer| indent <= *outer);
-            if item.starts_with("mod ") && has("differentiate") {
-                module.get_or_insert(indent);
+            if let Some(rest) = item.strip_prefix("mod ") {
+                self.modules.extend(words(rest).next().map(str::to_owned));
+                module = module.or(has("differentiate").then_some(indent));
             }
             let has_attribute = (has("differentiate") || module.is_some()) && !has("skip");
             let header = starts_block.then(|| implemented(&file[offset..])).flatten();

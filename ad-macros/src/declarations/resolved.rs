@@ -6,7 +6,7 @@
 
 use syn::{FnArg, Ident, Item, ItemImpl, Pat, Signature};
 
-use super::index::{Declaration, Index, words};
+use super::index::{Declaration, Index};
 use super::{Namespace, file_of, find, in_crate};
 
 /// A type, a constant or a free function. It has `#[differentiate]` if it has that or the derive.
@@ -44,10 +44,8 @@ fn free(namespace: Namespace, name: &Ident) -> Option<Declaration> {
             return only(near);
         }
     }
-    let is_own = |import: &&str| {
-        let is_relative = matches!(words(import).next(), Some("crate" | "self" | "super"));
-        is_relative && !import.contains(&format!("as {name}"))
-    };
+    let is_own =
+        |import: &&str| index.is_relative(import) && !import.contains(&format!("as {name}"));
     if !imports.iter().all(is_own) {
         return None;
     }

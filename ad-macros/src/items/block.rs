@@ -60,7 +60,13 @@ pub fn expand(
         return Ok(shortcuts);
     };
     if standard == Standard::Deref {
-        return expand(&mut deref::as_index(block, &path)?, options, errors);
+        let (mut method, subscript) = deref::restate(block, &path)?;
+        let mut generated = expand(&mut method, options, errors)?;
+        generated.extend(quote!(#method));
+        if let Some(mut subscript) = subscript {
+            generated.extend(expand(&mut subscript, options, errors)?);
+        }
+        return Ok(generated);
     }
     let mut methods = methods(block, Kind::Standard(standard), options, errors);
     match standard {

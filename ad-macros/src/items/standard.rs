@@ -10,7 +10,7 @@ pub enum Standard {
     Unary,
     Index,
     IndexMut,
-    /// `Deref` and `DerefMut`, which subscripts follow.
+    /// `Deref` and `DerefMut`.
     Deref,
     /// `From` and `TryFrom`, which a type may implement many times.
     Conversion,

@@ -113,6 +113,18 @@ pub fn changes_slice(name: &str) -> bool {
             ))
 }
 
+/// Whether a method of a slice or a `Vec` takes it by `&mut`, if it is one and does more than count.
+pub fn changes_sequence(name: &str) -> Option<bool> {
+    let resizes = hideable(name) == Some(Family::OfVec)
+        || listed(
+            "append clear extend extend_from_slice insert push resize retain retain_mut",
+            name,
+        );
+    let views = name == "as_slice" || name == "as_mut_slice";
+    (resizes || views || hideable(name) == Some(Family::OfSlice))
+        .then(|| resizes || name == "as_mut_slice" || changes_slice(name))
+}
+
 /// Methods of iterators and options that take `self`.
 pub fn consumes_receiver(name: &str) -> bool {
     (continues_iteration(name) && name != "by_ref")

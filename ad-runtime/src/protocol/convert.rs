@@ -18,7 +18,7 @@ use crate::workspace::Workspace;
 #[diagnostic::on_unimplemented(
     message = "this differentiated value has no derivative in the form that is needed here",
     note = "an iterator cannot be boxed or given a written type; `collect` it first",
-    note = "only subscripts follow a `Deref` impl of yours; name the field"
+    note = "for a `Deref` impl of yours, put `#[differentiate]` on it or name the field"
 )]
 pub trait Accept<S: Shadow>: Sized {
     type Back: Pullback<Inputs = S::Cot>;

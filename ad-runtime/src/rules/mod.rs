@@ -77,8 +77,9 @@ pub mod prelude {
     pub use super::clone::{CloneRules as _, OwnedByTrait as _, ToOwnedRules as _};
     pub use super::collections::{
         DequeQueries as _, DequeRules as _, HashEntryRules as _, HashMapIteration as _,
-        HashMapRules as _, OrderedMapRules as _, TreeEntryRules as _, TreeMapIteration as _,
-        TreeMapRanges as _, TreeMapRules as _,
+        HashMapRules as _, OccupiedHashRules as _, OccupiedTreeRules as _, OrderedMapRules as _,
+        TreeEntryRules as _, TreeMapIteration as _, TreeMapRanges as _, TreeMapRules as _,
+        VacantHashRules as _, VacantTreeRules as _,
     };
     #[cfg(feature = "num-complex")]
     pub use super::complex::{HolomorphicRules as _, PlanarRules as _};

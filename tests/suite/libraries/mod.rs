@@ -12,3 +12,4 @@ mod spellings;
 mod standard_types;
 mod traits;
 mod unasked;
+mod wrappers;

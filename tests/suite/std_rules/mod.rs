@@ -23,6 +23,8 @@ fn mix(values: &[f64]) -> f64 {
 mod adaptors;
 mod collections;
 mod consumers;
+mod deciding;
+mod entries;
 mod guards;
 mod idioms;
 mod manual;

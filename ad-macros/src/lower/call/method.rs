@@ -19,7 +19,7 @@ use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::{Mutability, Origin};
 use crate::lower::syntax::{self, as_name, bare};
 use crate::lower::{Lowerer, vocabulary};
-use crate::names;
+use crate::{names, types};
 
 impl Lowerer<'_> {
     pub fn method_call(&mut self, expr: &Expr, call: &ExprMethodCall, expect: &Expect) -> Operand {
@@ -29,7 +29,7 @@ impl Lowerer<'_> {
             .consume_chain(call, expect)
             .or_else(|| self.extend_by_loop(call))
             .or_else(|| self.map_of_array(call, expect))
-            .or_else(|| self.changing_search(call, expect))
+            .or_else(|| self.changing_predicate(call, expect))
             .or_else(|| self.fold_from_back(call, expect))
             .or_else(|| self.query(expr, call, expect))
             .or_else(|| self.comparison_by_name(call))
@@ -238,12 +238,15 @@ impl Lowerer<'_> {
             Expr::Field(field) => field.member.to_token_stream().to_string(),
             _ => String::new(),
         };
-        // A method of this crate that is named like an iterator's need not change its receiver.
+        let changes =
+            vocabulary::changes_receiver(name) || vocabulary::changes_sequence(name) == Some(true);
+        // A method of this crate that is named like a standard one need not change its receiver.
         let is_namesake = root.active
-            && vocabulary::changes_receiver(name)
+            && changes
             && as_name(receiver).is_some_and(|variable| {
                 let method = syn::Ident::new(name, variable.span());
-                declarations::find(Namespace::Functions, &method).is_some()
+                matches!(declarations::find(Namespace::Functions, &method),
+                    Some(syn::Item::Fn(own)) if !types::takes_self_mutably(&own.sig))
             });
         if may_consume || is_namesake || operands.iter().any(|operand| operand.surely_active) {
             Passing::Direct
@@ -252,14 +255,14 @@ impl Lowerer<'_> {
             || self.context.only_shares && !field.is_empty()
         {
             Passing::Shared
-        } else if vocabulary::changes_receiver(name) || field.contains("rng") {
+        } else if changes || field.contains("rng") {
             Passing::Unique
         } else {
             Passing::Direct
         }
     }
 
-    fn is_declared_mutable(&self, place: &Expr) -> bool {
+    pub fn is_declared_mutable(&self, place: &Expr) -> bool {
         self.root_variable(place)
             .map(|id| &self.variables[id])
             .is_some_and(|root| {

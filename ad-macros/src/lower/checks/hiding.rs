@@ -9,6 +9,7 @@ use quote::{quote, quote_spanned};
 use syn::{Expr, ExprMethodCall};
 
 use crate::ir::Ty;
+use crate::lower::state::facts::Key;
 use crate::lower::syntax::as_name;
 use crate::lower::{Lowerer, vocabulary};
 use crate::names::{self, Blanket};
@@ -95,6 +96,21 @@ impl Lowerer<'_> {
         place: &TokenStream,
         lowered: Lowered,
     ) {
+        match self
+            .checks
+            .restated
+            .get(&Key::of_site(method.span()))
+            .cloned()
+        {
+            Some(written) => {
+                self.assert_not_inherent(&written, place, Lowered::AsLoop);
+                self.assert_not_inherent(method, place, Lowered::AsLoop);
+            }
+            None => self.assert_not_inherent(method, place, lowered),
+        }
+    }
+
+    fn assert_not_inherent(&mut self, method: &Ident, place: &TokenStream, lowered: Lowered) {
         let Some(family) = Blanket::of_method(method) else {
             return;
         };

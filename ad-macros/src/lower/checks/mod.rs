@@ -7,15 +7,18 @@ pub mod rebinding;
 pub mod text;
 mod unread;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::ir::VariableId;
+use crate::lower::state::facts::Key;
 
 /// What the checks have noted so far.
 #[derive(Default)]
 pub struct Checks {
     /// The calls that are guarded against hiding already, by their variable and their text.
     pub guarded: HashSet<(Option<VariableId>, String)>,
+    /// The methods that others have been written in place of, by their site.
+    pub restated: HashMap<Key, syn::Ident>,
     /// The paths that rustc has been asked to confirm as standard.
     pub confirmed: HashSet<String>,
     /// The spellings of the places that active values are written to as text.

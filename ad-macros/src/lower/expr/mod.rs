@@ -3,6 +3,7 @@
 pub mod aggregate;
 pub mod alternatives;
 pub mod assign;
+mod deref;
 pub mod entry;
 mod extension;
 pub mod mixed;
@@ -106,6 +107,9 @@ impl Lowerer<'_> {
     }
 
     fn take_apart(&mut self, expr: &Expr, expect: &Expect) -> Operand {
+        if let Some(spelled_out) = self.through_deref(expr, expect) {
+            return self.expr(&spelled_out, expect);
+        }
         match expr {
             Expr::Lit(_) => {
                 let ty = self.type_of(expr);

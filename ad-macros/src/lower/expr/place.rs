@@ -97,6 +97,9 @@ impl Place {
 impl Lowerer<'_> {
     pub fn place(&mut self, expr: &Expr, purpose: Purpose) -> Place {
         let (expr, span) = (bare(expr), span_of(expr));
+        if let Some(spelled_out) = self.place_in_target(expr, purpose) {
+            return self.place(&spelled_out, purpose);
+        }
         match expr {
             Expr::Field(field) => {
                 let (ty, member) = (self.type_of(expr), &field.member);

@@ -15,7 +15,7 @@ use std::rc::Rc;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Expr, FnArg, GenericParam, Ident, ImplItem, Item, ItemImpl, Member, ReturnType, Type};
+use syn::{Expr, FnArg, GenericParam, Ident, Item, ItemImpl, Member, ReturnType, Type};
 
 use crate::declarations::{Namespace, resolved};
 use crate::ir::{Record, Ty, Width};
@@ -225,10 +225,7 @@ fn operands(block: &ItemImpl) -> Option<(Option<&Type>, &Type)> {
         },
         _ => None,
     };
-    let output = block.items.iter().find_map(|item| match item {
-        ImplItem::Type(item) if item.ident == "Output" => Some(&item.ty),
-        _ => None,
-    })?;
+    let output = types::associated(block, "Output")?;
     let is_plain = block.generics.params.is_empty() && types::name(&block.self_ty).is_some();
     is_plain.then_some((argument, output))
 }
@@ -385,6 +382,34 @@ impl Lowerer<'_> {
             }
             _ => None,
         }
+    }
+
+    pub fn declared_function(&self, name: &Ident) -> Option<syn::Signature> {
+        let found = self.declaration(Namespace::Functions, name)?;
+        match &*found {
+            Item::Fn(function) if self.resolve(name).is_none() => Some(function.sig.clone()),
+            _ => None,
+        }
+    }
+
+    pub fn declared_signature(&self, receiver: &Ty, method: &Ident) -> Option<syn::Signature> {
+        let Ty::Struct(record) = receiver.peeled() else {
+            return None;
+        };
+        Some(self.declared.method(&record.item.ident, method)?.0.clone())
+    }
+
+    /// The `Target` of the struct's `Deref` impl, if that has the attribute.
+    pub fn declared_target(&self, record: &Record) -> Option<Type> {
+        let name = &record.item.ident;
+        let blocks = self.declared.impls("Deref", name, name);
+        let annotated = blocks.iter().find(|block| !block.attrs.is_empty())?;
+        types::associated(annotated, "Target").cloned()
+    }
+
+    pub fn type_of_target(&self, record: &Record, target: &Type) -> Ty {
+        let witness = &record.witness;
+        self.reader(&[]).checked(target, &quote!((*#witness)))
     }
 
     pub fn declared_method(&self, receiver: &Ty, call: &syn::ExprMethodCall) -> Option<Returned> {

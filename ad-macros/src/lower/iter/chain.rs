@@ -39,19 +39,6 @@ fn may_be_partly_foreign(element: &Ty, chain: &Expr) -> bool {
     }
 }
 
-/// Whether the items of `chain` plainly hold a `&mut`.
-fn yields_unique(chain: &Expr) -> bool {
-    match bare(chain) {
-        Expr::MethodCall(call) if call.method != "map" => {
-            call.method.to_string().ends_with("_mut")
-                || yields_unique(&call.receiver)
-                || call.args.iter().any(yields_unique)
-        }
-        Expr::Reference(reference) => reference.mutability.is_some(),
-        _ => false,
-    }
-}
-
 impl<'s> Lowerer<'s> {
     /// Whether `expr` is surely an iterator, whose `map` is not that of an `Option` or a matrix.
     pub fn is_iterator(&self, expr: &Expr) -> bool {
@@ -277,26 +264,6 @@ impl<'s> Lowerer<'s> {
             &mut |this| this.continue_to(target, span),
         );
         item
-    }
-
-    /// `all`, `any` or `position` with a predicate that may change something, and so must be
-    /// differentiated as the closure of a `map`.
-    pub fn changing_search(&mut self, call: &ExprMethodCall, expect: &Expect) -> Option<Operand> {
-        let (chain, method, predicate) = (&call.receiver, &call.method, call.args.first()?);
-        let searches = ["all", "any", "position"].iter().any(|name| method == name);
-        let changes = || {
-            yields_unique(chain)
-                || matches!(
-                    bare(predicate), Expr::Closure(closure) if !self.likely_observes(&closure.body)
-                )
-        };
-        (searches && self.is_iterator(chain) && changes()).then(|| {
-            let (span, holds) = (method.span(), self.temporary(method.span()));
-            self.made_up(
-                quote_spanned!(span=> #chain.map(#predicate).#method(|#holds| #holds)),
-                expect,
-            )
-        })
     }
 
     /// `rfold`, which is the `fold` of the reversed chain.

@@ -2,6 +2,7 @@
 
 pub mod building;
 pub mod chain;
+mod deciding;
 pub mod held;
 mod items;
 pub mod sources;

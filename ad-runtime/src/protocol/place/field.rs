@@ -225,10 +225,12 @@ field!(
     [N as usize]
 );
 
-/// The variants of a `Cow`, each of which is the whole sequence.
-macro_rules! whole_sequence {
-    ($($variant:literal)*) => {$(
-        impl<E: Shadow> Field<{ key($variant) }, 0> for Seq<E> {
+/// Variants whose one field has the shadow of the enum itself.
+macro_rules! variants_of_the_whole {
+    ($shadow:ident $($variant:literal)*) => {$(
+        impl<E: Shadow> $crate::protocol::Field<{ $crate::protocol::key($variant) }, 0>
+            for $shadow<E>
+        {
             type Part = Self;
             const OFFSET: usize = 0;
 
@@ -244,7 +246,8 @@ macro_rules! whole_sequence {
         }
     )*};
 }
-whole_sequence!("Borrowed" "Owned");
+pub(crate) use variants_of_the_whole;
+variants_of_the_whole!(Seq "Borrowed" "Owned");
 
 macro_rules! tuple_fields {
     ($($part:ident $other:ident $index:tt)*) => {

@@ -163,8 +163,8 @@ impl<L: Lasting> Writable for Held<Fixed<L>> {
 /// Taking the part that `K` names, from a shadow held by value.
 #[diagnostic::on_unimplemented(
     message = "this part of a differentiated value has no derivative",
-    note = "derive `Differentiable` for its type; an `Index` impl needs `#[differentiate]`; \
-            a `Deref` impl is not followed, so name the field"
+    note = "derive `Differentiable` for its type; an `Index` or `Deref` impl needs \
+            `#[differentiate]`"
 )]
 pub trait Project<K>: Shadow {
     type Part: Spot;
@@ -178,8 +178,8 @@ pub trait Project<K>: Shadow {
 /// Taking the part that `K` names, from a shadow in the arena.
 #[diagnostic::on_unimplemented(
     message = "this part of a differentiated value has no derivative",
-    note = "derive `Differentiable` for its type; an `Index` impl needs `#[differentiate]`; \
-            a `Deref` impl is not followed, so name the field"
+    note = "derive `Differentiable` for its type; an `Index` or `Deref` impl needs \
+            `#[differentiate]`"
 )]
 pub trait Locate<K>: Shadow {
     type Part: Spot;

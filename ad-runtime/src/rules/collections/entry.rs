@@ -1,13 +1,14 @@
-//! A map's `Entry`, whose shadow is the map's open table.
+//! A map's `Entry` and its variants, whose shadow is the map's open table.
 
 use std::collections::{btree_map, hash_map};
 use std::hash::Hash;
 
 use super::Table;
+use crate::protocol::variants_of_the_whole;
 use crate::rules::support::*;
 
 macro_rules! entries {
-    ($name:ident $module:ident [$($bounds:tt)*]) => {
+    ($name:ident $occupied:ident $vacant:ident $module:ident [$($bounds:tt)*]) => {
         impl<K: $($bounds)*, V> Vacancy for $module::Entry<'_, K, V> {
             #[track_caller]
             fn slot<E: Shadow>(&self, table: Table<E>, ws: &Workspace) -> (At<E>, bool) {
@@ -74,6 +75,64 @@ macro_rules! entries {
                 (entry, table, call.cx.record(move |ws, ()| (ran.pull(ws, ()).0, ())))
             }
         }
+
+        #[rules($occupied)]
+        impl<'a, K: $($bounds)*, V> $module::OccupiedEntry<'a, K, V> {
+            fn key<M: Mode>(&self, _: Call<M, Ignored>) -> (&K, Inert, Nothing<(), ()>) {
+                (self.key(), Inert::CONSTANT, Nothing::NEW)
+            }
+
+            fn get<M: Mode, E: Shadow>(
+                &self, call: Call<M, (Val<Table<E>>,)>
+            ) -> (&V, E, ToReceiver<Read<E>, 1>) {
+                let slot = call.shadows.0.0.find(self.key(), &call.cx);
+                (self.get(), slot.get(&call.cx), ToReceiver(Read(slot)))
+            }
+
+            fn get_mut<M: Mode, E: Shadow>(
+                &mut self, call: Call<M, (Val<Table<E>>,)>
+            ) -> (&mut V, Mut<E>, Outer<(), 1>) {
+                let slot = call.shadows.0.0.find(self.key(), &call.cx);
+                (self.get_mut(), slot.borrow(), no_flow())
+            }
+
+            fn into_mut<M: Mode, E: Shadow>(
+                self, call: Call<M, (Val<Table<E>>,)>
+            ) -> (&'a mut V, Mut<E>, Outer<(), 1>) {
+                let slot = call.shadows.0.0.find(self.key(), &call.cx);
+                (self.into_mut(), slot.borrow(), no_flow())
+            }
+
+            fn insert<M: Mode, E: Shadow>(
+                &mut self, value: V, call: Call<M, (Val<Table<E>>, E)>
+            ) -> (V, E, ToLast<Replaced<E>, 2>) {
+                let (Val(table), shadow) = call.shadows;
+                let (old, replaced) = table.find(self.key(), &call.cx).replace(shadow, &call.cx);
+                (self.insert(value), old, ToLast(replaced))
+            }
+
+            fn remove<M: Mode, E: Shadow>(
+                self, call: Call<M, (Val<Table<E>>,)>
+            ) -> (V, E, ToReceiver<Read<E>, 1>) {
+                let slot = call.shadows.0.0.release(self.key(), &call.cx);
+                (self.remove(), slot.get(&call.cx), ToReceiver(Read(slot)))
+            }
+        }
+
+        #[rules($vacant)]
+        impl<'a, K: $($bounds)*, V> $module::VacantEntry<'a, K, V> {
+            fn key<M: Mode>(&self, _: Call<M, Ignored>) -> (&K, Inert, Nothing<(), ()>) {
+                (self.key(), Inert::CONSTANT, Nothing::NEW)
+            }
+
+            fn insert<M: Mode, E: Shadow>(
+                self, value: V, call: Call<M, (Val<Table<E>>, E)>
+            ) -> (&'a mut V, Mut<E>, ToLast<Wrote<E>, 2>) {
+                let slot = call.shadows.0.0.claim(self.key(), &call.cx);
+                slot.set(call.shadows.1, &call.cx);
+                (self.insert(value), slot.borrow(), ToLast(Wrote(slot)))
+            }
+        }
     };
 }
 
@@ -82,5 +141,6 @@ trait Vacancy {
     fn slot<E: Shadow>(&self, table: Table<E>, ws: &Workspace) -> (At<E>, bool);
 }
 
-entries!(HashEntryRules hash_map [Hash + Eq]);
-entries!(TreeEntryRules btree_map [Hash + Ord]);
+entries!(HashEntryRules OccupiedHashRules VacantHashRules hash_map [Hash + Eq]);
+entries!(TreeEntryRules OccupiedTreeRules VacantTreeRules btree_map [Hash + Ord]);
+variants_of_the_whole!(Table "Occupied" "Vacant");

@@ -7,7 +7,10 @@ mod table;
 mod walk;
 
 pub use deque::{DequeQueries, DequeRules};
-pub use entry::{HashEntryRules, TreeEntryRules};
+pub use entry::{
+    HashEntryRules, OccupiedHashRules, OccupiedTreeRules, TreeEntryRules, VacantHashRules,
+    VacantTreeRules,
+};
 pub use map::{HashMapRules, OrderedMapRules, TreeMapRules};
 pub use table::Table;
 pub use walk::{HashMapIteration, TreeMapIteration, TreeMapRanges};
