@@ -32,7 +32,7 @@ use proc_macro::TokenStream;
 /// | `scratch(work)` | `&mut` buffers that may hold differentiated values, but get no gradient |
 /// | `out(dy)` | `&mut` buffers that are the result |
 /// | `skip` | leaves one function of an annotated block plain |
-/// | `foreign` | on an `impl` block: restates methods that exist elsewhere, and emits none |
+/// | `foreign` | restates methods or functions that exist elsewhere, and emits none |
 /// | `derivative = f`, `vjp = f`, `jvp = f` | a rule to use in place of the body |
 /// | `checkpoint` | the reverse pass runs the function again, and saves only its arguments |
 /// | `find_nan` | the gradient panics at the step that makes it NaN or infinite |

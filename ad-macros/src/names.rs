@@ -14,7 +14,13 @@ pub fn runtime(span: Span) -> TokenStream {
 
 /// A local of generated code, which no name of the user's can reach.
 pub fn local(name: &str) -> Ident {
-    Ident::new(name, Span::mixed_site())
+    local_at(name, Span::call_site())
+}
+
+/// The same, for errors to be shown at `span`. Hygiene does not keep a user's `const k1` out of a
+/// pattern, so the name gets a suffix.
+pub fn local_at(name: &str, span: Span) -> Ident {
+    Ident::new(&format!("{name}_"), Span::mixed_site().located_at(span))
 }
 
 /// `path` as a `use` in generated code can name it. It loses its generic arguments, and the edition

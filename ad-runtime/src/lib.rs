@@ -120,9 +120,9 @@ pub mod __private {
         pub use crate::entry::hidden::{JacobianRules as _, OtherCallee as _};
         pub use crate::protocol::decoy::Unsuspected as _;
         pub use crate::protocol::{
-            CopyEarly as _, LeaveInPlace as _, NotASlice as _, OfOtherTypes as _,
-            OfPrimitives as _, OtherOwner as _, OtherReceiver as _, OtherResult as _, Receive as _,
-            ReceiveValue as _, WithoutRule as _,
+            CopyEarly as _, LeaveInPlace as _, NotASlice as _, OfFixedLength as _,
+            OfOtherTypes as _, OfPrimitives as _, OtherOwner as _, OtherReceiver as _,
+            OtherResult as _, Receive as _, ReceiveValue as _, WithoutRule as _,
         };
         #[cfg(feature = "_arrays")]
         pub use crate::rules::LendsNothing as _;

@@ -10,6 +10,19 @@ pub fn softplus(x: f64) -> f64 {
     x.exp().ln_1p()
 }
 
+/// What a crate without the attribute offers.
+pub mod plain {
+    pub const BASE: f64 = 2.0;
+
+    pub fn dot(a: [f64; 2], b: [f64; 2]) -> f64 {
+        a[0] * b[0] + a[1] * b[1]
+    }
+
+    pub fn raised(x: f64) -> f64 {
+        BASE.powf(x)
+    }
+}
+
 pub mod vectors {
     #[ad_runtime::differentiate(wrt(values, factor))]
     pub fn scale(values: &mut [f64], factor: f64) {

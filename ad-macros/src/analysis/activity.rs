@@ -50,7 +50,7 @@ fn is_pointer_arithmetic(
     end: End,
     result: Option<ValueId>,
 ) -> bool {
-    !access.may_call() && (end == End::Borrow || !has_cotangent(graph, result))
+    !access.may_call() && (matches!(end, End::Borrow | End::Slot) || !has_cotangent(graph, result))
 }
 
 pub fn useful_values(graph: &Graph) -> Table<ValueId, bool> {

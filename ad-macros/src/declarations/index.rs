@@ -176,12 +176,13 @@ impl Index {
                 self.modules.extend(words(rest).next().map(str::to_owned));
                 module = module.or(has("differentiate").then_some(indent));
             }
-            let has_attribute = (has("differentiate") || module.is_some()) && !has("skip");
+            // What lies before any other line may be a table of thousands.
+            let has_attribute = || (has("differentiate") || module.is_some()) && !has("skip");
             let header = starts_block.then(|| implemented(&file[offset..])).flatten();
             if starts_block {
                 block = Some(Block {
                     indent,
-                    is_annotated: has_attribute,
+                    is_annotated: has_attribute(),
                     implemented: header.map(|it| it.0),
                 });
             } else if found.is_some() {
@@ -195,7 +196,7 @@ impl Index {
                 (Namespace::Functions, Some(block)) if block.is_operator() => continue,
                 (Namespace::Functions, Some(block)) => block.is_annotated && !has("skip"),
                 (Namespace::Types, _) => has("Differentiable"),
-                _ => has_attribute,
+                _ => has_attribute(),
             };
             let declaration = Declaration {
                 namespace,

@@ -53,6 +53,14 @@ fn file_of(name: &Ident) -> Option<PathBuf> {
     fs::canonicalize(span.local_file()?).ok()
 }
 
+/// Whether `name` is spelled like a function, or else is one of this crate and no type.
+pub fn may_be_function(name: &Ident) -> bool {
+    !name.to_string().starts_with(char::is_uppercase)
+        || !["Some", "Ok", "Err"].iter().any(|variant| name == variant)
+            && nearest(Namespace::Functions, name).is_some()
+            && nearest(Namespace::Types, name).is_none()
+}
+
 /// Whether the type `name` derives `Differentiable`.
 pub fn is_derived(name: &Ident) -> bool {
     nearest(Namespace::Types, name).is_some_and(|found| found.is_annotated)

@@ -60,6 +60,8 @@ pub enum Intrinsic {
     // Counters.
     /// `(type, value)`: the value, which thereby has that type.
     Tie,
+    /// `(type)`: the length that it stands for.
+    FixedLength,
     /// `(counter, steps)`
     Ahead,
     /// `(start, end)`: the length of the range.

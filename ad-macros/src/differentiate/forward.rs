@@ -55,6 +55,12 @@ impl Translator<'_> {
             (Op::StoreEntry { .. } | Op::Put(..), _) => {
                 code.push(Statement::Do(self.write_in_place(&instruction.op, result)));
             }
+            (Op::Length(measure), _) => {
+                let lane = Expr::TypeOf(local);
+                let tie = Intrinsic::Tie.of([lane.clone(), Expr::User(measure.clone())]);
+                code.push(Statement::Do(tie));
+                code.push(Statement::Set(local, Intrinsic::FixedLength.of([lane])));
+            }
             (_, Repr::Constant) => {
                 let copy = self.constant(&instruction.op, result, user());
                 code.push(Statement::Set(local, copy));

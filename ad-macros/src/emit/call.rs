@@ -273,7 +273,7 @@ impl Emitter<'_> {
                 }),
                 (None, Some((_, parameters))) => {
                     let frame = spelled("frame", self.graph.depth - 1);
-                    let frame = Ident::new(&frame, proc_macro2::Span::mixed_site());
+                    let frame = names::local(&frame);
                     let is_active = quote_spanned!(here=> #frame.has_active(#parameters));
                     let is_constant = is_constant(position);
                     quote_spanned!(here=> #is_constant.pass_on(#shadow, #is_active))

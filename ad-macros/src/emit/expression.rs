@@ -141,6 +141,7 @@ impl Emitter<'_> {
             (I::Over, [seed, divisor]) => quote!(__rt::over(#seed, #divisor)),
 
             (I::Tie, [lane, value]) => quote!(#lane.tie(#value)),
+            (I::FixedLength, [lane]) => quote!(__rt::fixed_length(#lane)),
             (I::Ahead, [counter, steps]) => quote!(__rt::Counter::ahead(#counter, #steps)),
             (I::Until, [start, end]) => quote!(__rt::Counter::until(#start, #end)),
             (I::UpTo, [start, last]) => quote!(__rt::Counter::up_to(#start, #last)),

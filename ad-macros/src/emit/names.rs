@@ -6,6 +6,7 @@ use quote::{ToTokens, quote};
 use super::Emitter;
 use crate::derivative::Local;
 use crate::ir::{BlockId, Input, LoopId, Repr, Ty, ValueId};
+use crate::names;
 
 /// A debug build recurses once for each `let` in sight, and rustc checks the pattern of one in
 /// memory that grows with the square of its length.
@@ -36,18 +37,15 @@ impl Emitter<'_> {
     }
 
     pub(super) fn local(&self, name: String) -> Ident {
-        Ident::new(
-            &spelled(&name, self.graph.depth),
-            Span::mixed_site().located_at(self.span),
-        )
+        names::local_at(&spelled(&name, self.graph.depth), self.span)
     }
 
     pub(super) fn cx(&self) -> Ident {
-        Ident::new("cx", Span::mixed_site().located_at(self.span))
+        names::local_at("cx", self.span)
     }
 
     pub(super) fn ws(&self) -> Ident {
-        Ident::new("ws", Span::mixed_site().located_at(self.span))
+        names::local_at("ws", self.span)
     }
 
     /// A value is named by what is kept of it: a constant's copy `k`, a number `n` or a shadow `s`.

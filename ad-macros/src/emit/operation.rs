@@ -1,6 +1,6 @@
 //! The forward code of operations on shadows, each a call of the runtime's protocol.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
 use super::Emitter;
@@ -33,7 +33,7 @@ impl Emitter<'_> {
                 }
                 (Kind::Captured(outer), _) => {
                     let outer = spelled(&format!("s{}", outer.0), graph.depth - 1);
-                    let outer = Ident::new(&outer, Span::mixed_site());
+                    let outer = crate::names::local(&outer);
                     let (lane, name) = (self.lane(id), self.target(Local::Value(id)));
                     quote!(#name = __rt::slot_of(#lane, #outer);)
                 }
@@ -221,6 +221,7 @@ impl Emitter<'_> {
                     End::Read => quote_spanned!(here=> read),
                     End::Receiver => quote_spanned!(here=> receiver),
                     End::Borrow => quote_spanned!(here=> borrow),
+                    End::Slot => quote_spanned!(here=> slot),
                     End::Bind => quote_spanned!(here=> bind),
                 };
                 let path = self.path(access);

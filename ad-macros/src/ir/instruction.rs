@@ -36,6 +36,8 @@ pub enum Op {
     /// An operation on or to integers and booleans that can be repeated.
     Pure(Pure, Vec<ValueId>),
     Copy(ValueId),
+    /// The length of an array, which the type of this expression gives.
+    Length(TokenStream),
     Counter(LoopId),
     /// A variable that keeps pace with the loop's counter, and was `initial` before the loop. Each
     /// step is the product of the lengths of `ranges`.
@@ -260,6 +262,8 @@ pub enum End {
     Read,
     Receiver,
     Borrow,
+    /// The slot itself, to be read and then written.
+    Slot,
     Bind,
 }
 

@@ -104,6 +104,7 @@ impl Graph {
             Op::Pure(Pure::Index, operands) => self.operands(operands),
             Op::Pure(Pure::Cast(ty), operands) => format!("{} as {ty}", self.operands(operands)),
             Op::Copy(source) => self.operand(*source),
+            Op::Length(_) => "length of an array".into(),
             Op::Counter(_) => return None,
             Op::Induction {
                 initial, offset, ..

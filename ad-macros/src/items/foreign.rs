@@ -1,32 +1,36 @@
-//! `#[differentiate(foreign)]`: an `impl` block that restates methods which exist elsewhere.
+//! `#[differentiate(foreign)]`: an item that restates methods or functions which exist elsewhere.
 //!
-//! The block is not emitted, only its twins. They are inherent on a type of this crate. For any
-//! other type they go in an extension trait, which is in scope in the block's module.
+//! The item is not emitted, only its twins. Those of a block are inherent on a type of this crate.
+//! For any other type they go in an extension trait, which is in scope in the block's module. A
+//! function gets a companion, beside the import of the real one.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Error, Item, ItemImpl, Result, Type};
 
 use super::block::{self, Kind, Method};
-use super::host;
 use super::options::Options;
 use super::shadow_type::ShadowType;
 use super::signature::{Input, Signature};
 use super::standard::Standard;
 use super::twin::{self, Pullback, Twin};
+use super::{function, host};
 use crate::declarations::{self, Namespace};
 use crate::names::{self, local};
 use crate::types;
 
 pub fn expand(mut item: Item, options: &Options, option: Span) -> TokenStream {
-    let Item::Impl(block) = &mut item else {
-        let message = "`foreign` goes on an `impl` block that restates methods; to differentiate \
-                       another crate's function, call it from one with a custom rule";
-        let error = Error::new(option, message).into_compile_error();
-        return quote!(#item #error);
-    };
     let mut errors = Vec::new();
-    let twins = twins(block, options, &mut errors).unwrap_or_else(Error::into_compile_error);
+    let twins = match &mut item {
+        Item::Impl(block) => twins(block, options, &mut errors),
+        Item::Fn(restated) => function::expand(restated, options, &mut errors),
+        _ => {
+            let message = "`foreign` goes on an `impl` block or a function";
+            let error = Error::new(option, message).into_compile_error();
+            return quote!(#item #error);
+        }
+    };
+    let twins = twins.unwrap_or_else(Error::into_compile_error);
     let errors = errors.into_iter().map(Error::into_compile_error);
     quote!(#twins #(#errors)*)
 }

@@ -9,7 +9,7 @@ use super::scope::Scope;
 use super::shadow_type::ShadowType;
 use super::signature::Purpose;
 use super::twin::{self, Twin};
-use super::{entry, streams};
+use super::{entry, foreign, streams};
 use crate::names;
 use crate::types;
 
@@ -34,7 +34,11 @@ pub fn expand(
     let has_sibling = names::is_nested_entry_point(&function.sig.ident);
     let aliases = (!has_sibling).then(|| signature.hoist());
     let mut twin = Twin::new(signature, &function.block, options, errors);
-    twin.borrow_long_arrays(&function.block, options);
+    match options.foreign {
+        None => twin.borrow_long_arrays(&function.block, options),
+        Some(_) if options.has_custom_rule() => {}
+        Some(_) => foreign::check_against_real(&mut twin),
+    }
 
     let (name, visibility) = (&function.sig.ident, &function.vis);
     let forward = names::forward(function.sig.inputs.len(), Span::call_site());

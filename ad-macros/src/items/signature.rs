@@ -64,6 +64,9 @@ impl Signature {
         let mut written = storages::name_storages(written);
         conversions::name_sources(&mut written, options);
         spell_out_aliases(&mut written, options);
+        if !outer.is_virtual && !options.has_custom_rule() {
+            streams::hide_standard_iterator(&mut written.output);
+        }
         let written = &written;
         let (mut scope, mut needs) = (outer.with(&written.generics), Vec::new());
         scope.revealed = revealed::revealed(written, options, &scope);

@@ -8,13 +8,15 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Block, Expr, FnArg, GenericArgument, Ident, PathArguments, Type, TypeParamBound, parse_quote,
+    Block, Expr, FnArg, GenericArgument, Ident, PathArguments, ReturnType, Type, TypeParamBound,
+    parse_quote,
 };
 
 use super::scope::Scope;
 use super::shadow_type::ShadowType;
 use super::signature::Signature;
 use super::{lifetimes, twin};
+use crate::declarations::{self, Namespace};
 use crate::names;
 use crate::types::{self, Container};
 
@@ -31,6 +33,45 @@ pub fn item(ty: &Type, scope: &Scope) -> Option<Type> {
         return None;
     }
     bound_item(types::referent(ty), scope)
+}
+
+/// Restates a result such as `slice::Iter<'_, f64>` as an `impl Iterator`, since a twin's iterator
+/// has another type. rustc checks the item.
+pub fn hide_standard_iterator(output: &mut ReturnType) {
+    let ReturnType::Type(_, ty) = output else {
+        return;
+    };
+    let Type::Path(path) = types::bare(ty) else {
+        return;
+    };
+    let last = path.path.segments.last().expect("a path has a segment");
+    let PathArguments::AngleBracketed(given) = &last.arguments else {
+        return;
+    };
+    let (lifetime, element) = match &Vec::from_iter(&given.args)[..] {
+        [
+            GenericArgument::Lifetime(lifetime),
+            GenericArgument::Type(ty),
+        ] => (lifetime.clone(), ty),
+        [GenericArgument::Type(ty)] => (parse_quote!('_), ty),
+        _ => return,
+    };
+    let (item, rest) = match last.ident.to_string().as_str() {
+        "Iter" => (
+            quote!(&#lifetime #element),
+            quote!(::core::clone::Clone + #lifetime),
+        ),
+        "IterMut" => (quote!(&#lifetime mut #element), quote!(#lifetime)),
+        "Windows" | "Chunks" | "ChunksExact" => (quote!(&#lifetime [#element]), quote!(#lifetime)),
+        _ => return,
+    };
+    let is_own = path.path.segments.iter().all(|it| it.ident != "slice")
+        && declarations::find(Namespace::Types, &last.ident).is_some();
+    if !is_own && may_hold_floats(element) {
+        **ty = parse_quote! {
+            impl ::core::iter::DoubleEndedIterator<Item = #item> + ::core::iter::ExactSizeIterator + #rest
+        };
+    }
 }
 
 /// The item that the bounds of `ty` give it.

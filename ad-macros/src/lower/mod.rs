@@ -250,10 +250,7 @@ impl<'a> Lowerer<'a> {
 
     fn temporary(&mut self, span: Span) -> Ident {
         self.temporaries += 1;
-        Ident::new(
-            &format!("t{}", self.temporaries),
-            Span::mixed_site().located_at(span),
-        )
+        crate::names::local_at(&format!("t{}", self.temporaries), span)
     }
 
     /// Keeps syntax that stands for the user's.

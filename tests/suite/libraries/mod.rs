@@ -5,6 +5,8 @@ mod constants;
 mod conversions;
 mod fields;
 mod foreign;
+mod foreign_functions;
+mod formulas;
 mod generics;
 mod inference;
 mod reports;

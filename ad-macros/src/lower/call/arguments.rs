@@ -138,7 +138,7 @@ impl Lowerer<'_> {
                 operand.value =
                     Some(self.shadow(Op::Access(access, End::Borrow), Ty::Unknown, span));
             }
-            Expr::Path(path) if !is_capitalised(last_segment(&path.path)) => {
+            Expr::Path(path) if declarations::may_be_function(last_segment(&path.path)) => {
                 let name = last_segment(&path.path);
                 let of_float = vocabulary::float_method_arity(&name.to_string())
                     .filter(|_| self.qualifier_type(path).is_float());
@@ -173,6 +173,8 @@ impl Lowerer<'_> {
                         .path
                         .segments
                         .iter()
+                        .rev()
+                        .skip(1)
                         .all(|segment| !is_capitalised(&segment.ident))
                 {
                     *operand = self.traced(

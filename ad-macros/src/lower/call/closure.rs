@@ -14,7 +14,7 @@ use crate::lower::state::builder::Builder;
 use crate::lower::state::facts::{Fact, Key};
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::{Mutability, Origin, Storage, Variable};
-use crate::lower::syntax::{self, bare, is_capitalised, last_segment, span_of};
+use crate::lower::syntax::{self, bare, last_segment, span_of};
 use crate::lower::{Lowerer, vocabulary};
 
 /// Where the shadows of a closure's parameters get their types.
@@ -47,7 +47,10 @@ impl Lowerer<'_> {
             return None;
         };
         let name = last_segment(&path.path);
-        if is_capitalised(name) || path.qself.is_some() || self.root_variable(function).is_some() {
+        if !declarations::may_be_function(name)
+            || path.qself.is_some()
+            || self.root_variable(function).is_some()
+        {
             return None;
         }
         let (span, mut parameters) = (Span::mixed_site().located_at(name.span()), Vec::new());

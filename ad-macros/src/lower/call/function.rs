@@ -9,7 +9,7 @@ use crate::lower::state::facts::{Fact, Key};
 
 use super::predicate::ClosureRole;
 use super::spellings;
-use crate::declarations::{self, Namespace, OfTrait};
+use crate::declarations::{self, OfTrait};
 use crate::ir::{
     Call, Callee, End, Extent, Input, Op, Passing, Receiver, Repr, Ty, VariableId, Width,
 };
@@ -209,11 +209,7 @@ impl Lowerer<'_> {
 
     /// Whether a path that is spelled like a constructor's is that of a function of this crate.
     fn is_function(&self, call: &Expr, path: &syn::Path) -> bool {
-        let name = last_segment(path);
-        !["Some", "Ok", "Err"].iter().any(|variant| name == variant)
-            && self.mentions_active(call)
-            && declarations::find(Namespace::Functions, name).is_some()
-            && declarations::find(Namespace::Types, name).is_none()
+        self.mentions_active(call) && declarations::may_be_function(last_segment(path))
     }
 
     /// A call with an active argument, which may write it into whatever the others borrow mutably.

@@ -12,7 +12,9 @@ use crate::lower::state::facts::Key;
 use crate::lower::state::operand::{Expect, Operand};
 
 use super::place::Place;
-use crate::ir::{Access, Arithmetic, End, Extent, Input, Op, Repr, Root, Step, Ty, VariableId};
+use crate::ir::{
+    Access, Arithmetic, End, Extent, Input, Op, Repr, Root, Step, Ty, ValueId, VariableId,
+};
 use crate::lower::state::variables::Storage;
 use crate::lower::syntax::{as_name, bare, span_of};
 
@@ -214,7 +216,7 @@ impl Lowerer<'_> {
     }
 
     /// The value of an operand that must be a float.
-    fn float(&mut self, operand: &mut Operand) -> crate::ir::ValueId {
+    fn float(&mut self, operand: &mut Operand) -> ValueId {
         if !operand.ty.is_float() {
             operand.ty = self.by_use(Ty::Float(crate::ir::Width::Open));
         }
@@ -328,7 +330,11 @@ impl Lowerer<'_> {
                     true => &quote!((*&mut #target)),
                     false => target,
                 };
-            let value = self.access(place, End::Read);
+            let slot = self.slot_to_update(place);
+            let value = match slot {
+                Some(slot) => Some(self.shadow(Op::Load(slot), place.ty.clone(), place.span)),
+                None => self.access(place, End::Read),
+            };
             let old = Operand {
                 value,
                 surely_active: place.surely_active,
@@ -337,7 +343,10 @@ impl Lowerer<'_> {
             let old = self.known_as(old, &place.ty);
             let new = self.updated(target.clone(), old, op, right);
             let input = self.input(&new);
-            return self.write_shadow(place, input, span);
+            return match slot {
+                Some(slot) => self.store(Storage::Slot(slot), input, span),
+                None => self.write_shadow(place, input, span),
+            };
         }
         let source = self.float(&mut right);
         if let Some(sign) = sign(op) {
@@ -349,6 +358,19 @@ impl Lowerer<'_> {
         let mut new = self.updated(target.clone(), old, op, right);
         let source = self.float(&mut new);
         self.store_float(place, None, source);
+    }
+
+    /// Finds a place in the arena once, so that its update saves one address and not two.
+    fn slot_to_update(&mut self, place: &Place) -> Option<ValueId> {
+        let access = place.access.clone()?;
+        let is_plain_path = !access.steps.is_empty() && !access.may_call();
+        (is_plain_path && place.field.is_none() && !self.is_speculating()).then(|| {
+            let (op, kept) = (
+                Op::Access(access, End::Slot),
+                (Repr::Slot, place.ty.clone()),
+            );
+            (self.builder).define(op, kept, TokenStream::new(), TokenStream::new(), place.span)
+        })
     }
 
     /// Runs the user's `target op= right`, and returns what the target then holds.

@@ -1,6 +1,7 @@
 //! Arrays of floats, which travel by value even where loops index them.
 
-use proc_macro2::Literal;
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::quote;
 use syn::{Expr, Type};
 
 use super::place::{Element, Place, Purpose};
@@ -44,6 +45,25 @@ impl Lowerer<'_> {
         if (sizes.chain(value.map(repeated_size))).any(|size| size > MOST_BY_VALUE) {
             self.facts.learn(Key::of_variable(name), Fact::Sliced);
         }
+    }
+
+    /// The length of `array`, which the reverse pass knows from its type, so that LLVM can unroll
+    /// that too. The expression does not run.
+    pub fn fixed_length(&mut self, array: &TokenStream, span: Span) -> Operand {
+        let runtime = names::runtime(Span::call_site().located_at(span));
+        let measure = quote!(if false {
+            #runtime::No.enter_twin();
+            (#array).__fixed_length()
+        } else {
+            #runtime::FixedLength
+        });
+        let length = quote!(#runtime::FixedLength::get(#measure));
+        self.computed(
+            Op::Length(measure),
+            (Repr::Constant, Ty::Int),
+            &length,
+            span,
+        )
     }
 
     /// Notes that `place` is used as a slice. Doing that to a copy would cost its whole length.
@@ -137,7 +157,7 @@ impl Lowerer<'_> {
 
     /// Writes the float `place`, or with a sign adds to it.
     pub fn store_float(&mut self, place: &Place, sign: Option<Arithmetic>, source: ValueId) {
-        let nothing = proc_macro2::TokenStream::new();
+        let nothing = TokenStream::new();
         if let Some(Element::Entry(entry)) = &place.element {
             let store = Op::StoreEntry {
                 indices: entry.indices.clone(),

@@ -109,8 +109,10 @@ impl Lowerer<'_> {
                     Step::Field(Literal::u64_unsuffixed(0), names::member_key(member)),
                 );
                 let tokens = quote!(#tokens.#member);
+                let is_declared = matches!(base.ty.peeled(), Ty::Struct(_) | Ty::Tuple(_));
                 Place {
                     within: self.within(expr),
+                    is_in_arena: base.is_in_arena && is_declared,
                     ..base.part(tokens, ty, Some(step), span)
                 }
             }

@@ -246,7 +246,8 @@ impl Lowerer<'_> {
         self.confirm_qualifier(path, &quote!(::core::array));
         Some(self.in_scope(expect, span, |this| {
             let builder = this.start_array(&quote!(empty()), span);
-            let length = this.named(Operand::constant(quote!(#builder.length()), Ty::Int, span));
+            let length = this.fixed_length(&builder.to_token_stream(), span);
+            let length = this.named(length);
             let chain = this.keep(syn::parse_quote!(0_usize..#length));
             this.fill_array(&builder, &chain, whole, expect)
         }))

@@ -3,12 +3,12 @@
 //! `for (a, b) in x.iter().zip(&y)` keeps the user's iterator and runs a counter beside it. The
 //! counter says where each item's adjoint is, so the loop passes see `x[i]` and `y[i]`.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Expr, ExprMethodCall};
 
 use super::items::{Item, Shape, Slice, purpose_of};
-use crate::ir::{Direction, End, Extent, Header, Limits, Op, Repr, Ty};
+use crate::ir::{Direction, End, Extent, Header, Limits, Op, Pure, Repr, Ty};
 use crate::lower::Lowerer;
 use crate::lower::checks::hiding::Lowered;
 use crate::lower::control::looping::{Head, Iteration, folds_a_zip};
@@ -16,7 +16,7 @@ use crate::lower::expr::place::Purpose;
 use crate::lower::state::facts::Key;
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::Mutability;
-use crate::lower::syntax::{bare, span_of};
+use crate::lower::syntax::{self, bare, span_of};
 
 enum Source<'e> {
     /// `iter`, `iter_mut`, `windows` or a kind of `chunks`.
@@ -157,8 +157,11 @@ impl<'s> Lowerer<'s> {
         let start = self.literal(quote!(0_usize), Ty::Int, span).value?;
         let (counter, name) = (self.temporary(span), self.temporary(span));
         let length = quote!(::core::iter::Iterator::size_hint(&#iterator).0);
-        let end =
-            is_exact.then(|| self.computed(Op::Plain, (Repr::Constant, Ty::Int), &length, span));
+        let end = is_exact.then(|| {
+            self.length_of_arrays(&source, span).unwrap_or_else(|| {
+                self.computed(Op::Plain, (Repr::Constant, Ty::Int), &length, span)
+            })
+        });
         let iterations = end.clone().map(|end| self.named(end));
         if let (Some(iterations), Direction::Up) = (&iterations, direction) {
             before(self, &iterations.to_token_stream());
@@ -193,6 +196,35 @@ impl<'s> Lowerer<'s> {
             iteration(this, item, target);
         });
         Some(())
+    }
+
+    /// How many items there are, if they are those of whole arrays that have names.
+    fn length_of_arrays(&mut self, source: &Source, span: Span) -> Option<Operand> {
+        match *source {
+            Source::Slice {
+                base: array,
+                method: "iter" | "iter_mut",
+                ..
+            }
+            | Source::Owned(array) => {
+                let ty = self.type_of_place(array);
+                let is_named = self.root_variable(array).is_some() && !syntax::jumps_out(array);
+                (is_named && matches!(ty.peeled(), Ty::Array(_)) && !ty.is_speculative())
+                    .then(|| self.fixed_length(&array.to_token_stream(), span))
+            }
+            Source::Zip(ref a, ref b) => {
+                let both = vec![
+                    self.length_of_arrays(a, span)?,
+                    self.length_of_arrays(b, span)?,
+                ];
+                let least = Pure::Method(Ident::new("min", span));
+                Some(self.constant_operation(least, both, Ty::Int, span))
+            }
+            Source::Enumerate(ref inner) | Source::Adapted(ref inner, _, None) => {
+                self.length_of_arrays(inner, span)
+            }
+            _ => None,
+        }
     }
 
     /// Puts a value in a variable of ours, which made-up syntax can mention.

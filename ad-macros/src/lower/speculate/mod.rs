@@ -169,7 +169,8 @@ fn is_untyped_arithmetic(graph: &Graph, first: InstructionId) -> bool {
         is_inside
             && match &instruction.op {
                 Op::Access(access, _) => !access.only_subscripts(),
-                Op::Operate { .. } | Op::Advance(_) | Op::Call(_) | Op::Load(_) => true,
+                Op::Load(slot) => graph.definition(*slot).is_none(),
+                Op::Operate { .. } | Op::Advance(_) | Op::Call(_) => true,
                 _ => false,
             }
     };

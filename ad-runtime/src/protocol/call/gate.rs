@@ -104,6 +104,7 @@ impl<T> std::ops::Deref for Asked<T> {
     label = "the receiver or an argument depends on a differentiated parameter",
     note = "if the method is yours, put `#[differentiate]` on its `impl` block, and on its trait; \
             otherwise restate it under `#[differentiate(foreign)]`, in this module",
+    note = "if the argument is a parameter that never varies, leave it out of `wrt(..)`",
     note = "the types of nalgebra, ndarray and num-complex need ad-runtime's feature of that name"
 )]
 pub trait HasDerivative {}

@@ -101,7 +101,7 @@ pub fn pass<M, S: Shadow, C: Passing<M, S>>(shadows: S, cx: Cx<M>) -> (C, C::Bac
     message = "this function is given a differentiated value, but has no derivative",
     label = "an argument depends on a differentiated parameter",
     note = "if the function is yours, put `#[differentiate]` on it or on its `impl` block, which \
-            for `into` is that of `From`; otherwise call it from a function with a custom rule",
+            for `into` is that of `From`; otherwise restate it under `#[differentiate(foreign)]`",
     note = "the types of nalgebra, ndarray and num-complex need ad-runtime's feature of that name"
 )]
 pub trait Finish<Site, M> {
@@ -218,7 +218,9 @@ impl Unspecified<()> for () {}
     message = "this function is given a differentiated value, but has no derivative",
     label = "an argument depends on a differentiated parameter",
     note = "if the function is yours, put `#[differentiate]` on it or on its `impl` block; \
-            otherwise call it from a function with a custom rule",
+            otherwise restate it under `#[differentiate(foreign)]`, or call it from a function \
+            with a custom rule",
+    note = "if the argument is a parameter that never varies, leave it out of `wrt(..)`",
     note = "the types of nalgebra, ndarray and num-complex need ad-runtime's feature of that name"
 )]
 pub trait Function<const NAME: u64, Args, C, R> {

@@ -10,7 +10,7 @@ use arrayvec::ArrayVec;
 use crate::number::{Cotangent, Mode};
 use crate::shadow::written_into_constant;
 use crate::shadow::{At, Fixed, Float, Lasting, Mut, Real, Scalar, Seq, Shadow};
-use crate::workspace::{Address, Cx, Kept, Workspace};
+use crate::workspace::{Address, Cx, Kept, Lane, Workspace};
 
 /// The shadow of a float, or of arrays of floats to any depth.
 pub trait NestedShadow<M: Mode>: Shadow {
@@ -294,8 +294,8 @@ impl<T, const N: usize> Building<T, N> {
     }
 
     #[inline]
-    pub fn length(&self) -> usize {
-        N
+    pub fn __fixed_length(&self) -> FixedLength<N> {
+        FixedLength
     }
 
     /// The shadow of the array, before its elements are known.
@@ -315,6 +315,30 @@ impl<T, const N: usize> Building<T, N> {
         whole.expect("the loop has run once for each element")
     }
 }
+
+/// The length of an array, which takes no room in a pullback.
+pub struct FixedLength<const N: usize>;
+
+impl<const N: usize> FixedLength<N> {
+    #[inline]
+    pub fn get(self) -> usize {
+        N
+    }
+}
+
+#[inline]
+pub fn fixed_length<const N: usize>(_: Lane<FixedLength<N>>) -> usize {
+    N
+}
+
+pub trait OfFixedLength<const N: usize> {
+    #[inline]
+    fn __fixed_length(&self) -> FixedLength<N> {
+        FixedLength
+    }
+}
+
+impl<T, const N: usize> OfFixedLength<N> for [T; N] {}
 
 /// Gives an element of an array its shadow. The reverse is [`take_element`].
 #[inline]

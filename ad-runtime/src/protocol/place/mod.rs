@@ -359,6 +359,12 @@ pub fn borrow<W, P: Writable, B>(path: Path<W, P, B>, ws: &Workspace) -> (Mut<P:
     (path.1.slot(ws).borrow(), path.0)
 }
 
+/// Ends a path with an update, which reads the slot and then writes it.
+#[inline]
+pub fn slot<W, P: Writable, B>(path: Path<W, P, B>, ws: &Workspace) -> (At<P::Shadow>, W) {
+    (path.1.slot(ws), path.0)
+}
+
 /// Ends a path with a pattern's variable, in the default binding mode.
 #[inline]
 pub fn bind<W, P: Spot, B: Binding<P>>(

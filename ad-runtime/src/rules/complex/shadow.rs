@@ -14,7 +14,7 @@ type Parts<M> = [Real<M>; 2];
 crate::__generated!();
 crate::__derived_shadow!(ComplexShadow ComplexCotangent Parts [M: Mode] [M,] false);
 
-impl<T: Shadowed<M, Shadow = Real<M>>, M: Mode> Shadowed<M> for Complex<T> {
+impl<T: Scalar, M: Mode> Shadowed<M> for Complex<T> {
     type Shadow = ComplexShadow<M>;
 }
 
