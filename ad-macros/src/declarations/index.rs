@@ -42,7 +42,7 @@ impl Declaration {
         alias.is_some_and(|it| it.split(';').next().is_some_and(|it| it.contains("dyn Fn")))
     }
 
-    fn words_of_attributes(&self) -> impl Iterator<Item = &str> {
+    pub fn words_of_attributes(&self) -> impl Iterator<Item = &str> {
         code_lines(&self.file[self.start..self.offset]).flat_map(words)
     }
 

@@ -14,6 +14,16 @@ pub fn item(namespace: Namespace, name: &Ident) -> Option<Item> {
     free(namespace, name)?.parse()
 }
 
+/// Whether no attribute of the type `name` can be our derive under another name.
+pub fn has_only_known_derives(name: &Ident) -> bool {
+    const KNOWN: &str = "derive Clone Copy Debug Default PartialEq Eq PartialOrd Ord Hash serde \
+                         Serialize Deserialize allow dead_code non_exhaustive pub crate super";
+    free(Namespace::Types, name).is_some_and(|found| {
+        let mut written = found.words_of_attributes().filter(|word| !word.is_empty());
+        written.all(|word| KNOWN.split(' ').any(|known| known == word))
+    })
+}
+
 /// For each parameter of the free function `name`, whether its attribute makes that a constant.
 pub fn constant_parameters(name: &Ident) -> Option<Vec<bool>> {
     let found = free(Namespace::Functions, name).filter(|found| found.is_annotated)?;

@@ -149,6 +149,10 @@ impl<'a> Lowerer<'a> {
             self.builder.graph.parameters.push(shadow);
             let mut operand = Operand::constant(parameter.name.to_token_stream(), ty, span);
             match &parameter.role {
+                Role::Differentiated if self.is_declared_constant(&parameter.ty) => {
+                    let check = Op::AssertConstant(Input::Value(shadow));
+                    self.builder.effect(check, Default::default(), span);
+                }
                 Role::Differentiated => operand = self.with_shadow(operand, shadow),
                 Role::Target(reference) => {
                     let alias = (parameter.name.clone(), quote::quote!((*#reference)));

@@ -191,9 +191,16 @@ enum Depth {
 impl Reader for Likeness {
     #[inline]
     fn floats(&mut self, floats: &[f64]) {
-        floats
-            .iter()
-            .for_each(|float| self.0.absorb(float.to_bits()));
+        // One digest would wait for each product in turn.
+        let (groups, rest) = floats.as_chunks::<4>();
+        if !groups.is_empty() {
+            let mut lanes = [self.0; 4];
+            for group in groups {
+                (0..4).for_each(|lane| lanes[lane].absorb(group[lane].to_bits()));
+            }
+            lanes.iter().for_each(|lane| self.0.absorb(lane.0));
+        }
+        rest.iter().for_each(|float| self.0.absorb(float.to_bits()));
     }
 
     #[inline]

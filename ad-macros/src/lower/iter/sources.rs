@@ -3,7 +3,7 @@
 //! `for (a, b) in x.iter().zip(&y)` keeps the user's iterator and runs a counter beside it. The
 //! counter says where each item's adjoint is, so the loop passes see `x[i]` and `y[i]`.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Expr, ExprMethodCall};
 
@@ -198,9 +198,18 @@ impl<'s> Lowerer<'s> {
         Some(())
     }
 
-    /// How many items there are, if they are those of whole arrays that have names.
+    /// How many items there are, if they are those of whole arrays that are named or listed.
     fn length_of_arrays(&mut self, source: &Source, span: Span) -> Option<Operand> {
         match *source {
+            Source::Slice {
+                base: Expr::Array(listed),
+                method: "iter",
+                ..
+            }
+            | Source::Owned(Expr::Array(listed)) => {
+                let length = Literal::usize_suffixed(listed.elems.len());
+                Some(self.literal(length.into_token_stream(), Ty::Int, span))
+            }
             Source::Slice {
                 base: array,
                 method: "iter" | "iter_mut",

@@ -98,10 +98,13 @@ linear! {
         }
     };
 
-    /// The block that starts at this row and column.
-    Cut(Shape) = |Self((top, left)), shapes, (rows, cols), add| for col in 0..cols {
-        for row in 0..rows {
-            add((row + rows * col, 1.0, 0, top + row + shapes[0].0 * (left + col)));
+    /// The block that starts at this row and column. It goes by the entries of the whole, whose
+    /// cotangents then stay in registers wherever the block lies.
+    Cut(Shape) = |Self((top, left)), shapes, (rows, cols), add| for from in 0..count(shapes[0]) {
+        let row = (from % shapes[0].0).wrapping_sub(top);
+        let col = (from / shapes[0].0).wrapping_sub(left);
+        if row < rows && col < cols {
+            add((row + rows * col, 1.0, 0, from));
         }
     };
 
