@@ -37,12 +37,12 @@ fn macros(mut x: Vec<f64>) -> f64 {
 
 #[differentiate]
 fn deciding_and_changing(mut x: Vec<f64>) -> f64 {
-    let mut dropped = 0.0;
-    x.retain(|value| {
-        dropped += value;
-        *value > 0.0
+    let mut compared = 0.0;
+    x.sort_by(|a, b| {
+        compared += a;
+        a.total_cmp(b)
     });
-    dropped
+    compared
 }
 
 #[differentiate]

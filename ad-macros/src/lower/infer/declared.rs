@@ -282,21 +282,30 @@ impl Lowerer<'_> {
 
     /// Whether `ty` is made of types that hold no float or lack the derive, and so of constants.
     pub fn is_declared_constant(&self, ty: &Type) -> bool {
-        let lacks_derive = |name: &Ident| match self.declaration(Namespace::Types, name).as_deref() {
-            Some(Item::Struct(syn::ItemStruct { attrs, .. }) | Item::Enum(syn::ItemEnum { attrs, .. })) => {
-                attrs.is_empty() && resolved::has_only_known_derives(name)
-            }
+        let lacks_derive = |name: &Ident| match self.declaration(Namespace::Types, name).as_deref()
+        {
+            Some(
+                Item::Struct(syn::ItemStruct { attrs, .. })
+                | Item::Enum(syn::ItemEnum { attrs, .. }),
+            ) => attrs.is_empty() && resolved::has_only_known_derives(name),
             _ => false,
         };
         match (Container::of(ty), types::bare(ty)) {
-            (Some(Container::Vec(part) | Container::Option(part)), _) => self.is_declared_constant(part),
-            (_, Type::Reference(to)) => to.mutability.is_none() && self.is_declared_constant(&to.elem),
-            (_, Type::Slice(syn::TypeSlice { elem, .. }) | Type::Array(syn::TypeArray { elem, .. })) => {
-                self.is_declared_constant(elem)
+            (Some(Container::Vec(part) | Container::Option(part)), _) => {
+                self.is_declared_constant(part)
             }
+            (_, Type::Reference(to)) => {
+                to.mutability.is_none() && self.is_declared_constant(&to.elem)
+            }
+            (
+                _,
+                Type::Slice(syn::TypeSlice { elem, .. }) | Type::Array(syn::TypeArray { elem, .. }),
+            ) => self.is_declared_constant(elem),
             (_, Type::Tuple(tuple)) => tuple.elems.iter().all(|it| self.is_declared_constant(it)),
             (_, ty) if types::is_primitive(ty) => !types::is_float(ty),
-            (_, ty) => plain_name(ty).is_some_and(|name| is_capitalised(name) && lacks_derive(name)),
+            (_, ty) => {
+                plain_name(ty).is_some_and(|name| is_capitalised(name) && lacks_derive(name))
+            }
         }
     }
 
