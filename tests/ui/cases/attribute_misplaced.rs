@@ -26,15 +26,6 @@ impl Model {
     }
 }
 
-#[differentiate]
-impl std::ops::Deref for Model {
-    type Target = f64;
-
-    fn deref(&self) -> &f64 {
-        &self.0
-    }
-}
-
 fn main() {
     let _ = differentiable!(|x| x * x);
     let _ = differentiable!(f64::sin);
