@@ -91,6 +91,14 @@ pub fn key(name: &str) -> Literal {
     Literal::u64_unsuffixed(hash | 1 << 63)
 }
 
+/// `r#a` and `a` are one field.
+pub fn are_same_member(a: &syn::Member, b: &syn::Member) -> bool {
+    match (a, b) {
+        (syn::Member::Named(a), syn::Member::Named(b)) => a.unraw() == b.unraw(),
+        _ => a == b,
+    }
+}
+
 /// The key of a field: its position, or the hash of its name.
 pub fn member_key(member: &syn::Member) -> Literal {
     match member {

@@ -118,6 +118,7 @@ pub mod __private {
     /// The traits whose methods generated code calls. It imports them all.
     pub mod rules {
         pub use crate::entry::hidden::{JacobianRules as _, OtherCallee as _};
+        pub use crate::protocol::Companion as _;
         pub use crate::protocol::decoy::Unsuspected as _;
         pub use crate::protocol::{
             CopyEarly as _, LeaveInPlace as _, NotASlice as _, OfFixedLength as _,

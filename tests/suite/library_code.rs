@@ -197,7 +197,7 @@ fn subscripts_follow_a_deref_to_a_field() {
 }
 
 #[test]
-#[should_panic(expected = "has an `Index` impl of its own")]
+#[should_panic(expected = "on its own `Index` impl")]
 fn a_deref_does_not_stand_in_for_another_index_impl() {
     #[derive(Differentiable)]
     struct FromOne(Vec<f64>);
@@ -273,7 +273,7 @@ fn a_closure_passes_on_captured_variables_and_functions_by_name() {
 }
 
 #[test]
-#[should_panic(expected = "the variable `square` hides a differentiated function")]
+#[should_panic(expected = "hides the differentiated function")]
 fn a_captured_closure_is_not_taken_for_the_function_that_it_hides() {
     let square = |x: f64| 7.0 * x;
     differentiable!(|x: f64| weighed(x, square, &[1.0], 0)).grad(3.0);

@@ -15,19 +15,19 @@ fn last_name(path: &syn::Path) -> &Ident {
 /// Calls `item` on the companion of the free function `path`, or on a stand-in if it has none:
 /// the `use` hides the alias only if the path also names a type.
 pub fn on_companion(path: &syn::Path, item: &TokenStream, here: Span) -> TokenStream {
-    let key = names::key(&last_name(path).unraw().to_string());
-    on_companion_or(
-        path,
-        &quote_spanned!(here=> __rt::Plain::<#key>),
-        item,
-        here,
-    )
+    let item = |companion| quote_spanned!(here=> #companion::#item);
+    with_companion_or(path, &plain(path, here), item, here)
 }
 
-fn on_companion_or(
+fn plain(path: &syn::Path, here: Span) -> TokenStream {
+    let key = names::key(&last_name(path).unraw().to_string());
+    quote_spanned!(here=> __rt::Plain::<#key>)
+}
+
+fn with_companion_or(
     path: &syn::Path,
     stand_in: &TokenStream,
-    item: &TokenStream,
+    code: impl FnOnce(TokenStream) -> TokenStream,
     here: Span,
 ) -> TokenStream {
     // These have no companion, and `use` would fail or find a module of the same name.
@@ -37,17 +37,18 @@ fn on_companion_or(
         .nth_back(1)
         .map(|of| of.ident.to_string());
     if matches!(of.as_deref(), Some("NumCast" | "num_traits" | "num")) {
-        return quote_spanned!(here=> #stand_in::#item);
+        return code(stand_in.clone());
     }
     // The path may also name a module, which then holds the function and its companion. A glob
     // finds that one, and finds nothing in a companion.
     let (name, path) = (last_name(path), names::importable(path));
+    let code = code(quote!(#name));
     quote_spanned!(here=> {
         type __Callee = #stand_in;
         use __rt::NoModule as __Module;
         {
             use {#path as __Callee, #path as __Module};
-            { use __Callee as #name; { use __Module::*; #name::#item } }
+            { use __Callee as #name; { use __Module::*; #code } }
         }
     })
 }
@@ -58,7 +59,7 @@ pub fn is_constant(path: &syn::Path, position: usize, here: Span) -> TokenStream
     let is_own = declarations::function(path).is_some();
     let bit = quote!(__CONSTANT >> #position & 1 == 1);
     let stand_in = quote_spanned!(here=> __rt::Unannotated::<#is_own>);
-    let bit = on_companion_or(path, &stand_in, &bit, here);
+    let bit = with_companion_or(path, &stand_in, |it| quote_spanned!(here=> #it::#bit), here);
     quote_spanned!(here=> __rt::Bit::<{ #bit }>::ANSWER)
 }
 
@@ -99,15 +100,15 @@ pub fn twin(
     match callee {
         Callee::Free(path, _) => {
             let forward = names::forward(arguments.len(), here);
-            let item = quote_spanned!(here=> #forward #turbofish);
+            let item = |companion| quote_spanned!(here=> { #companion::__confirm(&#original); #companion::#forward #turbofish });
             // The arguments stay out of the reach of its imports.
             let call = |twin| quote_spanned!(here=> (#twin)(#(#arguments,)* #passed));
             if generics.is_empty() {
-                return call(on_companion(path, &item, here));
+                return call(with_companion_or(path, &plain(path, here), item, here));
             }
             let rule = stand_in.declare(&forward, last_name(path), false);
             let free = quote_spanned!(here=> __rt::Free);
-            let call = call(on_companion_or(path, &free, &item, here));
+            let call = call(with_companion_or(path, &free, item, here));
             quote_spanned!(here=> { #rule #call })
         }
         Callee::Associated(path, _) => {

@@ -43,7 +43,11 @@ pub struct Record {
 impl Record {
     pub fn field(&self, member: &syn::Member) -> Option<&syn::Field> {
         let mut fields = std::iter::zip(self.item.fields.members(), &self.item.fields);
-        Some(fields.find(|(name, _)| name == member)?.1)
+        Some(
+            fields
+                .find(|(name, _)| crate::names::are_same_member(name, member))?
+                .1,
+        )
     }
 }
 

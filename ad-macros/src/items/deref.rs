@@ -48,8 +48,9 @@ pub fn restate(block: &ItemImpl, path: &Path) -> Result<(ItemImpl, Option<ItemIm
             fn #method(&#unique #this, index: usize) -> &#unique #element {
                 assert!(
                     ::core::ptr::eq(&#this[index], &#field[index]),
-                    "this type has an `Index` impl of its own: put #[differentiate] on that, and \
-                     not on its `Deref`"
+                    "a subscript of this type reaches another element than this impl gives: put \
+                     #[differentiate] on its own `Index` impl, or borrow one field in both \
+                     `Deref` and `DerefMut`"
                 );
                 &#unique #field[index]
             }

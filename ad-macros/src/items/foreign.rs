@@ -6,7 +6,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::{Error, Item, ItemImpl, Result, Type};
+use syn::{Error, GenericParam, Item, ItemImpl, Result, Type, TypeParam, parse_quote};
 
 use super::block::{self, Kind, Method};
 use super::options::Options;
@@ -149,6 +149,43 @@ pub fn check_against_real(twin: &mut Twin) {
         }
         #result
     });
+}
+
+/// The method by which the companion of a restated function knows the real one.
+pub fn confirmation(signature: &Signature) -> TokenStream {
+    let (runtime, name) = (names::runtime(Span::call_site()), signature.name());
+    let [called, real] = ["called", "real"].map(local);
+    let (written, output) = (&signature.written, &signature.output);
+    let types = Vec::from_iter(signature.inputs.iter().map(|input| &input.ty));
+    let is_a_parameter_open = (written.generics.params.iter()).any(|parameter| match parameter {
+        GenericParam::Type(TypeParam { ident, .. }) => !types::mentions(&written.inputs, ident),
+        GenericParam::Const(parameter) => !types::mentions(&written.inputs, &parameter.ident),
+        GenericParam::Lifetime(_) => false,
+    });
+    // The real function cannot be named without its generic arguments.
+    if is_a_parameter_open
+        || (types.iter().chain([&output])).any(|ty| types::contains_impl_trait(ty))
+    {
+        return quote!(
+            fn __confirm<__F>(_: &__F) {}
+        );
+    }
+    let (mut generics, arguments) = (written.generics.clone(), signature.original_arguments());
+    generics.params.push(match generics.params.is_empty() {
+        true => parse_quote!(__F),
+        false => parse_quote!(__F: ::core::ops::FnOnce(#(#types),*) -> #output),
+    });
+    let (generics, _, bounds) = generics.split_for_impl();
+    let name_of = quote!(::core::any::type_name_of_val);
+    quote! {
+        fn __confirm #generics(#called: &__F) #bounds {
+            let #real = #name::<#(#arguments),*>;
+            if false {
+                let _: #output = #real(#(#runtime::any::<#types>()),*);
+            }
+            #runtime::assert_same_function(#name_of(#called), #name_of(&#real));
+        }
+    }
 }
 
 /// An `Option` of what the real method can have in place of `input`, and that as its argument.

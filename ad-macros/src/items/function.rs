@@ -43,6 +43,11 @@ pub fn expand(
     let (name, visibility) = (&function.sig.ident, &function.vis);
     let forward = names::forward(function.sig.inputs.len(), Span::call_site());
     let mut hidden = vec![twin.define(&forward), callable(&twin, &forward)];
+    hidden.extend(
+        options
+            .foreign
+            .map(|_| foreign::confirmation(&twin.signature)),
+    );
     let is_differentiated =
         |input: &super::signature::Input| input.purpose != super::signature::Purpose::Constant;
     let bits = twin
@@ -159,13 +164,12 @@ fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
     let (generics, _, bounds) = generics.split_for_impl();
     let run = quote!(Self::#forward::<#(#generic_arguments,)* #mode>(#(#names,)* #call));
     let run = twin.long_arrays.adapt(signature, &mode, run);
-    let ending = format!("::{}", syn::ext::IdentExt::unraw(signature.name()));
     quote! {
-        fn __callable #generics(_: __F, _: #runtime::Lane<#mode>)
+        fn __callable #generics(#function: __F, _: #runtime::Lane<#mode>)
             -> (impl ::core::marker::Copy + ::core::ops::Fn #shape, #closure)
         #bounds
         {
-            #runtime::assert_function::<__F>(#ending);
+            { use #runtime::Companion as _; Self::__confirm(&#function); }
             let #shadow = <#closure as #runtime::Shadow>::CONSTANT;
             (
                 move |#(#names),*| {

@@ -14,7 +14,7 @@ mod softmax;
 pub use softmax::log_sum_exp;
 
 use crate::number::{Mode, Rule};
-use crate::protocol::{Call, Closure, Pullback, assert_function};
+use crate::protocol::{Call, Closure, Companion as _, Pullback};
 use crate::rules::float::{Partials, linearise};
 use crate::shadow::{No, Real, Shadow};
 use crate::workspace::Lane;
@@ -81,10 +81,10 @@ macro_rules! functions {
 
             #[inline]
             pub fn __callable<F, M: Mode>(
-                _: F,
+                function: F,
                 _: Lane<M>,
             ) -> (impl Copy + Fn($(float_for!($x)),+) -> f64, Callable<($(real_for!($x),)+), M>) {
-                assert_function::<F>(concat!("::", stringify!($name)));
+                Self::__confirm(&function);
                 let closure = Callable::CONSTANT;
                 (move |$($x),+| answer(closure, |call| Self::$forward($($x,)+ call)), closure)
             }

@@ -2,7 +2,7 @@
 
 use super::{Callable, answer};
 use crate::number::{Mode, Number};
-use crate::protocol::{Call, Pullback, assert_function};
+use crate::protocol::{Call, Companion as _, Pullback};
 use crate::rules::float::on_numbers as n;
 use crate::shadow::{Real, Seq, Shadow};
 use crate::workspace::{Kept, Lane, Workspace};
@@ -51,10 +51,10 @@ impl log_sum_exp {
     pub const __CONSTANT: u64 = 0;
 
     pub fn __callable<F, M: Mode>(
-        _: F,
+        function: F,
         _: Lane<M>,
     ) -> (impl Copy + Fn(&[f64]) -> f64, Callable<Takes<M>, M>) {
-        assert_function::<F>("::log_sum_exp");
+        Self::__confirm(&function);
         let closure = Callable::CONSTANT;
         (
             move |values: &[f64]| answer(closure, |call| Self::__forward1(values, call)),

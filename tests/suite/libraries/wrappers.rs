@@ -2,9 +2,16 @@
 
 use ad_runtime::differentiate;
 
-use newtypes::{Glider, LayerWeights, RestMass, TaggedGlider};
+use newtypes::{Glider, HiddenLayer, LayerWeights, RestMass, TaggedGlider};
 
-crate::support::check!(of_a_vec, of_a_float, of_a_struct, coerced);
+crate::support::check!(
+    of_a_vec,
+    of_a_float,
+    of_a_struct,
+    coerced,
+    chained,
+    raw_field
+);
 
 /// Their fields are private here.
 mod newtypes {
@@ -46,6 +53,18 @@ mod newtypes {
     impl DerefMut for LayerWeights {
         fn deref_mut(&mut self) -> &mut Self::Target {
             &mut self.values
+        }
+    }
+
+    #[derive(Differentiable)]
+    pub struct HiddenLayer(pub LayerWeights);
+
+    #[differentiate]
+    impl Deref for HiddenLayer {
+        type Target = LayerWeights;
+
+        fn deref(&self) -> &LayerWeights {
+            &self.0
         }
     }
 
@@ -129,6 +148,7 @@ fn of_a_struct(x: &[f64]) -> f64 {
     let mut tagged = TaggedGlider { speed: x[2], body };
     tagged.advance(x[3]);
     tagged.position *= x[4];
+    tagged.position *= tagged.position;
     tagged.position = tagged.position.cos() + x[5];
     tagged.energy() * tagged.speed * tagged.position
 }
@@ -150,4 +170,20 @@ fn coerced(x: &[f64]) -> f64 {
     let (borrowed, other) = (&weights, weights.clone());
     let view: &[f64] = &other;
     dot(&weights, borrowed) * view[1]
+}
+
+#[differentiate]
+fn chained(x: &[f64]) -> f64 {
+    let layer = HiddenLayer(LayerWeights::new(x));
+    layer.iter().product::<f64>() + layer.first()
+}
+
+#[differentiate]
+fn raw_field(x: &[f64]) -> f64 {
+    let body = Glider {
+        position: x[0],
+        speed: x[1],
+    };
+    let tagged = TaggedGlider { speed: x[2], body };
+    tagged.r#speed * tagged.r#position
 }

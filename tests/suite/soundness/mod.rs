@@ -6,6 +6,7 @@
 mod names;
 mod observers;
 mod order;
+mod shadowed_functions;
 mod temporaries;
 mod text;
 mod writes;

@@ -6,6 +6,7 @@ use std::ops::AddAssign;
 use ad_runtime::{Differentiable, differentiate};
 
 crate::support::check!(
+    argument_from_the_receiver,
     earlier_argument,
     earlier_operand,
     earlier_comparand,
@@ -136,4 +137,34 @@ fn initial_value_of_a_fold(x: &[f64]) -> f64 {
     x.iter()
         .skip(cursor.index())
         .fold(x[cursor.index()], |total, v| total * v + 1.0)
+}
+
+#[derive(Clone, Copy, Differentiable)]
+struct Bead {
+    mass: f64,
+}
+
+#[derive(Differentiable)]
+struct Necklace {
+    clasp: Bead,
+    beads: Vec<Bead>,
+}
+
+#[differentiate]
+impl Necklace {
+    fn thread(&mut self, bead: Bead) {
+        self.clasp.mass *= bead.mass;
+        self.beads.push(bead);
+    }
+}
+
+#[differentiate]
+fn argument_from_the_receiver(x: &[f64]) -> f64 {
+    let mut beads = vec![Bead { mass: x[0] }, Bead { mass: x[1] }];
+    beads.insert(0, beads[1]);
+    let clasp = Bead { mass: x[2] };
+    let mut necklace = Necklace { clasp, beads };
+    necklace.thread(necklace.clasp);
+    necklace.thread(necklace.beads[0]);
+    necklace.clasp.mass * necklace.beads[3].mass + necklace.beads[1].mass
 }

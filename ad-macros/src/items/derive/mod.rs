@@ -8,6 +8,7 @@ mod boundary;
 mod constants;
 mod dropping;
 mod generics;
+mod hiding;
 mod model;
 mod parse;
 mod second;
@@ -26,6 +27,11 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
     let mut model = Model::parse(syn::parse2(item)?)?;
     let mut beside = deref(&model).unwrap_or_default();
     beside.extend(model.confirmations.clone());
+    beside.extend(
+        hiding::check(&model)
+            .err()
+            .map(syn::Error::into_compile_error),
+    );
     if model.active_fields().next().is_none() {
         let constant = constant(&model);
         return Ok(quote!(#beside #constant));

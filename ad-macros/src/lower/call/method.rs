@@ -351,6 +351,9 @@ impl Lowerer<'_> {
             this.arguments(exprs, is_active, role, &hints)
         });
         self.release_receiver(guard);
+        let arguments: Vec<_> = std::iter::zip(exprs, arguments)
+            .map(|(expr, operand)| self.free_of_receiver(expr, operand, &call.receiver))
+            .collect();
         if !self.takes_a_copy(call) {
             self.note_lent(&call.receiver, Extent::Anything);
         }

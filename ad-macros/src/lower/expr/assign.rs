@@ -59,7 +59,7 @@ impl Lowerer<'_> {
             self.builder.plain(quote!(#name = #tokens;), span);
             return self.overwrite(id, &right.moved_to(name.to_token_stream()));
         }
-        let right = self.protect(right, [left]);
+        let right = self.protect_assigned(right, left);
         let place = self.written_place(left, &right);
         self.write(&place, right);
     }
@@ -240,7 +240,7 @@ impl Lowerer<'_> {
         let right = if early.is_some() {
             self.hold(right, &expect)
         } else {
-            self.protect(right, [left])
+            self.protect_assigned(right, left)
         };
         match as_name(left).and_then(|name| Some((name, self.resolve(name)?))) {
             Some((name, id)) => self.update_variable(id, name, binary, right),

@@ -96,22 +96,27 @@ impl Lowerer<'_> {
         }))
     }
 
+    pub fn is_in_target(&mut self, place: &Expr) -> bool {
+        self.place_in_target(place, Purpose::Read).is_some()
+    }
+
     /// A method of the target. rustc confirms that the struct has none of that name.
     fn method_of_target(&mut self, call: &ExprMethodCall) -> Option<ExprMethodCall> {
-        let (record, target) = self.wrapped(&call.receiver)?;
+        let (record, _) = self.wrapped(&call.receiver)?;
         let (method, name) = (&call.method, call.method.to_string());
-        if self
-            .declared_signature(&Ty::Struct(Rc::clone(&record)), method)
-            .is_some()
-        {
+        let declared = |it| self.declared_signature(&Ty::Struct(it), method);
+        if declared(Rc::clone(&record)).is_some() {
             return None;
         }
-        let changes = match self.type_of_target(&record, &target) {
-            Ty::Float(_) => vocabulary::float_method_arity(&name).map(|_| false)?,
-            inner @ Ty::Struct(_) => {
-                types::takes_self_mutably(&self.declared_signature(&inner, method)?)
+        let changes = match self.targets(&record).find_map(declared) {
+            Some(signature) => types::takes_self_mutably(&signature),
+            None => {
+                let last = self.targets(&record).last()?;
+                match self.type_of_target(&last, &self.declared_target(&last)?) {
+                    Ty::Float(_) => vocabulary::float_method_arity(&name).map(|_| false)?,
+                    other => other.element().and(vocabulary::changes_sequence(&name))?,
+                }
             }
-            other => other.element().and(vocabulary::changes_sequence(&name))?,
         };
         self.confirm_not_own(&record, call);
         let purpose = if changes {

@@ -142,6 +142,7 @@ impl Lowerer<'_> {
             return None;
         };
         let is_by_value = variable.access == Mutability::Mutable
+            && record.field(&field.member).is_some()
             && variable.origin == Origin::Local
             && !variable.is_deferred
             && !matches!(variable.storage, Storage::Slot(_));

@@ -80,6 +80,15 @@ impl Lowerer<'_> {
         operand
     }
 
+    /// The same for what is assigned to `left`, whose `DerefMut` would borrow the whole variable.
+    pub fn protect_assigned(&mut self, right: Operand, left: &Expr) -> Operand {
+        let mut steps = std::iter::successors(Some(left), |it| syntax::place_base(it));
+        if right.ty.is_primitive() && steps.any(|step| self.is_in_target(syntax::bare(step))) {
+            return self.hold(right, &Expect::any());
+        }
+        self.protect(right, [left])
+    }
+
     /// The same for the argument `expr`, which a `let` would move if it is a `&mut`. Only a place
     /// that is `Copy` can be both passed and then changed, so only that is copied.
     pub fn protect_argument(&mut self, expr: &Expr, operand: Operand, later: &[&Expr]) -> Operand {
@@ -94,6 +103,26 @@ impl Lowerer<'_> {
         if assigns || !syntax::is_place(expr) || !operand.ty.may_hold_unique() {
             return self.hold(operand, &Expect::any());
         }
+        self.copied_if_copy(operand)
+    }
+
+    /// An argument that is part of the `receiver`, as in `v.insert(0, v[1])`. Rust lets it be read
+    /// after an implicit `&mut` of the receiver, but not after one that is spelled out.
+    pub fn free_of_receiver(&mut self, expr: &Expr, operand: Operand, receiver: &Expr) -> Operand {
+        let text = |place: &Expr| syntax::bare(place).to_token_stream().to_string();
+        let mut wholes =
+            std::iter::successors(syntax::place_base(expr), |it| syntax::place_base(it));
+        let is_part = !operand.ty.is_primitive()
+            && self.is_declared_mutable(receiver)
+            && wholes.any(|whole| text(whole) == text(receiver));
+        if is_part {
+            self.copied_if_copy(operand)
+        } else {
+            operand
+        }
+    }
+
+    fn copied_if_copy(&mut self, operand: Operand) -> Operand {
         let (copy, place) = (self.early_copy(&operand), &operand.tokens);
         let tokens = quote! {
             (if #copy.is_copy() { #copy.get() } else { #copy.enter_place(); #place })

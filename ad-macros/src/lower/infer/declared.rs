@@ -22,6 +22,7 @@ use crate::ir::{Record, Ty, Width};
 use crate::lower::Lowerer;
 use crate::lower::expr::operator::trait_name;
 use crate::lower::syntax::{self, bare, is_capitalised};
+use crate::names;
 use crate::types::{self, Container};
 
 pub const NAME: &str = "declared_types";
@@ -356,7 +357,10 @@ impl Lowerer<'_> {
             return Ty::Unknown;
         };
         let (witness, known) = (&record.witness, [record]);
-        match record.field(member).filter(|field| is_plain_field(field)) {
+        let declared = self
+            .targets(record)
+            .find_map(|it| Some(it.field(member)?.clone()));
+        match declared.filter(is_plain_field) {
             Some(field) => (self.reader(&known)).checked(&field.ty, &quote!(#witness.#member)),
             None => Ty::Unknown,
         }
@@ -436,6 +440,23 @@ impl Lowerer<'_> {
         types::associated(annotated, "Target").cloned()
     }
 
+    /// The struct itself, and then those that its annotated `Deref` impls lead to.
+    pub fn targets(&self, record: &Rc<Record>) -> impl Iterator<Item = Rc<Record>> {
+        let mut last = None::<Rc<Record>>;
+        // Each step adds a witness, so none is taken before it is asked for.
+        let next = move || {
+            last = Some(match last.take() {
+                None => Rc::clone(record),
+                Some(it) => match self.type_of_target(&it, &self.declared_target(&it)?) {
+                    Ty::Struct(target) => target,
+                    _ => return None,
+                },
+            });
+            last.clone()
+        };
+        std::iter::from_fn(next).take(DEEPEST)
+    }
+
     pub fn type_of_target(&self, record: &Record, target: &Type) -> Ty {
         let witness = &record.witness;
         self.reader(&[]).checked(target, &quote!((*#witness)))
@@ -446,6 +467,15 @@ impl Lowerer<'_> {
             return None;
         };
         let (method, witness) = (&call.method, &record.witness);
+        if method == names::TARGET || method == names::TARGET_MUT {
+            let target = self.type_of_target(record, &self.declared_target(record)?);
+            let ty = if method == names::TARGET {
+                target.shared()
+            } else {
+                target.unique()
+            };
+            return (!ty.has_unknown_part()).then_some(Returned { ty, has_twin: true });
+        }
         let (signature, has_twin) = &*self.declared.method(&record.item.ident, method)?;
         let arguments = blank_arguments(signature).filter(|_| signature.receiver().is_some())?;
         let borrow = match receiver {

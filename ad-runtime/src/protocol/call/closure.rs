@@ -422,19 +422,6 @@ impl<S: Shadow<Activity: OnConstants>, L: crate::shadow::Lasting, M> Invoke<S, M
     }
 }
 
-/// Refuses a captured variable that was taken for the annotated function of the same name, whose
-/// path has this `ending`, or else generic arguments.
-#[inline]
-#[track_caller]
-pub fn assert_function<F>(ending: &str) {
-    let name = std::any::type_name::<F>();
-    assert!(
-        size_of::<F>() == 0 && (name.ends_with(ending) || name.ends_with('>')),
-        "the variable `{}` hides a differentiated function; give it another name",
-        ending.trim_start_matches(':')
-    );
-}
-
 /// Captured by a `move` closure that changes its own active state, so that it is not `Copy`: two
 /// copies would share one slot.
 pub struct Unique;
