@@ -166,10 +166,16 @@ pub fn twin_of(rule: &Path, arguments: &[TokenStream], call: &Ident) -> (Ident, 
             let name = names::forward(arguments.len(), rule.span());
             let path = segments.iter().map(|segment| &segment.ident);
             let import = quote!(use #root #(#path)::* as __Rule;);
-            (
-                name.clone(),
-                quote!({ #import __Rule::#name(#arguments_and_call) }),
-            )
+            let (runtime, plain) = (names::runtime(Span::call_site()), names::local("plain"));
+            let call = quote!({
+                use #runtime::Companion as _;
+                #import
+                let #plain = #root #(#segments)::*;
+                if false { #plain(#(#arguments),*); loop {} }
+                __Rule::__confirm(&#plain);
+                __Rule::#name(#arguments_and_call)
+            });
+            (name, call)
         }
     }
 }
@@ -184,6 +190,7 @@ fn twin_or_none(rule: &Path, arguments: &[TokenStream], call: &Ident, mode: Mode
         .map(|_| quote!(_: impl ::core::marker::Sized));
     quote! {
         struct __Rule {}
+        impl __Rule { fn __confirm<F>(_: &F) {} }
         trait __Fallback {
             fn #name(
                 #(#parameters,)* _: #runtime::Call<#mode, #runtime::Ignored>

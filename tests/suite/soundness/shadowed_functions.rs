@@ -106,3 +106,13 @@ fn a_plain_test_over_a_skipped_one_decides() {
     }
     assert_eq!(caller::value_and_grad(0.7), (-0.7, -1.0));
 }
+
+#[test]
+#[should_panic(expected = "hides the differentiated function")]
+fn as_a_custom_rule() {
+    #[differentiate(derivative = hidden_shape)]
+    fn caller(x: f64) -> f64 {
+        x * x * x / 3.0
+    }
+    caller::hvp(0.7, &1.0);
+}
