@@ -34,6 +34,10 @@ pub struct Declaration {
     /// The trait that this block implements.
     pub of_trait: Option<String>,
     pub is_nested: bool,
+    /// Where the `impl` block or the trait that it stands in starts.
+    block: Option<usize>,
+    /// Where its module starts, or zero.
+    module: usize,
 }
 
 impl Declaration {
@@ -60,6 +64,32 @@ impl Declaration {
         Some(implemented(&self.file[self.offset..])?.0)
     }
 
+    /// The `impl` block or the trait that it stands in, from its keyword to the end of the file.
+    pub fn block(&self) -> Option<&str> {
+        Some(&self.file[self.block?..])
+    }
+
+    /// It too runs on to the end of the file.
+    pub fn text(&self) -> &str {
+        &self.file[self.offset..]
+    }
+
+    pub fn is_visible_in_crate(&self) -> bool {
+        let before = &self.file[..self.offset];
+        before.ends_with("pub ") || before.ends_with("pub(crate) ")
+    }
+
+    pub fn is_beside(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.file, &other.file) && self.module == other.module
+    }
+
+    /// Whether the attribute of its block has `foreign`.
+    pub fn is_restated(&self) -> bool {
+        let before = self.file[..self.block.unwrap_or(self.offset)].trim_end();
+        let attributes = before.lines().rev().map(str::trim);
+        (attributes.take_while(|line| line.starts_with("#["))).any(|line| line.contains("(foreign"))
+    }
+
     pub fn parse(&self) -> Option<Item> {
         let (text, mut depth) = (&self.file[self.offset..], 0);
         let end = text.bytes().position(|byte| {
@@ -81,6 +111,7 @@ pub struct Index {
     /// What follows each `use`.
     imports: Vec<String>,
     modules: Vec<String>,
+    pub rivalries: super::rivals::Memo,
     built: SystemTime,
 }
 
@@ -99,6 +130,7 @@ impl Index {
                 by_name: HashMap::new(),
                 imports: Vec::new(),
                 modules: Vec::new(),
+                rivalries: RefCell::default(),
                 built: SystemTime::now(),
             };
             index.read(path);
@@ -113,6 +145,15 @@ impl Index {
         all.filter(|it| it.namespace == namespace)
             .cloned()
             .collect()
+    }
+
+    pub fn impls(&self) -> impl Iterator<Item = &Declaration> {
+        let all = self.by_name.values().flatten();
+        all.filter(|it| it.namespace == Namespace::Impls)
+    }
+
+    pub fn has_glob_import(&self) -> bool {
+        self.imports().any(is_glob)
     }
 
     pub fn imports(&self) -> impl Iterator<Item = &str> {
@@ -145,8 +186,10 @@ impl Index {
         let (mut end, mut attributes, mut block) = (0, 0, None::<Block>);
         // The indentation of the annotated module that it is in.
         let mut module = None;
-        // The indentation and the type of the block that it is in.
-        let mut owner = None::<(usize, &str)>;
+        // The indentation, the type and the start of the block that it is in.
+        let mut owner = None::<(usize, &str, usize)>;
+        // The indentation and the start of each module that it is in.
+        let mut modules = Vec::<(usize, usize)>::new();
         for (line, text) in (1..).zip(file.split_inclusive('\n')) {
             end += text.len();
             let item = without_visibility(after_attributes(text.trim_start()));
@@ -167,12 +210,15 @@ impl Index {
             }
             let continues_header = item.starts_with("where") || item.starts_with('{');
             owner.take_if(|outer| indent <= outer.0 && !continues_header);
-            let outer = owner.map(|outer| outer.1.to_owned());
+            let outer = owner;
             if starts_block || item.starts_with("trait ") {
-                owner = Some((indent, concrete_owner(&file[offset..]).unwrap_or_default()));
+                let ty = concrete_owner(&file[offset..]).unwrap_or_default();
+                owner = Some((indent, ty, offset));
             }
             module.take_if(|outer| indent <= *outer);
+            modules.retain(|outer| indent > outer.0);
             if let Some(rest) = item.strip_prefix("mod ") {
+                modules.push((indent, offset));
                 self.modules.extend(words(rest).next().map(str::to_owned));
                 module = module.or(has("differentiate").then_some(indent));
             }
@@ -206,7 +252,9 @@ impl Index {
                 offset,
                 is_annotated,
                 has_attributes: code_lines(before).any(|line| line.contains("#[")),
-                owner: outer,
+                owner: outer.map(|it| it.1.to_owned()),
+                block: outer.map(|it| it.2),
+                module: modules.last().map_or(0, |it| it.1),
                 of_trait: block
                     .as_ref()
                     .and_then(|it| Some(it.implemented?.to_owned())),
@@ -229,6 +277,11 @@ impl Block<'_> {
         let name = self.implemented.unwrap_or_default();
         ["Add", "Sub", "Mul", "Div", "Rem", "Neg"].contains(&name.trim_end_matches("Assign"))
     }
+}
+
+/// Ours brings nothing that the crate could mean.
+pub fn is_glob(import: &str) -> bool {
+    import.contains('*') && !import.starts_with("ad_runtime")
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {

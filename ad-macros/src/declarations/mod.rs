@@ -3,13 +3,16 @@
 //! An attribute is given one item, and so cannot tell that the `Measure` in `T: Measure` extends
 //! `Float`. This search goes by spelling, without following imports, so what it finds only
 //! proposes. Each use of it ends in a bound or a path that rustc checks, or in a comparison at run
-//! time: a wrong find, or none, costs an error and never a derivative.
+//! time: a wrong find, or none, costs an error and never a derivative. The exceptions are the
+//! searches for a name with two meanings, as in [`rivals`], which no check could replace.
 
 mod index;
 pub mod resolved;
+pub mod rivals;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use syn::{Ident, Item, TraitItem};
 
@@ -44,8 +47,28 @@ fn nearest(namespace: Namespace, name: &Ident) -> Option<Declaration> {
 }
 
 fn in_crate(namespace: Namespace, name: &Ident) -> Vec<Declaration> {
-    let index = file_of(name).map(|file| Index::of(source_folder(&file).unwrap_or(&file), &file));
-    index.map_or_else(Vec::new, |index| index.named(namespace, name))
+    crate_of(name).map_or_else(Vec::new, |index| index.named(namespace, name))
+}
+
+fn crate_of(name: &Ident) -> Option<Rc<Index>> {
+    let file = file_of(name)?;
+    Some(Index::of(source_folder(&file).unwrap_or(&file), &file))
+}
+
+/// Whether the crate imports an enum's variant under `name`, as `use Shape::Disc as name` does.
+pub fn is_renamed_variant(name: &Ident) -> bool {
+    let renaming = format!(" as {name}");
+    let renames = |import: &str| {
+        let Some((before, after)) = import.split_once(&renaming) else {
+            return false;
+        };
+        let mut qualifiers = before
+            .rsplit("::")
+            .skip(1)
+            .filter_map(|it| words(it).last());
+        words(after).next() == Some("") && qualifiers.any(|it| it.starts_with(char::is_uppercase))
+    };
+    crate_of(name).is_some_and(|index| index.imports().any(renames))
 }
 
 fn file_of(name: &Ident) -> Option<PathBuf> {
@@ -56,8 +79,7 @@ fn file_of(name: &Ident) -> Option<PathBuf> {
 /// Whether `name` is spelled like a function, or else is one of this crate and no type.
 pub fn may_be_function(name: &Ident) -> bool {
     !name.to_string().starts_with(char::is_uppercase)
-        || !["Some", "Ok", "Err"].iter().any(|variant| name == variant)
-            && nearest(Namespace::Functions, name).is_some()
+        || nearest(Namespace::Functions, name).is_some()
             && nearest(Namespace::Types, name).is_none()
 }
 

@@ -6,7 +6,7 @@
 
 use syn::{FnArg, Ident, Item, ItemImpl, Pat, Signature};
 
-use super::index::{Declaration, Index};
+use super::index::{Declaration, Index, is_glob};
 use super::{Namespace, file_of, find, in_crate};
 
 /// A type, a constant or a free function. It has `#[differentiate]` if it has that or the derive.
@@ -45,10 +45,9 @@ fn free(namespace: Namespace, name: &Ident) -> Option<Declaration> {
     let mut near = index.named(namespace, name);
     near.retain(is_free);
 
-    let is_glob = |import: &&str| import.contains('*') && !import.starts_with("ad_runtime");
     let mut imports = index.imports_of(name);
     if imports.is_empty() {
-        imports = index.imports().filter(is_glob).collect();
+        imports = index.imports().filter(|it| is_glob(it)).collect();
         // One inside a module or a function may be out of sight, and then hides no glob's.
         if imports.is_empty() || near.iter().any(|found| !found.is_nested) {
             return only(near);

@@ -12,6 +12,7 @@ crate::support::check!(
     own_drop,
     named_like_standard_macros,
     annotated_clone,
+    receivers_in_order,
 );
 
 #[differentiate]
@@ -338,4 +339,32 @@ fn a_plain_method_of_a_type_with_a_librarys_name_panics() {
         Vector(x).level()
     }
     magnitude::grad(-1.0);
+}
+
+#[derive(Clone, Copy, Differentiable)]
+struct Coil(f64);
+
+#[differentiate]
+impl Coil {
+    fn stored_charge(&self) -> f64 {
+        self.0 * self.0
+    }
+}
+
+#[differentiate]
+trait Drained {
+    fn stored_charge(self) -> f64;
+}
+
+#[differentiate]
+impl Drained for Coil {
+    fn stored_charge(self) -> f64 {
+        self.0.sin()
+    }
+}
+
+#[differentiate]
+fn receivers_in_order(x: &[f64]) -> f64 {
+    let borrowed = &Coil(x[1]);
+    Coil(x[0]).stored_charge() * borrowed.stored_charge()
 }

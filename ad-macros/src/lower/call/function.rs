@@ -100,6 +100,7 @@ impl Lowerer<'_> {
             && matches!(self.type_of(receiver), Ty::Float(_) | Ty::Unknown)
             && self.mentions_active(expr)
         {
+            self.confirm_float_function(path);
             let (float, held) = (syntax::qualifier(&path.path), self.temporary(name.span()));
             return self.made_up(
                 quote!({ let #held: #float = #receiver; #held.#name(#(#rest),*) }),
@@ -136,6 +137,7 @@ impl Lowerer<'_> {
             });
         let generics = self.generic_arguments(&path.path, &arguments);
         let callee = if is_associated {
+            self.refuse_hidden_twin(path);
             Callee::Associated(self.spelling_out_self(path), generics)
         } else if path.path.is_ident("drop") || self.hides_prelude(&path.path) {
             // An import cannot tell the user's from the prelude's.
@@ -392,6 +394,7 @@ impl Lowerer<'_> {
         if let Some(library) = library.filter(|_| operands.iter().any(|one| self.is_active(one))) {
             self.confirm_library_function(path, &format!("{library}>::{name}"), &operands);
         }
+        self.confirm_float_function(path);
         let plain = |tokens: &[&TokenStream]| quote!(#path(#(#tokens),*));
         if has_rule && let Some(result) = self.float_rule(name, &mut operands, plain) {
             return Some(result);

@@ -2,6 +2,7 @@
 
 pub mod hiding;
 pub mod identity;
+mod namesakes;
 pub mod observing;
 pub mod rebinding;
 pub mod text;

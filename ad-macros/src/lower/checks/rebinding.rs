@@ -109,6 +109,19 @@ impl Lowerer<'_> {
         }
     }
 
+    /// So does an imported constant, which cannot stand before `@`.
+    pub fn confirm_not_imported(&mut self, block: &syn::Block) {
+        let is_import = |it: &syn::Stmt| matches!(it, syn::Stmt::Item(syn::Item::Use(_)));
+        if !block.stmts.iter().any(is_import) {
+            return;
+        }
+        let mut names = syntax::names_in(block.to_token_stream());
+        let mut seen = std::collections::HashSet::new();
+        names.retain(|name| name != "self" && self.resolve(name).is_some_and(|id| seen.insert(id)));
+        let code = quote!({ #(let #names @ _: ();)* });
+        self.builder.plain(code, block.brace_token.span.open());
+    }
+
     /// The active `value` of a name in a refutable pattern, or a constant if the name is one's.
     pub fn unless_constant(&mut self, binding: &PatIdent, value: Operand) -> Operand {
         let (name, span) = (&binding.ident, value.span);

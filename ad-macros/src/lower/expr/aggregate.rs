@@ -248,6 +248,9 @@ impl Lowerer<'_> {
             .map_or(Op::Blank(None), |rest| Op::Convert(self.input(rest)));
         let tokens = quote!(#path { #(#members: #values,)* #(..#base)* });
         let (operand, shadow) = self.blank(tokens, Ty::Unknown, &parts, start, expect, span);
+        if shadow.is_some() {
+            self.refuse_renamed_variant(path);
+        }
         for (field, part) in literal.fields.iter().zip(fields) {
             if shadow.is_some() && (self.is_active(part) || !rest.is_empty()) {
                 self.fill(
@@ -309,6 +312,9 @@ impl Lowerer<'_> {
         let parts = self.towards(destination, |this| {
             this.operands(&arguments, |_| payload.clone())
         });
+        if parts.iter().any(|part| self.is_active(part)) {
+            self.refuse_renamed_variant(&path.path);
+        }
         let values = parts.iter().map(|part| &part.tokens);
         let tokens = quote!(#path(#(#values),*));
         let is_standard = qualifier(&path.path).is_none_or(|of| of == "Option" || of == "Result");

@@ -254,6 +254,9 @@ impl Lowerer<'_> {
             }
             Pat::Tuple(tuple) => self.bind_tuple(tuple, scrutinee),
             Pat::TupleStruct(tuple) => {
+                if scrutinee.is_active {
+                    self.refuse_renamed_variant(&tuple.path);
+                }
                 let (variant, first) = (
                     syntax::spelling(last_segment(&tuple.path)),
                     self.variables.next_id(),
@@ -278,6 +281,9 @@ impl Lowerer<'_> {
                 }
             }
             Pat::Struct(record) => {
+                if scrutinee.is_active {
+                    self.refuse_renamed_variant(&record.path);
+                }
                 for field in &record.fields {
                     let step = Step::Field(
                         names::key(&last_segment(&record.path).to_string()),

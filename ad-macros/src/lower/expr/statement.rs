@@ -29,6 +29,7 @@ impl Lowerer<'_> {
                         .plain(statement.to_token_stream(), block.brace_token.span.open());
                 }
             }
+            this.confirm_not_imported(block);
             let mut statements = block.stmts.iter().peekable();
             while let Some(statement) = statements.next() {
                 match (statement, statements.peek()) {

@@ -27,6 +27,10 @@ impl<const NAME: u64> Plain<NAME> {
     pub fn __confirm<F>(_: &F) {}
 }
 
+/// Compiles only if both are one function.
+#[inline]
+pub fn is_the_floats_own<F>(_: F, _: F) {}
+
 /// Both names are constants, so an optimised build keeps nothing of this.
 #[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
