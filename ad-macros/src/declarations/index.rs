@@ -79,8 +79,12 @@ impl Declaration {
         before.ends_with("pub ") || before.ends_with("pub(crate) ")
     }
 
+    pub fn shares_file_with(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.file, &other.file)
+    }
+
     pub fn is_beside(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.file, &other.file) && self.module == other.module
+        self.shares_file_with(other) && self.module == other.module
     }
 
     /// Whether the attribute of its block has `foreign`.
@@ -110,6 +114,7 @@ pub struct Index {
     by_name: HashMap<String, Vec<Declaration>>,
     /// What follows each `use`.
     imports: Vec<String>,
+    globs: Vec<String>,
     modules: Vec<String>,
     pub rivalries: super::rivals::Memo,
     built: SystemTime,
@@ -129,6 +134,7 @@ impl Index {
             let mut index = Self {
                 by_name: HashMap::new(),
                 imports: Vec::new(),
+                globs: Vec::new(),
                 modules: Vec::new(),
                 rivalries: RefCell::default(),
                 built: SystemTime::now(),
@@ -152,8 +158,18 @@ impl Index {
         all.filter(|it| it.namespace == Namespace::Impls)
     }
 
-    pub fn has_glob_import(&self) -> bool {
-        self.imports().any(is_glob)
+    /// The glob imports that may bring a name from another file.
+    pub fn globs(&self) -> impl Iterator<Item = &str> {
+        self.globs.iter().map(String::as_str)
+    }
+
+    /// Whether this is the index of the one file that holds `declaration`.
+    pub fn is_of_file_with(&self, declaration: &Declaration) -> bool {
+        self.by_name
+            .values()
+            .flatten()
+            .next()
+            .is_some_and(|it| it.file == declaration.file)
     }
 
     pub fn imports(&self) -> impl Iterator<Item = &str> {
@@ -207,6 +223,9 @@ impl Index {
             if item.starts_with("use ") {
                 let import = file[offset + "use ".len()..].split(';').next();
                 self.imports.extend(import.map(str::to_owned));
+                let leaves_file = |it: &&str| is_glob(it) && (indent == 0 || *it != "super::*");
+                self.globs
+                    .extend(import.filter(leaves_file).map(str::to_owned));
             }
             let continues_header = item.starts_with("where") || item.starts_with('{');
             owner.take_if(|outer| indent <= outer.0 && !continues_header);

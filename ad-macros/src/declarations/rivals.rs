@@ -39,6 +39,8 @@ pub struct Method {
     ty: String,
     pub of_trait: Option<String>,
     pub receiver: Receiver,
+    /// Whether its file declares its owner.
+    is_at_home: bool,
     /// The method's own, or for a trait's, that of the impl.
     declaration: Declaration,
 }
@@ -66,18 +68,44 @@ pub fn of(name: &Ident) -> Vec<Rivalry> {
             .into()
         }),
     );
+    if all.is_empty() {
+        return Vec::new();
+    }
+    let near = Index::of(&file, &file);
     let is_in_scope = |of: &String| {
-        let (near, of) = (Index::of(&file, &file), Ident::new(of, name.span()));
-        let is_imported = is_operator(&of.to_string(), name) || is_own_trait(&index, &of);
-        !is_imported
-            || near.has_glob_import()
-            || is_own_trait(&near, &of)
-            || !near.imports_of(&of).is_empty()
+        let of = Ident::new(of, name.span());
+        let by_glob = match is_own_trait(&index, &of) {
+            true => near.globs().any(|glob| index.is_relative(glob)),
+            // It may be in the prelude.
+            false => !is_operator(&of.to_string(), name) || near.globs().next().is_some(),
+        };
+        by_glob || is_own_trait(&near, &of) || !near.imports_of(&of).is_empty()
     };
-    let all = all
-        .iter()
-        .filter(|it| it.rival.of_trait.as_ref().is_none_or(is_in_scope));
-    all.cloned().collect()
+    // A file that declares a type of the name means its own.
+    let is_in_sight = |method: &Method| {
+        near.is_of_file_with(&method.declaration)
+            || !(method.is_at_home && method.homes(&near).next().is_some())
+                && (method.of_trait.is_none()
+                    || !method.declaration.is_restated()
+                    || near.globs().next().is_some())
+    };
+    let applies = |it: &&Rivalry| {
+        is_in_sight(&it.annotated)
+            && is_in_sight(&it.rival)
+            && it.rival.of_trait.as_ref().is_none_or(is_in_scope)
+    };
+    all.iter().filter(applies).cloned().collect()
+}
+
+impl Method {
+    /// The declarations of its owner's name.
+    fn homes(&self, index: &Index) -> impl Iterator<Item = Declaration> {
+        let owner = self.owner.as_ref().and_then(|it| syn::parse_str(it).ok());
+        (owner
+            .map(|it| index.named(Namespace::Types, &it))
+            .into_iter())
+        .flatten()
+    }
 }
 
 fn is_own_trait(index: &Index, name: &Ident) -> bool {
@@ -116,6 +144,13 @@ impl Search<'_> {
     }
 
     fn may_come_first(&self, rival: &Method, has_twin: bool, annotated: &Method) -> bool {
+        let are_apart = rival.is_at_home
+            && annotated.is_at_home
+            && rival.owner == annotated.owner
+            && !rival.declaration.shares_file_with(&annotated.declaration);
+        if are_apart {
+            return false;
+        }
         let is_same_type = rival.owner == annotated.owner && !rival.ty.starts_with('&');
         let is_restated = annotated.of_trait.is_some() && annotated.declaration.is_restated();
         match (&rival.of_trait, &annotated.of_trait) {
@@ -218,6 +253,11 @@ impl Search<'_> {
                 None => all.extend(method(block, receiver, found)),
             }
         }
+        for method in &mut all {
+            let is_at_home =
+                (method.homes(self.index)).any(|it| it.shares_file_with(&method.declaration));
+            method.is_at_home = is_at_home;
+        }
         all
     }
 }
@@ -238,6 +278,7 @@ fn method(block: &str, receiver: Receiver, declaration: &Declaration) -> Option<
         ty: ty.to_token_stream().to_string(),
         of_trait: of_trait.map(|it| it.ident.to_string()),
         receiver,
+        is_at_home: false,
         declaration: declaration.clone(),
     })
 }

@@ -294,6 +294,14 @@ fn zips(x: &[f64]) -> f64 {
         .and(c.t())
         .for_each(|out, &a, &c| *out = a * a * c);
     Zip::indexed(&mut out).for_each(|(_, j), out| *out *= x[j]);
+    let mut labels = ndarray::Array1::<usize>::zeros(3);
+    Zip::from(&mut labels)
+        .and(out.rows_mut())
+        .for_each(|label, mut row| {
+            *label = row.len() - 1;
+            row[0] *= x[*label];
+        });
+    out[[labels[2], 1]] *= x[3];
     azip!((index (i, _), out in &mut out, &a in a.t()) *out += a * x[i]);
     let mut norms = Array1::<f64>::zeros(2);
     azip!((norm in &mut norms, row in a.rows(), column in out.axis_iter(Axis(1))) {

@@ -28,6 +28,16 @@ mod parts {
         }
     }
 
+    /// An array of labels, say, that is written beside differentiated ones.
+    impl<P, L: Lasting, M: Mode> Part<P, M> for Mut<Fixed<L>> {
+        type Lens = Inert;
+
+        #[inline]
+        fn lens(self, _: &mut P, _: &Workspace) -> (Inert, bool) {
+            (INERT, false)
+        }
+    }
+
     macro_rules! parts {
         ($(
             [$($generics:tt)*] $shadow:ty, $producer:ty,
