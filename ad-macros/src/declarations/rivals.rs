@@ -74,12 +74,20 @@ pub fn of(name: &Ident) -> Vec<Rivalry> {
     let near = Index::of(&file, &file);
     let is_in_scope = |of: &String| {
         let of = Ident::new(of, name.span());
+        if is_own_trait(&near, &of) {
+            let declares_it = |block: &str| words(block).take(2).eq(["trait", &of.to_string()]);
+            let methods = near.named(Namespace::Functions, name);
+            return methods
+                .iter()
+                .filter_map(Declaration::block)
+                .any(declares_it);
+        }
         let by_glob = match is_own_trait(&index, &of) {
             true => near.globs().any(|glob| index.is_relative(glob)),
             // It may be in the prelude.
             false => !is_operator(&of.to_string(), name) || near.globs().next().is_some(),
         };
-        by_glob || is_own_trait(&near, &of) || !near.imports_of(&of).is_empty()
+        by_glob || !near.imports_of(&of).is_empty()
     };
     // A file that declares a type of the name means its own.
     let is_in_sight = |method: &Method| {

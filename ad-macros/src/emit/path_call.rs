@@ -117,7 +117,8 @@ pub fn twin(
             *last = names::twin(name).into();
             let constructs = ["new", "from_", "with_", "zeros", "identity", "repeat"]
                 .iter()
-                .any(|start| name.unraw().to_string().starts_with(start));
+                .any(|start| name.unraw().to_string().starts_with(start))
+                || crate::types::is_any(name, &["from", "indexed"]);
             // The stand-in would be ambiguous with the trait's twin.
             let of = path.path.segments.iter().nth_back(1);
             let before = match of.and_then(|of| declarations::item_of_trait(&of.ident, name)) {
