@@ -294,14 +294,6 @@ fn zips(x: &[f64]) -> f64 {
         .and(c.t())
         .for_each(|out, &a, &c| *out = a * a * c);
     Zip::indexed(&mut out).for_each(|(_, j), out| *out *= x[j]);
-    let mut labels = ndarray::Array1::<usize>::zeros(3);
-    Zip::from(&mut labels)
-        .and(out.rows_mut())
-        .for_each(|label, mut row| {
-            *label = row.len() - 1;
-            row[0] *= x[*label];
-        });
-    out[[labels[2], 1]] *= x[3];
     azip!((index (i, _), out in &mut out, &a in a.t()) *out += a * x[i]);
     let mut norms = Array1::<f64>::zeros(2);
     azip!((norm in &mut norms, row in a.rows(), column in out.axis_iter(Axis(1))) {
@@ -396,7 +388,20 @@ fn updates(x: &[f64]) -> f64 {
     w2(&b) * w2(&c) + w2(&a)
 }
 
+#[differentiate]
+fn written_labels(x: &[f64]) -> f64 {
+    let (mut a, mut labels) = (matrix(x), Array1::<usize>::zeros(2));
+    Zip::from(&mut labels)
+        .and(a.rows_mut())
+        .for_each(|label, mut row| {
+            *label = row.len() - 1;
+            row[0] *= x[*label];
+        });
+    a[[1, labels[0]]] * w2(&a)
+}
+
 check!(
+    written_labels,
     construction,
     growth,
     views,
