@@ -85,7 +85,9 @@ impl Emitter<'_> {
                 windows,
                 is_idle,
             } => {
-                let (stretch, inline) = (self.local("stretch".into()), quote!(#[inline(always)]));
+                let stretch = self.local("stretch".into());
+                // An unoptimised build would keep up to eight copies of the body.
+                let inline = quote!(#[cfg_attr(not(debug_assertions), inline(always))]);
                 let adjoints = totals
                     .iter()
                     .map(|&total| self.spell(Local::Adjoint(total)));

@@ -95,20 +95,22 @@ fn named_types(derivative: &Derivative) -> Table<ValueId, bool> {
 }
 
 fn filled_in(tokens: TokenStream, placeholders: &HashMap<String, TokenStream>) -> TokenStream {
-    let replace = |token| match &token {
-        TokenTree::Ident(name) => placeholders.get(&name.to_string()).map_or_else(
-            || token.clone().into(),
-            |code| filled_in(code.clone(), placeholders),
-        ),
-        TokenTree::Group(group) => {
-            let mut replaced =
-                Group::new(group.delimiter(), filled_in(group.stream(), placeholders));
-            replaced.set_span(group.span());
-            TokenTree::Group(replaced).into()
+    let mut filled = Vec::new();
+    for token in tokens {
+        match &token {
+            TokenTree::Ident(name) if let Some(code) = placeholders.get(&name.to_string()) => {
+                filled.extend(filled_in(code.clone(), placeholders));
+            }
+            TokenTree::Group(group) => {
+                let mut replaced =
+                    Group::new(group.delimiter(), filled_in(group.stream(), placeholders));
+                replaced.set_span(group.span());
+                filled.push(replaced.into());
+            }
+            _ => filled.push(token),
         }
-        _ => token.into(),
-    };
-    tokens.into_iter().map(replace).collect()
+    }
+    TokenStream::from_iter(filled)
 }
 
 impl<'a> Emitter<'a> {

@@ -31,7 +31,8 @@ impl Emitter<'_> {
                 {
                     around.push((std::mem::take(&mut tokens), printed, name));
                 } else {
-                    tokens.extend(printed);
+                    // As a whole, since rustc is asked about each token that is iterated.
+                    tokens.extend([printed]);
                 }
             }
         }

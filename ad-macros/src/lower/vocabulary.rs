@@ -9,7 +9,7 @@ use super::checks::hiding::Family;
 use super::state::Destination;
 
 fn listed(list: &str, name: &str) -> bool {
-    list.split_whitespace().any(|word| word == name)
+    list.split(' ').any(|word| word == name)
 }
 
 pub fn is_integer_type(name: &str) -> bool {

@@ -64,7 +64,7 @@ impl<A: Modal> Eager<A> {
     /// # Safety
     ///
     /// `answer` must not keep the call frame, and nothing may have been pushed since `pass`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub unsafe fn ask<T: ?Sized, Y>(
         self,
@@ -98,7 +98,7 @@ impl<A: Modal> Eager<A> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
 unsafe fn exchange<T: ?Sized, Y, M: Mode, S: Shadow>(
     cx: Cx<M>,

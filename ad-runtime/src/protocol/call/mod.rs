@@ -44,7 +44,7 @@ pub struct Call<M, T> {
 }
 
 impl<M, T> Call<M, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(cx: Cx<M>, shadows: T) -> Self {
         Self { cx, shadows }
     }
@@ -52,7 +52,7 @@ impl<M, T> Call<M, T> {
     /// # Safety
     ///
     /// The twin must keep the conditions of [`Workspace::context`] for the pullbacks that it makes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn context(&self) -> Cx<M> {
         self.cx
     }

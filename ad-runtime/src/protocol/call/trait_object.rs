@@ -100,7 +100,7 @@ type Exchange<A, R> = ByMode<
 >;
 
 /// `value`, if it is a `B`. The optimiser knows which.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(in crate::protocol) fn cast<A: 'static, B: 'static>(value: A) -> Result<B, A> {
     let mut slot = Some(value);
     match (&mut slot as &mut dyn Any).downcast_mut::<Option<B>>() {
@@ -110,7 +110,7 @@ pub(in crate::protocol) fn cast<A: 'static, B: 'static>(value: A) -> Result<B, A
 }
 
 impl<F: 'static, T: 'static, S: 'static, G: 'static> ByMode<F, T, S, G> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(in crate::protocol) fn of<X: 'static>(value: X) -> Self {
         let found = (cast(value).map(Self::First))
@@ -120,7 +120,7 @@ impl<F: 'static, T: 'static, S: 'static, G: 'static> ByMode<F, T, S, G> {
         found.unwrap_or_else(|_| unreachable!("no other mode gets as far as a vtable"))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn take<X: 'static>(self) -> X {
         let found = match self {
             Self::First(value) => cast(value).ok(),
@@ -197,7 +197,7 @@ impl<A: Modal, R: Modal> Virtual<A, R> {
     /// # Safety
     ///
     /// `answer` must not keep the call frame.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub unsafe fn ask<T: ?Sized, Y>(
         self,
@@ -237,7 +237,7 @@ type Opened<'a, A, R> = ByMode<
 >;
 
 impl CallFrame {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn open<A: Modal, R: Modal>(&mut self) -> Opened<'_, A, R> {
         macro_rules! open {
@@ -262,7 +262,7 @@ impl<M: Mode, A: Shadow, R: Shadow> Stage<M, A, R> {
     /// # Safety
     ///
     /// `answer` must not keep the call frame.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(in crate::protocol) unsafe fn send<T: ?Sized, Y>(
         &mut self,
@@ -280,7 +280,7 @@ impl<M: Mode, A: Shadow, R: Shadow> Stage<M, A, R> {
         value
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn question(&self) -> (Cx<M>, A, Option<R::Cot>) {
         match *self {
             Self::Asked(cx, shadows, seed) => (cx, shadows, seed),
@@ -289,14 +289,14 @@ impl<M: Mode, A: Shadow, R: Shadow> Stage<M, A, R> {
     }
 
     /// The call of a twin that takes the shadows as they are.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn call(&self) -> (Call<M, A>, Same<A::Cot>) {
         let (cx, shadows, _) = self.question();
         (Call { cx, shadows }, Same::NEW)
     }
 
     /// The call of a twin that knows the type of `self`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn call_revealed<T: Reveal<A>>(&self) -> (Call<M, T>, T::Back) {
         let (cx, shadows, _) = self.question();
@@ -304,7 +304,7 @@ impl<M: Mode, A: Shadow, R: Shadow> Stage<M, A, R> {
         (Call { cx, shadows }, back)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn answer<Y, B, P>(&mut self, back: B, (value, shadow, pullback): (Y, R, P)) -> Y
     where
         B: Pullback<Inputs = A::Cot>,

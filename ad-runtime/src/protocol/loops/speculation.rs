@@ -16,7 +16,7 @@ pub trait Guard {
     fn holds() -> bool;
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn is_met<G: Guard>(_: Lane<G>) -> bool {
     G::holds()
 }
@@ -27,7 +27,7 @@ fn unguarded() -> ! {
 }
 
 /// Whether the types are the same, but for their lifetimes.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn same<A: ?Sized, B: ?Sized>() -> bool {
     typeid::of::<A>() == typeid::of::<B>()
 }
@@ -38,14 +38,14 @@ pub struct IsFloat<T: ?Sized>(PhantomData<T>);
 macro_rules! floats {
     ($($float:ty),*) => {
         impl<T: ?Sized> Guard for IsFloat<T> {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn holds() -> bool {
                 $(same::<T, $float>())||*
             }
         }
 
         /// The float that a value is, under the guard [`IsFloat`].
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         pub fn as_float<T: ?Sized>(value: &T) -> f64 {
             $(if same::<T, $float>() {
                 // SAFETY: it has that type, and a reference in it lives as long as `value` does.
@@ -57,24 +57,24 @@ macro_rules! floats {
 }
 floats!(f64, &f64, f32, &f32, &mut f64, &mut f32, &&f64, &&f32);
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn expect_float<T: ?Sized>(_: Lane<IsFloat<T>>, _: &T) {}
 
 /// `T` is `usize`.
 pub struct IsIndex<T: ?Sized>(PhantomData<T>);
 
 impl<T: ?Sized> Guard for IsIndex<T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn holds() -> bool {
         same::<T, usize>()
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn expect_index<T: ?Sized>(_: Lane<IsIndex<T>>, _: &T) {}
 
 /// The `usize` that a value is, under the guard [`IsIndex`].
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn as_index<T: ?Sized>(value: &T) -> usize {
     if !same::<T, usize>() {
         unguarded();
@@ -90,13 +90,13 @@ pub enum NoElement {}
 pub struct IsSlice<T>(PhantomData<T>);
 
 impl<T> Guard for IsSlice<T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn holds() -> bool {
         !same::<T, NoElement>()
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn expect_slice<T>(_: Lane<IsSlice<T>>, _: &[T]) {}
 
 /// What the standard library indexes as a slice. Other types may index in their own way, even if
@@ -112,7 +112,7 @@ macro_rules! slice_like {
         impl<$($generics)*> SliceLike for $value {
             type Element = $element;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn elements(&self) -> &[$element] {
                 let $this = self;
                 $elements
@@ -133,7 +133,7 @@ slice_like! {
 pub struct MaybeSlice<'a, S: ?Sized>(pub &'a S);
 
 impl<'a, S: SliceLike + ?Sized> MaybeSlice<'a, S> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn __elements(&self) -> &'a [S::Element] {
         self.0.elements()
     }
@@ -141,7 +141,7 @@ impl<'a, S: SliceLike + ?Sized> MaybeSlice<'a, S> {
 
 impl<'a, T> MaybeSlice<'_, std::slice::Iter<'a, T>> {
     /// What an iterator has left, which it does not lend but has been lent.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn __remaining(&self) -> &'a [T] {
         self.0.as_slice()
     }
@@ -163,19 +163,19 @@ impl<S: ?Sized> NotASlice for MaybeSlice<'_, S> {}
 #[repr(transparent)]
 pub struct MaybeFloat<T>(T);
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn as_floats<T>(elements: &[T]) -> &[MaybeFloat<T>] {
     // SAFETY: the wrapper is transparent.
     unsafe { &*(std::ptr::from_ref(elements) as *const [MaybeFloat<T>]) }
 }
 
 impl<T> Scalar for MaybeFloat<T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn wide(&self) -> f64 {
         as_float(&self.0)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn as_wide(values: &[Self]) -> Option<&[f64]> {
         // SAFETY: the wrapper is transparent, and holds an `f64`.
         same::<T, f64>().then(|| unsafe { &*(std::ptr::from_ref(values) as *const [f64]) })
@@ -186,7 +186,7 @@ impl<T> Scalar for MaybeFloat<T> {
 pub struct Fits<S, T>(PhantomData<(S, T)>);
 
 impl<S: Shadow, T: Shadow> Guard for Fits<S, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn holds() -> bool {
         same::<S, T>() || !S::Activity::YES || Depth::of::<S, T>().is_some()
     }
@@ -196,7 +196,7 @@ impl<S: Shadow, T: Shadow> Guard for Fits<S, T> {
 pub struct Reaches<S, T>(PhantomData<(S, T)>);
 
 impl<S: Shadow, T: Shadow> Guard for Reaches<S, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn holds() -> bool {
         Depth::of::<S, T>().is_some()
     }
@@ -211,7 +211,7 @@ enum Depth {
 }
 
 impl Depth {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn of<S, T>() -> Option<Self> {
         if same::<S, Mut<T>>() {
             Some(Self::One)
@@ -223,14 +223,14 @@ impl Depth {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn cast<A: Copy + 'static, B: Copy + 'static>(value: A) -> B {
     *(&value as &dyn Any)
         .downcast_ref()
         .unwrap_or_else(|| unguarded())
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn follow<S: Shadow, T: Shadow>(shadow: S, ws: &Workspace) -> At<T> {
     match Depth::of::<S, T>() {
         Some(Depth::One) => cast::<S, Mut<T>>(shadow).place(),
@@ -241,7 +241,7 @@ fn follow<S: Shadow, T: Shadow>(shadow: S, ws: &Workspace) -> At<T> {
 }
 
 /// Reads a shadow as a `T`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn read_as<T: Shadow, S: Shadow>(
     _: Lane<Fits<S, T>>,
     shadow: S,
@@ -259,7 +259,7 @@ pub fn read_as<T: Shadow, S: Shadow>(
 }
 
 /// Borrows the `T` that a shadow points to.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn borrow_as<T: Shadow, S: Shadow>(
     _: Lane<Reaches<S, T>>,
     shadow: S,
@@ -270,7 +270,7 @@ pub fn borrow_as<T: Shadow, S: Shadow>(
 }
 
 /// The way back from [`read_as`], for a variable that the loop has assigned.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn write_as<T: Shadow, S: Shadow>(
     _: Lane<Fits<S, T>>,
     shadow: T,
@@ -287,7 +287,7 @@ impl<S: Shadow, T: Shadow> Pullback for Recast<S, T> {
     type Seed = T::Cot;
     type Inputs = S::Cot;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull(self, ws: &Workspace, seed: T::Cot) -> S::Cot {
         if same::<S, T>() {
             return cast(seed);

@@ -16,7 +16,7 @@ pub enum Stretch {
 }
 
 /// Runs a loop of this many iterations, which adds to the totals that it returns.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn widened<M: Mode, const K: usize>(
     iterations: usize,
     run: impl FnOnce(Stretch, usize) -> [M::Number; K],
@@ -27,7 +27,7 @@ pub fn widened<M: Mode, const K: usize>(
     // The bound, which any loop that has run keeps to, shows that an index plus an offset cannot
     // wrap.
     long(
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         move |stretch| run(stretch, iterations.min(usize::MAX / 2)),
     )
 }
@@ -49,7 +49,7 @@ fn long<T>(run: impl FnOnce(Stretch) -> T) -> T {
 impl Stretch {
     /// Gives the usual case, where no window is a constant's, a loop of its own without null tests.
     /// LLVM does that only for small loops.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn specialise<T>(self, is_all_active: bool, mut run: impl FnMut() -> T) -> T {
         if is_all_active {
             return run();
@@ -58,7 +58,7 @@ impl Stretch {
     }
 
     /// Has each iteration add its terms to `totals`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn sum<N: Cotangent, const K: usize>(
         self,
         iterations: usize,
