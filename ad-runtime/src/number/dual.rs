@@ -74,12 +74,6 @@ impl<N: Number, T: Ties> Dual<N, T> {
 
     #[inline(always)]
     fn careful_scale(self, partial: Self) -> Self {
-        if T::BY_DIRECTION {
-            let limit = trial_limit(self.value(), self.slope.value(), partial.value());
-            if limit != 0.0 {
-                return Self::constant(limit);
-            }
-        }
         let slope = self.slope.scale(partial.base) + self.base.select(partial.slope);
         Self::of(self.base.scale(partial.base), slope)
     }
@@ -238,6 +232,12 @@ impl<N: Number, T: Ties> Number for Dual<N, T> {
         match is_spoilt(product) {
             false => product,
             true if partial.is_zero() => Self::constant(0.0),
+            true if T::BY_DIRECTION
+                && let limit = trial_limit(self.value(), self.slope.value(), partial.value())
+                && limit != 0.0 =>
+            {
+                Self::constant(limit)
+            }
             true => self.careful_scale(partial),
         }
     }
@@ -273,7 +273,7 @@ impl<N: Number, T: Ties> Number for Dual<N, T> {
                 if is_varying(index) {
                     let (step, partial) = terms[index];
                     slope.accumulate(step.select(partial));
-                    if T::BY_DIRECTION && is_pole(value, partial.value()) && step.is_zero() {
+                    if T::BY_DIRECTION && !R::IS_PRODUCT && is_pole(value, partial.value()) && step.is_zero() {
                         slope.accumulate(N::constant(FAINT * Self::waver(Draw::Fresh)));
                     }
                 }

@@ -175,9 +175,12 @@ impl<M: Mode> Seq<Real<M>> {
             Some(numbers) if self.is_lasting() => unsafe { Kept::borrow(numbers) },
             // Calling `memcpy` takes longer than copying a few.
             Some(numbers) if len > 16 => cx.store.copy(numbers),
-            _ => cx.store.keep(len, |index| {
-                self.load_element(start + index, &values[index], &cx)
-            }),
+            _ => match self.slice(start..start + len).perturbations(&cx) {
+                slots @ Perturbations(Some(_), _) => {
+                    (cx.store).keep(len, |index| slots.load_element(index, &values[index], &cx))
+                }
+                _ => (cx.store).keep(len, |index| M::Number::constant(values[index].wide())),
+            },
         }
     }
 }
