@@ -273,7 +273,11 @@ impl<N: Number, T: Ties> Number for Dual<N, T> {
                 if is_varying(index) {
                     let (step, partial) = terms[index];
                     slope.accumulate(step.select(partial));
-                    if T::BY_DIRECTION && !R::IS_PRODUCT && is_pole(value, partial.value()) && step.is_zero() {
+                    if T::BY_DIRECTION
+                        && !R::IS_PRODUCT
+                        && is_pole(value, partial.value())
+                        && step.is_zero()
+                    {
                         slope.accumulate(N::constant(FAINT * Self::waver(Draw::Fresh)));
                     }
                 }

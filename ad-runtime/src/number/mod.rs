@@ -299,7 +299,7 @@ impl<C: Cotangent, const N: usize> Cotangent for [C; N] {
 
     #[inline]
     fn accumulate(&mut self, other: Self) {
-        for (sum, term) in self.iter_mut().zip(other) {
+        for (sum, &term) in self.iter_mut().zip(&other) {
             sum.accumulate(term);
         }
     }

@@ -5,6 +5,8 @@
 //! slice and to `dyn`; never to a constant, which is how a derivative's loss becomes a compile
 //! error.
 
+use std::any::{Any, TypeId};
+use std::array::from_fn;
 use std::marker::PhantomData;
 
 use super::pullback::{Deferred, Nothing, Pullback, Same, Then};
@@ -299,7 +301,7 @@ impl<P: Pullback<Seed = (), Inputs = ()>> Pullback for Maybe<P> {
 
 #[inline]
 fn same_type<A: 'static, B: 'static>() -> bool {
-    std::any::TypeId::of::<A>() == std::any::TypeId::of::<B>()
+    TypeId::of::<A>() == TypeId::of::<B>()
 }
 
 #[diagnostic::do_not_recommend]
@@ -358,8 +360,18 @@ impl<S: Coerce<T>, T: Shadow, const N: usize> Convert<[T; N]> for [S; N] {
 
     #[inline]
     fn convert(self, ws: &Workspace) -> ([T; N], Self::Back) {
-        let parts = self.map(|part| part.coerce(ws));
-        (parts.map(|part| part.0), Each(parts.map(|part| part.1)))
+        // `map` would copy a large shadow several times, even to change nothing.
+        if let Some(&same) = (&self as &dyn Any).downcast_ref() {
+            return (same, Each(from_fn(|index| self[index].coerce(ws).1)));
+        }
+        let mut parts = [T::CONSTANT; N];
+        let convert = |index: usize| {
+            let (part, back) = self[index].coerce(ws);
+            parts[index] = part;
+            back
+        };
+        let backs = from_fn(convert);
+        (parts, Each(backs))
     }
 }
 

@@ -82,14 +82,14 @@ impl<S: Shadow, const N: usize> Shadow for [S; N] {
 
     #[inline]
     fn store(self, ws: &Workspace, mut at: Address) {
-        for part in self {
+        for part in &self {
             part.store(ws, advance::<S>(&mut at));
         }
     }
 
     #[inline]
     fn add(mut slot: &Slot, cot: Self::Cot) {
-        for part in cot {
+        for &part in &cot {
             S::add(split::<S>(&mut slot), part);
         }
     }
@@ -105,8 +105,11 @@ impl<S: Shadow, const N: usize> Shadow for [S; N] {
     }
 
     #[inline]
-    fn with_lasting(self, lasting: bool) -> Self {
-        self.map(|part| part.with_lasting(lasting))
+    fn with_lasting(mut self, lasting: bool) -> Self {
+        for part in &mut self {
+            *part = part.with_lasting(lasting);
+        }
+        self
     }
 }
 

@@ -75,6 +75,12 @@ impl<M: Mode> Real<M> {
     pub fn number(self, value: &impl Scalar) -> M::Number {
         M::Number::join(value.wide(), self.0)
     }
+
+    /// One test of the address serves all the words, so that they move as vectors.
+    #[inline]
+    fn perturbation_at(ws: &Workspace, at: Address) -> Option<&Slot> {
+        (ws.arena).slot(at.offset(Self::ADJOINT_WORDS), M::Number::WORDS - 1)
+    }
 }
 
 impl<M: Mode> Shadow for Real<M> {
@@ -86,21 +92,20 @@ impl<M: Mode> Shadow for Real<M> {
 
     #[inline]
     fn load(ws: &Workspace, at: Address) -> Self {
-        let word = |index: usize| match index.checked_sub(1) {
-            Some(index) => ws.arena.get(at.offset(Self::ADJOINT_WORDS + index)),
-            None => 0.0,
+        let Some(slot) = Self::perturbation_at(ws, at) else {
+            return Self::of(M::Number::from_words(&|_| 0.0, 0));
         };
+        let word = |index: usize| index.checked_sub(1).map_or(0.0, |index| slot[index].get());
         Self::of(M::Number::from_words(&word, 0))
     }
 
     #[inline]
     fn store(self, ws: &Workspace, at: Address) {
-        let number = self.number(&0.0_f64);
-        for index in 1..M::Number::WORDS {
-            ws.arena.set(
-                at.offset(Self::ADJOINT_WORDS + index - 1),
-                number.word(index),
-            );
+        if let Some(slot) = Self::perturbation_at(ws, at) {
+            let number = self.number(&0.0_f64);
+            for index in 1..M::Number::WORDS {
+                slot[index - 1].set(number.word(index));
+            }
         }
     }
 

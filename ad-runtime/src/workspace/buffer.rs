@@ -1,7 +1,7 @@
 //! Growable raw memory, recycled through a per-thread pool.
 
 use std::cell::{Cell, RefCell};
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::NonNull;
 
 type Words = Vec<MaybeUninit<f64>>;
@@ -40,7 +40,8 @@ pub fn release_workspace() {
 pub(super) struct Buffer {
     start: Cell<NonNull<f64>>,
     capacity: Cell<usize>,
-    generations: RefCell<Generations>,
+    /// Empty unless there is capacity, so that dropping an unused buffer is one test.
+    generations: ManuallyDrop<RefCell<Generations>>,
     /// How many loops hold pointers into it.
     locks: Cell<usize>,
     purpose: Use,
@@ -58,7 +59,7 @@ impl Buffer {
         Self {
             start: Cell::new(NonNull::dangling()),
             capacity: Cell::new(0),
-            generations: RefCell::default(),
+            generations: ManuallyDrop::default(),
             locks: Cell::new(0),
             purpose,
         }

@@ -3,12 +3,13 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
 /// They are dropped with the workspace, newest first, so one may borrow from an older one.
 #[derive(Default)]
-pub struct Belongings(RefCell<Vec<Belonging>>);
+pub struct Belongings(ManuallyDrop<RefCell<Vec<Belonging>>>);
 
 struct Belonging {
     /// It is the only count. Moving a `Box` would invalidate the pointers to its contents.
@@ -85,6 +86,13 @@ impl Belongings {
 impl Drop for Belongings {
     #[inline]
     fn drop(&mut self) {
-        while self.0.get_mut().pop().is_some() {}
+        #[cold]
+        fn release(mut all: Vec<Belonging>) {
+            while all.pop().is_some() {}
+        }
+        // Short enough to be inlined, so that an unused workspace is optimised away.
+        if self.0.get_mut().capacity() > 0 {
+            release(self.0.take());
+        }
     }
 }
