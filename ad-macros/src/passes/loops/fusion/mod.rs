@@ -1,7 +1,8 @@
 //! Reverses each iteration of a sum as soon as it has run, so that the loop saves nothing.
 //!
 //! That needs the sum's cotangent before the result exists. In a joint derivative the result's is
-//! one, so it is known for a sum that reaches the result through additions and constant factors.
+//! one, so it is known for a sum that reaches the result through additions, and factors that are
+//! known before the loop. The same goes for a sum in an iteration that reaches a fused one.
 //!
 //! ```text
 //! fn(x: &[f64]) -> f64 {
@@ -31,7 +32,8 @@ use independence::is_self_contained;
 /// tried.
 const MOST_CANDIDATES: usize = 64;
 
-/// For each loop to fuse, the cotangents of its sums. A loop inside another has those of the outer.
+/// For each loop to fuse, the cotangents of its sums. A loop inside another also has those of the
+/// outer.
 type Fusions = BTreeMap<LoopId, BTreeMap<ValueId, Expr>>;
 
 /// The joint derivative, if any loop can be fused.
@@ -63,24 +65,17 @@ fn fusions(derivative: &Derivative) -> Fusions {
     let loops = derivative.working_loops();
     let outer = |id: LoopId| graph.blocks[graph.loops[id].preheader].level;
     // Whether a loop can be fused depends on whether the later ones are.
-    let outermost = loops.iter().rev().filter(|&&id| outer(id).is_none());
-    for &id in outermost.take(MOST_CANDIDATES) {
+    let mut pending = Vec::from_iter(loops.iter().filter(|&&id| outer(id).is_none()));
+    for _ in 0..MOST_CANDIDATES {
+        let Some(&id) = pending.pop() else { break };
+        let is_own = |&sum: &ValueId| outer(id).is_none_or(|it| !graph.is_from_outside(it, sum));
         let seed = |sum| Some((sum, seeds::cotangent(derivative, id, sum)?));
         if let Some(sums) = sums(derivative, id)
-            && let Some(seeds) = sums.into_iter().map(seed).collect()
+            && let Some(seeds) = sums.into_iter().filter(is_own).map(seed).collect()
             && is_self_contained(derivative, id, &|other| fusions.contains_key(&other))
         {
             fusions.insert(id, seeds);
-        }
-    }
-    // A loop inside a fused one is fused too, if it adds only to the same sums.
-    for &id in &loops {
-        let is_shared = |outer, sum| graph.is_from_outside(outer, sum);
-        if let Some(outer) = outer(id).filter(|outer| fusions.contains_key(outer))
-            && sums(derivative, id).is_some_and(|all| all.iter().all(|&it| is_shared(outer, it)))
-            && is_self_contained(derivative, id, &|other| fusions.contains_key(&other))
-        {
-            fusions.insert(id, BTreeMap::new());
+            pending.extend(loops.iter().filter(|&&inner| outer(inner) == Some(id)));
         }
     }
     fusions
@@ -141,8 +136,9 @@ fn fuse(derivative: &mut Derivative, id: LoopId, seeds: BTreeMap<ValueId, Expr>)
 /// Ends the live range of each sum with its loop. Otherwise it lasts through the calls of the
 /// reverse pass, and LLVM keeps it in memory even while the loop adds to it.
 fn spills(derivative: &Derivative, id: LoopId, seeds: &BTreeMap<ValueId, Expr>) -> Code {
-    // At an exit, the name may be hidden.
-    if derivative.graph.loops[id].has_exit {
+    let (graph, looping) = (&derivative.graph, &derivative.graph.loops[id]);
+    // At an exit the name may be hidden, and an inner loop may be too short to repay it.
+    if looping.has_exit || graph.blocks[looping.preheader].level.is_some() {
         return Vec::new();
     }
     let spill = |&sum: &ValueId| {

@@ -1,8 +1,9 @@
 //! The cotangent of a loop's sum, computed before the loop.
 
+use crate::analysis::dominance::must_pass;
 use crate::derivative::expressions::{cheap_operands, copy_of, operation};
-use crate::derivative::{Derivative, Expr, Intrinsic};
-use crate::ir::{Arithmetic, BlockId, Graph, Instruction, Kind, LoopId, Op, Pure, ValueId};
+use crate::derivative::{Derivative, Expr, Intrinsic, Local};
+use crate::ir::{Arithmetic, BlockId, Graph, Instruction, Kind, LoopId, Op, Pure, Repr, ValueId};
 
 /// A factor that is nested deeper than this is not computed early.
 const DEEPEST: usize = 8;
@@ -17,12 +18,21 @@ enum Factor {
     Over(ValueId),
 }
 
-/// Follows a sum from the end of the loop to the result. Each value on the way must be read once,
-/// by code that always runs, and not be assigned after that.
+/// Follows a sum from the end of the loop to the result, or to a sum of the fused loop around it.
+/// Each value on the way must be read once, by code that runs whenever the loop has, and not be
+/// assigned after that.
 pub fn cotangent(derivative: &Derivative, id: LoopId, sum: ValueId) -> Option<Expr> {
-    let (graph, result) = (&derivative.graph, derivative.graph.exit?.0);
+    let (graph, preheader) = (&derivative.graph, derivative.graph.loops[id].preheader);
+    let outer = graph.blocks[preheader].level;
+    let is_certain = |block: BlockId| {
+        graph.blocks[block].level == outer
+            && (derivative.always(block)
+                || must_pass(graph, preheader, block, &derivative.ends(outer)))
+    };
+    let is_in_iteration = |block| outer.is_none_or(|outer| graph.loops[outer].contains(block));
     let (mut factors, mut value, mut passed) = (Vec::new(), sum, graph.values.map(|_| false));
-    for (step, next) in graph.instructions_from(graph.loops[id].end) {
+    let later = graph.instructions_from(graph.loops[id].end);
+    for (step, next) in later.take_while(|found| is_in_iteration(found.1.block)) {
         if !derivative.is_live(step) {
             continue;
         }
@@ -36,7 +46,7 @@ pub fn cotangent(derivative: &Derivative, id: LoopId, sum: ValueId) -> Option<Ex
         if reads == 0 {
             continue;
         }
-        if graph.blocks[next.block].level.is_some() || !derivative.always(next.block) {
+        if !is_certain(next.block) {
             return None;
         }
         factors.push(factor(next, value)?);
@@ -44,15 +54,20 @@ pub fn cotangent(derivative: &Derivative, id: LoopId, sum: ValueId) -> Option<Ex
         value = next.result.filter(|&to| !passed[to])?;
     }
     factors.retain(|factor| !matches!(factor, Factor::One));
-    if value != result || factors.len() > MOST_FACTORS {
+    if factors.len() > MOST_FACTORS {
         return None;
     }
+    let last = match outer {
+        None if value == graph.exit?.0 => Intrinsic::One.of([]),
+        Some(outer) if graph.is_from_outside(outer, value) => Local::Adjoint(value).into(),
+        _ => return None,
+    };
     let first = graph.loops[id].first;
     let number = |of| {
         is_known_early(graph, first, of, DEEPEST)
             .then(|| early(graph, first, of).into_number(graph, of))
     };
-    (factors.iter().rev()).try_fold(Intrinsic::One.of([]), |cotangent, factor| {
+    (factors.iter().rev()).try_fold(last, |cotangent, factor| {
         Some(match *factor {
             Factor::One => cotangent,
             Factor::MinusOne => Intrinsic::Neg.of([cotangent]),
@@ -83,12 +98,13 @@ fn is_at_hand(graph: &Graph, first: BlockId, value: ValueId) -> bool {
     matches!(graph.values[value].kind, Kind::Literal(_)) || graph.values[value].block < first
 }
 
-/// Whether a constant can be computed before the block `first`.
+/// Whether a primitive can be computed before the block `first`.
 fn is_known_early(graph: &Graph, first: BlockId, value: ValueId, depth: usize) -> bool {
     match graph.definition(value).map(|definition| &definition.op) {
-        _ if graph.is_active(value) || depth == 0 => false,
+        _ if graph.values[value].repr == Repr::Shadow || depth == 0 => false,
+        None if graph.is_active(value) => false,
         _ if is_at_hand(graph, first, value) => true,
-        Some(&Op::Read { variable, .. }) => {
+        Some(&Op::Read { variable, .. }) if !graph.is_active(value) => {
             let everywhere = BlockId::ENTRY..graph.blocks.next_id();
             graph.unhidden_parameters.contains(&variable)
                 && graph.changes_of(variable, everywhere).is_empty()
