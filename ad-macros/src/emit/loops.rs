@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::Emitter;
 use super::names::Owner;
-use crate::derivative::{Frame, Local, OfLoop, Order, Reversal};
+use crate::derivative::{Frame, Local, OfLoop, OfSlice, Order, Reversal, Statement};
 use crate::ir::{Jump, LoopId};
 
 impl Emitter<'_> {
@@ -101,7 +101,10 @@ impl Emitter<'_> {
                 };
                 let windows = windows.iter().map(|&window| self.spell(window));
                 let all_active = quote!(true #(&& #windows.is_active())*);
-                code = quote!(#stretch.specialise(#all_active, #inline || { #code }););
+                let (given, taken) = self.kept_values(frame);
+                code = quote! {
+                    <__M as __rt::Mode>::specialise(#all_active, #given #inline |#taken| { #code });
+                };
                 if let Some(is_idle) = is_idle {
                     let is_idle = self.expr(is_idle);
                     code = quote!(if !#is_idle { #code });
@@ -111,5 +114,16 @@ impl Emitter<'_> {
             }
         };
         quote!(if #count > 0 { #code })
+    }
+
+    /// The three slices that `specialise` passes to a loop, as arguments and as parameters.
+    fn kept_values(&self, frame: &Frame) -> (TokenStream, TokenStream) {
+        let kept = frame.setup.iter().filter_map(|statement| match *statement {
+            Statement::Let(local @ Local::Slice(.., OfSlice::Values), _) => Some(self.spell(local)),
+            _ => None,
+        });
+        let kept = kept.map(|name| (quote!(#name,), quote!(#name,)));
+        let unused = std::iter::repeat((quote!(&[],), quote!(_,)));
+        kept.chain(unused).take(3).unzip()
     }
 }

@@ -10,6 +10,26 @@ pub trait Mode: Copy + 'static {
     type Number: Number;
     /// Whether a reverse pass will follow. If not, nothing is saved and pullbacks are dropped.
     const RECORDS: bool;
+
+    /// Runs a reverse loop that reads up to three slices. The usual case, where no window is a
+    /// constant's, gets a copy without null tests, which LLVM would make only of a small loop.
+    ///
+    /// As parameters, the slices are known not to overlap the adjoints, so that even a short loop
+    /// is vectorised. rustc would forget that if it inlined this, which it cannot do for a method
+    /// of a generic mode.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn specialise(
+        is_all_active: bool,
+        a: &[Self::Number],
+        b: &[Self::Number],
+        c: &[Self::Number],
+        mut run: impl FnMut(&[Self::Number], &[Self::Number], &[Self::Number]),
+    ) {
+        if is_all_active {
+            return run(a, b, c);
+        }
+        run(a, b, c)
+    }
 }
 
 /// A forward pass that records, and then a reverse pass.

@@ -47,16 +47,6 @@ fn long<T>(run: impl FnOnce(Stretch) -> T) -> T {
 }
 
 impl Stretch {
-    /// Gives the usual case, where no window is a constant's, a loop of its own without null tests.
-    /// LLVM does that only for small loops.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn specialise<T>(self, is_all_active: bool, mut run: impl FnMut() -> T) -> T {
-        if is_all_active {
-            return run();
-        }
-        run()
-    }
-
     /// Has each iteration add its terms to `totals`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn sum<N: Cotangent, const K: usize>(
