@@ -59,6 +59,7 @@ pub mod matrix;
 mod number;
 #[allow(missing_docs, reason = "exported only for generated code")]
 mod protocol;
+mod rare;
 #[allow(missing_docs, reason = "exported only for generated code")]
 mod rules;
 #[allow(missing_docs, reason = "exported only for generated code")]

@@ -149,6 +149,8 @@ pub enum Intrinsic {
     EmptyHull,
     /// `(hull, start, length)`
     Cover,
+    /// `(hull, end, length)`
+    CoverUpTo,
     IsCovered,
     /// `(hull, handle, slice)`
     KeepSpan,

@@ -80,6 +80,8 @@ pub enum OfSlice {
     Hull,
     /// The values between those.
     Span,
+    /// One past the index that a load has last read, or zero.
+    End,
 }
 
 impl Local {

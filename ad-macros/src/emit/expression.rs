@@ -244,6 +244,7 @@ impl Emitter<'_> {
             (I::Prefix, [slice, length]) => quote!(&#slice[..#length]),
             (I::EmptyHull, []) => quote!(__rt::Hull::EMPTY),
             (I::Cover, [hull, start, length]) => quote!(#hull.cover(#start, #length)),
+            (I::CoverUpTo, [hull, end, length]) => quote!(#hull.cover_up_to(#end, #length)),
             (I::IsCovered, [hull]) => quote!(#hull.is_some()),
             (I::KeepSpan, [hull, handle, slice]) => quote!(#hull.keep(#handle, #slice, #cx)),
             (I::EmptySpan, []) => quote!(__rt::Span::EMPTY),

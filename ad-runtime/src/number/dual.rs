@@ -37,8 +37,7 @@ impl<N, T> Dual<N, T> {
 const FAINT: f64 = 1e-100;
 
 /// In a trial, any number for the limit of a vanishing cotangent times a pole. Otherwise 0.
-#[cold]
-#[inline(never)]
+#[inline]
 fn trial_limit(cotangent: f64, slope: f64, partial: f64) -> f64 {
     match cotangent == 0.0 && slope != 0.0 && partial.is_infinite() {
         true => Draw::Fresh.amount(),

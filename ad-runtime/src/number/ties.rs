@@ -12,6 +12,7 @@ use std::cell::Cell;
 use std::fmt::Debug;
 
 use super::Number;
+use crate::rare::rarely;
 
 /// What a dual number's slope says about a tie.
 pub trait Ties: Copy + Debug + PartialEq + 'static {
@@ -94,9 +95,12 @@ pub enum Draw {
 
 impl Draw {
     /// Less than a half, and 0 outside a trial.
-    #[cold]
-    #[inline(never)]
+    #[inline]
     pub(super) fn amount(self) -> f64 {
+        rarely(move || self.next())
+    }
+
+    fn next(self) -> f64 {
         if DRAW.get() == 0 {
             return 0.0;
         } else if self == Self::Opposite {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::pointer::written_into_constant;
 use super::{Answer, At, Concrete, Shadow, Sharing, Value, no_cotangent};
+use crate::rare::rarely;
 use crate::workspace::{Address, Workspace};
 
 /// A run of slots in the arena, one for each element.
@@ -174,7 +175,7 @@ impl<E: Shadow> At<Seq<E>> {
     pub fn open(self, len: usize, ws: &Workspace) -> Seq<E> {
         let seq = self.get(ws);
         if seq.is_null() && !self.0.is_null() {
-            self.give_slots(len, ws)
+            rarely(move || self.give_slots(len, ws))
         } else {
             seq
         }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::Progress;
 use super::buffer::{Buffer, MARGIN, Use};
+use crate::rare::rarely;
 
 /// The index of a word in the arena, or null: the place of a constant, which has no adjoint.
 ///
@@ -113,7 +114,7 @@ impl Arena {
     pub fn reserve(&self, words: usize) -> Address {
         let start = self.len.get();
         if words >= self.limit.get() - start {
-            self.grow(words);
+            rarely(move || self.grow(words));
         }
         // SAFETY: the buffer has room for `words` more, and for the block's start.
         unsafe { self.begin_block(start) };

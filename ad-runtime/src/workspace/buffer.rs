@@ -4,6 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::NonNull;
 
+use crate::rare::rarely;
+
 type Words = Vec<MaybeUninit<f64>>;
 
 /// Each use keeps its own spares, so that a warm call finds buffers of the size it left.
@@ -95,8 +97,12 @@ impl Buffer {
     }
 
     /// Makes room for `needed` words and keeps the contents. Pointers into the buffer die.
-    #[cold]
+    #[inline]
     pub(super) fn grow(&self, needed: usize) {
+        rarely(move || self.enlarge(needed));
+    }
+
+    fn enlarge(&self, needed: usize) {
         self.assert_unlocked();
         let current = &mut self.generations.borrow_mut().current;
         if current.is_empty() {
@@ -135,7 +141,7 @@ impl Buffer {
             let Generations { current, retired } = &mut *self.generations.borrow_mut();
             retired.push(std::mem::replace(current, vec![MaybeUninit::uninit()]));
         }
-        self.grow(needed.max(2 * capacity));
+        self.enlarge(needed.max(2 * capacity));
     }
 
     /// Frees the memory, which the drop would give to this thread's pool.

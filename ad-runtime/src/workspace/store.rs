@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 
 use super::buffer::{Buffer, Use};
 use crate::number::Number;
+use crate::rare::rarely;
 
 /// Numbers that the reverse pass may read: a copy in the store, or lasting user data.
 pub struct Kept<N>(NonNull<[N]>);
@@ -139,7 +140,7 @@ impl Store {
         const { assert!(align_of::<N>() <= align_of::<f64>()) };
         let words = count.saturating_mul(size_of::<N>().div_ceil(size_of::<f64>()));
         if words > self.buffer.capacity() - self.len.get() {
-            self.buffer.retire(words);
+            rarely(move || self.buffer.retire(words));
             self.len.set(0);
         }
         let start = self.len.replace(self.len.get() + words);

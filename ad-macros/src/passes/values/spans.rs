@@ -21,10 +21,12 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::keeping::{read_window, when_measured};
-use crate::analysis::subscripts::{DEEPEST, Operator, Term, invariant, operation, unguarded};
+use crate::analysis::subscripts::{
+    DEEPEST, Operator, Term, affine, invariant, operation, unguarded,
+};
 use crate::analysis::windows::{Window, windows};
-use crate::derivative::{Derivative, Expr, Intrinsic, Local, OfSlice, Statement};
-use crate::ir::{Graph, InstructionId, LoopId, Op, Sequence, ValueId};
+use crate::derivative::{Derivative, Expr, Intrinsic, Local, OfLoop, OfSlice, Statement};
+use crate::ir::{Direction, Graph, InstructionId, LoopId, Op, Sequence, ValueId};
 
 /// The nest that keeps a span, and the first load from it.
 #[derive(Clone, Copy)]
@@ -106,10 +108,34 @@ fn read_element(
     index: ValueId,
     result: Local,
 ) {
-    let index = Expr::value(&derivative.graph, index);
-    let cover = Statement::Serving(result, vec![span.cover(index.clone(), Expr::Index(1))]);
-    let cover = Statement::Serving(span.local(OfSlice::Span), vec![cover]);
-    derivative.steps[load].forward.push(cover);
+    let graph = derivative.graph.clone();
+    let if_read = |statement| {
+        let serving = Statement::Serving(result, vec![statement]);
+        Statement::Serving(span.local(OfSlice::Span), vec![serving])
+    };
+    let is_rising = |&id: &LoopId| {
+        (graph.loops[id].range).is_some_and(|range| range.direction == Direction::Up)
+            && affine(&graph, id, index).is_some()
+    };
+    let level = graph.blocks[graph.instructions[load].block].level;
+    let (rising_in, index) = (level.filter(is_rising), Expr::value(&graph, index));
+    let note = match rising_in {
+        // The last index bounds the others, so no iteration has to wait for a minimum.
+        Some(id) => {
+            let (end, count) = (
+                Local::Slice(id, load, OfSlice::End),
+                Local::Loop(id, OfLoop::Count),
+            );
+            let hull = Expr::Place(span.local(OfSlice::Hull));
+            let cover = Intrinsic::CoverUpTo.of([hull, end.into(), count.into()]);
+            let frame = &mut derivative.loops[id].frame;
+            frame.setup.push(Statement::Declare(end, Expr::Index(0)));
+            frame.finish.insert(0, if_read(Statement::Do(cover)));
+            Statement::Set(end, index.clone().plus(1))
+        }
+        None => span.cover(index.clone(), Expr::Index(1)),
+    };
+    derivative.steps[load].forward.push(if_read(note));
     derivative.recompute(
         result,
         Intrinsic::Element.of([span.read(index), Expr::Index(0)]),

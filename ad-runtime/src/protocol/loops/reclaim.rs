@@ -5,6 +5,7 @@
 //! zero.
 
 use crate::number::Mode;
+use crate::rare::rarely;
 use crate::shadow::Shadow;
 use crate::workspace::{Cx, Lane, Move, Scope, StoreMark, Workspace};
 
@@ -165,12 +166,13 @@ impl CallReclaimer {
     }
 }
 
-#[cold]
-#[inline(never)]
+#[inline]
 fn compact<S: Shadow>(floor: usize, shadows: S, previous: Option<usize>, ws: &Workspace) -> S {
-    shadows.store(ws, ws.arena.allocate(S::WORDS));
-    compact_above(floor.max(ws.arena.pinned()), previous, ws);
-    S::load(ws, ws.arena.end().back(S::WORDS))
+    rarely(move || {
+        shadows.store(ws, ws.arena.allocate(S::WORDS));
+        compact_above(floor.max(ws.arena.pinned()), previous, ws);
+        S::load(ws, ws.arena.end().back(S::WORDS))
+    })
 }
 
 fn compact_above(floor: usize, previous: Option<usize>, ws: &Workspace) {
@@ -203,7 +205,7 @@ fn compact_above(floor: usize, previous: Option<usize>, ws: &Workspace) {
 pub unsafe fn restore_arena(latest: &mut usize, iteration: usize, ws: &Workspace) {
     if *latest == iteration + 1 {
         // SAFETY: by the caller's promise.
-        *latest = unsafe { undo(ws) };
+        *latest = rarely(move || unsafe { undo(ws) });
     }
 }
 

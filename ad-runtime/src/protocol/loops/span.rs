@@ -16,6 +16,14 @@ impl Hull {
         *self = Self(self.0.min(start), self.1.max(start.saturating_add(len)));
     }
 
+    /// Covers the `len` indices before `end`, or as many as there are.
+    #[inline]
+    pub fn cover_up_to(&mut self, end: usize, len: usize) {
+        if end > 0 {
+            self.cover(end.saturating_sub(len), len.min(end));
+        }
+    }
+
     #[inline]
     pub fn is_some(self) -> bool {
         self.0 < self.1

@@ -89,19 +89,12 @@ macro_rules! unit {
 }
 pub(super) use {ignored, unit};
 
-/// Keeps a rule small enough to inline, so that its block stays in registers.
-#[cold]
-#[inline(never)]
-fn out_of_line<Y>(rare: impl FnOnce() -> Y) -> Y {
-    rare()
-}
-
 /// The body of a rule for a method that takes `self` or `&self`.
 macro_rules! picked {
     ($this:ident.$name:ident($($argument:ident),*), $call:ident, $holder:expr) => {{
         let (ws, replay, block) = (&*$call.cx, Replay::begin(&$call.cx), $call.shadows.0);
         let Some(mirror) = block.mirroring(ws, &$this) else {
-            return out_of_line(move || {
+            return $crate::rare::rarely(move || {
                 let stand_in = StandIn::<T, _, M>::new(ws, block, $this.raw_dim());
                 let value = $this.$name($($argument.clone()),*);
                 let view = stand_in.view();
