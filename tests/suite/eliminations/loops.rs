@@ -178,6 +178,121 @@ fn a_fused_sum_borrows_what_was_computed_before_it() {
 }
 
 #[test]
+fn a_sum_inside_a_fused_one_saves_nothing() {
+    #[differentiate(wrt(x))]
+    fn spread(x: &[f64], counts: &[usize]) -> f64 {
+        let (sigma, mut total) = (x[1].exp(), 0.0);
+        for &count in counts {
+            if count == 0 {
+                continue;
+            }
+            let weight = x[0] * x[0];
+            let inner: f64 = (0..count).map(|i| (x[i % 3] * 0.5).sin()).sum();
+            total -= weight * inner;
+        }
+        0.5 * total / (sigma * sigma)
+    }
+    let (x, counts) = (wave(3), [30_000, 0, 7]);
+    let want = finite_differences(|x| spread(x, &counts), &x);
+    assert_close(&spread::grad(&x, &counts), &want, 1e-7);
+    let first = heap::first_call(|| spread::grad(&x, &counts));
+    assert!(first.bytes < 16_000, "{first:?}");
+}
+
+#[test]
+fn an_inner_sum_has_the_cotangent_of_its_own_iteration() {
+    #[differentiate]
+    fn weighted(x: &[f64]) -> f64 {
+        let (scale, mut total) = (x[0].cos(), 0.0);
+        for i in 0..x.len() {
+            let (own, row) = (x[i].sin(), vec![x[i], x[0] * x[1]]);
+            let mut sum = own;
+            for j in 0..2 {
+                sum += row[j] * x[j] * own;
+            }
+            total += sum * own / 3.0;
+        }
+        total * scale
+    }
+    check!(weighted);
+
+    #[differentiate]
+    fn sometimes_dropped(x: &[f64]) -> f64 {
+        let mut total = 0.0;
+        'rows: for i in 0..x.len() {
+            let (mut first, mut second) = (0.0, 0.0);
+            for j in 0..3 {
+                first += x[i] * x[j];
+            }
+            if i % 2 == 0 {
+                total += first;
+            }
+            for j in 0..3 {
+                second += x[i] * x[j].sin();
+                if i + j == 3 {
+                    continue 'rows;
+                }
+            }
+            total += second;
+        }
+        total
+    }
+    check!(sometimes_dropped);
+
+    #[differentiate]
+    fn overwritten_after(x: &[f64]) -> f64 {
+        let mut total = 0.0;
+        for i in 0..x.len() {
+            let mut row = x[i.min(x.len() - 2)..].to_vec();
+            let sum: f64 = row.iter().map(|v| v * v).sum();
+            row[0] = x[1];
+            total += sum + row[0] * row[1];
+        }
+        total
+    }
+    check!(overwritten_after);
+
+    #[differentiate]
+    fn in_one_branch(x: &[f64]) -> f64 {
+        let mut total = x[0];
+        if x.len() > 33 {
+            let sum: f64 = x.iter().map(|v| v.sin()).sum();
+            if x.len() > 65 {
+                return total * total;
+            }
+            total += 2.0 * sum;
+        }
+        if x.len() != 34 {
+            total -= x.iter().map(|v| v.cos()).sum::<f64>();
+        }
+        total
+    }
+    check!(in_one_branch);
+}
+
+#[test]
+fn a_stencil_under_branches_keeps_all_that_it_reads() {
+    #[differentiate]
+    fn edges(x: &[f64]) -> f64 {
+        let (n, u) = (x.len(), x.iter().map(|v| v.sin()).collect::<Vec<f64>>());
+        let mut total = 0.0;
+        for row in 0..2 {
+            for i in 0..n / 2 {
+                let at = row * (n / 2) + i;
+                if i > 0 && i % 5 != 4 {
+                    total += u[at - 1] * u[at];
+                }
+                if row == 1 && i < 2 {
+                    total += u[i + 1] * total.cos();
+                }
+            }
+        }
+        total.sin()
+    }
+    check!(edges);
+}
+
+#[test]
 fn a_sum_is_not_fused_before_a_callee_overwrites_what_it_read() {
     #[differentiate]
     fn overwrite(mut values: Vec<f64>) -> f64 {
