@@ -2,7 +2,7 @@
 
 use quote::{format_ident, quote};
 use syn::visit::{self, Visit};
-use syn::{Expr, Ident, Item, ReturnType, parse_quote};
+use syn::{Expr, Ident, Item, Pat, ReturnType, parse_quote};
 
 use super::bounds::Kind;
 use super::options::Options;
@@ -21,9 +21,22 @@ pub fn revealed(written: &syn::Signature, options: &Options, scope: &Scope) -> V
         .enumerate()
         .map(|(position, input)| parts(input, position));
     let varying = inputs.filter(|(name, ..)| purpose(name, options) != Purpose::Constant);
-    let (is_stored, varying): (Vec<_>, Vec<_>) = varying
-        .map(|(name, _, ty)| (scope.uses.stored.contains(&name), scope.resolve(&ty)))
-        .unzip();
+    let (mut is_stored, mut is_mutable, mut types) = (Vec::new(), Vec::new(), Vec::new());
+    for (name, pattern, ty) in varying {
+        let (ty, is_mut) = (
+            scope.resolve(&ty),
+            matches!(pattern, Pat::Ident(it) if it.mutability.is_some()),
+        );
+        is_stored.push(scope.uses.stored.contains(&name));
+        is_mutable.push(is_mut || types::is_unique_reference(&ty));
+        types.push(ty);
+    }
+    let varying = types;
+    // Its elements must keep their slots, which hiding each of them would not do.
+    let is_in_mutable_container = |name: &Ident| {
+        let mut parameters = std::iter::zip(&is_mutable, &varying);
+        parameters.any(|(&is_mutable, ty)| is_mutable && types::holds(ty, name))
+    };
     let output = match &written.output {
         ReturnType::Default => None,
         ReturnType::Type(_, ty) => Some(scope.resolve(ty)),
@@ -49,6 +62,7 @@ pub fn revealed(written: &syn::Signature, options: &Options, scope: &Scope) -> V
             || parameters.any(|(&is_stored, ty)| is_stored && types::mentions(ty, name))
             || generic_operators::has_any(&scope.bounds_of(&parse_quote!(#name)))
             || is_in_closure(name)
+            || is_in_mutable_container(name)
             || varying
                 .iter()
                 .filter(|ty| types::mentions(ty, name))

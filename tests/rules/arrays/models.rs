@@ -11,7 +11,7 @@ use ndarray::{Data, NdFloat, Zip};
 
 use super::modes::further;
 use super::rules::fixed;
-use crate::support::heap;
+use crate::support::{assert_close, heap};
 
 #[differentiate(wrt(scores))]
 fn log_totals<S: Data<Elem = f64>>(scores: &ArrayBase<S, Ix2>) -> Array1<f64> {
@@ -127,4 +127,23 @@ fn a_pullback_outlives_a_view_that_was_passed_by_value() {
     let (_, pullback) = through_views::vjp(&w, &sample, other.view());
     other.fill(f64::NAN);
     assert_eq!(pullback(1.0), expected);
+}
+
+#[test]
+fn a_squared_deviation_is_curved_where_all_elements_are_equal() {
+    #[differentiate]
+    fn squared(x: &Array2<f64>) -> f64 {
+        x.std(0.0).powi(2) + x.std_axis(Axis(1), 1.0).mapv(|s| s * s).sum()
+    }
+    #[differentiate]
+    fn variances(x: &Array2<f64>) -> f64 {
+        x.var(0.0) + x.var_axis(Axis(1), 1.0).sum()
+    }
+    let x = Array2::ones((2, 3));
+    let (got, want) = (squared::hessian(&x), variances::hessian(&x));
+    assert_close(got.as_slice(), want.as_slice(), 1e-12);
+    let direction = array![[1.0, 0.0, 2.0], [0.5, 0.5, 0.5]];
+    let [got, want] = [squared::hvp(&x, &direction), variances::hvp(&x, &direction)];
+    assert_close(got.as_slice().unwrap(), want.as_slice().unwrap(), 1e-12);
+    assert_eq!(squared::grad(&x), Array2::zeros((2, 3)));
 }

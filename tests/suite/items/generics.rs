@@ -210,3 +210,50 @@ fn calls_both(x: &[f64]) -> f64 {
 fn an_annotated_method_may_share_its_name_with_a_trait() {
     check_all_modes!(calls_both, [0.9, -0.6]);
 }
+
+#[differentiate]
+trait Effect {
+    fn tick(&mut self, input: f64) -> f64;
+}
+
+#[derive(Differentiable)]
+struct Lag {
+    gain: f64,
+    level: f64,
+}
+
+#[differentiate]
+impl Effect for Lag {
+    fn tick(&mut self, input: f64) -> f64 {
+        self.level += self.gain * input;
+        self.level * input
+    }
+}
+
+#[differentiate]
+fn in_series<E: Effect>(effects: &mut [E], mut signal: f64) -> f64 {
+    for effect in effects.iter_mut() {
+        signal = effect.tick(signal);
+    }
+    effects.reverse();
+    signal
+}
+
+#[differentiate]
+fn there_and_back<E: Effect>(mut effects: Vec<E>, signal: f64) -> f64 {
+    let signal = in_series(&mut effects, signal);
+    in_series(&mut effects, signal)
+}
+
+#[differentiate]
+fn filtered(x: &[f64]) -> f64 {
+    let lag = |&gain: &f64| Lag { gain, level: x[0] };
+    let mut lags: Vec<Lag> = x.iter().map(lag).collect();
+    let first = in_series(&mut lags[..2], x[1]);
+    first * there_and_back(lags, x[2])
+}
+
+#[test]
+fn a_slice_of_generic_values_may_be_changed() {
+    check_all_modes!(filtered, [0.9, -0.6, 0.3]);
+}

@@ -2,7 +2,7 @@
 
 use super::term::Saved;
 use super::{Major, Slots, Term};
-use crate::number::{Number, Rule};
+use crate::number::{Heading, Number, Rule};
 use crate::rules::float::rule;
 use crate::rules::support::*;
 
@@ -39,12 +39,26 @@ impl Statistic {
         let variance = deviations.iter().fold(N::ZERO, |sum, &x| sum + x * x) / dof;
         let (mut result, mut weight) = (variance, constant(2.0) / dof);
         if let Self::Deviation(_) = self {
+            if variance.value() == 0.0 {
+                return deviation_at_origin(deviations, dof.value());
+            }
             result = N::apply::<rule::sqrt, 1>([variance]);
             weight = weight * rule::sqrt::partial(0, [variance], result);
         }
         deviations.iter_mut().for_each(|x| *x = x.scale(weight));
         result
     }
+}
+
+/// A norm of the `deviations`, whose values are all zero. Each is replaced by its partial.
+fn deviation_at_origin<N: Number>(deviations: &mut [N], dof: f64) -> N {
+    let (heading, mut norm) = (Heading::of(deviations.iter().copied()), N::ZERO);
+    for deviation in deviations {
+        let partial = heading.partial(*deviation) * N::constant(dof.sqrt().recip());
+        norm.accumulate(deviation.select(partial));
+        *deviation = partial;
+    }
+    norm
 }
 
 /// Writes the statistic of each lane along `axis`, or of all elements, to the new slots `out`.
