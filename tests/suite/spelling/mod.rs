@@ -6,6 +6,7 @@
     reason = "the spelling is what is tested"
 )]
 
+mod adaptors;
 mod arrays;
 mod building;
 mod closures;

@@ -17,6 +17,9 @@ pub(super) enum Item {
     Enumerated(Box<Self>),
     Copied(Box<Self>),
     Skipped(Box<Self>, Ident),
+    Stepped(Box<Self>, Ident),
+    /// With the number of items.
+    Reversed(Box<Self>, Ident),
 }
 
 pub(super) struct Slice {
@@ -113,6 +116,10 @@ impl Lowerer<'_> {
                 ])
             }
             Item::Skipped(inner, count) => self.item(inner, tokens, &quote!(#index + #count), span),
+            Item::Stepped(inner, step) => self.item(inner, tokens, &quote!((#index) * #step), span),
+            Item::Reversed(inner, count) => {
+                self.item(inner, tokens, &quote!(#count - 1 - (#index)), span)
+            }
             Item::Copied(inner) => {
                 let borrowed = self.item(inner, quote!((&#tokens)), index, span);
                 let ty = if let Ty::Shared(inner) = borrowed.ty {

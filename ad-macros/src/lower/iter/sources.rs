@@ -32,7 +32,7 @@ enum Source<'e> {
     Constant(&'e Expr),
     Zip(Box<Self>, Box<Self>),
     Enumerate(Box<Self>),
-    /// `copied`, `skip` or `take`.
+    /// `copied`, `rev`, `skip`, `step_by` or `take`.
     Adapted(Box<Self>, &'e Ident, Option<&'e Expr>),
 }
 
@@ -49,6 +49,11 @@ pub const SLICE_METHODS: [&str; 7] = [
 impl Source<'_> {
     fn has_slice(&self) -> bool {
         self.any(&|source| matches!(source, Self::Slice { .. } | Self::Owned(_)))
+    }
+
+    /// Whether its `size_hint` is its length.
+    fn is_exact(&self) -> bool {
+        !self.any(&|source| matches!(source, Self::Constant(_)))
     }
 
     fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
@@ -124,6 +129,9 @@ impl<'s> Lowerer<'s> {
             ("copied", None) | ("skip" | "take", Some(_)) => {
                 Some(Source::Adapted(inner, &call.method, argument))
             }
+            ("rev", None) | ("step_by", Some(_)) if inner.is_exact() => {
+                Some(Source::Adapted(inner, &call.method, argument))
+            }
             ("cloned", None) if self.item_type(&call.receiver).is_float() => {
                 Some(Source::Adapted(inner, &call.method, None))
             }
@@ -140,13 +148,15 @@ impl<'s> Lowerer<'s> {
         iteration: Iteration<'_, 's>,
     ) -> Option<()> {
         let (forwards, direction) = match bare(iterator) {
-            Expr::MethodCall(call) if call.method == "rev" => (&*call.receiver, Direction::Down),
+            // A supposed iterator may not know its length, which reversing a `zip` asks for.
+            Expr::MethodCall(call) if call.method == "rev" && !self.is_speculating() => {
+                (&*call.receiver, Direction::Down)
+            }
             other => (other, Direction::Up),
         };
         let source = self.source(forwards).filter(Source::has_slice)?;
-        let is_speculative = self.is_speculating();
-        let is_exact = !source.any(&|source| matches!(source, Source::Constant(_)));
-        if direction == Direction::Down && (!is_exact || is_speculative) {
+        let is_exact = source.is_exact();
+        if direction == Direction::Down && !is_exact {
             return None;
         }
         let span = head.span;
@@ -310,11 +320,23 @@ impl<'s> Lowerer<'s> {
                     Some(count) if *method == "skip" => {
                         (tokens, Item::Skipped(Box::new(item), count))
                     }
+                    Some(step) if *method == "step_by" => {
+                        (tokens, Item::Stepped(Box::new(item), step))
+                    }
                     Some(_) => (tokens, item),
+                    None if *method == "rev" => self.reversed(tokens, item, method.span()),
                     None => (tokens, Item::Copied(Box::new(item))),
                 }
             }
         }
+    }
+
+    fn reversed(&mut self, iterator: TokenStream, item: Item, span: Span) -> (TokenStream, Item) {
+        let iterator = Operand::constant(iterator, Ty::Unknown, span);
+        let iterator = self.hold(iterator, &Expect::any()).tokens;
+        let length = quote!(::core::iter::Iterator::size_hint(&#iterator).0);
+        let length = self.computed(Op::Plain, (Repr::Constant, Ty::Int), &length, span);
+        (iterator, Item::Reversed(Box::new(item), self.named(length)))
     }
 
     fn evaluate_owned(&mut self, expr: &Expr, site: Key) -> (TokenStream, Item) {
