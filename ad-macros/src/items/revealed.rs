@@ -12,6 +12,13 @@ use super::{conversions, generic_operators};
 use crate::declarations::{self, Namespace};
 use crate::types;
 
+/// A parameter that may be differentiated.
+struct Varying {
+    ty: syn::Type,
+    is_stored: bool,
+    is_mutable: bool,
+}
+
 /// The generic types that an `Opaque` cannot stand for: it can be a receiver, but cannot become an
 /// argument or a result of the type again.
 pub fn revealed(written: &syn::Signature, options: &Options, scope: &Scope) -> Vec<Ident> {
@@ -21,22 +28,18 @@ pub fn revealed(written: &syn::Signature, options: &Options, scope: &Scope) -> V
         .enumerate()
         .map(|(position, input)| parts(input, position));
     let varying = inputs.filter(|(name, ..)| purpose(name, options) != Purpose::Constant);
-    let (mut is_stored, mut is_mutable, mut types) = (Vec::new(), Vec::new(), Vec::new());
-    for (name, pattern, ty) in varying {
-        let (ty, is_mut) = (
-            scope.resolve(&ty),
-            matches!(pattern, Pat::Ident(it) if it.mutability.is_some()),
-        );
-        is_stored.push(scope.uses.stored.contains(&name));
-        is_mutable.push(is_mut || types::is_unique_reference(&ty));
-        types.push(ty);
-    }
-    let varying = types;
+    let varying = Vec::from_iter(varying.map(|(name, pattern, ty)| {
+        let ty = scope.resolve(&ty);
+        let is_mut = matches!(pattern, Pat::Ident(it) if it.mutability.is_some());
+        Varying {
+            is_stored: scope.uses.stored.contains(&name),
+            is_mutable: is_mut || types::is_unique_reference(&ty),
+            ty,
+        }
+    }));
     // Its elements must keep their slots, which hiding each of them would not do.
-    let is_in_mutable_container = |name: &Ident| {
-        let mut parameters = std::iter::zip(&is_mutable, &varying);
-        parameters.any(|(&is_mutable, ty)| is_mutable && types::holds(ty, name))
-    };
+    let is_in_mutable_container =
+        |name: &Ident| (varying.iter()).any(|it| it.is_mutable && types::holds(&it.ty, name));
     let output = match &written.output {
         ReturnType::Default => None,
         ReturnType::Type(_, ty) => Some(scope.resolve(ty)),
@@ -52,22 +55,18 @@ pub fn revealed(written: &syn::Signature, options: &Options, scope: &Scope) -> V
         .map(|parameter| parameter.ident.clone());
     // A closure's shadow names those of its arguments and result, and cannot be converted.
     let is_in_closure = |name: &Ident| {
-        varying.iter().map(|ty| scope.bounds_of(types::referent(ty))).any(|bounds| {
+        varying.iter().map(|it| scope.bounds_of(types::referent(&it.ty))).any(|bounds| {
         matches!(Kind::of(bounds), Kind::Closure(signature) if types::mentions(signature, name))
     })
     };
     let is_reused = |name: &Ident| {
-        let mut parameters = std::iter::zip(&is_stored, &varying);
+        let mentioning = || varying.iter().filter(|it| types::mentions(&it.ty, name));
         types::mentions(&output, name)
-            || parameters.any(|(&is_stored, ty)| is_stored && types::mentions(ty, name))
+            || mentioning().any(|it| it.is_stored)
             || generic_operators::has_any(&scope.bounds_of(&parse_quote!(#name)))
             || is_in_closure(name)
             || is_in_mutable_container(name)
-            || varying
-                .iter()
-                .filter(|ty| types::mentions(ty, name))
-                .count()
-                > 1
+            || mentioning().count() > 1
     };
     // A trait hides `self` as a whole, and cannot hide a part of a derived type.
     let is_a_part = |name: &Ident| {
