@@ -57,6 +57,24 @@ pub enum Intrinsic {
     /// The quotient.
     Over,
 
+    // Haste. `Mul`, the products above and `Pull` may have a pace for a last operand.
+    /// `(tally)`
+    IsHastened,
+    /// `(is_hastened, code)`: the value of the code, which may run twice, and has a pace.
+    Hasten,
+    /// `(is_hastened, path, seed)`: a `PullInto` inside that code, if it cannot wait.
+    PullEarly,
+    /// `(is_hastened, path, place, seed)`: the same after the code, if it could.
+    PullLate,
+    /// The function that adds these terms to a tally.
+    Tally,
+    TallyProducts,
+    /// These take a type: of a pullback, of what `PullInto` or `Drain` takes, of an array's shadow.
+    TallyPullback,
+    TallyPath,
+    TallyField,
+    TallyArray,
+
     // Counters.
     /// `(type, value)`: the value, which thereby has that type.
     Tie,

@@ -27,6 +27,10 @@ pub enum Local {
     Cotangent(usize),
     /// The cotangent of the function's result.
     Seed,
+    /// Whether products have their guards, in this run of the code.
+    Pace,
+    /// Whether a stretch is tried without them.
+    IsHastened,
     /// What `find_nan` has seen in the whole pullback.
     Search,
     /// What `find_nan` saw before a step.
@@ -104,6 +108,7 @@ impl Local {
             Self::Loop(id, OfLoop::Record | OfLoop::Iteration) => graph.loops[id].first,
             Self::Loop(id, _) | Self::Slice(id, ..) => graph.loops[id].preheader,
             Self::Cotangent(_) | Self::Seed | Self::Search | Self::WasFinite => BlockId::ENTRY,
+            Self::Pace | Self::IsHastened => BlockId::ENTRY,
         }
     }
 
@@ -144,6 +149,8 @@ impl Local {
             Self::Seed => (6, 0),
             Self::Search => (6, 1),
             Self::WasFinite => (6, 2),
+            Self::Pace => (6, 3),
+            Self::IsHastened => (6, 4),
             Self::Cotangent(index) => return (7, index),
             Self::Address(id) => (8, id.0),
             // Three families share the rows from here on.

@@ -41,6 +41,8 @@ pub struct Derivative {
     pub reverse: Code,
     /// What the pullback returns: a cotangent for each parameter.
     pub cotangents: Expr,
+    /// If the pullback goes at its caller's pace, the tally of its guards.
+    pub tally: Option<Expr>,
     pub steps: Table<InstructionId, Step>,
     pub loops: Table<LoopId, Loop>,
     /// The saved locals, by their homes.

@@ -36,6 +36,7 @@ pub fn differentiate(mut graph: Graph, inner: BTreeMap<InstructionId, Derivative
             value: body.tail,
             reverse: Vec::new(),
             cotangents: cotangents(&graph),
+            tally: None,
             steps: graph.instructions.map(|_| Step::default()),
             loops: graph.loops.map(|_| loops::unreached()),
             saved: graph.blocks.map(|_| Default::default()),

@@ -27,6 +27,8 @@ impl Emitter<'_> {
             Expr::Rule(name) => quote_spanned!(self.here()=> __rt::rule::#name),
             &Expr::TypeOf(local) => self.lane_of(local).into_token_stream(),
             &Expr::EmptyGroup(block) => self.empty_group(block),
+            Expr::Apply(Intrinsic::Hasten, operands) => self.hasten(operands),
+            Expr::Apply(Intrinsic::Tally, terms) => self.tally(terms),
             Expr::Apply(intrinsic, operands) => self.apply(*intrinsic, operands),
             Expr::Pure(pure, operands) => {
                 let operands: Vec<_> = operands.iter().map(|it| self.operand(it)).collect();
@@ -47,6 +49,10 @@ impl Emitter<'_> {
             Expr::Pure(..) | Expr::Block(..) => quote!((#tokens)),
             _ => tokens,
         }
+    }
+
+    fn is_float_literal(&self, expr: &Expr) -> bool {
+        matches!(*expr, Expr::Literal(value) if self.graph.values[value].ty.peeled().is_float())
     }
 
     /// A float as a number, and anything else as it is.
@@ -93,6 +99,12 @@ impl Emitter<'_> {
         match (intrinsic, &printed[..]) {
             (I::Add, [a, b]) => quote!(#a + #b),
             (I::Sub, [a, b]) => quote!(#a - #b),
+            (I::Mul, [a, b, ..]) if self.is_float_literal(&operands[1]) => {
+                quote!(__rt::by_literal(#a, #b))
+            }
+            (I::Mul, [a, b]) if self.is_float_literal(&operands[0]) => {
+                quote!(__rt::by_literal(#b, #a))
+            }
             (I::Mul, [a, b]) => quote!(#a * #b),
             (I::Neg, [a]) => quote!(-#a),
             (I::Less, [a, b]) => quote!(#a < #b),
@@ -139,6 +151,18 @@ impl Emitter<'_> {
                 quote!(__rt::through(#rule, #index, #seed, [#(#all),*]))
             }
             (I::Over, [seed, divisor]) => quote!(__rt::over(#seed, #divisor)),
+            (I::Mul, [a, b, pace]) => quote!(#pace.times(#a, #b)),
+            (I::Scale, [seed, factor, pace]) => quote!(#pace.scale(#seed, #factor)),
+            (I::Select, [seed, factor, pace]) => quote!(#pace.select(#seed, #factor)),
+            (I::Over, [seed, divisor, pace]) => quote!(#pace.over(#seed, #divisor)),
+            (I::Pull, [pullback, seed, pace]) => {
+                quote_spanned!(here=> __rt::Pullback::pull_at(#pullback, #ws, #seed, #pace))
+            }
+            (I::PullEarly, all) => quote!(__rt::pull_early(#ws, #(#all),*)),
+            (I::PullLate, [is_hastened, path, place, seed]) => {
+                quote!(__rt::pull_late(#ws, #is_hastened, #path, &mut #place, #seed))
+            }
+            (I::IsHastened, [tally]) => quote!(__rt::is_hastened::<__M>(#tally)),
 
             (I::Tie, [lane, value]) => quote!(#lane.tie(#value)),
             (I::FixedLength, [lane]) => quote!(__rt::fixed_length(#lane)),

@@ -86,8 +86,7 @@ impl Emitter<'_> {
                 is_idle,
             } => {
                 let stretch = self.local("stretch".into());
-                // An unoptimised build would keep up to eight copies of the body.
-                let inline = quote!(#[cfg_attr(not(debug_assertions), inline(always))]);
+                let inline = super::inlined();
                 let adjoints = totals
                     .iter()
                     .map(|&total| self.spell(Local::Adjoint(total)));

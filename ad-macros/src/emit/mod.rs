@@ -6,6 +6,7 @@ mod call;
 mod checkpoint;
 mod explain;
 mod expression;
+mod haste;
 mod loops;
 mod names;
 mod operation;
@@ -72,6 +73,12 @@ pub fn twin(derivative: &Derivative) -> TokenStream {
     } else {
         filled_in(body, &shared.placeholders)
     }
+}
+
+/// The attribute of a closure that is copied to each of its calls. An unoptimised build would keep
+/// all the copies.
+fn inlined() -> TokenStream {
+    quote!(#[cfg_attr(not(debug_assertions), inline(always))])
 }
 
 /// The shadows that an adjoint starts as the zero of, or that a join or a variable falls back on.
@@ -164,7 +171,10 @@ impl<'a> Emitter<'a> {
             self.expr(&derivative.cotangents),
         );
         let cx = self.cx();
-        quote!(__rt::backward(#cx, move |#ws, #seed| { #code #cotangents }))
+        match &derivative.tally {
+            Some(tally) => self.paced(tally, &quote!({ #code #cotangents })),
+            None => quote!(__rt::backward(#cx, move |#ws, #seed| { #code #cotangents })),
+        }
     }
 
     /// Registers the code of a closure, whose shadow is `shadow`.

@@ -128,7 +128,7 @@ impl Emitter<'_> {
     /// may name the pullback of a recursive call, or one that holds a lifetime.
     pub(super) fn uncaptured_lane(&mut self, local: Local) -> TokenStream {
         let lane = self.lane_of(local);
-        quote!(__rt::Lane { 0: ::core::marker::PhantomData, ..#lane })
+        quote::quote_spanned!(self.here()=> __rt::Lane { 0: ::core::marker::PhantomData, ..#lane })
     }
 
     /// An operand's shadow.

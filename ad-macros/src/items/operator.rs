@@ -156,17 +156,26 @@ fn unpack(generics: &Generics, signature: &Signature, twin: &TokenStream) -> Tok
     );
     let ((opening, bounds), (seed, inputs)) = (header(generics, signature), cotangents(signature));
     let pullback_of = quote::format_ident!("pullback_of{}", signature.inputs.len());
-    let [parcel, ws, cot] = ["parcel", "ws", "seed"].map(names::local);
+    let [parcel, ws, cot, pace, tally] =
+        ["parcel", "ws", "seed", "pace", "tally"].map(names::local);
     quote! {
         ::ad_runtime::__generated!();
         pub struct __Tag<#(#declared),*>(::core::marker::PhantomData<(#(#types,)*)>);
 
         #opening #runtime::Unpack<#mode, #seed, #inputs> for __Tag<#(#arguments),*> #bounds {
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             unsafe fn pull<const __K: usize>(
-                #parcel: #runtime::Parcel<#mode, __K>, #ws: &__Workspace, #cot: #seed
+                #parcel: #runtime::Parcel<#mode, __K>,
+                #ws: &__Workspace,
+                #cot: #seed,
+                #pace: #runtime::Pace,
             ) -> #inputs {
-                unsafe { #parcel.pull(#runtime::#pullback_of(#twin), #ws, #cot) }
+                unsafe { #parcel.pull(#runtime::#pullback_of(#twin), #ws, #cot, #pace) }
+            }
+
+            #[inline(always)]
+            fn tally(#tally: #runtime::Tally) -> #runtime::Tally {
+                #tally.pullback(#runtime::#pullback_of(#twin))
             }
         }
     }

@@ -2,7 +2,8 @@
 //!
 //! Three work on the graph, before it is differentiated. The others work on the derivative, and only
 //! ever replace a saved local by a recomputed one, or code by faster code. What that leaves unread,
-//! `prune` removes at the end, and `schedule` then gives each recomputed local its place.
+//! `prune` removes at the end, and `schedule` then gives each recomputed local its place. Only
+//! `haste` comes later still.
 //!
 //! Each file opens with a function, and with the lines of its printed derivative that go (`-`) and
 //! come (`+`) when that pass is turned on. The tests hold every pass to its example.
@@ -26,7 +27,7 @@ use blocks::{entry_block, recompute_branches, single_predecessor, sole_exit, uni
 use graph::{copied_arrays, induction, known_slots};
 use loops::{carried_adjoints, forward_order, fusion, idle_iterations, lasting_inputs};
 use loops::{steady_perturbations, unmasked, wide_loops, windows};
-use values::{addresses, shared_saves, single_use, spans};
+use values::{addresses, haste, shared_saves, single_use, spans};
 use values::{counted_loops, direct_adjoints, inline_literals, no_pullback, replay};
 
 /// A name, and a rewrite that says whether it has changed anything.
@@ -68,6 +69,8 @@ const AFTER_FUSION: &[Pass<Derivative>] = &[
     ("addresses", addresses::run),
 ];
 
+const AFTER_SCHEDULING: &[Pass<Derivative>] = &[("haste", haste::run)];
+
 /// The names of the passes, in order.
 pub fn names() -> impl Iterator<Item = &'static str> {
     let of = |passes: &'static [Pass<Derivative>]| passes.iter().map(|pass| pass.0);
@@ -75,6 +78,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
         .chain(of(BEFORE_FUSION))
         .chain([FUSION])
         .chain(of(AFTER_FUSION))
+        .chain(of(AFTER_SCHEDULING))
 }
 
 /// What the verifier has found.
@@ -101,7 +105,7 @@ impl Pipeline<'_> {
         let split = self.begin(graph)?;
         let joint = self.is_enabled(FUSION).then(|| fusion::fused(&split));
         let joint = joint.flatten().map(|joint| {
-            check(&joint, FUSION)?;
+            check(&joint, Stage::Floating, FUSION)?;
             self.finish(joint)
         });
         Ok(Derivatives {
@@ -132,38 +136,38 @@ impl Pipeline<'_> {
             }
         }
         let mut derivative = differentiate(graph, inner);
-        check(&derivative, "differentiation")?;
-        self.rewrite(&mut derivative, BEFORE_FUSION)?;
+        check(&derivative, Stage::Floating, "differentiation")?;
+        self.rewrite(&mut derivative, Stage::Floating, BEFORE_FUSION)?;
         Ok(derivative)
     }
 
     fn finish(self, mut derivative: Derivative) -> Result<Derivative, Fault> {
-        self.rewrite(&mut derivative, AFTER_FUSION)?;
+        self.rewrite(&mut derivative, Stage::Floating, AFTER_FUSION)?;
         if let Self::FindingNan = self {
             find_nan::run(&mut derivative);
         }
         prune::run(&mut derivative);
         schedule::run(&mut derivative);
-        derivative::verify(&derivative, Stage::Scheduled)
-            .map_err(|fault| format!("after scheduling, {fault}"))?;
+        check(&derivative, Stage::Scheduled, "scheduling")?;
+        self.rewrite(&mut derivative, Stage::Scheduled, AFTER_SCHEDULING)?;
         Ok(derivative)
     }
 
     fn rewrite(
         self,
         derivative: &mut Derivative,
+        stage: Stage,
         passes: &[Pass<Derivative>],
     ) -> Result<(), Fault> {
         for (name, pass) in passes {
             if self.is_enabled(name) && pass(derivative) {
-                check(derivative, name)?;
+                check(derivative, stage, name)?;
             }
         }
         Ok(())
     }
 }
 
-fn check(derivative: &Derivative, after: &str) -> Result<(), Fault> {
-    derivative::verify(derivative, Stage::Floating)
-        .map_err(|fault| format!("after {after}, {fault}"))
+fn check(derivative: &Derivative, stage: Stage, after: &str) -> Result<(), Fault> {
+    derivative::verify(derivative, stage).map_err(|fault| format!("after {after}, {fault}"))
 }

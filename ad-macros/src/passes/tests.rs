@@ -107,8 +107,10 @@ fn each_pass_does_what_its_example_shows() {
     let mut faults = String::new();
     for pass in names() {
         let (function, shown) = example(pass);
-        let before = derivative(&function, &|name| name != pass).to_string();
-        let found = difference(&before, &derivative(&function, &|_| true).to_string());
+        // It rewrites the lines that the others show.
+        let is_on = |name: &str| name != "haste" || pass == "haste";
+        let before = derivative(&function, &|name| is_on(name) && name != pass).to_string();
+        let found = difference(&before, &derivative(&function, &is_on).to_string());
         let is_found = |line: &String| found.iter().any(|it| unnumbered(it) == unnumbered(line));
         if shown.is_empty() || !shown.iter().all(is_found) {
             faults += &format!("{pass} does this:\n{}\n\n", found.join("\n"));

@@ -186,6 +186,12 @@ impl<const W: usize, T: Ties> Cotangent for Bundle<W, T> {
     fn all_finite(self) -> bool {
         self.value.is_finite() && self.slopes.all_finite()
     }
+
+    #[inline(always)]
+    fn has_nan(&self) -> bool {
+        let any = |found, slope: f64| found | slope.is_nan();
+        self.slopes.into_iter().fold(self.value.is_nan(), any)
+    }
 }
 
 impl<const W: usize, T: Ties> Number for Bundle<W, T> {
@@ -249,7 +255,7 @@ impl<const W: usize, T: Ties> Number for Bundle<W, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn scale(self, partial: Self) -> Self {
         let product = self.plain_product(partial);
-        if is_ordinary(product.value) || !product.may_hold_nan() {
+        if is_ordinary(product.value) || !product.has_nan() {
             return product;
         }
         self.each(partial, Dual::scale)
@@ -258,16 +264,10 @@ impl<const W: usize, T: Ties> Number for Bundle<W, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn select(self, partial: Self) -> Self {
         let product = self.plain_product(partial);
-        if is_ordinary(product.value) || !product.may_hold_nan() {
+        if is_ordinary(product.value) || !product.has_nan() {
             return product;
         }
         self.each(partial, Dual::select)
-    }
-
-    #[inline(always)]
-    fn may_hold_nan(self) -> bool {
-        let any = |found, slope: f64| found | slope.is_nan();
-        self.slopes.into_iter().fold(self.value.is_nan(), any)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

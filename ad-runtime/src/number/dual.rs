@@ -49,7 +49,7 @@ fn trial_limit(cotangent: f64, slope: f64, partial: f64) -> f64 {
 /// then serves them all.
 #[inline]
 pub(super) fn is_spoilt(plain: impl Number) -> bool {
-    let is_spoilt = plain.may_hold_nan();
+    let is_spoilt = plain.has_nan();
     if is_spoilt {
         std::hint::cold_path();
     }
@@ -141,6 +141,11 @@ impl<N: Number, T: Ties> Cotangent for Dual<N, T> {
     fn all_finite(self) -> bool {
         self.base.all_finite() && self.slope.all_finite()
     }
+
+    #[inline]
+    fn has_nan(&self) -> bool {
+        self.base.has_nan() | self.slope.has_nan()
+    }
 }
 
 impl<N: Number, T: Ties> Number for Dual<N, T> {
@@ -208,11 +213,6 @@ impl<N: Number, T: Ties> Number for Dual<N, T> {
             N::from_words(word, first),
             N::from_words(word, first + N::WORDS),
         )
-    }
-
-    #[inline]
-    fn may_hold_nan(self) -> bool {
-        (self.base + self.slope).may_hold_nan()
     }
 
     #[inline]

@@ -87,6 +87,11 @@ impl<T: Ties> Cotangent for Linear<T> {
     fn all_finite(self) -> bool {
         self.value.is_finite() && self.term.factor.is_finite()
     }
+
+    #[inline]
+    fn has_nan(&self) -> bool {
+        self.value.is_nan()
+    }
 }
 
 impl<T: Ties> Number for Linear<T> {
@@ -160,11 +165,6 @@ impl<T: Ties> Number for Linear<T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn select(self, partial: Self) -> Self {
         Self::of(self.value.select(partial.value), (self * partial).term)
-    }
-
-    #[inline]
-    fn may_hold_nan(self) -> bool {
-        self.value.is_nan()
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -42,6 +42,7 @@ pub trait Cotangent: Copy + 'static {
 
     fn accumulate(&mut self, other: Self);
     fn all_finite(self) -> bool;
+    fn has_nan(&self) -> bool;
 
     /// Returns the cotangent and leaves zero: the reverse of overwriting a variable.
     #[inline]
@@ -135,9 +136,6 @@ pub trait Number:
     /// `x.max(0.0).sqrt()` must pass nothing to a negative `x`.
     fn select(self, partial: Self) -> Self;
 
-    /// True if a word is NaN, and perhaps if two are infinite.
-    fn may_hold_nan(self) -> bool;
-
     /// The result of rule `R`, whose plain `value` is already known.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn lift<R: Rule<K>, const K: usize>(value: f64, operands: [Self; K]) -> Self {
@@ -172,6 +170,22 @@ pub trait Number:
     fn is_zero(self) -> bool {
         (0..Self::WORDS).all(|index| self.word(index) == 0.0)
     }
+}
+
+/// `a * b` with no guard, for numbers whose words are a value and its first derivatives. A factor
+/// that does not vary has no perturbation.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn quick_product<N: Number>(a: N, b: N, varies: [bool; 2]) -> N {
+    if const { N::WORDS == 1 } {
+        return a * b;
+    }
+    let (x, y) = (a.value(), b.value());
+    let number = match varies {
+        [_, false] => N::from_words(&|word| a.word(word) * y, 0),
+        [false, true] => N::from_words(&|word| x * b.word(word), 0),
+        [true, true] => N::from_words(&|word| a.word(word) * y + x * b.word(word), 0),
+    };
+    N::join(x * y, number.perturbation())
 }
 
 /// A scalar function of `K` reals and its partial derivatives, for every mode and order.
@@ -214,6 +228,11 @@ impl Cotangent for f64 {
 
     fn all_finite(self) -> bool {
         self.is_finite()
+    }
+
+    #[inline(always)]
+    fn has_nan(&self) -> bool {
+        self.is_nan()
     }
 }
 
@@ -275,11 +294,6 @@ impl Number for f64 {
     }
 
     #[inline]
-    fn may_hold_nan(self) -> bool {
-        self.is_nan()
-    }
-
-    #[inline]
     fn lift_varying<R: Rule<K>, const K: usize>(value: f64, _: [f64; K], _: u8) -> f64 {
         value
     }
@@ -298,6 +312,15 @@ impl<C: Cotangent, const N: usize> Cotangent for [C; N] {
     }
 
     #[inline]
+    fn has_nan(&self) -> bool {
+        let mut found = false;
+        for part in self {
+            found |= part.has_nan();
+        }
+        found
+    }
+
+    #[inline]
     fn accumulate(&mut self, other: Self) {
         for (sum, &term) in self.iter_mut().zip(&other) {
             sum.accumulate(term);
@@ -312,6 +335,11 @@ macro_rules! tuple_cotangent {
 
             fn all_finite(self) -> bool {
                 true $(&& self.$index.all_finite())*
+            }
+
+            #[inline]
+            fn has_nan(&self) -> bool {
+                false $(| self.$index.has_nan())*
             }
 
             #[inline]

@@ -108,6 +108,11 @@ impl<N: Number> Cotangent for Taylor<N> {
     fn all_finite(self) -> bool {
         self.lower.all_finite() && self.top.is_finite()
     }
+
+    #[inline]
+    fn has_nan(&self) -> bool {
+        self.value().is_nan()
+    }
 }
 
 impl<N: Number> Number for Taylor<N> {
@@ -184,11 +189,6 @@ impl<N: Number> Number for Taylor<N> {
     #[inline]
     fn select(self, partial: Self) -> Self {
         self * partial
-    }
-
-    #[inline]
-    fn may_hold_nan(self) -> bool {
-        self.value().is_nan()
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -126,6 +126,10 @@ impl Cotangent for Traced {
     fn all_finite(self) -> bool {
         self.value.is_finite()
     }
+
+    fn has_nan(&self) -> bool {
+        self.value.is_nan()
+    }
 }
 
 impl Number for Traced {
@@ -199,10 +203,6 @@ impl Number for Traced {
 
     fn select(self, partial: Self) -> Self {
         self.product(partial, self.value.select(partial.value))
-    }
-
-    fn may_hold_nan(self) -> bool {
-        self.value.is_nan()
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use std::any::{Any, TypeId};
 use std::array::from_fn;
 use std::marker::PhantomData;
 
-use super::pullback::{Deferred, Nothing, Pullback, Same, Then};
+use super::pullback::{Deferred, Nothing, Pace, Pullback, Same, Then, only_computes};
 use crate::shadow::{
     At, Boxed, Concrete, Cot, Fixed, Lasting, Leaf, Mut, No, Opaque, Outcome, Seq, Shadow, Value,
     Yes,
@@ -340,6 +340,7 @@ pub struct Relaid<S, T>(PhantomData<(S, T)>);
 impl<S: Shadow, T: Shadow> Pullback for Relaid<S, T> {
     type Seed = ();
     type Inputs = ();
+    only_computes!(=> same_type::<S, T>());
 
     #[inline]
     fn pull(self, ws: &Workspace, (): ()) {
@@ -378,12 +379,13 @@ impl<S: Coerce<T>, T: Shadow, const N: usize> Convert<[T; N]> for [S; N] {
 impl<P: Pullback, const N: usize> Pullback for Each<[P; N]> {
     type Seed = [P::Seed; N];
     type Inputs = [P::Inputs; N];
+    only_computes!(P);
 
-    #[inline]
-    fn pull(self, ws: &Workspace, seed: Self::Seed) -> Self::Inputs {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, ws: &Workspace, seed: Self::Seed, pace: Pace) -> Self::Inputs {
         let mut inputs = <Self::Inputs as crate::number::Cotangent>::ZERO;
         for index in (0..N).rev() {
-            inputs[index] = self.0[index].pull(ws, seed[index]);
+            inputs[index] = self.0[index].pull_at(ws, seed[index], pace);
         }
         inputs
     }
@@ -449,11 +451,12 @@ macro_rules! tuple_convert {
         impl<$($part: Pullback),*> Pullback for Each<($($part,)*)> {
             type Seed = ($($part::Seed,)*);
             type Inputs = ($($part::Inputs,)*);
+            only_computes!($($part),*);
 
-            #[inline]
-            fn pull(self, ws: &Workspace, seed: Self::Seed) -> Self::Inputs {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn pull_at(self, ws: &Workspace, seed: Self::Seed, pace: Pace) -> Self::Inputs {
                 let mut inputs = <Self::Inputs as crate::number::Cotangent>::ZERO;
-                last_first!($(inputs.$index = self.0.$index.pull(ws, seed.$index)),*);
+                last_first!($(inputs.$index = self.0.$index.pull_at(ws, seed.$index, pace)),*);
                 inputs
             }
         }

@@ -1,7 +1,7 @@
 //! What generated code calls where the macro knows that values are floats or integers.
 
 use super::convert::Coerce;
-use crate::number::{Cotangent, Mode, Number, Rule, factors};
+use crate::number::{Cotangent, Mode, Number, Rule, factors, quick_product};
 use crate::shadow::{Real, Scalar};
 use crate::workspace::Cx;
 
@@ -115,6 +115,15 @@ pub fn to_number<M: Mode, S: Coerce<Real<M>>>(
 ) -> (M::Number, S::Back) {
     let (real, back) = shadow.coerce(&cx);
     (real.number(value), back)
+}
+
+/// `number * literal`, without a product by the literal's slope.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn by_literal<N: Number>(number: N, literal: N) -> N {
+    if const { N::WORDS == 2 && N::HAS_PLANES } && literal.value().is_normal() {
+        return quick_product(number, literal, [true, false]);
+    }
+    number * literal
 }
 
 /// `seed / divisor`, where a zero seed gives zero.

@@ -1,5 +1,6 @@
 //! The methods that an array has beyond those of a slice.
 
+use crate::protocol::only_computes;
 use std::marker::PhantomData;
 
 use super::support::*;
@@ -29,6 +30,7 @@ pub struct Sole<C>(PhantomData<C>);
 impl<C: Cotangent> Pullback for Sole<C> {
     type Seed = (C,);
     type Inputs = C;
+    only_computes!();
 
     #[inline]
     fn pull(self, _: &Workspace, (seed,): (C,)) -> C {
@@ -131,6 +133,7 @@ pub struct Repeated<C, const N: usize>(PhantomData<C>);
 impl<C: Cotangent, const N: usize> Pullback for Repeated<C, N> {
     type Seed = [C; N];
     type Inputs = (C,);
+    only_computes!();
 
     #[inline]
     fn pull(self, _: &Workspace, seed: [C; N]) -> (C,) {

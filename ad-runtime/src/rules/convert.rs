@@ -1,5 +1,6 @@
 //! `From` and `TryFrom`. A rule for `from` or `try_from` also serves `into` or `try_into`.
 
+use crate::protocol::only_computes;
 use std::array::TryFromSliceError;
 use std::marker::PhantomData;
 
@@ -272,6 +273,7 @@ pub struct Reshaped<D, R>(std::marker::PhantomData<(D, R)>);
 impl<D: Cotangent + Into<R>, R: Cotangent> Pullback for Reshaped<D, R> {
     type Seed = D;
     type Inputs = (R,);
+    only_computes!();
 
     #[inline]
     fn pull(self, _: &Workspace, seed: D) -> (R,) {

@@ -3,7 +3,7 @@
 use ad_macros::rules;
 
 use crate::number::Mode;
-use crate::protocol::{Call, Free, Ignored, Nothing, Pullback, Raw};
+use crate::protocol::{Call, Free, Ignored, Nothing, Pullback, Raw, only_computes};
 use crate::shadow::{Inert, Shadow};
 use crate::workspace::{Lane, Workspace};
 
@@ -41,6 +41,7 @@ pub struct Passed<S>(std::marker::PhantomData<S>);
 impl<S: Shadow> Pullback for Passed<S> {
     type Seed = S::Cot;
     type Inputs = (S::Cot,);
+    only_computes!();
 
     #[inline]
     fn pull(self, _: &Workspace, seed: S::Cot) -> (S::Cot,) {

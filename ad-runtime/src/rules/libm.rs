@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::float::{Partials, Ranged, linearise, linearise_in_range, rule, scalar_rules};
 use crate::number::{Mode, Number, Rule};
-use crate::protocol::{Call, Free, Function, Ignored, Nothing, Pullback, key};
+use crate::protocol::{Call, Free, Function, Ignored, Nothing, Pace, Pullback, key, only_computes};
 use crate::shadow::{Inert, Real, Scalar, Shadow};
 use crate::special::gamma::{digamma, ln_gamma};
 use crate::special::normal::{erf, erfc};
@@ -167,10 +167,11 @@ macro_rules! beside {
         impl<N: Number> Pullback for Beside<Partials<N, $arity>, $seed, $inputs> {
             type Seed = $seed;
             type Inputs = $inputs;
+            only_computes!(Partials<N, $arity>);
 
-            #[inline]
-            fn pull(self, ws: &Workspace, $s: $seed) -> $inputs {
-                let $i = self.0.pull(ws, $float);
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn pull_at(self, ws: &Workspace, $s: $seed, pace: Pace) -> $inputs {
+                let $i = self.0.pull_at(ws, $float, pace);
                 $spread
             }
         }
@@ -203,10 +204,11 @@ pub struct Both<N>(N, N);
 impl<N: Number> Pullback for Both<N> {
     type Seed = (N, N);
     type Inputs = (N,);
+    only_computes!(; N: [0, 0, 2]);
 
-    #[inline]
-    fn pull(self, _: &Workspace, seed: (N, N)) -> (N,) {
-        (seed.0.select(self.0) + seed.1.select(self.1),)
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, _: &Workspace, seed: (N, N), pace: Pace) -> (N,) {
+        (pace.select(seed.0, self.0) + pace.select(seed.1, self.1),)
     }
 }
 

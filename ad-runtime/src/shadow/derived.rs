@@ -71,6 +71,11 @@ macro_rules! __derived_shadow {
             fn all_finite(self) -> bool {
                 $crate::__private::Cotangent::all_finite(self.0)
             }
+
+            #[inline]
+            fn has_nan(&self) -> bool {
+                $crate::__private::Cotangent::has_nan(&self.0)
+            }
         }
 
         impl<$($parameters)*> $crate::__private::Shadow for $shadow {

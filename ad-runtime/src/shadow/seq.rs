@@ -175,10 +175,11 @@ impl<E: Shadow> At<Seq<E>> {
     pub fn open(self, len: usize, ws: &Workspace) -> Seq<E> {
         let seq = self.get(ws);
         if seq.is_null() && !self.0.is_null() {
-            rarely(move || self.give_slots(len, ws))
-        } else {
-            seq
+            // A result would come back through memory, which the usual path would then use too.
+            rarely(move || self.set(Seq::fresh(len, ws), ws));
+            return self.get(ws);
         }
+        seq
     }
 
     /// As [`open`](Self::open), for a caller that is certain to write.
@@ -189,13 +190,6 @@ impl<E: Shadow> At<Seq<E>> {
             written_into_constant();
         }
         self.open(len, ws)
-    }
-
-    #[cold]
-    fn give_slots(self, len: usize, ws: &Workspace) -> Seq<E> {
-        let seq = Seq::fresh(len, ws);
-        self.set(seq, ws);
-        seq
     }
 }
 
@@ -209,12 +203,12 @@ impl<E: Shadow> Shadow for Seq<E> {
 
     #[inline]
     fn load(ws: &Workspace, at: Address) -> Self {
-        if !E::Activity::YES {
+        let Some([start, len]) = ws.arena.slot(at, Self::WORDS) else {
             return Self::CONSTANT;
-        }
+        };
         Self {
-            start: ws.arena.get_address(at),
-            len_and_lasting: ws.arena.get_count(at.offset(1)),
+            start: Address::stored_in(start.get()),
+            len_and_lasting: len.get().to_bits() as usize,
             element: PhantomData,
         }
     }

@@ -44,6 +44,11 @@ impl Address {
         f64::from_bits((index ^ Self::NULL.0) as u64)
     }
 
+    #[inline]
+    pub(crate) fn stored_in(word: f64) -> Self {
+        Self(word.to_bits() as usize ^ Self::NULL.0)
+    }
+
     /// The index that `word` stores, if it is an address.
     #[inline]
     pub(super) fn index_in(word: f64) -> Option<usize> {
@@ -221,7 +226,7 @@ impl Arena {
 
     #[inline]
     pub fn get_address(&self, at: Address) -> Address {
-        Address(self.get_count(at) ^ Address::NULL.0)
+        Address::stored_in(self.get(at))
     }
 
     #[inline]

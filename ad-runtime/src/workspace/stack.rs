@@ -147,6 +147,16 @@ impl Stack {
         Run(self.buffer.start().wrapping_add(mark.0), lane)
     }
 
+    /// Puts back everything that was popped since `mark`.
+    ///
+    /// # Safety
+    ///
+    /// Nothing may have been pushed since.
+    #[inline]
+    pub(crate) unsafe fn rewind(&self, mark: Mark) {
+        self.height.set(mark.0);
+    }
+
     /// Drops everything that was pushed since `mark`.
     #[inline]
     pub fn forget_since(&self, mark: Mark) {

@@ -15,7 +15,7 @@ mod tests;
 use super::{
     Code, Derivative, Expr, Form, Intrinsic, Local, LocalMap, OfLoop, Reversal, Statement,
 };
-use crate::ir::{Effects, Kind, LoopId, ValueId};
+use crate::ir::{Effects, Kind, LoopId, Op, ValueId};
 use pointers::Pointers;
 use stack::{Item, Stack};
 
@@ -54,10 +54,18 @@ pub fn verify(derivative: &Derivative, stage: Stage) -> Checked {
     for local in captures.into_iter().chain([Local::Seed]) {
         verifier.define(local);
     }
+    if derivative.tally.is_some() {
+        verifier.define(Local::Pace);
+    }
     verifier.decisions(None)?;
     verifier.code(&derivative.reverse)?;
     verifier.expr(&derivative.cotangents)?;
     verifier.stack.expect_empty()
+}
+
+/// Such a step pushes nothing, so its reverse may come out of turn.
+fn only_finds_a_part(op: &Op) -> bool {
+    matches!(op, Op::Access(access, _) if !access.may_call())
 }
 
 struct Verifier<'d> {
@@ -149,7 +157,7 @@ impl Verifier<'_> {
                 {
                     self.defined.insert(local, ());
                 }
-                if pullback.is_some() {
+                if pullback.is_some() && !only_finds_a_part(&instruction.op) {
                     self.stack.push(Item::Callee(id));
                 }
             }
@@ -216,6 +224,12 @@ impl Verifier<'_> {
     }
 
     fn expr(&mut self, expr: &Expr) -> Checked {
+        if let Expr::Apply(Intrinsic::Hasten, operands) = expr {
+            return self.in_scope(|this| {
+                this.define(Local::Pace);
+                operands.iter().try_for_each(|operand| this.expr(operand))
+            });
+        }
         for operand in expr.operands() {
             self.expr(operand)?;
         }
@@ -232,7 +246,12 @@ impl Verifier<'_> {
                     Intrinsic::Unlock(pinned) => self.pointers.unlock(pinned)?,
                     other => self.pointers.run(other.effects()),
                 }
-                self.stack.apply(*intrinsic, operands)?;
+                let instructions = &self.derivative.graph.instructions;
+                if !matches!(operands[..], [Expr::Local(Local::Pullback(id)), ..]
+                    if only_finds_a_part(&instructions[id].op))
+                {
+                    self.stack.apply(*intrinsic, operands)?;
+                }
             }
             _ => {}
         }

@@ -53,7 +53,7 @@ pub fn run(derivative: &mut Derivative) -> bool {
 }
 
 /// The windows of a loop's adjoints, if it reaches no element in any other way.
-fn all_windows(derivative: &Derivative, id: LoopId) -> Option<BTreeSet<Local>> {
+pub fn all_windows(derivative: &Derivative, id: LoopId) -> Option<BTreeSet<Local>> {
     let live = accesses(&derivative.graph, id).filter(|&access| derivative.is_live(access));
     let window = |access| match adjoints_of(derivative, access)? {
         Local::Slice(of, first, _) => Some(Local::Slice(of, first, OfSlice::Adjoints)),

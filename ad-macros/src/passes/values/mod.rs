@@ -3,6 +3,7 @@
 pub mod addresses;
 pub mod counted_loops;
 pub mod direct_adjoints;
+pub mod haste;
 pub mod inline_literals;
 mod keeping;
 pub mod no_pullback;

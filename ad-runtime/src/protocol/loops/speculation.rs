@@ -8,7 +8,7 @@ use std::any::Any;
 use std::marker::PhantomData;
 
 use crate::number::Cotangent;
-use crate::protocol::pullback::Pullback;
+use crate::protocol::pullback::{Pullback, only_computes};
 use crate::shadow::{Answer, At, Boxed, Mut, Scalar, Shadow};
 use crate::workspace::{Address, Lane, Workspace};
 
@@ -286,6 +286,7 @@ pub struct Recast<S, T>(Address, PhantomData<(S, T)>);
 impl<S: Shadow, T: Shadow> Pullback for Recast<S, T> {
     type Seed = T::Cot;
     type Inputs = S::Cot;
+    only_computes!(=> same::<S, T>());
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull(self, ws: &Workspace, seed: T::Cot) -> S::Cot {

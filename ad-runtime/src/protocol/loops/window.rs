@@ -2,11 +2,12 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 
 use crate::number::{Cotangent, Mode, Number};
 use crate::protocol::place::{Held, Path, Subslice};
 use crate::shadow::{At, Fixed, Inert, Lasting, Mut, Real, Scalar, Seq, Shadow};
-use crate::workspace::{Cx, Kept, Workspace};
+use crate::workspace::{Cx, Kept, Slot, Workspace};
 
 /// The end of a path to a slice, a `Vec` or an array of floats in the arena.
 #[diagnostic::on_unimplemented(
@@ -141,19 +142,16 @@ impl<M: Mode> Seq<Real<M>> {
     #[inline]
     pub fn adjoints(self, start: usize, len: usize, ws: &Workspace) -> Adjoints<'_, M> {
         let fits = start <= self.slots() && len <= self.slots() - start;
-        let words = fits.then(|| ws.arena.window(self.at(start).0, len * Real::<M>::WORDS));
-        Adjoints(words.flatten(), PhantomData)
+        Adjoints(fits.then(|| Slots::new(self.at(start), len, ws)).flatten())
     }
 
     #[inline]
     pub fn perturbations(self, ws: &Workspace) -> Perturbations<'_, M> {
-        let words = self.slots() * Real::<M>::WORDS;
-        let words = if Real::<M>::HAS_DATA {
-            ws.arena.window(self.start, words)
-        } else {
-            None
-        };
-        Perturbations(words, PhantomData)
+        Perturbations(
+            Real::<M>::HAS_DATA
+                .then(|| Slots::new(self.at(0), self.slots(), ws))
+                .flatten(),
+        )
     }
 
     /// Keeps `len` of the user's `values` from `start`, for the reverse pass. Out of bounds there
@@ -176,7 +174,7 @@ impl<M: Mode> Seq<Real<M>> {
             // Calling `memcpy` takes longer than copying a few.
             Some(numbers) if len > 16 => cx.store.copy(numbers),
             _ => match self.slice(start..start + len).perturbations(&cx) {
-                slots @ Perturbations(Some(_), _) => {
+                slots @ Perturbations(Some(_)) => {
                     (cx.store).keep(len, |index| slots.load_element(index, &values[index], &cx))
                 }
                 _ => (cx.store).keep(len, |index| M::Number::constant(values[index].wide())),
@@ -193,35 +191,59 @@ impl<M: Mode> At<Real<M>> {
     }
 }
 
+/// The slots of neighbouring elements. One test of an index serves all the words of its slot.
+#[derive(Clone, Copy)]
+struct Slots<'w, M>(NonNull<Cell<f64>>, usize, PhantomData<(&'w Slot, M)>);
+
+impl<'w, M: Mode> Slots<'w, M> {
+    #[inline]
+    fn new(first: At<Real<M>>, len: usize, ws: &'w Workspace) -> Option<Self> {
+        let words = ws
+            .arena
+            .window(first.0, len.saturating_mul(Real::<M>::WORDS))?;
+        Some(Self(NonNull::from(words).cast(), len, PhantomData))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn at(self, index: usize) -> &'w Slot {
+        assert!(index < self.1);
+        let words = Real::<M>::WORDS;
+        // SAFETY: `new` was given the words of that many slots.
+        unsafe { std::slice::from_raw_parts(self.0.add(index * words).as_ptr(), words) }
+    }
+}
+
 /// The slots of all the elements, or none if they are constants or the mode has no perturbations.
 /// Its methods are those of the sequence, so that generated code can use either.
 #[derive(Clone, Copy)]
-pub struct Perturbations<'w, M>(Option<&'w [Cell<f64>]>, PhantomData<M>);
+pub struct Perturbations<'w, M>(Option<Slots<'w, M>>);
 
 impl<M: Mode> Perturbations<'_, M> {
-    /// Where word `word` of an element's number lies. Word 0, the value, is the user's.
+    /// Where word `word` of a number lies in its slot. Word 0, the value, is the user's.
     #[inline]
-    fn place(index: usize, word: usize) -> usize {
-        index * Real::<M>::WORDS + Real::<M>::ADJOINT_WORDS + word - 1
+    fn place(word: usize) -> usize {
+        Real::<M>::ADJOINT_WORDS + word - 1
     }
 
     #[inline]
     pub fn load_element(self, index: usize, value: &impl Scalar, _: &Workspace) -> M::Number {
-        let Some(words) = self.0.filter(|_| Real::<M>::HAS_DATA) else {
+        let Some(slots) = self.0.filter(|_| Real::<M>::HAS_DATA) else {
             return M::Number::constant(value.wide());
         };
+        let slot = slots.at(index);
         let word = |word| match word {
             0 => value.wide(),
-            _ => words[Self::place(index, word)].get(),
+            _ => slot[Self::place(word)].get(),
         };
         M::Number::from_words(&word, 0)
     }
 
     #[inline]
     pub fn store_element(self, index: usize, number: M::Number, _: &Workspace) {
-        if let Some(words) = self.0 {
+        if let Some(slots) = self.0 {
+            let slot = slots.at(index);
             for word in 1..M::Number::WORDS {
-                words[Self::place(index, word)].set(number.word(word));
+                slot[Self::place(word)].set(number.word(word));
             }
         }
     }
@@ -254,7 +276,7 @@ impl<M: Mode> Adjoint<'_, M> {
 
 /// The adjoints of neighbouring elements, or none if they are constants.
 #[derive(Clone, Copy)]
-pub struct Adjoints<'w, M>(Option<&'w [Cell<f64>]>, PhantomData<M>);
+pub struct Adjoints<'w, M>(Option<Slots<'w, M>>);
 
 impl<M: Mode> Adjoints<'_, M> {
     #[inline]
@@ -264,14 +286,8 @@ impl<M: Mode> Adjoints<'_, M> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add(self, index: usize, term: M::Number) {
-        if let Some(words) = self.0 {
-            if !M::Number::HAS_PLANES {
-                return Real::<M>::add(&words[index * Real::<M>::WORDS..], term);
-            }
-            for word in 0..M::Number::WORDS {
-                let cell = &words[index * Real::<M>::WORDS + word];
-                cell.set(cell.get() + term.word(word));
-            }
+        if let Some(slots) = self.0 {
+            Real::<M>::add(slots.at(index), term);
         }
     }
 
@@ -287,8 +303,9 @@ impl<M: Mode> Adjoints<'_, M> {
 
     #[inline]
     fn read(self, index: usize, read: impl Fn(&Cell<f64>) -> f64) -> M::Number {
-        self.0.map_or(M::Number::ZERO, |words| {
-            M::Number::from_words(&|word| read(&words[word]), index * Real::<M>::WORDS)
+        self.0.map_or(M::Number::ZERO, |slots| {
+            let slot = slots.at(index);
+            M::Number::from_words(&|word| read(&slot[word]), 0)
         })
     }
 }

@@ -142,6 +142,7 @@ impl<V: NestedFloats, const N: usize> NestedFloats for [V; N] {
 pub trait ArrayShadow<M: Mode>: Shadow {
     /// All that the reverse pass needs to read the entries of a `V` again.
     type Copy<V: NestedFloats>: Snapshot<M>;
+    const IS_BY_VALUE: bool;
 
     fn read_entry(&self, at: &[usize], ws: &Workspace) -> Real<M>;
     fn add_to(&self, cot: &mut Self::Cot, at: &[usize], term: M::Number, ws: &Workspace);
@@ -158,6 +159,7 @@ macro_rules! by_value {
     ($([$($generics:tt)*] $shadow:ty),*) => {$(
         impl<M: Mode, $($generics)*> ArrayShadow<M> for $shadow {
             type Copy<V: NestedFloats> = (V, Self);
+            const IS_BY_VALUE: bool = true;
 
             #[inline]
             fn read_entry(&self, at: &[usize], _: &Workspace) -> Real<M> {
@@ -189,6 +191,7 @@ macro_rules! in_arena {
     ($([$($generics:tt)*] $shadow:ty, $start:tt;)*) => {$(
         impl<M: Mode, S: NestedShadow<M>, $($generics)*> ArrayShadow<M> for $shadow {
             type Copy<V: NestedFloats> = KeptEntries<V, M>;
+            const IS_BY_VALUE: bool = false;
 
             #[inline]
             fn read_entry(&self, at: &[usize], ws: &Workspace) -> Real<M> {

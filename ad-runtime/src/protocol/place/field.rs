@@ -6,7 +6,7 @@ use super::{AutoDeref, Held, Locate, Project, Stay, Step};
 use crate::number::Cotangent;
 use crate::protocol::call::key;
 use crate::protocol::convert::Coerce;
-use crate::protocol::pullback::{Nothing, Pullback};
+use crate::protocol::pullback::{Nothing, Pullback, only_computes};
 use crate::protocol::report;
 use crate::shadow::{Answer, At, Cot, Fixed, Inert, Lasting, No, Outcome, Seq, Shadow, Yes};
 use crate::workspace::Workspace;
@@ -38,6 +38,7 @@ pub struct FieldStep<S, const V: u64, const N: u64>(PhantomData<S>);
 impl<S: Field<V, N>, const V: u64, const N: u64> Step for FieldStep<S, V, N> {
     type Outer = S::Cot;
     type Inner = Cot<S::Part>;
+    only_computes!();
 
     #[inline]
     fn within(self, _: &Workspace, outer: &mut S::Cot, action: impl FnOnce(&mut Self::Inner)) {

@@ -19,7 +19,7 @@ pub use subslice::Subslice;
 use std::marker::PhantomData;
 
 use super::convert::Coerce;
-use super::pullback::Pullback;
+use super::pullback::{Pullback, Tally, only_computes};
 use crate::number::Cotangent;
 use crate::shadow::{Answer, At, Boxed, Cot, Fixed, Inert, Lasting, Mut, No, Shadow, Value, Yes};
 use crate::workspace::Workspace;
@@ -28,9 +28,14 @@ use crate::workspace::Workspace;
 pub trait Step: Copy + 'static {
     type Outer: Cotangent;
     type Inner: Cotangent;
+    /// Whether it may run a pullback that gives `Outer` a cotangent.
+    const PULLS_OUTWARDS: bool = false;
 
     /// Lets `action` add to the part's cotangent.
     fn within(self, ws: &Workspace, outer: &mut Self::Outer, action: impl FnOnce(&mut Self::Inner));
+
+    /// As [`Pullback::tally`].
+    fn tally(tally: Tally) -> Tally;
 }
 
 /// A step that stays on the same cotangent.
@@ -44,6 +49,7 @@ impl<C> Stay<C> {
 impl<C: Cotangent> Step for Stay<C> {
     type Outer = C;
     type Inner = C;
+    only_computes!();
 
     #[inline]
     fn within(self, _: &Workspace, outer: &mut C, action: impl FnOnce(&mut C)) {
@@ -58,6 +64,8 @@ pub struct Computed<P>(pub P);
 impl<P: Pullback> Step for Computed<P> {
     type Outer = P::Inputs;
     type Inner = P::Seed;
+    const PULLS_OUTWARDS: bool = size_of::<P::Inputs>() > 0;
+    only_computes!(P);
 
     #[inline]
     fn within(self, ws: &Workspace, outer: &mut P::Inputs, action: impl FnOnce(&mut P::Seed)) {
@@ -73,6 +81,8 @@ pub struct Steps<A, B>(A, B);
 impl<A: Step, B: Step<Outer = A::Inner>> Step for Steps<A, B> {
     type Outer = A::Outer;
     type Inner = B::Inner;
+    const PULLS_OUTWARDS: bool = A::PULLS_OUTWARDS || B::PULLS_OUTWARDS;
+    only_computes!(A, B);
 
     #[inline]
     fn within(self, ws: &Workspace, outer: &mut A::Outer, action: impl FnOnce(&mut B::Inner)) {

@@ -9,7 +9,7 @@ use super::{AutoDeref, Computed, Held, Locate, Project, Step, Subslice, simple_s
 use crate::number::Mode;
 use crate::protocol::call::Call;
 use crate::protocol::convert::{Coerce, Read};
-use crate::protocol::pullback::{Pullback, Then};
+use crate::protocol::pullback::{Pace, Pullback, Then, only_computes};
 use crate::shadow::{At, Constant, Cot, Mut, No, Seq, Shadow};
 use crate::workspace::{Cx, Workspace};
 
@@ -127,6 +127,7 @@ pub struct ElementStep<E, const N: usize, P>(P, PhantomData<E>);
 impl<E: Shadow, const N: usize, P: Ordinal> Step for ElementStep<E, N, P> {
     type Outer = [E::Cot; N];
     type Inner = E::Cot;
+    only_computes!();
 
     #[inline]
     fn within(self, _: &Workspace, outer: &mut Self::Outer, action: impl FnOnce(&mut E::Cot)) {
@@ -330,10 +331,11 @@ pub struct OfReceiver<P>(pub P);
 impl<P: Pullback<Inputs = (C, ())>, C: crate::number::Cotangent> Pullback for OfReceiver<P> {
     type Seed = P::Seed;
     type Inputs = C;
+    only_computes!(P);
 
-    #[inline]
-    fn pull(self, ws: &Workspace, seed: P::Seed) -> C {
-        self.0.pull(ws, seed).0
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, ws: &Workspace, seed: P::Seed, pace: Pace) -> C {
+        self.0.pull_at(ws, seed, pace).0
     }
 }
 

@@ -5,9 +5,11 @@
 //! [`Workspace::record`] when they want a closure.
 
 pub(super) mod find_nan;
+mod haste;
 pub(super) mod packed;
 
 pub use find_nan::*;
+pub use haste::*;
 pub use packed::*;
 
 use std::marker::PhantomData;
@@ -16,13 +18,28 @@ use std::mem::MaybeUninit;
 use crate::number::{Cotangent, Mode};
 use crate::workspace::{Cx, Lane, Mark, Workspace};
 
+/// An impl has `pull`, or `pull_at` if a pace makes a difference to it.
 pub trait Pullback: Copy + 'static {
     /// The cotangent of the step's result.
     type Seed: Cotangent;
     /// The cotangents of its inputs.
     type Inputs: Cotangent;
 
-    fn pull(self, ws: &Workspace, seed: Self::Seed) -> Self::Inputs;
+    #[inline]
+    fn pull(self, ws: &Workspace, seed: Self::Seed) -> Self::Inputs {
+        self.pull_at(ws, seed, Pace::Careful)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, ws: &Workspace, seed: Self::Seed, _: Pace) -> Self::Inputs {
+        self.pull(ws, seed)
+    }
+
+    /// Adds its guards, if it can run twice. `only_computes!` writes this.
+    #[inline(always)]
+    fn tally(_: Tally) -> Tally {
+        Tally::IMPURE
+    }
 }
 
 /// The pullback of a step through which no derivative flows by value.
@@ -36,6 +53,7 @@ impl<D, R> Nothing<D, R> {
 impl<D: Cotangent, R: Cotangent> Pullback for Nothing<D, R> {
     type Seed = D;
     type Inputs = R;
+    only_computes!();
 
     #[inline]
     fn pull(self, _: &Workspace, _: D) -> R {
@@ -54,6 +72,7 @@ impl<D> Same<D> {
 impl<D: Cotangent> Pullback for Same<D> {
     type Seed = D;
     type Inputs = D;
+    only_computes!();
 
     #[inline]
     fn pull(self, _: &Workspace, seed: D) -> D {
@@ -68,10 +87,11 @@ pub struct Then<A, B>(pub A, pub B);
 impl<A: Pullback, B: Pullback<Inputs = A::Seed>> Pullback for Then<A, B> {
     type Seed = B::Seed;
     type Inputs = A::Inputs;
+    only_computes!(A, B);
 
-    #[inline]
-    fn pull(self, ws: &Workspace, seed: B::Seed) -> A::Inputs {
-        self.0.pull(ws, self.1.pull(ws, seed))
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, ws: &Workspace, seed: B::Seed, pace: Pace) -> A::Inputs {
+        self.0.pull_at(ws, self.1.pull_at(ws, seed, pace), pace)
     }
 }
 

@@ -7,7 +7,7 @@
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use super::Pullback;
+use super::{Pace, Pullback, Tally, only_computes};
 use crate::number::{Cotangent, Mode};
 use crate::shadow::{At, Shadow};
 use crate::workspace::{Cx, Lane, Workspace};
@@ -20,12 +20,13 @@ impl<M: Mode, const K: usize> Parcel<M, K> {
     /// # Safety
     ///
     /// The parcel must have been packed with a `P`, and it must be that pullback's iteration.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn pull<P: Pullback>(
         self,
         lane: Lane<P>,
         ws: &Workspace,
         seed: P::Seed,
+        pace: Pace,
     ) -> P::Inputs {
         // SAFETY: by the caller's promise, it is where `Packed::new` put it.
         let pullback = unsafe {
@@ -35,7 +36,7 @@ impl<M: Mode, const K: usize> Parcel<M, K> {
                 ws.stack.pop(lane)
             }
         };
-        pullback.pull(ws, seed)
+        pullback.pull_at(ws, seed, pace)
     }
 }
 
@@ -45,7 +46,9 @@ pub trait Unpack<M: Mode, D, R>: 'static {
     ///
     /// The parcel must hold the pullback of this tag's twin, and it must be that pullback's
     /// iteration.
-    unsafe fn pull<const K: usize>(parcel: Parcel<M, K>, ws: &Workspace, seed: D) -> R;
+    unsafe fn pull<const K: usize>(parcel: Parcel<M, K>, ws: &Workspace, seed: D, pace: Pace) -> R;
+
+    fn tally(tally: Tally) -> Tally;
 }
 
 pub struct Packed<Tag, M: Mode, D, R, const K: usize>(Parcel<M, K>, PhantomData<(Tag, D, R)>);
@@ -80,11 +83,12 @@ impl<Tag: Unpack<M, D, R>, M: Mode, D: Cotangent, R: Cotangent, const K: usize> 
 {
     type Seed = D;
     type Inputs = R;
+    only_computes!(Tag);
 
-    #[inline]
-    fn pull(self, ws: &Workspace, seed: D) -> R {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, ws: &Workspace, seed: D, pace: Pace) -> R {
         // SAFETY: by the promise made to `new`, and pullbacks run newest first.
-        unsafe { Tag::pull(self.0, ws, seed) }
+        unsafe { Tag::pull(self.0, ws, seed, pace) }
     }
 }
 
@@ -107,10 +111,11 @@ pub struct Unary<P>(pub P);
 impl<P: Pullback<Inputs = (C,)>, C: Cotangent> Pullback for Unary<P> {
     type Seed = P::Seed;
     type Inputs = (C, ());
+    only_computes!(P);
 
-    #[inline]
-    fn pull(self, ws: &Workspace, seed: P::Seed) -> (C, ()) {
-        (self.0.pull(ws, seed).0, ())
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, ws: &Workspace, seed: P::Seed, pace: Pace) -> (C, ()) {
+        (self.0.pull_at(ws, seed, pace).0, ())
     }
 }
 

@@ -10,7 +10,7 @@ use num_traits::FloatConst;
 use super::number::{Holomorphic, Z};
 use super::shadow::{ComplexShadow, Operand, Planar};
 use crate::number::{Mode, Number};
-use crate::protocol::{Call, Evaluate, Operator, Pullback, op};
+use crate::protocol::{Call, Evaluate, Operator, Pullback, only_computes, op};
 use crate::shadow::{Cot, Float, Inert, Real, Scalar};
 use crate::workspace::Workspace;
 
@@ -141,6 +141,7 @@ macro_rules! slopes {
         impl<M: Mode, $($part: Planar<M>),*> Pullback for Slopes<M, ($($part,)*), $count> {
             type Seed = Cot<ComplexShadow<M>>;
             type Inputs = ($($part::Cot,)*);
+            only_computes!();
 
             #[inline]
             fn pull(self, _: &Workspace, seed: Self::Seed) -> Self::Inputs {

@@ -7,8 +7,8 @@ use num_complex::Complex;
 use num_traits::Signed;
 
 use super::shadow::{ComplexShadow, Operand, Planar};
-use crate::number::{Mode, Number, Rule, side};
-use crate::protocol::{Call, Ignored, Pullback};
+use crate::number::{Mode, Rule, side};
+use crate::protocol::{Call, Ignored, Pace, Pullback, only_computes};
 use crate::rules::float::{Decided, decided, on_numbers as n, rule, scalar_rules};
 use crate::shadow::Float;
 use crate::shadow::Real;
@@ -37,11 +37,14 @@ pub struct Block<M: Mode, S, Y>([[M::Number; 2]; 2], PhantomData<(S, Y)>);
 impl<M: Mode, S: Planar<M>, Y: Planar<M>> Pullback for Block<M, S, Y> {
     type Seed = Y::Cot;
     type Inputs = S::Cot;
+    only_computes!(; M::Number: [0, 0, 4]);
 
-    #[inline]
-    fn pull(self, _: &Workspace, seed: Y::Cot) -> S::Cot {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, _: &Workspace, seed: Y::Cot, pace: Pace) -> S::Cot {
         let ([a, b], [top, bottom]) = (Y::split_cot(seed), self.0);
-        S::join_cot([0, 1].map(|column| a.select(top[column]) + b.select(bottom[column])))
+        S::join_cot(
+            [0, 1].map(|column| pace.select(a, top[column]) + pace.select(b, bottom[column])),
+        )
     }
 }
 

@@ -4,7 +4,9 @@ use std::marker::PhantomData;
 
 use super::{Partials, linearise, rule};
 use crate::number::{Mode, Number};
-use crate::protocol::{Call, Evaluate, INERT, Ignored, Nothing, Operator, Pullback, op};
+use crate::protocol::{
+    Call, Evaluate, INERT, Ignored, Nothing, Operator, Pace, Pullback, only_computes, op,
+};
 use crate::shadow::{Inert, Real, Scalar};
 use crate::workspace::Workspace;
 
@@ -15,6 +17,7 @@ pub struct Signs<N, const SUBTRACTS: bool>(PhantomData<N>);
 impl<N: Number, const SUBTRACTS: bool> Pullback for Signs<N, SUBTRACTS> {
     type Seed = N;
     type Inputs = (N, N);
+    only_computes!();
 
     #[inline]
     fn pull(self, _: &Workspace, seed: N) -> (N, N) {
@@ -28,10 +31,11 @@ pub struct Factors<N>(N, N);
 impl<N: Number> Pullback for Factors<N> {
     type Seed = N;
     type Inputs = (N, N);
+    only_computes!(; N: [0, 2, 0]);
 
-    #[inline]
-    fn pull(self, _: &Workspace, seed: N) -> (N, N) {
-        (seed.scale(self.1), seed.scale(self.0))
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, _: &Workspace, seed: N, pace: Pace) -> (N, N) {
+        (pace.scale(seed, self.1), pace.scale(seed, self.0))
     }
 }
 
@@ -42,11 +46,12 @@ pub struct Quotient<N>(N, N);
 impl<N: Number> Pullback for Quotient<N> {
     type Seed = N;
     type Inputs = (N, N);
+    only_computes!(; N: [0, 0, 2]);
 
-    #[inline]
-    fn pull(self, _: &Workspace, seed: N) -> (N, N) {
-        let share = seed.select(N::constant(1.0) / self.0);
-        (share, -share.select(self.1))
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, _: &Workspace, seed: N, pace: Pace) -> (N, N) {
+        let share = pace.select(seed, N::constant(1.0) / self.0);
+        (share, -pace.select(share, self.1))
     }
 }
 
@@ -107,6 +112,7 @@ pub struct Negated<N>(PhantomData<N>);
 impl<N: Number> Pullback for Negated<N> {
     type Seed = N;
     type Inputs = (N, ());
+    only_computes!();
 
     #[inline]
     fn pull(self, _: &Workspace, seed: N) -> (N, ()) {
@@ -151,6 +157,7 @@ pub struct Unchanged<N>(PhantomData<N>);
 impl<N: Number> Pullback for Unchanged<N> {
     type Seed = N;
     type Inputs = (N, ());
+    only_computes!();
 
     #[inline]
     fn pull(self, _: &Workspace, seed: N) -> (N, ()) {

@@ -10,7 +10,7 @@ use super::partials::{
 use super::{Partials, Ranged, linearise, linearise_in_range, scalar_rules};
 use crate::number::Draw::{Fresh, Opposite};
 use crate::number::{Cotangent, Mode, Number, Rule, factors, side};
-use crate::protocol::{Call, Ignored, Nothing, Pullback};
+use crate::protocol::{Call, Ignored, Nothing, Pace, Pullback, only_computes};
 use crate::shadow::{Float, Inert, Lost, Real};
 use crate::workspace::Workspace;
 
@@ -115,10 +115,11 @@ pub struct Turned<N>(N, N);
 impl<N: Number> Pullback for Turned<N> {
     type Seed = (N, N);
     type Inputs = (N,);
+    only_computes!(; N: [0, 2, 0]);
 
-    #[inline]
-    fn pull(self, _: &Workspace, seed: (N, N)) -> (N,) {
-        (seed.0.scale(self.1) - seed.1.scale(self.0),)
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, _: &Workspace, seed: (N, N), pace: Pace) -> (N,) {
+        (pace.scale(seed.0, self.1) - pace.scale(seed.1, self.0),)
     }
 }
 
@@ -130,10 +131,14 @@ pub struct Powered<N>(N, N);
 impl<N: Number> Pullback for Powered<N> {
     type Seed = N;
     type Inputs = (N, ());
+    only_computes!(; N: [1, 0, 1]);
 
-    #[inline]
-    fn pull(self, _: &Workspace, seed: N) -> (N, ()) {
-        ((seed * self.0).select(self.1), Cotangent::ZERO)
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, _: &Workspace, seed: N, pace: Pace) -> (N, ()) {
+        (
+            pace.select(pace.times(seed, self.0), self.1),
+            Cotangent::ZERO,
+        )
     }
 }
 
@@ -144,10 +149,11 @@ pub struct Inverted<N>(N);
 impl<N: Number> Pullback for Inverted<N> {
     type Seed = N;
     type Inputs = (N,);
+    only_computes!(; N: [0, 0, 2]);
 
-    #[inline]
-    fn pull(self, _: &Workspace, seed: N) -> (N,) {
-        (-seed.select(self.0).select(self.0),)
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, _: &Workspace, seed: N, pace: Pace) -> (N,) {
+        (-pace.select(pace.select(seed, self.0), self.0),)
     }
 }
 

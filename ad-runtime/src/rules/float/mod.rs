@@ -21,7 +21,7 @@ pub use methods::{Inverted, Powered, Turned};
 pub use num_traits::NumTraitsRules;
 
 use crate::number::{Mode, Number, Rule, factors};
-use crate::protocol::Pullback;
+use crate::protocol::{Pace, Pullback, only_computes};
 use crate::shadow::{Real, Scalar};
 use crate::workspace::Workspace;
 
@@ -34,10 +34,11 @@ macro_rules! partials {
         impl<N: Number> Pullback for Partials<N, $count> {
             type Seed = N;
             type Inputs = ($($number,)*);
+            only_computes!(; N: [0, 0, $count]);
 
-            #[inline]
-            fn pull(self, _: &Workspace, seed: N) -> Self::Inputs {
-                ($(seed.select(self.0[$index]),)*)
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn pull_at(self, _: &Workspace, seed: N, pace: Pace) -> Self::Inputs {
+                ($(pace.select(seed, self.0[$index]),)*)
             }
         }
     )*};
@@ -66,11 +67,15 @@ pub struct Ranged<N>([(N, N); 2]);
 impl<N: Number> Pullback for Ranged<N> {
     type Seed = N;
     type Inputs = (N, N);
+    only_computes!(; N: [2, 0, 2]);
 
-    #[inline]
-    fn pull(self, _: &Workspace, seed: N) -> (N, N) {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, _: &Workspace, seed: N, pace: Pace) -> (N, N) {
         let [(a, b), (c, d)] = self.0;
-        ((seed * a).select(b), (seed * c).select(d))
+        (
+            pace.select(pace.times(seed, a), b),
+            pace.select(pace.times(seed, c), d),
+        )
     }
 }
 

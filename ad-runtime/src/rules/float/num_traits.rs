@@ -9,7 +9,7 @@ use super::discrete::{Decided, decided};
 use super::methods::{Inverted, invert};
 use super::{Partials, linearise, rule};
 use crate::number::{Mode, Number};
-use crate::protocol::{Call, Free, Ignored, Nothing, Pullback};
+use crate::protocol::{Call, Free, Ignored, Nothing, Pullback, only_computes};
 use crate::shadow::{Float, Lost, Outcome, Real, Scalar};
 use crate::workspace::Workspace;
 
@@ -20,6 +20,7 @@ pub struct Recast<N>(PhantomData<N>);
 impl<N: Number> Pullback for Recast<N> {
     type Seed = (N, ());
     type Inputs = (N,);
+    only_computes!();
 
     #[inline]
     fn pull(self, _: &Workspace, (seed, ()): (N, ())) -> (N,) {

@@ -85,7 +85,7 @@ scalar_rules! {
 pub fn over_squares<N: Number>(part: N, [a, b]: [N; 2]) -> N {
     let length = n::hypot(a, b);
     let quotient = part / length / length;
-    if quotient.may_hold_nan() {
+    if quotient.has_nan() {
         std::hint::cold_path();
         if length.value().is_infinite() {
             return c(0.0);

@@ -4,7 +4,9 @@ use super::kind::{If, Optional, Unless};
 use super::{Dense, Grid, InArena, Keeping, Kind, Place, Replay, Target};
 use crate::kernels::{Layout, Strided};
 use crate::number::{Cotangent, Mode};
-use crate::protocol::{Held, Locate, Name, Project, Pullback, Step, Subscript, key, simple_step};
+use crate::protocol::{
+    Held, Locate, Name, Project, Pullback, Step, Subscript, key, only_computes, simple_step,
+};
 use crate::shadow::{At, No, Real, Shadow};
 use crate::workspace::Workspace;
 
@@ -103,6 +105,7 @@ impl<M: Mode, K: Kind, P: Offset> EntryStep<M, K, P> {
 impl<M: Mode, K: Kind, P: Offset> Step for EntryStep<M, K, P> {
     type Outer = K::Numbers<M::Number>;
     type Inner = M::Number;
+    only_computes!(=> K::IS_SMALL);
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn within(self, ws: &Workspace, outer: &mut Self::Outer, action: impl FnOnce(&mut M::Number)) {
@@ -123,6 +126,7 @@ pub struct Opened<K: Kind>(Unless<K::IsSmall, Replay<()>>);
 impl<K: Kind> Step for Opened<K> {
     type Outer = ();
     type Inner = ();
+    only_computes!(=> K::IS_SMALL);
 
     #[inline]
     fn within(self, ws: &Workspace, (): &mut (), action: impl FnOnce(&mut ())) {

@@ -6,7 +6,7 @@ use std::array::from_fn;
 use super::direct::Extent;
 use super::{Operand, Place, Values};
 use crate::kernels::{Layout, Strided};
-use crate::number::{Cotangent, Dual, Mode, Number};
+use crate::number::{Bundle, Cotangent, Dual, Mode, Number};
 use crate::shadow::{At, Real, Shadow};
 use crate::workspace::Workspace;
 
@@ -111,7 +111,9 @@ pub(super) fn cotangents<F: Formula<I, O>, N: Number, const I: usize, const O: u
     varies: [bool; I],
     seeds: [N; O],
 ) -> [N; I] {
-    if let Some(cotangents) = F::pull(inputs, seeds) {
+    if let Some(cotangents) =
+        F::pull(inputs, seeds).or_else(|| by_bundle::<F, N, I, O>(inputs, seeds))
+    {
         let mut sum = N::ZERO;
         for index in 0..I {
             sum.accumulate(cotangents[index]);
@@ -122,6 +124,26 @@ pub(super) fn cotangents<F: Formula<I, O>, N: Number, const I: usize, const O: u
     }
     // Only the dual numbers know that a zero cotangent stops a NaN, and what to do at a kink.
     by_duals::<F, N, I, O>((inputs, varies, seeds))
+}
+
+/// At first order, one evaluation carries the slopes along all the inputs.
+#[inline]
+fn by_bundle<F: Formula<I, O>, N: Number, const I: usize, const O: usize>(
+    inputs: [N; I],
+    seeds: [N; O],
+) -> Option<[N; I]> {
+    if const { N::WORDS > 1 } {
+        return None;
+    }
+    let axis = |index: usize| from_fn(|lane| f64::from(lane == index));
+    let outputs = F::evaluate(from_fn(|index| {
+        Bundle::<I>::join(inputs[index].value(), axis(index))
+    }));
+    let mut cotangents = [N::ZERO; I];
+    for (&seed, output) in seeds.iter().zip(outputs) {
+        cotangents.accumulate(output.perturbation().map(|slope| seed * N::constant(slope)));
+    }
+    Some(cotangents)
 }
 
 #[inline(never)]
@@ -191,7 +213,7 @@ macro_rules! formulas {
     };
     (@operation $name:ident $count:tt) => {
         const _: () = {
-            use $crate::rules::grid::small::{self, Frame, Operation, Pair, PairMut};
+            use $crate::rules::grid::small::{Completed, Frame, Operation, Pair, PairMut};
 
             impl Operation<$count> for $name {
                 const MULTIPLIES: bool = false;
@@ -201,7 +223,7 @@ macro_rules! formulas {
 
                 #[cfg_attr(not(debug_assertions), inline(always))]
                 fn evaluate<N: Number>(self, frame: Frame<N, $count>, result: PairMut<N>) {
-                    small::evaluate_formula::<Self, N, _, _, _>(frame, result);
+                    Completed(self, 0.0).evaluate(frame, result);
                 }
 
                 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -211,7 +233,7 @@ macro_rules! formulas {
                     seed: Pair<N>,
                     into: [PairMut<N>; $count],
                 ) {
-                    small::pull_formula::<Self, N, _, _, _>(frame, seed, into);
+                    Completed(self, 0.0).pull(frame, seed, into);
                 }
             }
         };

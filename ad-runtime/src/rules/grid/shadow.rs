@@ -5,7 +5,7 @@ use super::kind::{If, Optional, Unless};
 use super::{InArena, Keeping, Kind, Place};
 use crate::kernels::Layout;
 use crate::number::{Cotangent, Mode, Number};
-use crate::protocol::{Convert, Pullback};
+use crate::protocol::{Convert, Pullback, only_computes};
 use crate::shadow::{At, Concrete, Real, Shadow, Sharing, Value, Yes};
 use crate::workspace::{Address, Slot, Workspace};
 
@@ -169,6 +169,7 @@ impl<M: Mode, From: Kind, To: Kind> Recast<M, From, To> {
 impl<M: Mode, From: Kind, To: Kind> Pullback for Recast<M, From, To> {
     type Seed = To::Numbers<M::Number>;
     type Inputs = From::Numbers<M::Number>;
+    only_computes!(=> From::IS_SMALL == To::IS_SMALL);
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull(self, ws: &Workspace, mut seed: Self::Seed) -> Self::Inputs {

@@ -5,7 +5,7 @@ use ad_macros::rules;
 
 use super::scalars::{FieldRules, nothing};
 use crate::number::{Mode, Number, Rule};
-use crate::protocol::{Call, Ignored, Nothing, Pullback};
+use crate::protocol::{Call, Ignored, Nothing, Pace, Pullback, only_computes};
 use crate::rules::float::{
     FloatRules, FloatSpecialCases, Inverted, Partials, Powered, Ranged, Turned, linearise,
     on_numbers as n, rule,
@@ -46,10 +46,11 @@ pub struct Forked<N>([Partials<N, 1>; 2]);
 impl<N: Number> Pullback for Forked<N> {
     type Seed = (N, N);
     type Inputs = (N,);
+    only_computes!(; N: [0, 0, 2]);
 
-    #[inline]
-    fn pull(self, ws: &Workspace, seed: (N, N)) -> (N,) {
-        (self.0[0].pull(ws, seed.0).0 + self.0[1].pull(ws, seed.1).0,)
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, ws: &Workspace, seed: (N, N), pace: Pace) -> (N,) {
+        (self.0[0].pull_at(ws, seed.0, pace).0 + self.0[1].pull_at(ws, seed.1, pace).0,)
     }
 }
 
@@ -59,10 +60,12 @@ pub struct IfSome<N>(Option<Partials<N, 1>>);
 impl<N: Number> Pullback for IfSome<N> {
     type Seed = (N, ());
     type Inputs = (N,);
+    only_computes!(; N: [0, 0, 1]);
 
-    #[inline]
-    fn pull(self, ws: &Workspace, (seed, ()): (N, ())) -> (N,) {
-        self.0.map_or((N::ZERO,), |slope| slope.pull(ws, seed))
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, ws: &Workspace, (seed, ()): (N, ()), pace: Pace) -> (N,) {
+        self.0
+            .map_or((N::ZERO,), |slope| slope.pull_at(ws, seed, pace))
     }
 }
 
@@ -73,6 +76,7 @@ pub struct Selected<N>(bool, std::marker::PhantomData<N>);
 impl<N: Number> Pullback for Selected<N> {
     type Seed = N;
     type Inputs = (N, (), N);
+    only_computes!();
 
     #[inline]
     fn pull(self, _: &Workspace, seed: N) -> (N, (), N) {

@@ -13,12 +13,6 @@ reading_rules! {
                 false => out.add(1.0, a.place),
             }
         }
-        fn angle[R2: Dim, C2: Dim](
-            a, b: &Matrix<T, R2, C2, impl Storage<T, R2, C2>> as matrix
-        ) -> scalar T
-        where [ShapeConstraint: DimEq<R, R2> + DimEq<C, C2>] {
-            |out, y| add_angle(out, a, b, y.wide())
-        }
     }
 }
 

@@ -12,7 +12,7 @@ pub mod prelude {
     pub use super::{
         CopyRules as _, Exchanges as _, FillRules as _, IntoScalar as _, OwningRules as _,
         ScalarRules as _, SquareCopyRules as _, SquareFillRules as _, Swizzles as _,
-        TransposeInto as _, VectorCopyRules as _,
+        TransposeInto as _,
     };
 }
 
@@ -53,17 +53,6 @@ reading_rules! {
             DefaultAllocator: Allocator<DimSum<D, U1>, DimSum<D, U1>>
         ] {
             |out| add_corner(out, a.place)
-        }
-    }
-}
-
-reading_rules! {
-    impl[T: Entry, D: Dim, S: Storage<T, D>] VectorCopyRules for Vector<T, D, S> {
-        fn lerp(
-            a, b: &Vector<T, D, impl Storage<T, D>> as matrix, share: T as scalar
-        ) -> matrix OVector<T, D>
-        where [DefaultAllocator: Allocator<D>] {
-            |out| add_blend(out, a, b, share)
         }
     }
 }

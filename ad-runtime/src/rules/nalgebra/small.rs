@@ -11,8 +11,8 @@ use crate::rules::grid::small::*;
 
 pub mod prelude {
     pub use super::{
-        SmallProducts as _, SmallRules as _, SmallSpaceRules as _, SmallSquareRules as _,
-        SmallVectorRules as _, SmallViews as _,
+        SmallBlends as _, SmallProducts as _, SmallRules as _, SmallSpaceRules as _,
+        SmallSquareRules as _, SmallVectorRules as _, SmallViews as _,
     };
 }
 
@@ -102,6 +102,18 @@ macro_rules! common_rules {
                         let replay = Replay::begin(&call.cx);
                         let (value, grid) = owned(&call.cx, call.shadows.0, a);
                         (value, grid, replay)
+                    };
+
+                fn angle[R2: Dim, C2: Dim, S2: Storage<T, R2, C2> + Stored](
+                    [&] a, [&] b: Matrix<T, R2, C2, S2> as matrix
+                ) -> T where [ShapeConstraint: DimEq<R, R2> + DimEq<C, C2>]
+                    = AngleBetween, else direct[ReplayFrom<Real<M>, ((), ())>] |call| {
+                        let (value, (left, right)) = (a.angle(b), call.shadows);
+                        let (a, b) = (left.with(a), right.with(b));
+                        let varies = a.varies() || b.varies();
+                        Replay::begin(&call.cx).scalar(&call.cx, value, varies, |out| {
+                            add_angle(out, a, b, value.wide())
+                        })
                     };
 
                 fn sum([&] a) -> T = Total, else scalar |out| add_sum(out, a);
@@ -194,6 +206,13 @@ small_methods! {
                 add_corner(out, a.place);
                 out.row(a.rows()).add(1.0, last.place);
             };
+    }
+
+    impl[T: Entry, D: Dim, S: Storage<T, D> + Stored] SmallBlends for Vector<T, D, S> {
+        fn lerp[S2: Storage<T, D> + Stored](
+            [&] a, [&] b: Vector<T, D, S2> as matrix, share: T as scalar
+        ) -> OVector<T, D> where [DefaultAllocator: Allocator<D>, Owned<T, D>: Stored]
+            = Blend, else matrix |out| add_blend(out, a, b, share);
     }
 
     impl[T: Entry, S: Storage<T, U3> + Stored] SmallSpaceRules for Vector<T, U3, S> {

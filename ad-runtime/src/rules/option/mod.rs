@@ -11,6 +11,8 @@ pub use in_place::{OptionInPlace, OptionOfReference};
 pub use result::{ResultQueries, ResultRules};
 
 use super::support::*;
+use crate::protocol::Pace;
+use crate::protocol::only_computes;
 
 /// The shadows of the success and the failure, read through every pointer.
 pub struct Cases<A, B = Inert>(pub A, pub B);
@@ -22,6 +24,7 @@ pub struct Rejoined<S>(std::marker::PhantomData<S>);
 impl<S: Halves> Pullback for Rejoined<S> {
     type Seed = (Cot<S::First>, Cot<S::Second>);
     type Inputs = S::Cot;
+    only_computes!();
 
     #[inline]
     fn pull(self, _: &Workspace, (first, second): Self::Seed) -> S::Cot {
@@ -59,10 +62,11 @@ pub struct Defaulted<A: Join<D>, B, D: Shadow>(Chosen<A, D>, std::marker::Phanto
 impl<A: Join<D>, B: Shadow, D: Shadow> Pullback for Defaulted<A, B, D> {
     type Seed = Cot<A::Joined>;
     type Inputs = (Both<A, B>, D::Cot);
+    only_computes!(Chosen<A, D>);
 
-    #[inline]
-    fn pull(self, ws: &Workspace, seed: Self::Seed) -> Self::Inputs {
-        let (payload, default) = self.0.pull(ws, seed);
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, ws: &Workspace, seed: Self::Seed, pace: Pace) -> Self::Inputs {
+        let (payload, default) = self.0.pull_at(ws, seed, pace);
         ((payload, B::Cot::ZERO), default)
     }
 }

@@ -1,7 +1,7 @@
 //! A result that comes from either of two values, as in `unwrap_or` and `chain`.
 
 use crate::number::Cotangent;
-use crate::protocol::{Coerce, Pullback};
+use crate::protocol::{Coerce, Pace, Pullback, only_computes};
 use crate::shadow::{Answer, Cot, Shadow};
 use crate::workspace::Workspace;
 
@@ -47,12 +47,13 @@ pub enum Chosen<A: Join<B>, B: Shadow> {
 impl<A: Join<B>, B: Shadow> Pullback for Chosen<A, B> {
     type Seed = Cot<A::Joined>;
     type Inputs = (A::Cot, B::Cot);
+    only_computes!(A::Left, A::Right);
 
-    #[inline]
-    fn pull(self, ws: &Workspace, seed: Self::Seed) -> Self::Inputs {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, ws: &Workspace, seed: Self::Seed, pace: Pace) -> Self::Inputs {
         match self {
-            Self::Left(back) => (back.pull(ws, seed), B::Cot::ZERO),
-            Self::Right(back) => (A::Cot::ZERO, back.pull(ws, seed)),
+            Self::Left(back) => (back.pull_at(ws, seed, pace), B::Cot::ZERO),
+            Self::Right(back) => (A::Cot::ZERO, back.pull_at(ws, seed, pace)),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::number::Cotangent;
-use crate::protocol::{Deferred, Nothing, Pullback};
+use crate::protocol::{Deferred, Nothing, Pace, Pullback, only_computes};
 use crate::workspace::Workspace;
 
 /// The pullback of a twin with `N` parameters, where only the first has a by-value cotangent.
@@ -19,20 +19,22 @@ macro_rules! by_arity {
         impl<P: Pullback> Pullback for ToReceiver<P, $count> {
             type Seed = P::Seed;
             type Inputs = (P::Inputs, $($unit,)*);
+            only_computes!(P);
 
-            #[inline]
-            fn pull(self, ws: &Workspace, seed: P::Seed) -> Self::Inputs {
-                (self.0.pull(ws, seed), $($unit,)*)
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn pull_at(self, ws: &Workspace, seed: P::Seed, pace: Pace) -> Self::Inputs {
+                (self.0.pull_at(ws, seed, pace), $($unit,)*)
             }
         }
 
         impl<P: Pullback> Pullback for ToLast<P, $count> {
             type Seed = P::Seed;
             type Inputs = ($($unit,)* P::Inputs,);
+            only_computes!(P);
 
-            #[inline]
-            fn pull(self, ws: &Workspace, seed: P::Seed) -> Self::Inputs {
-                ($($unit,)* self.0.pull(ws, seed),)
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn pull_at(self, ws: &Workspace, seed: P::Seed, pace: Pace) -> Self::Inputs {
+                ($($unit,)* self.0.pull_at(ws, seed, pace),)
             }
         }
     )*};
@@ -55,10 +57,11 @@ pub struct Wrapped<P>(pub P);
 impl<P: Pullback> Pullback for Wrapped<P> {
     type Seed = (P::Seed, ());
     type Inputs = P::Inputs;
+    only_computes!(P);
 
-    #[inline]
-    fn pull(self, ws: &Workspace, (seed, ()): Self::Seed) -> P::Inputs {
-        self.0.pull(ws, seed)
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, ws: &Workspace, (seed, ()): Self::Seed, pace: Pace) -> P::Inputs {
+        self.0.pull_at(ws, seed, pace)
     }
 }
 
@@ -73,6 +76,7 @@ impl<A, B> Success<A, B> {
 impl<A: Cotangent, B: Cotangent> Pullback for Success<A, B> {
     type Seed = A;
     type Inputs = (A, B);
+    only_computes!();
 
     #[inline]
     fn pull(self, _: &Workspace, seed: A) -> (A, B) {
@@ -94,10 +98,11 @@ impl Pullback for Deferred {
 impl<P: Pullback> Pullback for Option<P> {
     type Seed = P::Seed;
     type Inputs = P::Inputs;
+    only_computes!(P);
 
-    #[inline]
-    fn pull(self, ws: &Workspace, seed: P::Seed) -> P::Inputs {
-        self.map_or(P::Inputs::ZERO, |pullback| pullback.pull(ws, seed))
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull_at(self, ws: &Workspace, seed: P::Seed, pace: Pace) -> P::Inputs {
+        self.map_or(P::Inputs::ZERO, |pullback| pullback.pull_at(ws, seed, pace))
     }
 }
 

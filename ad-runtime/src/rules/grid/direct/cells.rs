@@ -223,6 +223,7 @@ impl<N: Number> Numbers<N> {
     }
 
     /// For a first-order pass.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn of_values<M: Mode>(ws: &Workspace, extent: (usize, usize), operand: Operand<M>) -> Self {
         let view = operand.save_values(ws).read(ws).value();
         assert!(view.shape() == extent && view.layout().is_whole());

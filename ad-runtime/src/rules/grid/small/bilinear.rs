@@ -12,6 +12,7 @@ type Term = (usize, i8, usize, usize);
 /// A function that is linear in each of two operands.
 pub trait Bilinear: Copy + 'static {
     const LARGEST: usize = usize::MAX - 1;
+    const IS_CUBIC: bool = false;
 
     fn terms(shapes: [Shape; 2], add: impl FnMut(Term));
 }
@@ -85,6 +86,7 @@ impl<N> Frame<'_, N, 2> {
 
 impl<B: Bilinear> Operation<2> for B {
     const LARGEST: usize = B::LARGEST;
+    const IS_CUBIC: bool = B::IS_CUBIC;
     type SavesOperands = Yes;
     type SavesResult = No;
 
@@ -121,7 +123,10 @@ macro_rules! bilinear {
         pub struct $name;
 
         impl Bilinear for $name {
-            $(const LARGEST: usize = $largest;)?
+            $(
+                const LARGEST: usize = $largest;
+                const IS_CUBIC: bool = true;
+            )?
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn terms($shapes: [Shape; 2], mut $add: impl FnMut(Term)) {

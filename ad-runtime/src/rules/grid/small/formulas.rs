@@ -6,10 +6,13 @@ use crate::number::Number;
 use crate::rules::grid::formula::{Formula, cotangents};
 use crate::shadow::{No, Yes};
 
-/// The entries of all the operands, and which of them vary.
+/// The entries of all the operands, and which of them vary. Any further input is `constant`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn gathered<N: Number, const K: usize, const I: usize>(frame: &Frame<N, K>) -> ([N; I], [bool; I]) {
-    let (mut numbers, mut varies, mut len) = ([N::ZERO; I], [false; I], 0);
+fn gathered<N: Number, const K: usize, const I: usize>(
+    frame: &Frame<N, K>,
+    constant: f64,
+) -> ([N; I], [bool; I]) {
+    let (mut numbers, mut varies, mut len) = ([N::constant(constant); I], [false; I], 0);
     each_operand!(K, |operand| {
         for &number in frame.entries(operand) {
             (numbers[len], varies[len]) = (number, frame.varies[operand]);
@@ -19,33 +22,66 @@ fn gathered<N: Number, const K: usize, const I: usize>(frame: &Frame<N, K>) -> (
     (numbers, varies)
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn evaluate_formula<F, N: Number, const K: usize, const I: usize, const O: usize>(
-    frame: Frame<N, K>,
-    [result, _]: PairMut<N>,
-) where
-    F: Formula<I, O>,
+/// The formula `F`. If it has one more input than the operands have entries, that is this constant.
+#[derive(Clone, Copy)]
+pub struct Completed<F, const I: usize, const O: usize>(pub F, pub f64);
+
+impl<F: Formula<I, O> + Copy, const I: usize, const O: usize, const K: usize> Operation<K>
+    for Completed<F, I, O>
 {
-    result.copy_from_slice(&F::evaluate(gathered(&frame).0));
+    const MULTIPLIES: bool = false;
+    const HAS_SLOPE: bool = false;
+    type SavesOperands = Yes;
+    type SavesResult = No;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn evaluate<N: Number>(self, frame: Frame<N, K>, [result, _]: PairMut<N>) {
+        result.copy_from_slice(&F::evaluate(gathered(&frame, self.1).0));
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull<N: Number>(self, frame: Frame<N, K>, [seed, _]: Pair<N>, into: [PairMut<N>; K]) {
+        let ((inputs, varies), mut seeds, mut len) = (gathered(&frame, self.1), [N::ZERO; O], 0);
+        seeds.copy_from_slice(seed);
+        let cotangents = cotangents::<F, N, I, O>(inputs, varies, seeds);
+        each_operand!(K, |operand| {
+            for index in 0..into[operand][0].len() {
+                into[operand][0][index] = cotangents[len];
+                len += 1;
+            }
+        });
+    }
 }
 
+/// An operation whose two operands come the other way round.
+#[derive(Clone, Copy, Default)]
+pub struct Flipped<O>(pub O);
+
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn pull_formula<F, N: Number, const K: usize, const I: usize, const O: usize>(
-    frame: Frame<N, K>,
-    [seed, _]: Pair<N>,
-    into: [PairMut<N>; K],
-) where
-    F: Formula<I, O>,
-{
-    let ((inputs, varies), mut seeds, mut len) = (gathered(&frame), [N::ZERO; O], 0);
-    seeds.copy_from_slice(seed);
-    let cotangents = cotangents::<F, N, I, O>(inputs, varies, seeds);
-    each_operand!(K, |operand| {
-        for index in 0..into[operand][0].len() {
-            into[operand][0][index] = cotangents[len];
-            len += 1;
-        }
-    });
+fn flipped<N>(frame: Frame<N, 2>) -> Frame<N, 2> {
+    Frame {
+        operands: [frame.operands[1], frame.operands[0]],
+        shapes: [frame.shapes[1], frame.shapes[0]],
+        varies: [frame.varies[1], frame.varies[0]],
+        ..frame
+    }
+}
+
+impl<O: Operation<2>> Operation<2> for Flipped<O> {
+    const LARGEST: usize = O::LARGEST;
+    const MULTIPLIES: bool = O::MULTIPLIES;
+    type SavesOperands = O::SavesOperands;
+    type SavesResult = O::SavesResult;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn evaluate<N: Number>(self, frame: Frame<N, 2>, result: PairMut<N>) {
+        self.0.evaluate(flipped(frame), result);
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pull<N: Number>(self, frame: Frame<N, 2>, seed: Pair<N>, [a, b]: [PairMut<N>; 2]) {
+        self.0.pull(flipped(frame), seed, [b, a]);
+    }
 }
 
 /// One formula of the result of another, which has `LEN` entries.
@@ -53,7 +89,10 @@ pub fn pull_formula<F, N: Number, const K: usize, const I: usize, const O: usize
 pub struct Chain<First, Second, const LEN: usize>(pub First, pub Second);
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn only<'a, N, const K: usize>(frame: &Frame<'a, N, K>, operand: &'a [N]) -> Frame<'a, N, 1> {
+pub(super) fn only<'a, N, const K: usize>(
+    frame: &Frame<'a, N, K>,
+    operand: &'a [N],
+) -> Frame<'a, N, 1> {
     Frame {
         operands: [[operand, &[]]],
         shapes: [(operand.len(), 1)],
@@ -70,7 +109,7 @@ impl<First: Operation<K>, Second: Operation<1>, const LEN: usize, const K: usize
     const MULTIPLIES: bool = First::MULTIPLIES || Second::MULTIPLIES;
     const HAS_SLOPE: bool = false;
     type SavesOperands = Yes;
-    type SavesResult = No;
+    type SavesResult = Second::SavesResult;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn evaluate<N: Number>(self, frame: Frame<N, K>, result: PairMut<N>) {

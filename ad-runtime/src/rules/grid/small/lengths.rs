@@ -45,7 +45,12 @@ fn outward<const K: usize>(frame: Frame<f64, K>, operands: [Pair<f64>; K]) -> f6
 
 /// The length of a vector, whose `value` is known. At the origin it follows a [`Heading`].
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn length<N: Number>(care: Care, len: usize, entry: impl Fn(usize) -> N, value: f64) -> N {
+pub(super) fn length<N: Number>(
+    care: Care,
+    len: usize,
+    entry: impl Fn(usize) -> N,
+    value: f64,
+) -> N {
     if const { N::WORDS == 1 } || (value == 0.0 && !N::LEANS && N::HAS_PLANES) {
         N::constant(value)
     } else if value == 0.0 {
@@ -66,7 +71,7 @@ fn heading<N: Number>(len: usize, entry: impl Fn(usize) -> N) -> Heading<N> {
 
 /// Calls `add` with the cotangent of each entry of a vector, given that of its `length`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn pull_length<N: Number>(
+pub(super) fn pull_length<N: Number>(
     care: Care,
     (len, entry): (usize, impl Fn(usize) -> N),
     (length, seed): (N, N),
@@ -159,7 +164,12 @@ impl<const K: usize> Operation<K> for Length {
 
 /// `result = a / divisor`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn divide<N: Number>(care: Care, result: &mut [N], (a, divisor): (&[N], N), varies: [bool; 2]) {
+pub(super) fn divide<N: Number>(
+    care: Care,
+    result: &mut [N],
+    (a, divisor): (&[N], N),
+    varies: [bool; 2],
+) {
     let factor = N::constant(1.0) / divisor;
     for index in 0..result.len() {
         result[index] = care.product(a[index], factor, varies);
@@ -178,7 +188,12 @@ fn quotient_slope(result: &mut [f64], [a, slopes]: Pair<f64>, divisor: f64, rise
 
 /// Writes the cotangent of `a` in `a / divisor`, and returns that of the divisor.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn pull_quotient<N: Number>(care: Care, into: &mut [N], (a, divisor): (&[N], N), seed: &[N]) -> N {
+pub(super) fn pull_quotient<N: Number>(
+    care: Care,
+    into: &mut [N],
+    (a, divisor): (&[N], N),
+    seed: &[N],
+) -> N {
     let (factor, mut along) = (N::constant(1.0) / divisor, N::ZERO);
     for index in 0..seed.len() {
         into[index] = care.times(seed[index], factor);
@@ -286,6 +301,19 @@ impl<const K: usize> Operation<K> for Normalized {
     }
 }
 
+/// The length of the values of `v`, after it has been given the one `wanted`, unless it has none.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn stretch<N: Number>(v: &mut [N], wanted: Option<f64>) -> f64 {
+    let size = squares(Care::Quick, v.len(), |row| v[row].value()).sqrt();
+    let Some(wanted) = wanted.filter(|_| size != 0.0) else {
+        return size;
+    };
+    for entry in v {
+        *entry = N::join(entry.value() * (wanted / size), entry.perturbation());
+    }
+    wanted
+}
+
 /// The angle of a unit quaternion: `2 atan2(|v|, |w|)`.
 #[derive(Clone, Copy, Default)]
 pub struct Angle;
@@ -297,13 +325,8 @@ impl Angle {
     fn axis<N: Number>(frame: &Frame<N, 1>) -> ([N; 3], N) {
         let (q, returned) = (frame.entries(0), frame.result[0].value());
         let mut v = [q[0], q[1], q[2]];
-        let mut size = squares(Care::Quick, 3, |row| v[row].value()).sqrt();
-        if returned < 0.1 {
-            let wanted = q[3].value().abs() * (returned / 2.0).tan();
-            let stretch = if wanted == 0.0 { 0.0 } else { wanted / size };
-            v = v.map(|entry| N::join(entry.value() * stretch, entry.perturbation()));
-            size = wanted;
-        }
+        let wanted = (returned < 0.1).then(|| q[3].value().abs() * (returned / 2.0).tan());
+        let size = stretch(&mut v, wanted);
         (v, length(frame.care, 3, |row| v[row], size))
     }
 }

@@ -136,6 +136,12 @@ linear! {
         add((row, 1.0, 0, row + rows * row));
     };
 
+    /// A larger matrix that has `a` in its top left corner, or with a negative sign its top right.
+    Corner[SIGN] = |_, shapes, (rows, cols), add| for from in 0..count(shapes[0]) {
+        let first = if SIGN < 0 { cols - shapes[0].1 } else { 0 };
+        add((from % shapes[0].0 + rows * (first + from / shapes[0].0), 1.0, 0, from));
+    };
+
     /// The matrix that multiplies by `a ×`.
     CrossMatrix = |_, _, _, add| for i in 0..3 {
         let (j, k) = ((i + 1) % 3, (i + 2) % 3);

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::number::{Cotangent, Mode, Number};
-use crate::protocol::{Pullback, Same};
+use crate::protocol::{Pullback, Same, only_computes};
 use crate::rules::grid::{Grid, Small};
 use crate::rules::support::ToReceiver;
 use crate::shadow::{Cot, Real, Shadow};
@@ -28,6 +28,7 @@ impl<A, B> Swapped<A, B> {
 impl<A: Cotangent, B: Cotangent> Pullback for Swapped<A, B> {
     type Seed = (A, B);
     type Inputs = (B, A);
+    only_computes!();
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull(self, _: &Workspace, (a, b): (A, B)) -> (B, A) {
@@ -69,6 +70,7 @@ macro_rules! by_rows {
         {
             type Seed = [[N; ROWS]; COLS];
             type Inputs = ($(by_rows!(@ $entry),)*);
+            only_computes!();
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn pull(self, _: &Workspace, mut seed: Self::Seed) -> Self::Inputs {

@@ -6,6 +6,7 @@
 
 mod arguments;
 mod bilinear;
+mod blending;
 mod formulas;
 mod lengths;
 mod linear;
@@ -13,18 +14,21 @@ mod listing;
 mod making;
 mod motions;
 mod operation;
+mod projecting;
 mod rule;
 mod square;
 mod turning;
 
 pub use arguments::{Argument, Known, Multiplier};
 pub use bilinear::{Cross, Dot, Entrywise, Hamilton, Multiple, Product, TransposedProduct};
-pub use formulas::{Chain, Placed, Shifted, evaluate_formula, pull_formula};
+pub use blending::{AngleBetween, Blend};
+pub use formulas::{Chain, Completed, Flipped, Placed, Shifted};
 pub use lengths::{Angle, Length, Normalized, OverLast, Quotient, Squares};
 pub use linear::*;
 pub use listing::{Kinded, Listed, Listing};
 pub use making::{ByRows, Swapped, Unchanged, unchanged};
 pub use motions::{Composed, Figure, Homogenised, Inverted, Role, figure};
 pub use operation::{Care, Frame, Operation, Pair, PairMut};
+pub use projecting::Image;
 pub use rule::{Applied, apply, never};
 pub use square::{Determinant, Inverse};

@@ -1,6 +1,6 @@
 //! What an operation on small matrices is written against.
 
-use crate::number::{Cotangent, Dual, Number};
+use crate::number::{Cotangent, Dual, Number, quick_product};
 use crate::rules::float::rule;
 use crate::rules::grid::kind::Flag;
 
@@ -34,6 +34,8 @@ pub trait Operation<const K: usize>: Copy + 'static {
     const MULTIPLIES: bool = true;
     /// Whether it has a [`slope`](Self::slope).
     const HAS_SLOPE: bool = true;
+    /// Whether its work is in proportion to rows, depth and columns, and not to the entries.
+    const IS_CUBIC: bool = false;
     type SavesOperands: Flag;
     type SavesResult: Flag;
 
@@ -131,18 +133,4 @@ impl Care {
             Self::Quick | Self::Reverse => a.select(b),
         }
     }
-}
-
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn quick_product<N: Number>(a: N, b: N, varies: [bool; 2]) -> N {
-    if const { N::WORDS == 1 } {
-        return a * b;
-    }
-    let (x, y) = (a.value(), b.value());
-    let number = match varies {
-        [_, false] => N::from_words(&|word| a.word(word) * y, 0),
-        [false, true] => N::from_words(&|word| x * b.word(word), 0),
-        [true, true] => N::from_words(&|word| a.word(word) * y + x * b.word(word), 0),
-    };
-    N::join(x * y, number.perturbation())
 }

@@ -10,8 +10,8 @@ use super::arguments::{Arguments, Beside, shared};
 use super::listing::larger;
 use super::operation::each_operand;
 use super::{Care, Frame, Listed, Listing, Operation, Pair, PairMut};
-use crate::number::{Cotangent, Mode, Number};
-use crate::protocol::{Call, Pullback, Then};
+use crate::number::{Cotangent, Mode, Number, on_wide_vectors};
+use crate::protocol::{Call, Pace, Pullback, Then, only_computes};
 use crate::rules::grid::kind::{Flag, If, Optional};
 use crate::shadow::{Cot, Real};
 use crate::workspace::{Cx, Lane, Workspace};
@@ -62,6 +62,9 @@ where
     let (cx, (call, lowered)) = (call.cx, Applied::<O, A, Y, P, M, K>::lower(call));
     Applied::raise(operation, lowered, statements(values, call), cx)
 }
+
+/// Fewer products are quicker inline.
+const HEAVY: usize = 100;
 
 /// The statements of a rule whose matrices are always small.
 pub fn never<V, C, R>(_: V, _: C) -> R {
@@ -139,15 +142,16 @@ fn slopes<M: Mode>(real: &mut Real<M>) -> &mut [f64] {
     unsafe { std::slice::from_raw_parts_mut(std::ptr::from_mut(real).cast(), len) }
 }
 
-/// There are two sums, since that many share a vector register.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn add_up<N: Number>(sums: &mut [N; 2], [first, second]: Pair<N>) {
+fn has_nan<N: Number>([first, second]: Pair<N>) -> bool {
+    let mut found = false;
     for index in 0..first.len() {
-        sums[index % 2].accumulate(first[index]);
+        found |= first[index].has_nan();
     }
     for index in 0..second.len() {
-        sums[index % 2].accumulate(second[index]);
+        found |= second[index].has_nan();
     }
+    found
 }
 
 impl<O: Operation<K>, A: Arguments<M, K>, Y: Listing<M>, P, M: Mode, const K: usize>
@@ -155,6 +159,8 @@ impl<O: Operation<K>, A: Arguments<M, K>, Y: Listing<M>, P, M: Mode, const K: us
 {
     pub const IS_SMALL: bool = larger(A::LARGEST, Y::LARGEST) <= O::LARGEST;
     const HAS_SHORTCUT: bool = Care::has_shortcut::<M::Number>();
+    /// Whether the reverse has enough products to repay a call, for the sake of wider vectors.
+    const IS_HEAVY: bool = O::IS_CUBIC && A::SHAPES[0].0 * A::SHAPES[0].1 * Y::SHAPE.1 >= HEAVY;
 
     /// The rule, where all is small.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -284,15 +290,14 @@ impl<O: Operation<K>, A: Arguments<M, K>, Y: Listing<M>, P, M: Mode, const K: us
                 );
             });
             operation.slope(frame, A::read(&mut given), Y::parts(&mut found));
-            let (found, mut sums) = (shared(Y::parts(&mut found)), [f64::ZERO; 2]);
+            let found = shared(Y::parts(&mut found));
             for index in 0..first.len() {
                 slopes(&mut first[index])[lane] = found[0][index];
             }
             for index in 0..second.len() {
                 slopes(&mut second[index])[lane] = found[1][index];
             }
-            add_up(&mut sums, found);
-            is_clean &= !(sums[0] + sums[1]).is_nan();
+            is_clean &= !has_nan(found);
         }
         is_clean || !O::MULTIPLIES
     }
@@ -327,6 +332,18 @@ impl<O: Operation<K>, A: Arguments<M, K>, Y: Listing<M>, P, M: Mode, const K: us
         cotangents
     }
 
+    #[inline(never)]
+    fn cotangents_on_vectors(
+        operation: O,
+        inputs: &mut Inputs<A, Y, M::Number, M, K>,
+        seed: &mut Y::Cot,
+    ) -> A::Numbers<M::Number> {
+        on_wide_vectors(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            move || Self::cotangents(operation, inputs.frame(Care::Quick), seed),
+        )
+    }
+
     #[cold]
     #[inline(never)]
     fn cotangents_apart(
@@ -347,9 +364,10 @@ where
 {
     type Seed = Y::Cot;
     type Inputs = A::Numbers<M::Number>;
+    only_computes!(; M::Number: [0, 0, O::MULTIPLIES.into()] => Self::IS_SMALL);
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn pull(self, ws: &Workspace, mut seed: Y::Cot) -> Self::Inputs {
+    fn pull_at(self, ws: &Workspace, mut seed: Y::Cot, pace: Pace) -> Self::Inputs {
         if const { !Self::IS_SMALL } {
             let lane = Lane::<Then<Then<A::Lowered, P>, Y::Raised>>::NEW;
             // SAFETY: pullbacks run newest first, so what `raise` pushed is on top.
@@ -363,12 +381,19 @@ where
         if const { !(O::MULTIPLIES && Self::HAS_SHORTCUT) } {
             return Self::cotangents(self.operation, inputs.frame(Care::Reverse), &mut seed);
         }
-        let mut cotangents = Self::cotangents(self.operation, inputs.frame(Care::Quick), &mut seed);
-        let (mut sums, found) = ([M::Number::ZERO; 2], A::read(&mut cotangents));
+        let mut cotangents = if const { Self::IS_HEAVY && M::Number::DIRECTIONS == 1 } {
+            Self::cotangents_on_vectors(self.operation, &mut inputs, &mut seed)
+        } else {
+            Self::cotangents(self.operation, inputs.frame(Care::Quick), &mut seed)
+        };
+        if matches!(pace, Pace::Hasty) {
+            return cotangents;
+        }
+        let (mut is_spoilt, found) = (false, A::read(&mut cotangents));
         each_operand!(K, |operand| if inputs.varies[operand] {
-            add_up(&mut sums, found[operand]);
+            is_spoilt |= has_nan(found[operand]);
         });
-        if (sums[0] + sums[1]).may_hold_nan() {
+        if is_spoilt {
             let mut copy = Y::Cot::ZERO;
             copy_parts(&mut Y::parts(&mut copy), shared(Y::parts(&mut seed)));
             let mut careful = Self::cotangents_apart(self.operation, inputs.copy(), copy);

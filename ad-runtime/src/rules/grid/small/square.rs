@@ -23,6 +23,7 @@ pub struct Inverse;
 
 impl Operation<1> for Inverse {
     const LARGEST: usize = LARGEST;
+    const IS_CUBIC: bool = true;
     type SavesOperands = No;
     type SavesResult = Yes;
 

@@ -12,8 +12,8 @@ pub mod prelude {
     pub use super::{
         AxisOfMatrix as _, AxisOfQuaternion as _, ComplexAngles as _, ComplexBlend as _,
         EulerOfMatrix as _, EulerOfQuaternion as _, PlaneAngles as _, PlaneBlend as _,
-        PlaneIsometryBlend as _, PlaneMatrixIsometryBlend as _, QuaternionAngles as _,
-        SpaceAngles as _, SpaceIsometryBlend as _, SpaceMatrixIsometryBlend as _,
+        PlaneIsometryBlend as _, PlaneMatrixIsometryBlend as _, SpaceAngles as _,
+        SpaceIsometryBlend as _, SpaceMatrixIsometryBlend as _,
     };
 }
 
@@ -32,7 +32,7 @@ fn between<'a, M: Mode>(
 macro_rules! angles {
     ($(
         $trait:ident $type:ty, $form:ident, |$ws:ident, $a:ident, $y:ident| $angle:expr;
-        $(+ $name:ident {$($own:tt)*})?
+        $(+ $name:ident;)?
     )*) => {$(
         reading_rules! {
             impl[T: Entry] $trait for $type {
@@ -46,7 +46,6 @@ macro_rules! angles {
                     fn $name($a) -> scalar T {
                         |out, $y| out.add(1.0, { let $ws = out.ws; $angle }.place)
                     }
-                    $($own)*
                 )?
             }
         }
@@ -54,17 +53,11 @@ macro_rules! angles {
 }
 
 angles! {
-    QuaternionAngles UnitQuaternion<T>, Quaternion,
-        |ws, a, y| r::quaternion_angle(ws, a, y.wide());
     ComplexAngles UnitComplex<T>, Complex, |ws, a, _y| r::complex_angle(ws, a);
     PlaneAngles Rotation2<T>, Matrix, |ws, a, _y| r::complex_angle(ws, a.column(0));
-    + angle {}
+    + angle;
     SpaceAngles Rotation3<T>, Matrix, |ws, a, y| r::matrix_angle(ws, a, y.wide(), epsilon::<T>());
-    + angle {
-        fn scaled_axis(a) -> matrix Vector3<T> {
-            |out| out.add(1.0, matrix_scaled_axis::<T, M>(out.ws, a).place)
-        }
-    }
+    + angle;
 }
 
 type Angles<M> = (Real<M>, Real<M>, Real<M>);

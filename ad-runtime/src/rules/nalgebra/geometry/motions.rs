@@ -1,8 +1,8 @@
 //! The rarer constructors and methods of rotations, translations and isometries.
 
 use na::{
-    AbstractRotation, DimNameAdd, DimNameSum, Isometry, Matrix3, Point, Quaternion, Rotation,
-    Rotation3, Translation, Unit, UnitComplex, UnitQuaternion, Vector3,
+    AbstractRotation, DimNameSum, Isometry, Matrix3, Point, Quaternion, Rotation3, Translation,
+    Unit, UnitQuaternion, Vector3,
 };
 
 use super::super::common::*;
@@ -11,10 +11,7 @@ use crate::protocol::ValMut;
 use crate::rules::grid::{Form, Pose, Turn, rotations as r};
 
 pub mod prelude {
-    pub use super::{
-        ComplexMotion as _, IsometryUpdates as _, QuaternionMotion as _, RotationMotion as _,
-        SpaceRotation as _, TranslationMotion as _,
-    };
+    pub use super::{IsometryUpdates as _, QuaternionMotion as _, SpaceRotation as _};
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -104,49 +101,21 @@ posed_functions! {
     }
 }
 
-pub(super) type Square<T, const D: usize> =
-    OMatrix<T, DimNameSum<Const<D>, U1>, DimNameSum<Const<D>, U1>>;
-
-macro_rules! homogeneous {
-    ($($trait:ident $type:ident),*) => {$(
-        posed_methods! {
-            impl[T: Entry, const D: usize] $trait for $type<T, D> {
-                fn to_homogeneous([&] a) -> Square<T, D> where [
-                    Const<D>: DimNameAdd<U1>,
-                    DefaultAllocator: Allocator<DimNameSum<Const<D>, U1>, DimNameSum<Const<D>, U1>>
-                ] {
-                    |ws| a.homogeneous(ws, D)
-                }
-            }
-        }
-    )*};
-}
-homogeneous!(TranslationMotion Translation, RotationMotion Rotation);
+pub(super) type Sides<const D: usize> = DimNameSum<Const<D>, U1>;
+pub(super) type Square<T, const D: usize> = OMatrix<T, Sides<D>, Sides<D>>;
 
 posed_methods! {
     impl[T: Entry] QuaternionMotion for UnitQuaternion<T> {
-        fn rotation_to([&] a, b: &UnitQuaternion<T> as pose) -> UnitQuaternion<T> {
-            |ws| b.after(ws, a.inverse(ws))
-        }
         fn axis([&] a) -> Option<Unit<Vector3<T>>> {
             |ws| direction_of(ws, r::quaternion_scaled_axis(ws, a.entries()))
         }
         fn powf([&] a, share: T as scalar) -> UnitQuaternion<T> {
             |ws| part_of(ws, r::quaternion_scaled_axis(ws, a.entries()), share)
         }
-        fn slerp([&] a, b: &UnitQuaternion<T> as pose, share: T as scalar) -> UnitQuaternion<T> {
-            |ws| slerp::<T, M>(ws, [a, b], share)
-        }
         fn try_slerp(
             [&] a, b: &UnitQuaternion<T> as pose, share: T as scalar, _least: T as plain
         ) -> Option<UnitQuaternion<T>> {
             |ws| slerp::<T, M>(ws, [a, b], share)
-        }
-        fn nlerp([&] a, b: &UnitQuaternion<T> as matrix, share: T as scalar) -> UnitQuaternion<T> {
-            |ws| direction_of(ws, blend(ws, a.entries(), b, share))
-        }
-        fn lerp([&] a, b: &UnitQuaternion<T> as matrix, share: T as scalar) -> Quaternion<T> {
-            |ws| blend(ws, a.entries(), b, share)
         }
         fn append_axisangle_linearized([&] a, vector: &Vector3<T> as matrix) -> UnitQuaternion<T> {
             |ws| {
@@ -159,9 +128,6 @@ posed_methods! {
 
 posed_methods! {
     impl[T: Entry] SpaceRotation for Rotation3<T> {
-        fn rotation_to([&] a, b: &Rotation3<T> as pose) -> Rotation3<T> {
-            |ws| b.after(ws, a.inverse(ws))
-        }
         fn axis([&] a) -> Option<Unit<Vector3<T>>> {
             |ws| direction_of(ws, matrix_scaled_axis::<T, M>(ws, a.entries()))
         }
@@ -170,14 +136,6 @@ posed_methods! {
         }
         fn slerp([&] a, b: &Rotation3<T> as pose, share: T as scalar) -> Rotation3<T> {
             |ws| slerp::<T, M>(ws, [a, b], share)
-        }
-    }
-}
-
-posed_methods! {
-    impl[T: Entry] ComplexMotion for UnitComplex<T> {
-        fn rotation_to([&] a, b: &UnitComplex<T> as pose) -> UnitComplex<T> {
-            |ws| b.after(ws, a.inverse(ws))
         }
     }
 }

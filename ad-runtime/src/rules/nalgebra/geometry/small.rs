@@ -8,6 +8,7 @@ use na::{
 
 use super::super::common::*;
 use super::super::small::arrays;
+use super::motions::{Sides, Square};
 use super::{Made, MadeBy, Posed, Single};
 use crate::protocol::Free;
 use crate::rules::grid::rotations as r;
@@ -17,8 +18,9 @@ pub mod prelude {
     pub use super::{
         ComplexForms as _, ComplexProducts as _, IsometryProducts as _, PlaneIsometry as _,
         PlaneMatrixIsometry as _, PointForms as _, QuaternionForms as _, QuaternionProducts as _,
-        RotationForms as _, RotationProducts as _, SmallQuaternion as _, SpaceIsometry as _,
-        SpaceMatrixIsometry as _, TranslationProducts as _, UnitRules as _,
+        RotationForms as _, RotationMatrix as _, RotationProducts as _, SmallQuaternion as _,
+        SpaceIsometry as _, SpaceMatrixIsometry as _, SpaceRotationForms as _,
+        TranslationMatrix as _, TranslationProducts as _, UnitRules as _,
     };
 }
 
@@ -302,6 +304,33 @@ turning_motion! {
         = Composed<Rigid<R>, Rigid<R>, Rigid<R>, -1, 1>, else posed |ws| a.inverse(ws).after(ws, b);
 }
 
+/// The rotation from the first operand to the second.
+type Between<Turn> = Flipped<Composed<Turn, Turn, Turn, 1, -1>>;
+type Slerp = Completed<r::quaternion_slerp, 10, 4>;
+
+/// Between ends that are a half turn apart, rounding decides the arc, so nalgebra's test is
+/// repeated.
+#[inline]
+fn slerp<T: Entry>(a: &UnitQuaternion<T>, b: &UnitQuaternion<T>) -> Slerp {
+    let sign = if a.dot(b).wide() < 0.0 { -1.0 } else { 1.0 };
+    Completed(r::quaternion_slerp {}, sign)
+}
+
+macro_rules! in_a_corner {
+    ($($trait:ident $type:ident $side:literal;)*) => {
+        small_methods! {$(
+            impl[T: Entry, const D: usize] $trait for $type<T, D> {
+                fn to_homogeneous([&] a) -> Square<T, D> where [
+                    Const<D>: DimNameAdd<U1>,
+                    DefaultAllocator: Allocator<Sides<D>, Sides<D>>,
+                    Owned<T, Sides<D>, Sides<D>>: Stored
+                ] = Corner<$side>;
+            }
+        )*}
+    };
+}
+in_a_corner!(TranslationMatrix Translation -1; RotationMatrix Rotation 1;);
+
 small_methods! {
     impl[T: Entry, D: DimNameAdd<U1>] PointForms for OPoint<T, D> where [
         DefaultAllocator: Allocator<D> + Allocator<DimNameSum<D, U1>>,
@@ -333,6 +362,23 @@ small_methods! {
         fn scaled_axis([&] q) -> Vector3<T> = r::quaternion_scaled_axis;
         fn ln([&] q) -> Quaternion<T> = Chain<r::quaternion_scaled_axis, Same, 3>;
         fn angle([&] q) -> T = Angle;
+        fn rotation_to([&] a, [&] b: UnitQuaternion<T> as matrix) -> UnitQuaternion<T>
+            = Between<figure::Quaternion>;
+        fn angle_to([&] a, [&] b: UnitQuaternion<T> as matrix) -> T
+            = Chain<Between<figure::Quaternion>, Angle, 4>;
+        fn lerp([&] a, [&] b: UnitQuaternion<T> as matrix, share: T as scalar) -> Quaternion<T>
+            = Blend;
+        fn nlerp([&] a, [&] b: UnitQuaternion<T> as matrix, share: T as scalar)
+            -> UnitQuaternion<T> = Chain<Blend, Normalized, 4>;
+        fn slerp([&] a, [&] b: UnitQuaternion<T> as matrix, share: T as scalar)
+            -> UnitQuaternion<T> = Slerp => slerp(a, b);
+    }
+
+    impl[T: Entry] SpaceRotationForms for Rotation3<T> {
+        fn rotation_to([&] a, [&] b: Rotation3<T> as matrix) -> Rotation3<T>
+            = Between<figure::Matrix>;
+        fn scaled_axis([&] a) -> Vector3<T> = Completed<r::matrix_scaled_axis, 10, 3>
+            => Completed(r::matrix_scaled_axis {}, epsilon::<T>());
     }
 
     impl[T: Entry] ComplexForms for UnitComplex<T> {
@@ -340,6 +386,8 @@ small_methods! {
         fn to_rotation_matrix(z) -> Rotation2<T> = r::matrix_of_complex;
         fn to_homogeneous(z) -> Matrix3<T> = Homogenised<figure::Complex>;
         fn angle([&] z) -> T = r::complex_angle;
+        fn rotation_to([&] a, [&] b: UnitComplex<T> as matrix) -> UnitComplex<T>
+            = Between<figure::Complex>;
         fn cos_angle([&] z) -> T = Same;
         fn sin_angle([&] z) -> T = Cut => Cut((1, 0));
     }

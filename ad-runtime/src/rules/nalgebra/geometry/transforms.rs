@@ -10,17 +10,18 @@ use super::super::operators::{
     Taken, add_product, by_value_and_reference, multiplied, operated, operator_rules, products,
     small_operators,
 };
-use super::motions::{by_angle, by_scaled_axis};
 use super::{Made, MadeBy};
 use crate::protocol::{Evaluate, Operator, op};
 use crate::rules::grid::direct::Fixed;
-use crate::rules::grid::small::Product;
-use crate::rules::grid::{Form, Pose, Turn, rotations};
+use crate::rules::grid::small::{
+    Argument, Chain, Corner, Homogenised, Image, Product, Signed, figure,
+};
+use crate::rules::grid::{Pose, rotations};
 
 pub mod prelude {
     pub use super::{
         HomogeneousRules as _, PlaneMap as _, PlaneTransform as _, PlaneTransformParts as _,
-        SpaceMap as _, SpaceTransform as _, SpaceTransformParts as _,
+        SpaceMap as _, SpaceTransform as _, SpaceTransformParts as _, VectorMap as _,
     };
 }
 
@@ -44,36 +45,33 @@ posed_functions! {
         ) -> Self {
             |ws| scaling(ws, factors)
         }
-        fn new_translation[S: Storage<T, DimNameDiff<D, U1>>](
-            offset: &Shorter<T, D, S> as matrix
-        ) -> Self {
-            |ws| Pose::from(offset).homogeneous(ws, offset.rows())
-        }
+    }
+}
+
+type Turned<Turn, Figure, const LEN: usize> = Chain<Turn, Homogenised<Figure>, LEN>;
+type OfScaledAxis = Turned<rotations::quaternion_of_scaled_axis, figure::Quaternion, 4>;
+
+small_functions! {
+    impl[T: Entry, D: DimNameSub<U1>] OMatrix<T, D, D>
+        where [DefaultAllocator: Allocator<D, D>, Owned<T, D, D>: Stored] {
+        fn new_translation[S: Storage<T, DimNameDiff<D, U1>> + Stored](
+            [&] offset: Shorter<T, D, S> as matrix
+        ) -> OMatrix<T, D, D>
+            = Corner<-1>, else made |ws| Pose::from(offset).homogeneous(ws, offset.rows());
     }
 
     impl[T: Entry] Matrix3<T> {
-        fn new_rotation(angle: T as scalar) -> Self {
-            |ws| Pose::from(by_angle(ws, angle)).homogeneous(ws, 2)
-        }
+        fn new_rotation(angle: T as scalar) -> Matrix3<T>
+            = Turned<rotations::complex_of_angle, figure::Complex, 2>;
     }
 
     impl[T: Entry] Matrix4<T> {
-        fn new_rotation(vector: Vector3<T> as matrix) -> Self {
-            |ws| Pose::from(by_scaled_axis(ws, vector)).homogeneous(ws, 3)
-        }
-        fn from_scaled_axis(vector: Vector3<T> as matrix) -> Self {
-            |ws| Pose::from(by_scaled_axis(ws, vector)).homogeneous(ws, 3)
-        }
-        fn from_axis_angle(axis: &Unit<Vector3<T>> as matrix, angle: T as scalar) -> Self {
-            |ws| Pose::from(
-                Turn(Form::Matrix, rotations::matrix_about(ws, axis, angle))
-            ).homogeneous(ws, 3)
-        }
-        fn from_euler_angles(roll: T as scalar, pitch: T as scalar, yaw: T as scalar) -> Self {
-            |ws| Pose::from(
-                Turn(Form::Quaternion, rotations::quaternion_of_euler_angles(ws, roll, pitch, yaw))
-            ).homogeneous(ws, 3)
-        }
+        fn new_rotation(vector: Vector3<T> as matrix) -> Matrix4<T> = OfScaledAxis;
+        fn from_scaled_axis(vector: Vector3<T> as matrix) -> Matrix4<T> = OfScaledAxis;
+        fn from_axis_angle([&] axis: Unit<Vector3<T>> as matrix, angle: T as scalar) -> Matrix4<T>
+            = Turned<rotations::matrix_about, figure::Matrix, 9>;
+        fn from_euler_angles(roll: T as scalar, pitch: T as scalar, yaw: T as scalar) -> Matrix4<T>
+            = Turned<rotations::quaternion_of_euler_angles, figure::Quaternion, 4>;
     }
 }
 
@@ -125,11 +123,20 @@ reading_rules! {
                 );
             }
         }
-        fn transform_vector(
-            a, v: &OVector<T, DimNameDiff<D, U1>> as matrix
-        ) -> made OVector<T, DimNameDiff<D, U1>> {
-            |ws| image(ws, (a, true), (v, Homogeneous::Vector))
-        }
+    }
+}
+
+small_methods! {
+    impl[T: Entry, D: DimNameSub<U1>, S: Storage<T, D, D> + Stored] VectorMap
+        for SquareMatrix<T, D, S> where [
+        DefaultAllocator: Allocator<D, D>
+            + Allocator<DimNameDiff<D, U1>>
+            + Allocator<DimNameDiff<D, U1>, DimNameDiff<D, U1>>,
+        Owned<T, DimNameDiff<D, U1>>: Stored
+    ] {
+        fn transform_vector([&] a, [&] v: OVector<T, DimNameDiff<D, U1>> as matrix)
+            -> OVector<T, DimNameDiff<D, U1>> = Image => Image::new(Homogeneous::Vector, true),
+            else made |ws| image(ws, (a, true), (v, Homogeneous::Vector));
     }
 }
 
@@ -154,12 +161,21 @@ fn transformed<O: Evaluate<A, B, Output: Dense>, A: Dense, B: Dense, C: TCategor
 
 macro_rules! transforms {
     ($($size:literal $sides:literal $map:ident $rules:ident $parts:ident;)*) => {$(
-        reading_rules! {
-            impl[T: Entry, S: Storage<T, Const<$sides>, Const<$sides>>] $map
+        small_methods! {
+            impl[T: Entry, S: Storage<T, Const<$sides>, Const<$sides>> + Stored] $map
                 for SquareMatrix<T, Const<$sides>, S> {
-                fn transform_point(a, point: &Point<T, $size> as matrix) -> made Point<T, $size> {
-                    |ws| image(ws, (a, true), (point, Homogeneous::Point))
-                }
+                fn transform_point([&] a, [&] point: Point<T, $size> as matrix) -> Point<T, $size>
+                    = Image => Image::new(Homogeneous::Point, true),
+                    else made |ws| image(ws, (a, true), (point, Homogeneous::Point));
+            }
+
+            impl[T: Entry, C: TCategory] $rules for Transform<T, C, $size> {
+                fn matrix([&] a) -> &SMatrix<T, $sides, $sides> = Signed<1>;
+                fn to_homogeneous([&] a) -> SMatrix<T, $sides, $sides> = Signed<1>;
+                fn transform_point([&] a, [&] point: Point<T, $size> as matrix) -> Point<T, $size>
+                    = Image => Image::new(Homogeneous::Point, C::has_normalizer());
+                fn transform_vector([&] a, [&] v: SVector<T, $size> as matrix) -> SVector<T, $size>
+                    = Image => Image::new(Homogeneous::Vector, C::has_normalizer());
             }
         }
 
@@ -176,19 +192,6 @@ macro_rules! transforms {
 
             fn __keeping(&self) -> Keeping {
                 Keeping::Inline
-            }
-        }
-
-        reading_rules! {
-            impl[T: Entry, C: TCategory] $rules for Transform<T, C, $size> {
-                fn matrix(a) -> made &SMatrix<T, $sides, $sides> { |_ws| a }
-                fn to_homogeneous(a) -> made SMatrix<T, $sides, $sides> { |_ws| a }
-                fn transform_point(a, point: &Point<T, $size> as matrix) -> made Point<T, $size> {
-                    |ws| image(ws, (a, C::has_normalizer()), (point, Homogeneous::Point))
-                }
-                fn transform_vector(a, v: &SVector<T, $size> as matrix) -> made SVector<T, $size> {
-                    |ws| image(ws, (a, C::has_normalizer()), (v, Homogeneous::Vector))
-                }
             }
         }
 
