@@ -11,6 +11,7 @@ mod differentiate;
 mod emit;
 mod ir;
 mod items;
+mod long;
 mod lower;
 mod names;
 mod passes;

@@ -54,6 +54,8 @@ pub struct Parameter {
 pub enum Role {
     /// In `wrt`, `scratch` or `out`. Its shadow is the canonical one of its type.
     Differentiated,
+    /// Differentiated, and its shadow is the address of a slot that holds the canonical one.
+    Addressed,
     /// Differentiated, and stands for what this `&mut` points to. Its last shadow is the result's.
     Target(Ident),
     /// Its shadow is `Constant`.

@@ -96,7 +96,7 @@ pub mod __private {
     pub use crate::rules::AnyArray;
     #[cfg(feature = "_arrays")]
     pub use crate::rules::Lender;
-    pub use crate::rules::array::{lend_array, lend_slice, repeat_array};
+    pub use crate::rules::array::repeat_array;
     pub use crate::rules::clone::Original;
     pub use crate::rules::collections::Table;
     pub use crate::rules::convert::{Converts, FromRule, IntoForeign};
@@ -122,7 +122,7 @@ pub mod __private {
         pub use crate::protocol::Companion as _;
         pub use crate::protocol::decoy::Unsuspected as _;
         pub use crate::protocol::{
-            CopyEarly as _, LeaveInPlace as _, NotASlice as _, OfFixedLength as _,
+            CopyEarly as _, LeaveInPlace as _, NotASlice as _, NotShared as _, OfFixedLength as _,
             OfOtherTypes as _, OfPrimitives as _, OtherOwner as _, OtherReceiver as _,
             OtherResult as _, Receive as _, ReceiveValue as _, WithoutRule as _,
         };

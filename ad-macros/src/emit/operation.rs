@@ -99,6 +99,7 @@ impl Emitter<'_> {
             Step::Rest { before, after } => {
                 quote_spanned!(here=> __rt::Rest { before: #before, after: #after })
             }
+            Step::Detach(answer) => quote_spanned!(here=> __rt::Detach(#answer)),
             Step::Open(len) => quote_spanned!(here=> __rt::Open(#len)),
         })
     }

@@ -255,6 +255,8 @@ pub enum Step {
     },
     /// Readies a sequence of this length for a slice pattern.
     Open(TokenStream),
+    /// Goes on from a copy, if this expression is `Yes`.
+    Detach(TokenStream),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,6 +7,7 @@ use syn::{
     Attribute, Error, Ident, ImplItem, ImplItemFn, ItemImpl, Path, Result, Type, Visibility,
 };
 
+use super::long_arrays::LongArrays;
 use super::options::Options;
 use super::scope::Scope;
 use super::signature::Signature;
@@ -187,10 +188,11 @@ pub fn methods(
                 if kind == Kind::Standard(Standard::Assign) {
                     super::in_place::take_by_value(&mut signature, &mut moved.block, &options);
                 }
-                let mut twin = Twin::new(signature, &moved.block, &options, errors);
-                if kind == Kind::Inherent {
-                    twin.borrow_long_arrays(&moved.block, &options);
-                }
+                let long_arrays = match kind == Kind::Inherent && outer.foreign.is_none() {
+                    true => LongArrays::of(&signature, &moved.block, &options),
+                    false => LongArrays::default(),
+                };
+                let mut twin = Twin::new(signature, long_arrays, &moved.block, &options, errors);
                 if matches!(kind, Kind::Inherent | Kind::Restated) {
                     twin.tie_result();
                 }

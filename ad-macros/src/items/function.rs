@@ -4,6 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Error, Ident, ItemFn, Result, parse_quote};
 
+use super::long_arrays::LongArrays;
 use super::options::Options;
 use super::scope::Scope;
 use super::shadow_type::ShadowType;
@@ -33,11 +34,10 @@ pub fn expand(
     // A call of `module::grad` looks like one of an entry point, so it needs a twin beside it.
     let has_sibling = names::is_nested_entry_point(&function.sig.ident);
     let aliases = (!has_sibling).then(|| signature.hoist());
-    let mut twin = Twin::new(signature, &function.block, options, errors);
-    match options.foreign {
-        None => twin.borrow_long_arrays(&function.block, options),
-        Some(_) if options.has_custom_rule() => {}
-        Some(_) => foreign::check_against_real(&mut twin),
+    let long_arrays = LongArrays::of(&signature, &function.block, options);
+    let mut twin = Twin::new(signature, long_arrays, &function.block, options, errors);
+    if options.foreign.is_some() && !options.has_custom_rule() {
+        foreign::check_against_real(&mut twin);
     }
 
     let (name, visibility) = (&function.sig.ident, &function.vis);

@@ -21,7 +21,6 @@ mod implied;
 mod in_place;
 mod inherent;
 mod iterator;
-mod lent_arrays;
 mod lifetimes;
 mod long_arrays;
 mod long_chains;

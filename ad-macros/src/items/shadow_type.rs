@@ -14,6 +14,8 @@ pub enum ShadowType {
     Inert,
     Constant,
     Opaque,
+    /// The address of a [long array](super::long_arrays), which only a twin's parameter has.
+    At(Box<ShadowType>),
     Mut(Box<ShadowType>),
     Boxed(Box<ShadowType>),
     Seq(Box<ShadowType>),
@@ -47,6 +49,7 @@ impl ShadowType {
             Self::Constant => quote!(#runtime::Constant),
             Self::Opaque => quote!(#runtime::Opaque),
             Self::Stream(_) | Self::Remainder => quote!(#runtime::Streaming),
+            Self::At(_) => quote!(#runtime::At<#(#parts)*>),
             Self::Mut(_) => quote!(#runtime::Mut<#(#parts)*>),
             Self::Boxed(_) => quote!(#runtime::Boxed<#(#parts)*>),
             Self::Seq(_) => quote!(#runtime::Seq<#(#parts)*>),
@@ -74,6 +77,7 @@ impl ShadowType {
                 let shadow = self.shadow(&TokenStream::new());
                 quote!(#runtime::Casting<#shadow>)
             }
+            Self::At(_) => quote!(#(#parts)*),
             Self::Mut(_) => quote!(#runtime::Changes<#(#parts)*>),
             Self::Boxed(_) => quote!(::std::boxed::Box<#(#parts)*>),
             Self::Seq(_) => quote!(::std::vec::Vec<#(#parts)*>),
@@ -99,7 +103,8 @@ impl ShadowType {
                 aliases.push(quote!(type #alias = #ty;));
                 **ty = syn::parse_quote!(#alias);
             }
-            Self::Mut(part)
+            Self::At(part)
+            | Self::Mut(part)
             | Self::Boxed(part)
             | Self::Seq(part)
             | Self::Table(part)
@@ -123,7 +128,8 @@ impl ShadowType {
 
     fn parts(&self) -> &[Self] {
         match self {
-            Self::Mut(part)
+            Self::At(part)
+            | Self::Mut(part)
             | Self::Boxed(part)
             | Self::Seq(part)
             | Self::Table(part)

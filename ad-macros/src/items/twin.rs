@@ -11,7 +11,7 @@ use super::options::Options;
 use super::shadow_type::ShadowType;
 use super::signature::{self, Input, Purpose, Signature};
 use super::traits::relay;
-use super::{aliases, custom, generic_operators, lent_arrays, query, streams};
+use super::{aliases, custom, generic_operators, query, streams};
 use crate::compile::{self, Compiled, Parameter, Role, Source};
 use crate::names::{self, MOST_OFFERED};
 use crate::types;
@@ -86,6 +86,7 @@ impl Twin {
     /// signature, so that callers raise no further errors.
     pub fn new(
         mut signature: Signature,
+        long_arrays: LongArrays,
         body: &Block,
         options: &Options,
         errors: &mut Vec<Error>,
@@ -96,7 +97,7 @@ impl Twin {
         let compiled = if options.has_custom_rule() {
             custom::compile(&signature, options)
         } else {
-            compile_body(&signature, body, options)
+            compile_body(&signature, &long_arrays, body, options)
         };
         let compiled = compiled.unwrap_or_else(|error| {
             errors.push(error);
@@ -115,16 +116,8 @@ impl Twin {
             signature,
             compiled,
             pullback,
-            long_arrays: LongArrays::default(),
+            long_arrays,
             form: Form::Triple,
-        }
-    }
-
-    /// Lets it take long arrays as slices. A caller that is no differentiated code must then
-    /// [adapt](LongArrays::adapt) its call.
-    pub fn borrow_long_arrays(&mut self, body: &Block, options: &Options) {
-        if !options.has_custom_rule() {
-            self.long_arrays = LongArrays::of(&self.signature, body);
         }
     }
 
@@ -352,7 +345,16 @@ pub fn parameters(signature: &Signature) -> Vec<Parameter> {
     parameters
 }
 
-fn compile_body(signature: &Signature, body: &Block, options: &Options) -> Result<Compiled> {
+fn compile_body(
+    signature: &Signature,
+    long_arrays: &LongArrays,
+    body: &Block,
+    options: &Options,
+) -> Result<Compiled> {
+    let mut parameters = parameters(signature);
+    for &position in long_arrays.positions() {
+        parameters[position].role = Role::Addressed;
+    }
     let shadow_of = |ty: &Type| {
         if types::contains(ty, |ty| matches!(ty, Type::Infer(_) | Type::ImplTrait(_))) {
             return None;
@@ -379,9 +381,8 @@ fn compile_body(signature: &Signature, body: &Block, options: &Options) -> Resul
     let is_stream = matches!(signature.result, ShadowType::Stream(_));
     let mut body = streams::without_conversions(signature, body).into_owned();
     aliases::spelling_out().visit_block_mut(&mut body);
-    lent_arrays::hoist(signature, &mut body);
     let compiled = compile::compile(&Source {
-        parameters: parameters(signature),
+        parameters,
         output: relay::output_within(signature),
         output_shadow: (!is_stream).then(|| signature.result.shadow(&mode())),
         has_captures: false,

@@ -153,7 +153,9 @@ impl<'a> Lowerer<'a> {
                     let check = Op::AssertConstant(Input::Value(shadow));
                     self.builder.effect(check, Default::default(), span);
                 }
-                Role::Differentiated => operand = self.with_shadow(operand, shadow),
+                Role::Differentiated | Role::Addressed => {
+                    operand = self.with_shadow(operand, shadow)
+                }
                 Role::Target(reference) => {
                     let alias = (parameter.name.clone(), quote::quote!((*#reference)));
                     self.builder.graph.aliases.push(alias);
@@ -171,7 +173,11 @@ impl<'a> Lowerer<'a> {
             }
             self.note_length(&parameter.name, Some(&parameter.ty), None);
             self.note_cells(&parameter.pattern, &parameter.ty);
+            let id = self.variables.next_id();
             self.bind_parameter(parameter, operand);
+            if parameter.role == Role::Addressed {
+                self.live_at(id, shadow);
+            }
         }
         let parameters = self.variables.len();
         let expect = self.expect_written(&source.output);

@@ -95,6 +95,7 @@ pub trait FromConstant<S>: Shadow {}
 impl<S, T: Value> FromConstant<S> for T {}
 impl<S, L: Lasting> FromConstant<S> for Fixed<L> {}
 impl<S, T: Shadow> FromConstant<S> for Boxed<T> {}
+impl<S, T: Shadow> FromConstant<S> for At<T> {}
 impl<S, T: Shadow<Activity: NeverWritten>> FromConstant<S> for Mut<T> {}
 
 #[diagnostic::on_unimplemented(
@@ -203,7 +204,55 @@ macro_rules! read_through {
         }
     )*};
 }
-read_through!(Mut Boxed);
+read_through!(Mut Boxed At);
+
+#[diagnostic::do_not_recommend]
+impl<S: Value + Coerce<T>, T: Shadow> Convert<At<T>> for S {
+    type Back = Then<S::Back, Wrote<T>>;
+
+    #[inline]
+    fn convert(self, ws: &Workspace) -> (At<T>, Self::Back) {
+        let (shadow, back) = self.coerce(ws);
+        let slot = At::holding(shadow, ws);
+        (slot, Then(back, Wrote(slot)))
+    }
+}
+
+/// It may point to a shared reference, which can change while its target is borrowed.
+#[diagnostic::do_not_recommend]
+impl<S: Coerce<At<T>>, T: Shadow> Convert<At<T>> for Mut<S> {
+    type Back = Then<Read<S>, S::Back>;
+
+    #[inline]
+    fn convert(self, ws: &Workspace) -> (At<T>, Self::Back) {
+        let (slot, back) = self.place().get(ws).coerce(ws);
+        (slot, Then(Read(self.place()), back))
+    }
+}
+
+macro_rules! keep_address {
+    ($($pointer:ident)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<S: Coerce<At<T>>, T: Shadow> Convert<At<T>> for $pointer<S> {
+            type Back = Relaid<S, T>;
+
+            #[inline]
+            fn convert(self, ws: &Workspace) -> (At<T>, Self::Back) {
+                if same_type::<S, T>() {
+                    return (At::new(self.0), Relaid(PhantomData));
+                }
+                let (deferred, from) = (Deferred::begin(ws), self.place());
+                let (slot, back) = from.get(ws).coerce(ws);
+                ws.defer(move |ws| from.deposit(back.pull(ws, ()), ws));
+                if ws.records() {
+                    ws.stack.push(deferred);
+                }
+                (slot, Relaid(PhantomData))
+            }
+        }
+    )*};
+}
+keep_address!(Boxed At);
 
 #[diagnostic::do_not_recommend]
 impl<S: Repoint<T>, T: Shadow> Convert<Mut<T>> for Mut<S> {
@@ -333,7 +382,7 @@ impl<S: Coerce<T>, T: Shadow> Convert<Seq<T>> for Seq<S> {
     }
 }
 
-/// The reverse of converting a sequence's elements, which is nothing when their types agree.
+/// The reverse of converting what lies in the arena, which is nothing when the types agree.
 #[derive(Clone, Copy)]
 pub struct Relaid<S, T>(PhantomData<(S, T)>);
 
@@ -401,19 +450,6 @@ impl<S: Coerce<T>, T: Shadow, const N: usize> Convert<Seq<T>> for [S; N] {
         let seq = Seq::<T>::fresh(N, ws);
         parts.store(ws, seq.start);
         (seq, Then(back, Wrote(At::new(seq.start))))
-    }
-}
-
-/// For a long array that came as a slice, and goes on to something that wants it by value.
-#[diagnostic::do_not_recommend]
-impl<S: Coerce<T>, T: Shadow, const N: usize> Convert<[T; N]> for Seq<S> {
-    type Back = Then<Read<[S; N]>, Each<[S::Back; N]>>;
-
-    #[inline]
-    fn convert(self, ws: &Workspace) -> ([T; N], Self::Back) {
-        let slots = At::<[S; N]>::new(self.start);
-        let (parts, back) = slots.get(ws).convert(ws);
-        (parts, Then(Read(slots), back))
     }
 }
 

@@ -156,32 +156,3 @@ impl Free {
         )
     }
 }
-
-/// A borrow whose shadow is an address, which then serves any number of calls.
-#[inline]
-pub fn lend_array<T, const N: usize>(array: &[T; N]) -> &[T; N] {
-    array
-}
-
-/// The same for a function that takes a slice.
-#[inline]
-pub fn lend_slice<T>(slice: &[T]) -> &[T] {
-    slice
-}
-
-#[rules]
-impl Free {
-    fn lend_array<'a, T, M: Mode, const N: usize>(
-        array: &'a [T; N],
-        call: Call<M, (Seq<Real<M>>,)>,
-    ) -> (&'a [T; N], Seq<Real<M>>, Nothing<(), ((),)>) {
-        (array, call.shadows.0, Nothing::NEW)
-    }
-
-    fn lend_slice<'a, T, M: Mode>(
-        slice: &'a [T],
-        call: Call<M, (Seq<Real<M>>,)>,
-    ) -> (&'a [T], Seq<Real<M>>, Nothing<(), ((),)>) {
-        (slice, call.shadows.0, Nothing::NEW)
-    }
-}

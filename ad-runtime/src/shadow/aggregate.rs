@@ -116,21 +116,6 @@ impl<S: Shadow, const N: usize> Shadow for [S; N] {
 impl<S: Shadow, const N: usize> Value for [S; N] {}
 impl<S: Shadow, const N: usize> Concrete for [S; N] {}
 
-/// Chooses the type whose shadow a twin takes for a borrowed array.
-pub struct IsLong<const LONG: bool>;
-
-pub trait PassedAs<T, const N: usize> {
-    type Type;
-}
-
-impl<T, const N: usize> PassedAs<T, N> for IsLong<false> {
-    type Type = [T; N];
-}
-
-impl<T, const N: usize> PassedAs<T, N> for IsLong<true> {
-    type Type = Vec<T>;
-}
-
 /// The shadow of an `Option` or a `Result`: that of `Some` or `Ok`, then that of `Err`. It has no
 /// tag, since the value knows which it is; the other half is a constant.
 #[derive(Clone, Copy)]

@@ -6,6 +6,7 @@
 //! | a float | [`Real`] | by value |
 //! | a tuple, array, `Option`, `Result`, derived type | the same shape, all variants side by side | by value |
 //! | `&T` | that of `T`: what a shared reference sees cannot change | as for `T` |
+//! | a parameter `&T` that holds a long array | [`At`] | in the arena |
 //! | `Vec<T>`, `[T]` | [`Seq`] | in the arena |
 //! | `&mut T`, `Box<T>` | [`Mut`], [`Boxed`] | in the arena |
 //! | `dyn Trait`, a generic type | [`Opaque`] | in the arena |
@@ -28,7 +29,7 @@ mod seq;
 mod sharing;
 mod stream;
 
-pub use aggregate::{IsLong, Outcome, PassedAs};
+pub use aggregate::Outcome;
 pub use canonical::{
     Choose, Failing, IfWritten, Probe, ProbeFailure, ProbeForeign, ProbeResult, ProbeSuccess,
     ShadowOf, Shadowed, Succeeding, Written, WrittenForeign,

@@ -45,7 +45,8 @@ macro_rules! pointer {
 }
 
 pointer! {
-    /// A place: the slot of a variable, field or element. It is not the shadow of any value.
+    /// A place: the slot of a variable, field or element. As an argument's shadow, it stays as it
+    /// is for as long as the argument is borrowed.
     At {}
 }
 
@@ -121,6 +122,11 @@ impl<S: Shadow> At<S> {
             Some(slot) => S::take(slot),
             None => Cotangent::ZERO,
         }
+    }
+
+    #[inline]
+    pub fn place(self) -> Self {
+        self
     }
 
     #[inline]

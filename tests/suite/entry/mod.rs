@@ -7,6 +7,7 @@ mod find_nan;
 mod first_order;
 mod growth;
 mod jacobians;
+mod long_arrays;
 mod memory;
 mod nesting;
 mod repeated_runs;

@@ -1,6 +1,6 @@
 //! Arrays that are built by `from_fn`, or read at literal positions.
 
-use ad_runtime::differentiate;
+use ad_runtime::{Differentiable, differentiate};
 
 use super::check_all_modes;
 
@@ -61,4 +61,43 @@ fn by_literals(x: &[f64]) -> f64 {
 #[test]
 fn a_literal_position_reads_writes_and_borrows() {
     check_all_modes!(by_literals, POINT);
+}
+
+#[derive(Differentiable)]
+struct Cursor<'a, T> {
+    on: &'a [T; 2],
+    scale: T,
+}
+
+#[differentiate]
+fn point_at<'a>(from: &mut &'a [f64; 2], to: &'a [f64; 2]) -> &'a [f64] {
+    let left = &from[1..];
+    *from = to;
+    left
+}
+
+#[differentiate]
+fn through_references(x: &[f64]) -> f64 {
+    let (a, b, range) = ([x[0], x[1]], [x[2], x[3]], 0..1);
+    let mut plain = &b;
+    let left = point_at(&mut plain, &a);
+    let (whole, part) = (&plain[..], &plain[range]);
+    plain = &b;
+
+    let mut cursor = Cursor {
+        on: &a,
+        scale: x[0],
+    };
+    cursor.scale *= x[1];
+    let (seen, mut total) = (&cursor.on[..], 0.0);
+    for item in cursor.on.iter() {
+        cursor.on = &b;
+        total += item * cursor.scale;
+    }
+    total + left[0] * whole[1].sin() + part[0] * plain[0] + seen[0].exp() * cursor.on[1]
+}
+
+#[test]
+fn a_range_outlasts_the_reference_that_it_was_taken_through() {
+    check_all_modes!(through_references, POINT);
 }

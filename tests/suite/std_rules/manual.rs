@@ -41,8 +41,8 @@ const ROWS: &[(&str, &[&str])] = &[
     ("text made from a float", &["string"]),
 ];
 
-/// Rules of what the macro writes for `vec![x; n]`, `[x; N]` and an array that a loop lends.
-const UNWRITTEN: [&str; 4] = ["from_elem", "lend_array", "lend_slice", "repeat_array"];
+/// Rules of what the macro writes for `vec![x; n]` and `[x; N]`.
+const UNWRITTEN: [&str; 2] = ["from_elem", "repeat_array"];
 
 /// Macros that declare a rule for each entry of a table.
 const TABLES: [&str; 7] = [

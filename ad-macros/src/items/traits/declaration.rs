@@ -10,6 +10,7 @@ use super::{
     vouchers,
 };
 use crate::items::host::{self, Host};
+use crate::items::long_arrays::LongArrays;
 use crate::items::options::Options;
 use crate::items::scope::Scope;
 use crate::items::shadow_type::ShadowType;
@@ -129,7 +130,8 @@ impl Owner<'_> {
         let provided = options
             .zip(function.default.as_ref())
             .map(|(options, body)| {
-                let mut twin = Twin::new(within.clone(), body, options, errors);
+                let mut twin =
+                    Twin::new(within.clone(), LongArrays::default(), body, options, errors);
                 if needs_sized(&within) {
                     let generics = &mut twin.signature.written.generics;
                     let bounds = &mut generics.make_where_clause().predicates;

@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Expr, ExprMethodCall};
 
+use super::addresses::Taker;
 use super::closure::Arguments;
 use super::predicate::ClosureRole;
 use super::spellings;
@@ -42,6 +43,7 @@ impl Lowerer<'_> {
     pub fn arguments(
         &mut self,
         exprs: &[&Expr],
+        taker: Taker,
         receiver_is_active: bool,
         role: ClosureRole,
         shadows: &Arguments,
@@ -50,7 +52,9 @@ impl Lowerer<'_> {
             if as_closure(expr).is_some() {
                 return Operand::constant(expr.to_token_stream(), Ty::Unknown, span_of(expr));
             }
-            let operand = self.expr(expr, &Expect::of_typed_place(expr));
+            let position = index + usize::from(matches!(taker, Taker::Method(..)));
+            let operand = (self.by_address(expr, taker, position))
+                .unwrap_or_else(|| self.expr(expr, &Expect::of_typed_place(expr)));
             self.protect_argument(expr, operand, &exprs[index + 1..])
         };
         let mut operands: Vec<_> = exprs.iter().enumerate().map(lower).collect();

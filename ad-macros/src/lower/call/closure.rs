@@ -219,14 +219,7 @@ impl Lowerer<'_> {
                 let origin = std::mem::replace(&mut self.variables[id].origin, Origin::Local);
                 let value = self.read_variable(id, &variable.name, &Ty::Unknown);
                 self.variables[id].origin = origin;
-                let spill = Op::Spill(self.input(&value));
-                Some(self.builder.define(
-                    spill,
-                    (Repr::Slot, variable.ty),
-                    quote!(),
-                    quote!(),
-                    span,
-                ))
+                Some(self.spill(&Operand { span, ..value }))
             }
         }
     }

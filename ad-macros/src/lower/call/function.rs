@@ -4,6 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::{Expr, ExprCall};
 
+use super::addresses::Taker;
 use super::closure::Arguments;
 use crate::lower::state::facts::{Fact, Key};
 
@@ -112,6 +113,9 @@ impl Lowerer<'_> {
         let lenders = self.lenders(expr);
         let operands = self.arguments(
             &arguments,
+            path.path
+                .get_ident()
+                .map_or(Taker::Unknown, Taker::Function),
             false,
             ClosureRole::Computes,
             &Arguments::Canonical(None),
@@ -306,6 +310,7 @@ impl Lowerer<'_> {
         let exprs: Vec<_> = call.args.iter().collect();
         let operands = self.arguments(
             &exprs,
+            Taker::Unknown,
             shadow != Input::Inert,
             ClosureRole::Computes,
             &Arguments::Canonical(None),

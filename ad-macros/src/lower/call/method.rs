@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprMethodCall};
 
+use super::addresses::Taker;
 use super::arguments::as_closure;
 use super::closure::Arguments;
 use super::predicate::ClosureRole;
@@ -349,7 +350,13 @@ impl Lowerer<'_> {
             _ => Vec::new(),
         });
         let arguments = self.towards(vocabulary::destination(&name), |this| {
-            this.arguments(exprs, is_active, role, &hints)
+            this.arguments(
+                exprs,
+                Taker::Method(receiver_type, &call.method),
+                is_active,
+                role,
+                &hints,
+            )
         });
         self.release_receiver(guard);
         let arguments: Vec<_> = std::iter::zip(exprs, arguments)
@@ -360,7 +367,8 @@ impl Lowerer<'_> {
         }
         let receiver = early.or_else(|| {
             let place = place?;
-            let value = self.access(&place, End::Receiver);
+            let value = (self.address_of_receiver(call, &place))
+                .or_else(|| self.access(&place, End::Receiver));
             Some(Operand {
                 value,
                 lasting: place.lasting,

@@ -1,5 +1,6 @@
 //! Calls of functions, methods and closures.
 
+pub mod addresses;
 pub mod arguments;
 pub mod closure;
 pub mod function;

@@ -6,15 +6,13 @@ use syn::{Expr, Type};
 
 use super::place::{Element, Place, Purpose};
 use crate::ir::{Arithmetic, Entry, Op, Repr, Ty, ValueId, VariableId};
+use crate::long::MOST_BY_VALUE;
 use crate::lower::Lowerer;
 use crate::lower::state::facts::{Fact, Key};
 use crate::lower::state::operand::Operand;
 use crate::lower::state::variables::{Mutability, Origin, Storage};
 use crate::lower::syntax::{self, as_name, bare};
 use crate::names;
-
-/// An array of more floats than this is faster in the arena, where loops over it vectorise.
-const MOST_BY_VALUE: usize = 36;
 
 /// How many elements nested arrays have, as far as literals say.
 fn written_size(ty: &Type) -> usize {

@@ -14,6 +14,7 @@ pub mod place;
 mod reading;
 pub mod statement;
 pub mod temporaries;
+pub mod tenure;
 pub mod unchecked;
 
 use quote::{ToTokens, quote};

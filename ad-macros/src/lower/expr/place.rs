@@ -4,6 +4,7 @@ use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Expr, UnOp};
 
+use super::tenure::Tenure;
 use crate::ir::{
     Access, End, Entry, Extent, Input, Kind, Op, Pure, Repr, Root, Step, Ty, ValueId, VariableId,
     Within,
@@ -38,7 +39,8 @@ pub struct Place {
     /// The way here, if the place is an array of floats that travels by value.
     array: Option<Entry>,
     /// Whether its adjoints surely lie in the arena.
-    is_in_arena: bool,
+    pub is_in_arena: bool,
+    pub tenure: Tenure,
     /// The value, if the place is a whole temporary.
     pub(super) whole: Option<Operand>,
     pub(super) indices: Option<Vec<ValueId>>,
@@ -78,7 +80,12 @@ impl Place {
         access
             .iter_mut()
             .for_each(|access| access.steps.extend(step.clone()));
+        let tenure = match step {
+            Some(_) => self.tenure.of_part(&self.ty, &ty, &tokens),
+            None => self.tenure.behind(&ty, &tokens),
+        };
         Self {
+            tenure,
             tokens,
             ty,
             access,
@@ -157,6 +164,7 @@ impl Lowerer<'_> {
             array: self.whole_array(id, name),
             is_in_arena: matches!(root, Some(Root::Slot(_)))
                 || matches!(variable.ty, Ty::Unique(_)),
+            tenure: Tenure::of_variable(&variable, &name.to_token_stream()),
             ty: variable.ty,
             access: root.map(|root| Access {
                 root,
@@ -194,6 +202,7 @@ impl Lowerer<'_> {
         };
         Place {
             tokens: operand.tokens.clone(),
+            tenure: Tenure::Own.behind(&operand.ty, &operand.tokens),
             ty: operand.ty.clone(),
             access: root.map(|root| Access {
                 root,
@@ -254,7 +263,7 @@ impl Lowerer<'_> {
 
     fn subscript(&mut self, expr: &Expr, expr_index: &syn::ExprIndex, purpose: Purpose) -> Place {
         let (ty, span) = (self.type_of_place(expr), span_of(expr));
-        let base = self.base(&expr_index.expr, purpose);
+        let mut base = self.base(&expr_index.expr, purpose);
         let known = base.ty.element().is_some();
         if matches!(bare(&expr_index.index), Expr::Range(_)) {
             self.note_sliced(&expr_index.expr);
@@ -297,6 +306,10 @@ impl Lowerer<'_> {
             quote!(&#tokens)
         };
         let spills = position.is_none() && matches!(base.ty.peeled(), Ty::Array(_));
+        let may_be_range = is_range || spills || index.ty == Ty::Discrete;
+        let detachment = (may_be_range && purpose == Purpose::Read && !is_supposed)
+            .then(|| self.detachment(&base, span))
+            .flatten();
         let step = match (base.ty.peeled(), syntax::as_position(&expr_index.index)) {
             (Ty::Array(_), Some(literal)) => Step::FromStart(literal),
             _ => Step::Subscript {
@@ -333,6 +346,9 @@ impl Lowerer<'_> {
             .filter(|_| known && is_as_old)
             .map(|(before, last)| [before, vec![last]].concat());
         let tokens = quote!(#tokens[#subscript]);
+        if let Some(access) = &mut base.access {
+            access.steps.extend(detachment);
+        }
         Place {
             element,
             array,

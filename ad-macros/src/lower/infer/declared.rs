@@ -417,10 +417,13 @@ impl Lowerer<'_> {
         }
     }
 
+    pub fn declaration_of_function(&self, name: &Ident) -> Option<Rc<Item>> {
+        (self.declaration(Namespace::Functions, name)).filter(|_| self.resolve(name).is_none())
+    }
+
     pub fn declared_function(&self, name: &Ident) -> Option<syn::Signature> {
-        let found = self.declaration(Namespace::Functions, name)?;
-        match &*found {
-            Item::Fn(function) if self.resolve(name).is_none() => Some(function.sig.clone()),
+        match &*self.declaration_of_function(name)? {
+            Item::Fn(function) => Some(function.sig.clone()),
             _ => None,
         }
     }

@@ -41,6 +41,8 @@ pub enum Fact {
     Written,
     /// It is borrowed mutably or written in part, so its shadow lives in the arena.
     Addressed,
+    /// A loop passes it by address, so its shadow lives in the arena even if it never changes.
+    Lent,
     /// It is an array that is long, or that is used as a slice.
     Sliced,
     /// Its uses show that it is a float.

@@ -11,6 +11,7 @@ use crate::ir::{
 use crate::lower::Lowerer;
 use crate::lower::checks::text::Text;
 use crate::lower::syntax;
+use crate::source::Role;
 
 #[derive(Clone)]
 pub struct Variable {
@@ -177,7 +178,10 @@ impl Lowerer<'_> {
         if active || access == Mutability::Deferred {
             self.facts.learn(key, Fact::Written);
         }
-        let storage = if access == Mutability::Immutable {
+        let is_lent = active && self.facts.holds(key, Fact::Lent) && !self.is_address(&initial);
+        let storage = if access == Mutability::Immutable && is_lent {
+            Storage::Slot(self.spill(&initial))
+        } else if access == Mutability::Immutable {
             self.fixed_storage(&mut initial)
         } else if active || self.facts.holds(key, Fact::Active) {
             self.changing_storage(key, access, &initial, written)
@@ -214,6 +218,21 @@ impl Lowerer<'_> {
             given: 0,
             ty: initial.ty,
         })
+    }
+
+    /// Whether `operand` is a parameter that its caller passes by address.
+    fn is_address(&self, operand: &Operand) -> bool {
+        let graph = &self.builder.graph;
+        let mut parameters = std::iter::zip(&graph.parameters, &self.source.parameters);
+        graph.depth == 0
+            && parameters.any(|(&id, it)| Some(id) == operand.value && it.role == Role::Addressed)
+    }
+
+    /// A new slot, which holds the shadow of `operand` for good.
+    pub fn spill(&mut self, operand: &Operand) -> ValueId {
+        let (op, nothing) = (Op::Spill(self.input(operand)), TokenStream::new);
+        let kept = (Repr::Slot, operand.ty.clone());
+        (self.builder).define(op, kept, nothing(), nothing(), operand.span)
     }
 
     /// The number for all arithmetic on a new variable, so that no loop converts its shadow again.

@@ -138,7 +138,7 @@ impl<V: NestedFloats, const N: usize> NestedFloats for [V; N] {
     }
 }
 
-/// The shadow of a variable that is an array or borrows one. A long array comes as a slice.
+/// The shadow of a variable that is an array or borrows one.
 pub trait ArrayShadow<M: Mode>: Shadow {
     /// All that the reverse pass needs to read the entries of a `V` again.
     type Copy<V: NestedFloats>: Snapshot<M>;
@@ -187,47 +187,30 @@ macro_rules! by_value {
 }
 by_value!([S: NestedShadow<M>, const K: usize] [S; K], [L: Lasting] Fixed<L>);
 
-macro_rules! in_arena {
-    ($([$($generics:tt)*] $shadow:ty, $start:tt;)*) => {$(
-        impl<M: Mode, S: NestedShadow<M>, $($generics)*> ArrayShadow<M> for $shadow {
-            type Copy<V: NestedFloats> = KeptEntries<V, M>;
-            const IS_BY_VALUE: bool = false;
+impl<M: Mode, S: NestedShadow<M>, const K: usize> ArrayShadow<M> for Mut<[S; K]> {
+    type Copy<V: NestedFloats> = KeptEntries<V, M>;
+    const IS_BY_VALUE: bool = false;
 
-            #[inline]
-            fn read_entry(&self, at: &[usize], ws: &Workspace) -> Real<M> {
-                <[S; 1]>::locate(self.$start, at).get(ws)
-            }
-
-            #[inline]
-            fn add_to(&self, (): &mut (), at: &[usize], term: M::Number, ws: &Workspace) {
-                <[S; 1]>::locate(self.$start, at).deposit(term, ws);
-            }
-
-            #[inline]
-            fn copy<V: NestedFloats, const N: usize>(
-                &self,
-                values: &[V; N],
-                rows: usize,
-                cx: Cx<M>,
-            ) -> KeptEntries<[V; N], M> {
-                let floats = V::flatten(&values[..rows.min(N)]);
-                let slots = Seq::<Real<M>>::new(self.$start, floats.len());
-                let kept = slots.with_lasting(self.is_lasting()).keep(floats, 0, floats.len(), cx);
-                KeptEntries(kept, PhantomData)
-            }
-        }
-    )*};
-}
-in_arena! {
-    [] Seq<S>, start;
-    [const K: usize] Mut<[S; K]>, 0;
-}
-
-impl<S> Mut<S> {
-    /// What can be written cannot be relied on to stay.
     #[inline]
-    fn is_lasting(&self) -> bool {
-        false
+    fn read_entry(&self, at: &[usize], ws: &Workspace) -> Real<M> {
+        <[S; 1]>::locate(self.0, at).get(ws)
+    }
+
+    #[inline]
+    fn add_to(&self, (): &mut (), at: &[usize], term: M::Number, ws: &Workspace) {
+        <[S; 1]>::locate(self.0, at).deposit(term, ws);
+    }
+
+    #[inline]
+    fn copy<V: NestedFloats, const N: usize>(
+        &self,
+        values: &[V; N],
+        rows: usize,
+        cx: Cx<M>,
+    ) -> KeptEntries<[V; N], M> {
+        let floats = V::flatten(&values[..rows.min(N)]);
+        let slots = Seq::<Real<M>>::new(self.0, floats.len());
+        KeptEntries(slots.keep(floats, 0, floats.len(), cx), PhantomData)
     }
 }
 

@@ -4,12 +4,14 @@
 //! on a [`Spot`]: a shadow held by value, or a slot in the arena. It remembers its [`Step`]s, so
 //! that the reverse pass can reach the same part of the variable's cotangent in place.
 
+mod detach;
 pub(super) mod entries;
 pub(super) mod field;
 mod generic;
 pub(super) mod subscript;
 mod subslice;
 
+pub use detach::*;
 pub use entries::*;
 pub use field::*;
 pub use generic::*;
@@ -278,6 +280,7 @@ pub struct Star;
 
 simple_step!(Project [S: Value] S, Star => Held<S>, No, |this, _, _| Held(this));
 simple_step!(Locate [S: Value] S, Star => At<S>, No, |slot, _, _| slot);
+simple_step!(Project [S: Shadow] At<S>, Star => At<S>, No, |this, _, _| this);
 simple_step!(Project [S: Shadow] Mut<S>, Star => At<S>, No, |this, _, _| this.place());
 simple_step!(Locate [S: Shadow] Mut<S>, Star => At<S>, No, |slot, _, ws| slot.get(ws).place());
 simple_step!(Project [S: Shadow] Boxed<S>, Star => At<S>, No, |this, _, _| this.place());
