@@ -330,15 +330,20 @@ fn implemented(text: &str) -> Option<(&str, &str)> {
     }
 }
 
-/// The type of the `impl` block that `text` starts with, if that is a plain name.
+/// The type of the `impl` block that `text` starts with, if that is a plain name, or one with the
+/// block's own const parameters.
 fn concrete_owner(text: &str) -> Option<&str> {
-    let header = text.strip_prefix("impl ")?.split('{').next()?;
-    let ty = header
-        .rsplit(" for ")
-        .next()?
-        .trim()
-        .trim_end_matches("<'_>");
-    (words(ty).count() == 1).then_some(ty)
+    let header = text.strip_prefix("impl")?.split('{').next()?;
+    let (parameters, header) = match header.strip_prefix('<') {
+        Some(generic) => generic.split_once('>')?,
+        None => ("", header),
+    };
+    let ty = header.rsplit(" for ").next()?.trim();
+    let (name, arguments) = ty.split_once('<').unwrap_or((ty, ""));
+    let sizes = (parameters.split_terminator(','))
+        .map(|parameter| words(parameter.trim().strip_prefix("const ")?).next());
+    let given = words(arguments).filter(|word| !word.is_empty() && *word != "_");
+    (words(name).count() == 1 && sizes.eq(given.map(Some))).then_some(name)
 }
 
 fn after_attributes(line: &str) -> &str {

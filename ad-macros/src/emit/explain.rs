@@ -180,7 +180,9 @@ fn spelling(graph: &Graph, value: crate::ir::ValueId) -> String {
             (_, Some(Op::LoadElement { handle, .. })) => {
                 format!("{}[..]", spell(graph, *handle, 0))
             }
-            (_, Some(Op::LoadEntry { entry, .. })) => format!("{}[..]", entry.name),
+            (_, Some(Op::LoadEntry { entry, .. })) => {
+                format!("{}[..]", entry.place).replace(' ', "")
+            }
             (_, Some(Op::Rule(name, operands, _))) => format!(
                 "{name}({})",
                 operands

@@ -214,8 +214,8 @@ pub struct Entry {
     pub array: ValueId,
     /// Outermost first.
     pub indices: Vec<ValueId>,
-    /// The user's variable, which is the array or borrows it.
-    pub name: Ident,
+    /// The user's variable or its field, which is the array or borrows it.
+    pub place: TokenStream,
     pub variable: VariableId,
     pub declared: BlockId,
 }

@@ -103,6 +103,14 @@ impl Ty {
         }
     }
 
+    /// The fields of a struct.
+    pub fn members(&self) -> Vec<syn::Member> {
+        match self {
+            Self::Struct(record) => record.item.fields.members().collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The width of a float or of a shared reference to one.
     pub fn width(&self) -> Option<Width> {
         match self {

@@ -1,6 +1,7 @@
 //! The shadows of tuples, arrays, `Option` and `Result`: their parts, side by side.
 
 use super::{Answer, Concrete, Cot, Inert, No, Shadow, Sharing, Value};
+use crate::number::Cotangent;
 use crate::workspace::{Address, Slot, Workspace};
 
 macro_rules! any_active {
@@ -88,15 +89,20 @@ impl<S: Shadow, const N: usize> Shadow for [S; N] {
     }
 
     #[inline]
-    fn add(mut slot: &Slot, cot: Self::Cot) {
-        for &part in &cot {
-            S::add(split::<S>(&mut slot), part);
+    fn add(slot: &Slot, cot: Self::Cot) {
+        let whole = &slot[..Self::WORDS];
+        for (index, &part) in cot.iter().enumerate() {
+            S::add(&whole[index * S::WORDS..][..S::WORDS], part);
         }
     }
 
     #[inline]
-    fn take(mut slot: &Slot) -> Self::Cot {
-        std::array::from_fn(|_| S::take(split::<S>(&mut slot)))
+    fn take(slot: &Slot) -> Self::Cot {
+        let (mut cots, whole) = (Self::Cot::ZERO, &slot[..Self::WORDS]);
+        for (index, cot) in cots.iter_mut().enumerate() {
+            *cot = S::take(&whole[index * S::WORDS..][..S::WORDS]);
+        }
+        cots
     }
 
     #[inline]

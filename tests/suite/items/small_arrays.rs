@@ -101,3 +101,80 @@ fn through_references(x: &[f64]) -> f64 {
 fn a_range_outlasts_the_reference_that_it_was_taken_through() {
     check_all_modes!(through_references, POINT);
 }
+
+#[derive(Clone, Copy, Differentiable)]
+struct Mat<const R: usize, const C: usize>([[f64; C]; R]);
+
+type Square = Mat<2, 2>;
+
+#[differentiate]
+impl<const R: usize, const C: usize> Mat<R, C> {
+    fn zeros() -> Self {
+        Mat([[0.0; C]; R])
+    }
+
+    fn transpose(&self) -> Mat<C, R> {
+        Mat(std::array::from_fn(|c| {
+            std::array::from_fn(|r| self.0[r][c])
+        }))
+    }
+}
+
+#[differentiate]
+impl Mat<2, 2> {
+    fn trace(&self) -> f64 {
+        self.0[0][0] + self.0[1][1]
+    }
+}
+
+#[differentiate]
+impl<const R: usize, const C: usize> std::ops::Add for Mat<R, C> {
+    type Output = Self;
+
+    fn add(mut self, other: Self) -> Self {
+        for index in 0..R * C {
+            self.0[index / C][index % C] += other.0[index / C][index % C];
+        }
+        self
+    }
+}
+
+#[differentiate]
+fn product<const R: usize, const K: usize>(a: Mat<R, K>, b: &Mat<K, R>) -> Mat<R, R> {
+    let mut out = Mat::<R, R>::zeros();
+    for r in 0..R {
+        for c in 0..R {
+            out.0[r][c] = (0..K).map(|k| a.0[r][k] * b.0[k][c]).sum();
+        }
+    }
+    out
+}
+
+#[differentiate]
+fn sized_by_parameters(x: &[f64]) -> f64 {
+    const WIDTH: usize = 2;
+    let row: Mat<1, WIDTH> = Mat([[x[0], x[1]]]);
+    let mut square: Square = Mat([[x[2], 1.0], [x[3], x[0]]]);
+    let mut total = product(row, &row.transpose()).0[0][0];
+    for _ in 0..2 {
+        let (old, blank) = (square, Square::zeros());
+        let turned = old.transpose() + old + blank;
+        for i in 0..2 {
+            square.0[i][0] = (turned.0[i][1] * old.0[1 - i][i] + blank.0[i][i]).sin();
+        }
+        total *= product(square, &turned).trace();
+    }
+    total
+}
+
+#[test]
+fn a_struct_may_be_sized_by_const_parameters() {
+    check_all_modes!(sized_by_parameters, POINT);
+}
+
+#[test]
+fn a_loop_over_the_arrays_of_such_structs_saves_no_entry() {
+    let explanation = product::explain();
+    let depths = explanation.saved().iter().map(|saved| saved.loop_depth());
+    assert!(depths.max() < Some(3), "{explanation}");
+}

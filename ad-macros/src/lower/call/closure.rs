@@ -248,6 +248,7 @@ impl Lowerer<'_> {
             lasting: None,
             last_read: None,
             given: 0,
+            arrays: Default::default(),
             origin,
             ..variable
         });

@@ -1,11 +1,13 @@
 //! Arrays of floats, which travel by value even where loops index them.
 
 use proc_macro2::{Literal, Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::{Expr, Type};
 
 use super::place::{Element, Place, Purpose};
-use crate::ir::{Arithmetic, Entry, Op, Repr, Ty, ValueId, VariableId};
+use crate::ir::{
+    Access, Arithmetic, End, Entry, Input, Op, Repr, Root, Step, Ty, ValueId, VariableId,
+};
 use crate::long::MOST_BY_VALUE;
 use crate::lower::Lowerer;
 use crate::lower::state::facts::{Fact, Key};
@@ -84,10 +86,51 @@ impl Lowerer<'_> {
         (has_shadow && variable.ty.unshared().is_float_array()).then(|| Entry {
             array,
             indices: Vec::new(),
-            name: name.clone(),
+            place: name.to_token_stream(),
             variable: id,
             declared: variable.block,
         })
+    }
+
+    /// The same for a field of a struct that never changes, inside a loop. Its shadow is read once,
+    /// where the variable is declared.
+    pub fn array_in_field(&mut self, field: &syn::ExprField, place: &Place) -> Option<Entry> {
+        let id = self.resolve(as_name(&field.base)?)?;
+        let variable = &self.variables[id];
+        let is_repeated = self.builder.level != self.builder.graph.blocks[variable.block].level;
+        if !(is_repeated && place.ty.is_float_array() && place.is_frozen) || self.is_speculating() {
+            return None;
+        }
+        let mut members = variable.ty.unshared().members().into_iter();
+        let position = members.position(|it| names::are_same_member(&it, &field.member))?;
+        self.facts.learn(variable.key, Fact::ArrayField(position));
+        Some(Entry {
+            array: *variable.arrays.get(&position)?,
+            indices: Vec::new(),
+            place: place.tokens.clone(),
+            variable: id,
+            declared: variable.block,
+        })
+    }
+
+    /// Reads the shadows of those fields of the new variable `id`.
+    pub fn read_array_fields(&mut self, id: VariableId) {
+        let variable = self.variables[id].clone();
+        let (Storage::Fixed(whole), true) = (variable.storage, variable.active) else {
+            return;
+        };
+        for (position, member) in variable.ty.unshared().members().into_iter().enumerate() {
+            if self.facts.holds(variable.key, Fact::ArrayField(position)) {
+                let field = Step::Field(Literal::u64_unsuffixed(0), names::member_key(&member));
+                let access = Access {
+                    root: Root::Held(Input::Value(whole)),
+                    steps: vec![field],
+                };
+                let ty = self.declared_field(&variable.ty, &member);
+                let array = self.shadow(Op::Access(access, End::Read), ty, variable.name.span());
+                self.variables[id].arrays.insert(position, array);
+            }
+        }
     }
 
     /// Whether a loop over the array `expr` should take its elements by value.

@@ -117,10 +117,14 @@ impl Lowerer<'_> {
                 );
                 let tokens = quote!(#tokens.#member);
                 let is_declared = matches!(base.ty.peeled(), Ty::Struct(_) | Ty::Tuple(_));
-                Place {
+                let place = Place {
                     within: self.within(expr),
                     is_in_arena: base.is_in_arena && is_declared,
                     ..base.part(tokens, ty, Some(step), span)
+                };
+                Place {
+                    array: self.array_in_field(field, &place),
+                    ..place
                 }
             }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {

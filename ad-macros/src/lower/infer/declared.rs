@@ -146,14 +146,16 @@ impl Reader<'_, '_> {
                     .unzip();
                 (Ty::Tuple(parts), quote!((#(#outlines,)*)))
             }
-            (_, ty) if let Some(name) = plain_name(ty) => self.named(name, witness, depth),
+            (_, ty) if let Some(name) = last_name(ty) => self.named(name, witness, depth),
             _ => (Ty::Unknown, quote!(_)),
         }
     }
 
     fn named(&self, name: &Ident, witness: &TokenStream, depth: usize) -> (Ty, TokenStream) {
         let lowerer = self.lowerer;
-        let is_meant = |record: &&&Rc<Record>| name == "Self" || record.item.ident == *name;
+        let is_meant = |record: &&&Rc<Record>| {
+            name == "Self" || record.item.ident == *name && !is_sized_by_use(&record.item)
+        };
         if types::is_primitive(&syn::parse_quote!(#name)) {
             return (lowerer.named_type(name), quote!(::core::primitive::#name));
         } else if let Some(&record) = self.known.iter().find(is_meant) {
@@ -166,7 +168,7 @@ impl Reader<'_, '_> {
             Some(Item::Type(alias)) if depth > 0 && alias.generics.params.is_empty() => {
                 self.read(&alias.ty, witness, depth - 1)
             }
-            Some(Item::Struct(item)) if has_only_lifetimes(&item.generics) => {
+            Some(Item::Struct(item)) if item.generics.type_params().next().is_none() => {
                 let record = Record {
                     item: item.clone(),
                     witness: witness.clone(),
@@ -189,6 +191,18 @@ pub fn plain_name(ty: &Type) -> Option<&Ident> {
         other => other.is_none(),
     };
     (is_plain && path.qself.is_none() && path.path.segments.len() == 1).then_some(&segment.ident)
+}
+
+/// The name of a type that is not written as a path, whatever its generic arguments are.
+fn last_name(ty: &Type) -> Option<&Ident> {
+    let Type::Path(path) = ty else { return None };
+    let segment = path.path.segments.first()?;
+    (path.qself.is_none() && path.path.segments.len() == 1).then_some(&segment.ident)
+}
+
+/// Whether the struct's name alone leaves its type open.
+fn is_sized_by_use(item: &syn::ItemStruct) -> bool {
+    item.generics.const_params().next().is_some()
 }
 
 fn has_only_lifetimes(generics: &syn::Generics) -> bool {
@@ -227,7 +241,17 @@ fn operands(block: &ItemImpl) -> Option<(Option<&Type>, &Type)> {
         _ => None,
     };
     let output = types::associated(block, "Output")?;
-    let is_plain = block.generics.params.is_empty() && types::name(&block.self_ty).is_some();
+    let is_const = |it: &GenericParam| matches!(it, GenericParam::Const(_));
+    let is_plain = match block.generics.params.is_empty() {
+        true => types::name(&block.self_ty).is_some(),
+        // A witness for any other output would double with each step of a formula.
+        false => {
+            block.generics.params.iter().all(is_const)
+                && last_name(&block.self_ty).is_some()
+                && (types::is_primitive(output)
+                    || types::name(output).is_some_and(|it| it == "Self"))
+        }
+    };
     is_plain.then_some((argument, output))
 }
 
@@ -312,17 +336,31 @@ impl Lowerer<'_> {
 
     /// The struct or alias that the function itself writes as `name`.
     pub fn declared_as(&self, name: &Ident) -> Ty {
-        let own = self
-            .source
-            .self_type
-            .and_then(|ty| plain_name(types::bare(ty)));
-        match if name == "Self" { own } else { Some(name) } {
-            Some(name) if is_capitalised(name) => {
-                let witness = quote!(__rt::any::<#name>());
-                self.reader(&[])
-                    .checked(&syn::parse_quote!(#name), &witness)
+        match self.source.self_type.filter(|_| name == "Self") {
+            Some(own) => self.declared_with_sizes(types::bare(own)),
+            None => self.declared_with_sizes(&syn::parse_quote!(#name)),
+        }
+    }
+
+    /// The same with the values of its const parameters, all of which a witness needs.
+    pub fn declared_with_sizes(&self, ty: &Type) -> Ty {
+        let Some(name) = last_name(ty).filter(|name| is_capitalised(name)) else {
+            return Ty::Unknown;
+        };
+        let is_complete = match self.declaration(Namespace::Types, name).as_deref() {
+            Some(Item::Struct(item)) if is_sized_by_use(item) => {
+                let is_known = |name: &Ident| {
+                    name != "_" && name != "Self" && !self.is_declared_in_body(&name.clone().into())
+                };
+                let names = syntax::names_in(ty.to_token_stream());
+                plain_name(ty).is_none() && names.iter().all(is_known)
             }
-            _ => Ty::Unknown,
+            _ => plain_name(ty).is_some(),
+        };
+        match (is_complete, plain_name(ty)) {
+            (false, _) => Ty::Unknown,
+            (true, Some(name)) => self.reader(&[]).checked(ty, &quote!(__rt::any::<#name>())),
+            (true, None) => self.reader(&[]).checked(ty, &quote!(__rt::any::<#ty>())),
         }
     }
 
@@ -384,9 +422,10 @@ impl Lowerer<'_> {
             return None;
         };
         let segments = &path.path.segments;
-        if segments.iter().any(|it| !it.arguments.is_none()) {
+        if !segments.last()?.arguments.is_none() {
             return None;
         }
+        let first = &segments[0];
         let returned = |signature: &syn::Signature, known, has_twin| {
             let arguments =
                 blank_arguments(signature).filter(|_| signature.receiver().is_none())?;
@@ -402,7 +441,7 @@ impl Lowerer<'_> {
                 Item::Fn(function) => returned(&function.sig, &[], !function.attrs.is_empty()),
                 _ => None,
             },
-            [owner, name] if let Ty::Struct(record) = self.declared_as(owner) => {
+            [_, name] if let Ty::Struct(record) = self.written_type(&syn::parse_quote!(#first)) => {
                 let derived = || {
                     (name == "default")
                         .then(|| Rc::new((syn::parse_quote!(fn default() -> Self), false)))

@@ -101,7 +101,10 @@ impl Lowerer<'_> {
                 Ty::Unknown => self.declared_as(name),
                 known => known,
             },
-            Type::Path(path) if path.qself.is_none() => self.generic_type(&path.path),
+            ty @ Type::Path(path) if path.qself.is_none() => match self.generic_type(&path.path) {
+                Ty::Unknown => self.declared_with_sizes(ty),
+                known => known,
+            },
             _ => Ty::Unknown,
         }
     }

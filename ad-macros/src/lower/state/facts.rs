@@ -45,6 +45,8 @@ pub enum Fact {
     Lent,
     /// It is an array that is long, or that is used as a slice.
     Sliced,
+    /// It is a struct whose field at this position is an array that a loop reads.
+    ArrayField(usize),
     /// Its uses show that it is a float.
     Float,
     /// Its uses show that it is an integer.

@@ -1,5 +1,7 @@
 //! The user's variables: their scopes, their shadows, and when they become active.
 
+use std::collections::BTreeMap;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::ToTokens;
 
@@ -38,6 +40,8 @@ pub struct Variable {
     pub last_read: Option<ValueId>,
     /// The parameters of its closure that alone make it active, a bit for each, or zero.
     pub given: u32,
+    /// The shadows of those of its fields that are read entry by entry, by their positions.
+    pub arrays: BTreeMap<usize, ValueId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -198,7 +202,7 @@ impl Lowerer<'_> {
         let is_canonical = !initial.ty.may_be_inert()
             && access != Mutability::Immutable
             && self.facts.deciding_borrowers(key).is_none();
-        self.introduce(Variable {
+        let id = self.introduce(Variable {
             name: name.clone(),
             key,
             access,
@@ -216,8 +220,11 @@ impl Lowerer<'_> {
             origin: Origin::Local,
             last_read,
             given: 0,
+            arrays: BTreeMap::new(),
             ty: initial.ty,
-        })
+        });
+        self.read_array_fields(id);
+        id
     }
 
     /// Whether `operand` is a parameter that its caller passes by address.

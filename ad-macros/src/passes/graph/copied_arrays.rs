@@ -17,8 +17,6 @@
 
 use std::collections::BTreeMap;
 
-use quote::ToTokens;
-
 use super::append;
 use crate::ir::{Entry, Graph, Instruction, InstructionId, Kind, LoopId, Op, Repr, Ty};
 use crate::ir::{Value, ValueId};
@@ -37,13 +35,15 @@ pub fn run(graph: &mut Graph) -> bool {
             && let Some(nest) = nest_of(graph, instruction, entry)
             && let Some(rows) = rows(graph, nest, entry)
         {
-            let readers = copies.entry((nest, entry.variable)).or_default();
+            let readers = copies
+                .entry((nest, entry.variable, entry.array))
+                .or_default();
             readers.loads.push(load);
             readers.rows.extend(rows);
         }
     }
     let changed = !copies.is_empty();
-    for ((nest, _), readers) in copies {
+    for ((nest, ..), readers) in copies {
         copy(graph, nest, readers);
     }
     changed
@@ -87,11 +87,11 @@ fn copy(graph: &mut Graph, nest: LoopId, Readers { loads, rows }: Readers) {
     let value = graph.values.push(Value {
         repr: Repr::Constant,
         ty: graph.values[array].ty.unshared().clone(),
-        span: entry.name.span(),
+        span: syn::spanned::Spanned::span(&entry.place),
         ..graph.values[array].clone()
     });
     instruction.op = Op::CopyEntries { array, rows };
-    (instruction.result, instruction.value) = (Some(value), entry.name.to_token_stream());
+    (instruction.result, instruction.value) = (Some(value), entry.place);
     append(graph, graph.loops[nest].preheader, instruction);
     for load in loads {
         if let Op::LoadEntry { copy, .. } = &mut graph.instructions[load].op {
