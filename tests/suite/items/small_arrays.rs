@@ -102,6 +102,45 @@ fn a_range_outlasts_the_reference_that_it_was_taken_through() {
     check_all_modes!(through_references, POINT);
 }
 
+#[derive(Differentiable)]
+struct Pair<T> {
+    both: [T; 2],
+}
+
+#[differentiate]
+fn untyped<T>(value: T) -> T {
+    value
+}
+
+#[test]
+fn so_does_one_whose_types_the_macro_cannot_see() {
+    #[differentiate(wrt(a, b))]
+    fn by_variable(a: [f64; 2], b: [f64; 2], range: std::ops::Range<usize>) -> f64 {
+        let mut cursor = Cursor {
+            on: &a,
+            scale: b[0],
+        };
+        cursor.scale *= 2.0;
+        let seen = &cursor.on[range];
+        cursor.on = &b;
+        3.0 * seen[0] + 5.0 * cursor.on[1]
+    }
+    #[differentiate]
+    fn in_closure(a: [f64; 2], b: [f64; 2]) -> f64 {
+        let (a, b) = (Pair { both: a }, Pair { both: b });
+        let mut pair = untyped(&a);
+        let mut switch = |weight: f64| {
+            let seen = &pair.both[..];
+            pair = &b;
+            weight * seen[0] + 5.0 * pair.both[1]
+        };
+        switch(3.0)
+    }
+    let expected = ([3.0, 0.0], [0.0, 5.0]);
+    assert_eq!(by_variable::grad([1.0, 2.0], [3.0, 4.0], 0..2), expected);
+    assert_eq!(in_closure::grad([1.0, 2.0], [3.0, 4.0]), expected);
+}
+
 #[derive(Clone, Copy, Differentiable)]
 struct Mat<const R: usize, const C: usize>([[f64; C]; R]);
 

@@ -22,6 +22,13 @@ pub enum Tenure {
     Unsure(Vec<TokenStream>),
 }
 
+/// Which places of unknown type rustc is asked about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Asked {
+    WholePath,
+    LastPlace,
+}
+
 impl Tenure {
     pub fn of_variable(variable: &Variable, name: &TokenStream) -> Self {
         match &variable.ty {
@@ -65,7 +72,7 @@ impl Variable {
 
 impl Lowerer<'_> {
     /// The step that must come before a range of `base`, if that may be a borrowed array.
-    pub fn detachment(&self, base: &Place, span: Span) -> Option<Step> {
+    pub fn detachment(&self, base: &Place, asked: Asked, span: Span) -> Option<Step> {
         let access = base.access.as_ref()?;
         let is_copy = access.held().is_some() && access.steps.is_empty();
         if matches!(base.ty.peeled(), Ty::Vec(_) | Ty::Slice(_))
@@ -78,9 +85,8 @@ impl Lowerer<'_> {
             Tenure::Own => return None,
             Tenure::Borrowed => quote!(#runtime::Yes),
             Tenure::Unsure(places) => {
-                // A closure would capture the whole of a struct that even dead code names.
                 let is_asked = |place: &&TokenStream| {
-                    self.builder.graph.depth == 0 || place.to_string() == base.tokens.to_string()
+                    asked == Asked::WholePath || place.to_string() == base.tokens.to_string()
                 };
                 let ask = |answer, place| quote!(#runtime::MaybeShared(&#place).__or(#answer));
                 let answer = (places.iter().filter(is_asked)).fold(quote!(#runtime::No), ask);
