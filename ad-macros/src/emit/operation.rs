@@ -218,6 +218,7 @@ impl Emitter<'_> {
                 quote!(#name = #handle;)
             }
             Op::Access(access, end) => {
+                let witness = (*end == End::Bind).then(|| quote!(#value,));
                 let end = match end {
                     End::Read => quote_spanned!(here=> read),
                     End::Receiver => quote_spanned!(here=> receiver),
@@ -226,7 +227,7 @@ impl Emitter<'_> {
                     End::Bind => quote_spanned!(here=> bind),
                 };
                 let path = self.path(access);
-                quote_spanned!(here=> (#name, #pullback) = __rt::#end(#path, &#cx);)
+                quote_spanned!(here=> (#name, #pullback) = __rt::#end(#path, #witness &#cx);)
             }
             Op::Load(slot) => {
                 let slot = self.name(*slot);

@@ -11,6 +11,7 @@ mod iterators;
 mod modules;
 mod operators;
 mod order;
+mod reassigned_references;
 mod small_arrays;
 mod traits;
 mod turbofish;

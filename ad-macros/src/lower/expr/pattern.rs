@@ -461,7 +461,7 @@ impl Lowerer<'_> {
                 End::Read,
                 Mutability::Immutable,
             ),
-            (false, true) => (scrutinee.ty.clone(), End::Bind, Mutability::Mutable),
+            (false, true) => (scrutinee.ty.clone(), End::Read, Mutability::Mutable),
             (false, false) => (scrutinee.ty.clone(), End::Bind, Mutability::Immutable),
         };
         let operand = Operand::constant(name.to_token_stream(), ty.clone(), span);
@@ -473,7 +473,7 @@ impl Lowerer<'_> {
                 ..(**whole).clone()
             },
             Found::Path(path) => {
-                let shadow = self.shadow(Op::Access(path.clone(), end), ty, span);
+                let shadow = self.bound_shadow(binding, path.clone(), end, ty);
                 let surely_active = scrutinee.surely_active;
                 self.with_shadow(
                     Operand {

@@ -4,13 +4,12 @@ use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Expr, UnOp};
 
-use super::tenure::{Asked, Tenure};
+use super::tenure::Tenure;
 use crate::ir::{
     Access, End, Entry, Extent, Input, Kind, Op, Pure, Repr, Root, Step, Ty, ValueId, VariableId,
     Within,
 };
 use crate::lower::Lowerer;
-use crate::lower::state::facts::Fact;
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::{Mutability, Origin, Storage};
 use crate::lower::syntax::{self, as_name, bare, span_of};
@@ -311,22 +310,8 @@ impl Lowerer<'_> {
             quote!(&#tokens)
         };
         let spills = position.is_none() && matches!(base.ty.peeled(), Ty::Array(_));
-        let is_likely_range = is_range || spills || index.ty == Ty::Discrete;
-        let may_be_range = is_likely_range
-            || index.ty == Ty::Unknown
-                && !matches!(bare(&expr_index.index), Expr::Tuple(_) | Expr::Array(_))
-                && (base.variable).is_some_and(|id| self.variables[id].is_writable());
-        // Only a `let mut` that is no struct literal can be a reference that is assigned.
-        let may_be_assigned = (base.variable.map(|id| &self.variables[id])).is_some_and(|root| {
-            root.access == Mutability::Mutable && !self.facts.holds(root.key, Fact::Record)
-        });
-        // A closure captures the whole of a struct that even dead code names.
-        let reach = match self.builder.graph.depth == 0 || is_likely_range && may_be_assigned {
-            true => Asked::WholePath,
-            false => Asked::LastPlace,
-        };
-        let detachment = (may_be_range && purpose == Purpose::Read && !is_supposed)
-            .then(|| self.detachment(&base, reach, span))
+        let detachment = (purpose == Purpose::Read && !is_supposed)
+            .then(|| self.subscript_detachment(&base, &expr_index.index, &index.ty, span))
             .flatten();
         let step = match (base.ty.peeled(), syntax::as_position(&expr_index.index)) {
             (Ty::Array(_), Some(literal)) => Step::FromStart(literal),

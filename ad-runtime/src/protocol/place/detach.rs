@@ -59,6 +59,11 @@ impl<T: ?Sized> MaybeShared<'_, &T> {
     pub fn __or(self, _: impl Answer) -> Yes {
         Yes
     }
+
+    #[inline]
+    pub fn __is_shared(self) -> Yes {
+        Yes
+    }
 }
 
 impl<T: ?Sized> MaybeShared<'_, &mut &T> {
@@ -72,6 +77,11 @@ pub trait NotShared: Sized {
     #[inline]
     fn __or<A: Answer>(self, answer: A) -> A {
         answer
+    }
+
+    #[inline]
+    fn __is_shared(self) -> No {
+        No
     }
 }
 

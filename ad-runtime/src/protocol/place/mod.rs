@@ -4,6 +4,7 @@
 //! on a [`Spot`]: a shadow held by value, or a slot in the arena. It remembers its [`Step`]s, so
 //! that the reverse pass can reach the same part of the variable's cotangent in place.
 
+mod binding;
 mod detach;
 pub(super) mod entries;
 pub(super) mod field;
@@ -11,6 +12,7 @@ mod generic;
 pub(super) mod subscript;
 mod subslice;
 
+pub use binding::*;
 pub use detach::*;
 pub use entries::*;
 pub use field::*;
@@ -376,43 +378,6 @@ pub fn borrow<W, P: Writable, B>(path: Path<W, P, B>, ws: &Workspace) -> (Mut<P:
 #[inline]
 pub fn slot<W, P: Writable, B>(path: Path<W, P, B>, ws: &Workspace) -> (At<P::Shadow>, W) {
     (path.1.slot(ws), path.0)
-}
-
-/// Ends a path with a pattern's variable, in the default binding mode.
-#[inline]
-pub fn bind<W, P: Spot, B: Binding<P>>(
-    path: Path<W, P, B>,
-    ws: &Workspace,
-) -> (B::Shadow, Steps<W, B::Step>) {
-    let (shadow, step) = B::bind(path.1, ws);
-    (shadow, Steps(path.0, step))
-}
-
-pub trait Binding<P: Spot> {
-    type Shadow: Shadow;
-    type Step: Step<Outer = P::Cot, Inner = Cot<Self::Shadow>>;
-
-    fn bind(spot: P, ws: &Workspace) -> (Self::Shadow, Self::Step);
-}
-
-impl<P: Spot> Binding<P> for No {
-    type Shadow = P::Shadow;
-    type Step = P::Read;
-
-    #[inline]
-    fn bind(spot: P, ws: &Workspace) -> (P::Shadow, P::Read) {
-        spot.read(ws)
-    }
-}
-
-impl<P: Spot> Binding<P> for Yes {
-    type Shadow = P::Receiver;
-    type Step = Stay<P::Cot>;
-
-    #[inline]
-    fn bind(spot: P, ws: &Workspace) -> (P::Receiver, Self::Step) {
-        (spot.receiver(ws), Stay::NEW)
-    }
 }
 
 /// Ends a path with an assignment.
