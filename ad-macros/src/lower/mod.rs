@@ -52,6 +52,7 @@ pub const OPTIONAL: &[&str] = &[
     infer::declared::NAME,
     call::local_closures::NAME,
     iter::held::NAME,
+    control::edges::NAME,
 ];
 
 pub fn lower(source: &Source) -> syn::Result<Graph> {

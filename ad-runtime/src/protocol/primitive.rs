@@ -158,6 +158,14 @@ pub trait Counter: Copy {
             _ => 0,
         }
     }
+
+    /// The ends of what is left of `length` values from here, without the first and last few.
+    #[inline]
+    fn interior(self, length: usize, first: usize, last: usize) -> (Self, Self) {
+        let first = first.min(length);
+        let end = first.max(length.saturating_sub(last));
+        (self.ahead(first), self.ahead(end))
+    }
 }
 
 macro_rules! discrete {

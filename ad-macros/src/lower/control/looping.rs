@@ -1,11 +1,12 @@
 //! `loop`, `while` and `for`.
 
-use std::cell::Cell;
+use std::cell::OnceCell;
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, Lifetime, Pat};
 
+use super::edges::{Copies, Interval};
 use super::join::{Join, Target, TargetKind};
 use crate::ir::{
     Access, BlockId, Direction, End, Header, Input, Limits, Loop, LoopId, Node, Op, Range, Repr,
@@ -32,6 +33,7 @@ pub struct Head {
     /// For a loop that stands for a chain of methods, the one that is called on its source.
     pub first_method: Option<Ident>,
     pub pulling: Pulling,
+    pub copies: Copies,
 }
 
 /// How the user's code takes the items, which decides how many a `zip` draws.
@@ -47,16 +49,18 @@ impl Head {
             name: label.map(|label| label.name.clone()),
             first_method: None,
             pulling: Pulling::ByNext,
+            copies: Copies::One,
             span,
         }
     }
 
     /// For a loop that stands for the consumer of a chain.
-    pub fn of_chain(consumer: &Ident) -> Self {
+    pub fn of_chain(consumer: &syn::ExprMethodCall) -> Self {
         Self {
             name: None,
-            span: consumer.span(),
-            first_method: Some(consumer.clone()),
+            span: consumer.method.span(),
+            first_method: Some(consumer.method.clone()),
+            copies: Copies::of_chain(consumer),
             pulling: Pulling::ByFold,
         }
     }
@@ -235,16 +239,21 @@ impl<'s> Lowerer<'s> {
     }
 
     fn iterate_for(&mut self, looping: &syn::ExprForLoop) {
-        let head = Head::new(looping.label.as_ref(), looping.for_token.span);
+        let head = Head {
+            copies: Copies::of_body(&looping.body),
+            ..Head::new(looping.label.as_ref(), looping.for_token.span)
+        };
         let (site, lenders) = (Key::of_site(head.span), self.lenders(&looping.expr));
-        let rewritten = Cell::new(None);
+        let rewritten = OnceCell::new();
         self.iterate_chain(
             &looping.expr,
             &head,
-            &mut |this, iterations| rewritten.set(this.push_by_index(&looping.body, iterations)),
+            &mut |this, iterations| {
+                _ = rewritten.set(this.push_by_index(&looping.body, iterations))
+            },
             &mut |this, item, _| {
                 this.bind_item(&looping.pat, item, site, &lenders);
-                match rewritten.take().as_deref() {
+                match rewritten.get().and_then(Option::as_deref) {
                     Some(Expr::Block(body)) => this.loop_body(&body.block),
                     _ => this.loop_body(&looping.body),
                 }
@@ -273,49 +282,64 @@ impl<'s> Lowerer<'s> {
         if direction == Direction::Down && range.end.is_none() {
             return None;
         }
-        let (kind, count) = match range.limits {
-            syn::RangeLimits::HalfOpen(_) => (Limits::HalfOpen, quote!(until)),
-            syn::RangeLimits::Closed(_) => (Limits::Closed, quote!(up_to)),
-        };
         let exprs: Vec<&Expr> = std::iter::once(range.start.as_deref()?)
             .chain(range.end.as_deref())
             .collect();
         let mut ends = self.operands(&exprs, |_| Expect::of(Ty::Int));
-        let values: Vec<_> = ends.iter_mut().map(|end| self.primitive(end)).collect();
-        let (start, end, limits) = (
-            &ends[0].tokens,
-            ends.get(1).map(|end| &end.tokens),
-            range.limits,
-        );
-        if end.is_some() && direction == Direction::Up {
-            let runtime = names::runtime(head.span);
-            before(self, &quote!(#runtime::Counter::#count(#start, #end)));
+        for end in &mut ends {
+            end.value = Some(self.primitive(end));
         }
-        let iterator = if direction == Direction::Up {
-            quote!(#start #limits #end)
-        } else {
-            quote!(::core::iter::Iterator::rev(#start #limits #end))
+        let whole = Interval {
+            start: ends.remove(0),
+            end: ends.pop(),
+            limits: match range.limits {
+                syn::RangeLimits::HalfOpen(_) => Limits::HalfOpen,
+                syn::RangeLimits::Closed(_) => Limits::Closed,
+            },
         };
-        let name = self.temporary(head.span).into_token_stream();
-        self.build_loop(
-            head,
-            Header::For {
-                pattern: name.clone(),
-                iterator,
-            },
-            &Expect::any(),
-            |this, id, target| {
-                let counter = this.counter(
-                    id,
-                    &name,
-                    values[0],
-                    (values.get(1).copied(), kind),
-                    direction,
-                );
-                iteration(this, counter, target);
-            },
-        );
+        let mut axis = None;
+        if let (Some(length), Direction::Up) = (whole.length(head.span), direction) {
+            before(self, &length);
+            axis = self.axis(range, head.span);
+        }
+        match axis {
+            Some(axis) => self.split_at_edges(axis, &whole, head.copies, &mut |this, piece| {
+                this.count(piece, direction, head, &mut |this, counter, target| {
+                    this.enter_iteration(&counter, piece);
+                    iteration(this, counter, target);
+                });
+            }),
+            None => self.count(&whole, direction, head, iteration),
+        }
         Some(())
+    }
+
+    fn count(
+        &mut self,
+        over: &Interval,
+        direction: Direction,
+        head: &Head,
+        iteration: Iteration<'_, 's>,
+    ) {
+        let (start, end) = (&over.start.tokens, over.end.as_ref().map(|end| &end.tokens));
+        let mut iterator = match over.limits {
+            Limits::HalfOpen => quote!(#start..#end),
+            Limits::Closed => quote!(#start..=#end),
+        };
+        if direction == Direction::Down {
+            iterator = quote!(::core::iter::Iterator::rev(#iterator));
+        }
+        let name = self.temporary(head.span).into_token_stream();
+        let header = Header::For {
+            pattern: name.clone(),
+            iterator,
+        };
+        let start = over.start.value.expect("it is a primitive");
+        let end = (over.end.as_ref().and_then(|end| end.value), over.limits);
+        self.build_loop(head, header, &Expect::any(), |this, id, target| {
+            let counter = this.counter(id, &name, start, end, direction);
+            iteration(this, counter, target);
+        });
     }
 
     /// The counter of a loop, which the user's code has as `name`.

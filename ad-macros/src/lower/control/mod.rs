@@ -2,5 +2,7 @@
 
 pub mod branch;
 pub mod checkpoint;
+pub mod edges;
 pub mod join;
 pub mod looping;
+pub mod margins;

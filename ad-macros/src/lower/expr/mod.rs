@@ -57,7 +57,9 @@ impl Lowerer<'_> {
         if !self.builder.is_reachable() {
             return Operand::unit(span_of(expr));
         }
-        let operand = if self.must_take_apart(expr)
+        let operand = if let Some(simpler) = self.in_interior(expr, expect) {
+            simpler
+        } else if self.must_take_apart(expr)
             || expect.is_open()
             || self.is_worth_taking_apart(expr, &expect.ty)
         {

@@ -124,7 +124,7 @@ impl Lowerer<'_> {
             expect = expect.if_primitive();
         }
         self.versioned_chain(call, None, &mut |this, call| {
-            let (head, cursor) = (Head::of_chain(&call.method), RefCell::new(None));
+            let (head, cursor) = (Head::of_chain(call), RefCell::new(None));
             let mut before = |this: &mut Self, count: &TokenStream| {
                 if !holds_floats(&ty) {
                     this.builder
@@ -164,7 +164,7 @@ impl Lowerer<'_> {
         self.guard_against_hiding(call, &vec.to_token_stream(), Lowered::AsLoop);
         Some(self.in_scope_of_loop(call, &Expect::any(), |this| {
             this.versioned_chain(call, None, &mut |this, call| {
-                let (head, cursor) = (Head::of_chain(&call.method), RefCell::new(None));
+                let (head, cursor) = (Head::of_chain(call), RefCell::new(None));
                 let mut before = |this: &mut Self, count: &TokenStream| {
                     cursor.replace(Some(this.make_room(vec, count, span)));
                 };

@@ -199,7 +199,7 @@ impl<'s> Lowerer<'s> {
         {
             return None;
         }
-        let outer = Head::of_chain(&call.method);
+        let outer = Head::of_chain(call);
         let inner = Head {
             first_method: None,
             ..head.clone()
@@ -340,7 +340,7 @@ impl<'s> Lowerer<'s> {
         finish: &mut dyn FnMut(&mut Self, Operand),
     ) {
         self.versioned_chain(call, accumulator, &mut |this, call| {
-            let (chain, head) = (&*call.receiver, Head::of_chain(&call.method));
+            let (chain, head) = (&*call.receiver, Head::of_chain(call));
             let closure = this
                 .inlinable(call, call.args.len())
                 .expect("it was before");
@@ -400,7 +400,7 @@ impl<'s> Lowerer<'s> {
             self.accumulator(total, start, result, Key::of_site(span));
         }
         self.versioned_chain(call, None, &mut |this, call| {
-            let (head, expect) = (Head::of_chain(&call.method), Expect::of(ty.clone()));
+            let (head, expect) = (Head::of_chain(call), Expect::of(ty.clone()));
             let mut add = |this: &mut Self, item, _| {
                 let item = this.known_as(item, ty);
                 let item = this.named(item);

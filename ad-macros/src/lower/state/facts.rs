@@ -79,6 +79,12 @@ pub enum Fact {
     Untyped,
     /// It is such a loop, and taking those types for floats has not made it any simpler.
     Irregular,
+    /// It is a loop whose interior is lowered apart from its edges.
+    Split,
+    /// It is a loop whose interior leaves out at least this many iterations at the start.
+    FirstMargin(u8),
+    /// The same at the end.
+    LastMargin(u8),
 }
 
 #[derive(Default)]

@@ -11,6 +11,7 @@ use proc_macro2::TokenStream;
 use syn::ExprMethodCall;
 
 use super::checks::rebinding::Refutability;
+use super::control::margins::Axis;
 use crate::ir::VariableId;
 use facts::Key;
 
@@ -23,6 +24,8 @@ pub struct Scopes {
     pub declared: Vec<VariableId>,
     /// The loops and closures around this point, each with the first variable declared inside it.
     pub repeating: Vec<(Key, VariableId)>,
+    /// The loops over ranges around this point that may have edges.
+    pub axes: Vec<Axis>,
     /// The names that items in the body declare, which the pullback cannot see.
     pub local_items: HashSet<String>,
     /// The names that the body calls.
