@@ -24,6 +24,18 @@ pub enum Taker<'a> {
     Method(&'a Ty, &'a Ident),
 }
 
+impl Taker<'_> {
+    /// The type of its argument, if it is the `push` of a `Vec` whose elements are known.
+    pub fn pushed_type(self) -> Ty {
+        match self {
+            Self::Method(receiver, name) if name == "push" && !receiver.has_unknown_part() => {
+                receiver.element().cloned().unwrap_or(Ty::Unknown)
+            }
+            _ => Ty::Unknown,
+        }
+    }
+}
+
 #[derive(PartialEq, Eq)]
 enum Takes {
     Address,

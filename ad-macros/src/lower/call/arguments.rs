@@ -53,8 +53,10 @@ impl Lowerer<'_> {
                 return Operand::constant(expr.to_token_stream(), Ty::Unknown, span_of(expr));
             }
             let position = index + usize::from(matches!(taker, Taker::Method(..)));
-            let operand = (self.by_address(expr, taker, position))
-                .unwrap_or_else(|| self.expr(expr, &Expect::of_typed_place(expr)));
+            let operand = self.by_address(expr, taker, position).unwrap_or_else(|| {
+                let built = self.expect_built(expr, |_| taker.pushed_type());
+                self.expr(expr, &built.unwrap_or_else(|| Expect::of_typed_place(expr)))
+            });
             self.protect_argument(expr, operand, &exprs[index + 1..])
         };
         let mut operands: Vec<_> = exprs.iter().enumerate().map(lower).collect();

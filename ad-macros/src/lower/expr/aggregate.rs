@@ -2,7 +2,7 @@
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::Expr;
+use syn::{Expr, Member};
 use syn::spanned::Spanned;
 
 use crate::ir::{Access, Input, Kind, Op, Repr, Root, Step, Ty, ValueId, Variant};
@@ -19,13 +19,15 @@ fn position(index: usize) -> Literal {
 
 impl Lowerer<'_> {
     pub fn tuple(&mut self, tuple: &syn::ExprTuple, expect: &Expect) -> Operand {
-        let part = |index: usize| match &expect.ty {
-            Ty::Tuple(types) => {
-                Expect::of(types.get(index).cloned().unwrap_or(Ty::Unknown)).if_primitive()
+        let part = |(index, value): (usize, _)| match &expect.ty {
+            Ty::Tuple(types) if let Some(ty) = types.get(index) => {
+                (self.expect_built(value, |_| ty.clone()))
+                    .unwrap_or_else(|| Expect::of(ty.clone()).if_primitive())
             }
             _ => Expect::any(),
         };
-        let parts = self.operands(&tuple.elems.iter().collect::<Vec<_>>(), part);
+        let expects = Vec::from_iter(tuple.elems.iter().enumerate().map(part));
+        let parts = self.operands(&Vec::from_iter(&tuple.elems), |index| expects[index].clone());
         Operand::tuple(parts, tuple.paren_token.span.open())
     }
 
@@ -232,7 +234,9 @@ impl Lowerer<'_> {
             .chain(literal.rest.as_deref())
             .collect();
         let lower = |(index, &expr): (usize, &&Expr)| {
-            let operand = self.expr(expr, &Expect::of_typed_place(expr));
+            let field = literal.fields.iter().nth(index);
+            let expect = field.and_then(|it| self.expect_of_field(&literal.path, &it.member, expr));
+            let operand = self.expr(expr, &expect.unwrap_or_else(|| Expect::of_typed_place(expr)));
             self.protect_argument(expr, operand, &exprs[index + 1..])
         };
         let parts: Vec<_> = exprs.iter().enumerate().map(lower).collect();
@@ -264,6 +268,12 @@ impl Lowerer<'_> {
             }
         }
         self.of_struct(operand, &literal.path)
+    }
+
+    fn expect_of_field(&mut self, of: &syn::Path, member: &Member, value: &Expr) -> Option<Expect> {
+        let name = of.get_ident()?;
+        self.expect_built(value, |this| this.declared_field(&this.declared_as(name), member))
+            .filter(|expect| !expect.ty.has_unknown_part())
     }
 
     /// A literal that a variable takes is active as a whole, and so is whatever it borrows mutably.
@@ -309,8 +319,13 @@ impl Lowerer<'_> {
         } else {
             Destination::Computation
         };
+        let expect_field = |(index, value)| {
+            let declared = self.expect_of_field(&path.path, &Member::from(index), value);
+            declared.unwrap_or_else(|| payload.clone())
+        };
+        let expects = Vec::from_iter(call.args.iter().enumerate().map(expect_field));
         let parts = self.towards(destination, |this| {
-            this.operands(&arguments, |_| payload.clone())
+            this.operands(&arguments, |index| expects[index].clone())
         });
         if parts.iter().any(|part| self.is_active(part)) {
             self.refuse_renamed_variant(&path.path);

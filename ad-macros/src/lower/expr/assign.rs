@@ -7,7 +7,6 @@ use syn::{BinOp, Expr};
 
 use super::operator::{on_floats, trait_name};
 use crate::lower::Lowerer;
-use crate::lower::iter::building::is_built_by_loop;
 use crate::lower::state::facts::Key;
 use crate::lower::state::operand::{Expect, Operand};
 
@@ -26,11 +25,8 @@ impl Lowerer<'_> {
         let left = bare(&assign.left);
         self.note_needs_mut(left);
         self.assume_sized(left);
-        let expect = match self.type_of(left) {
-            // Nothing coerces to these, and the chain or the closure can then become a loop.
-            ty @ (Ty::Vec(_) | Ty::Array(_)) if is_built_by_loop(&assign.right) => Expect::of(ty),
-            ty => Expect::of(ty).if_primitive(),
-        };
+        let expect = (self.expect_built(&assign.right, |this| this.type_of(left)))
+            .unwrap_or_else(|| Expect::of(self.type_of(left)).if_primitive());
         let lenders = self.lenders(&assign.right);
         let right = self.expr(&assign.right, &expect);
         self.activate_borrowed_by(&assign.right, &right, site);

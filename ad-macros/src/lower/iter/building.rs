@@ -21,7 +21,7 @@ use crate::lower::syntax::{self, as_name, bare, last_segment};
 use crate::names;
 
 /// Whether `expr` is spelled as one of the calls that become such a loop.
-pub fn is_built_by_loop(expr: &Expr) -> bool {
+fn is_built_by_loop(expr: &Expr) -> bool {
     match bare(expr) {
         Expr::MethodCall(call) => call.method == "collect" || call.method == "map",
         Expr::Call(call) => syntax::callee(call).is_some_and(is_from_fn),
@@ -60,6 +60,18 @@ fn of_elements(sequence: &Expect) -> Expect {
 }
 
 impl Lowerer<'_> {
+    /// What `value` learns from being moved into a place of the type that `place` finds. Nothing
+    /// coerces to a `Vec` or an array, and a chain that knows its result can become a loop.
+    pub fn expect_built(
+        &mut self,
+        value: &Expr,
+        place: impl FnOnce(&mut Self) -> Ty,
+    ) -> Option<Expect> {
+        let is_untyped = as_name(value).is_some() && self.type_of(value) == Ty::Unknown;
+        let ty = (is_untyped || is_built_by_loop(value)).then(|| place(self))?;
+        matches!(ty, Ty::Vec(_) | Ty::Array(_)).then(|| Expect::of(ty))
+    }
+
     fn made_up_statement(&mut self, tokens: &TokenStream) {
         let statement = self.keep(syn::parse_quote!(#tokens));
         self.expression_statement(&statement);

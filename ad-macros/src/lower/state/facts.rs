@@ -51,6 +51,8 @@ pub enum Fact {
     Float,
     /// Its uses show that it is an integer.
     Int,
+    /// It is moved into a `Vec`'s place.
+    Vec,
     /// It is a closure that may be called with this argument active.
     ActiveArgument(usize),
     /// It is called on an active value.
@@ -92,7 +94,7 @@ pub struct Facts {
     variables: HashSet<(Key, Fact)>,
     /// The variables that are active from the start of a loop, closure, call or `let`.
     active_from: HashMap<Key, HashSet<Key>>,
-    /// The elements of `Vec`s that start empty.
+    /// The elements of `Vec`s that start empty, or whose type only a use shows.
     elements: HashMap<Key, Ty>,
     /// The free functions that get a `&mut` to a variable beside active values, and at which
     /// position.

@@ -154,6 +154,8 @@ impl Lowerer<'_> {
             self.by_use(Ty::Float(Width::Open))
         } else if self.facts.holds(key, Fact::Int) {
             Ty::Int
+        } else if let (true, Some(element)) = (self.facts.holds(key, Fact::Vec), self.facts.element(key)) {
+            Ty::Vec(Box::new(element.clone()))
         } else {
             Ty::Unknown
         }
@@ -504,6 +506,10 @@ impl Lowerer<'_> {
             match ty {
                 Ty::Float(_) => self.facts.learn(variable.key, Fact::Float),
                 Ty::Int => self.facts.learn(variable.key, Fact::Int),
+                Ty::Vec(element) if !ty.has_unknown_part() => {
+                    self.facts.learn(variable.key, Fact::Vec);
+                    (self.facts).learn_element(variable.key, (**element).clone());
+                }
                 _ => {}
             }
         }
