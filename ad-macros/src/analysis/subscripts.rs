@@ -3,7 +3,7 @@
 use quote::ToTokens;
 use syn::BinOp;
 
-use crate::ir::{Graph, Kind, LoopId, Op, Pure, ValueId};
+use crate::ir::{BlockId, Graph, Kind, LoopId, Op, Pure, ValueId, VariableId};
 
 /// A subscript that is nested deeper than this is not analysed.
 pub const DEEPEST: usize = 10;
@@ -16,6 +16,8 @@ pub enum Term {
     Constant(String),
     /// A value from before the loop.
     Value(ValueId),
+    /// A variable or its field, as it is at the end of a block.
+    Read(BlockId, VariableId, String),
     Operation(Operator, Vec<Term>),
 }
 
@@ -68,7 +70,20 @@ pub fn invariant(graph: &Graph, id: LoopId, value: ValueId) -> Option<Term> {
             return Some(digits.parse().map_or(Term::Constant(text), Term::Integer));
         }
         if graph.is_from_outside(id, value) {
-            return Some(Term::Value(value));
+            return Some(match graph.definition(value) {
+                // The reads that have left a loop stand together, at the end of the block before it.
+                Some(read)
+                    if let Op::Read {
+                        variable,
+                        expression,
+                        ..
+                    } = &read.op
+                        && read.code.is_empty() =>
+                {
+                    Term::Read(read.block, *variable, expression.to_string())
+                }
+                _ => Term::Value(value),
+            });
         }
         let ((operator, operands), depth) = (operation(graph, value)?, depth.checked_sub(1)?);
         let operands = operands.iter().map(|&of| term(graph, id, of, depth));

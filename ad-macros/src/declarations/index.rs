@@ -153,6 +153,12 @@ impl Index {
             .collect()
     }
 
+    /// In the index of one file, the last declaration that starts no later than `line`.
+    pub fn last_before(&self, line: usize) -> Option<&Declaration> {
+        let all = self.by_name.values().flatten();
+        all.filter(|it| it.line <= line).max_by_key(|it| it.line)
+    }
+
     pub fn impls(&self) -> impl Iterator<Item = &Declaration> {
         let all = self.by_name.values().flatten();
         all.filter(|it| it.namespace == Namespace::Impls)

@@ -4,9 +4,11 @@
 //! [`find`](super::find), this gives up on a name that is declared twice, or may be imported from
 //! another crate.
 
-use syn::{FnArg, Ident, Item, ItemImpl, Pat, Signature};
+use proc_macro2::Span;
+use quote::ToTokens;
+use syn::{FnArg, Ident, Item, ItemFn, ItemImpl, Pat, Signature};
 
-use super::index::{Declaration, Index, is_glob};
+use super::index::{Declaration, Index, is_glob, words};
 use super::{Namespace, file_of, find, in_crate};
 
 /// A type, a constant or a free function. It has `#[differentiate]` if it has that or the derive.
@@ -97,6 +99,65 @@ pub fn function(owner: &Ident, name: &Ident) -> Option<(Signature, bool)> {
         Item::Fn(function) => Some((function.sig, found.is_annotated)),
         _ => None,
     }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Callee {
+    Free(Ident),
+    /// A struct, and its inherent method.
+    Method(Ident, Ident),
+    /// A struct, and a trait with one method that it implements once.
+    OfTrait(Ident, &'static str),
+}
+
+impl Callee {
+    pub fn owner(&self) -> Option<&Ident> {
+        match self {
+            Self::Free(_) => None,
+            Self::Method(owner, _) | Self::OfTrait(owner, _) => Some(owner),
+        }
+    }
+}
+
+/// The function `callee`, if it stands in the same module as `call` and no attribute changes what
+/// it or its derivative does. It has `#[differentiate]` if it has a twin.
+pub fn in_same_module(callee: &Callee, call: Span) -> Option<ItemFn> {
+    const HARMLESS: &str =
+        "ad_runtime differentiate wrt self inline always must_use pub crate super";
+    let here = Ident::new("here", call);
+    let file = file_of(&here)?;
+    let index = Index::of(&file, &file);
+    let mut found = match callee {
+        Callee::Free(name) => Vec::from_iter(free(Namespace::Functions, name)),
+        Callee::Method(_, name) => index.named(Namespace::Functions, name),
+        Callee::OfTrait(_, name) => {
+            let method = if *name == "Index" {
+                "index"
+            } else {
+                "index_mut"
+            };
+            index.named(Namespace::Functions, &Ident::new(method, call))
+        }
+    };
+    found.retain(|it| it.owner == callee.owner().map(Ident::to_string));
+    let (found, caller) = (only(found)?, index.last_before(call.unwrap().line())?);
+    let of_trait = match callee {
+        Callee::OfTrait(_, name) => Some(*name),
+        _ => None,
+    };
+    let Item::Fn(function) = found.parse()? else {
+        return None;
+    };
+    let is_harmless = |word: &str| {
+        let is_parameter =
+            || words(&function.sig.inputs.to_token_stream().to_string()).any(|it| it == word);
+        HARMLESS.split(' ').any(|known| known == word) || found.has_wrt() && is_parameter()
+    };
+    let is_plain = found
+        .words_of_attributes()
+        .all(|word| word.is_empty() || is_harmless(word));
+    (is_plain && found.is_beside(caller) && found.of_trait.as_deref() == of_trait)
+        .then_some(function)
 }
 
 /// The impls of the trait `implemented` for `ty`, which stand beside the struct `owner`.

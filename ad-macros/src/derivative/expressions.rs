@@ -79,6 +79,9 @@ pub fn cheap_operands(graph: &Graph, value: ValueId) -> Option<&[ValueId]> {
         Op::Arithmetic(_, operands) => Some(operands),
         Op::Rule(name, operands, _) if name == "powi" => Some(operands),
         Op::Rule(name, operands, _) if is_double(&value) && is_cheap(name) => Some(operands),
+        Op::Pure(pure, operands) if pure.is_arithmetic_on(&graph.values[value].ty) => {
+            Some(operands)
+        }
         Op::Pure(_, operands) => {
             let is_exact = operands.iter().any(is_double) || !operands.iter().any(is_float);
             (is_exact && (is_double(&value) || !is_float(&value))).then_some(operands)

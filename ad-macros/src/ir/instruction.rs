@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 
 use quote::quote;
 
-use super::{BlockId, Graph, LoopId, Range, ValueId, VariableId, Within};
+use super::{BlockId, Graph, LoopId, Range, Ty, ValueId, VariableId, Within};
 
 #[derive(Clone)]
 pub struct Instruction {
@@ -180,6 +180,12 @@ pub enum Receiver {
 }
 
 impl Pure {
+    /// Whether it is `+`, `-`, `*` or `/` with a float for its result, which any width can compute.
+    pub fn is_arithmetic_on(&self, result: &Ty) -> bool {
+        use syn::BinOp::{Add, Div, Mul, Sub};
+        result.is_float() && matches!(self, Self::Binary(Add(_) | Sub(_) | Mul(_) | Div(_)))
+    }
+
     /// The operation as an expression.
     pub fn apply(&self, operands: &[&TokenStream]) -> TokenStream {
         let (first, rest) = (operands[0], &operands[1..]);

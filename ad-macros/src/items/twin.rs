@@ -26,6 +26,8 @@ pub fn allow_lints() -> TokenStream {
     quote! {
         #[allow(
             unused,
+            arithmetic_overflow,
+            unconditional_panic,
             deprecated,
             mismatched_lifetime_syntaxes,
             elided_lifetimes_in_paths,

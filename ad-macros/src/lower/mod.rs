@@ -8,6 +8,7 @@
 //! and the first round to learn nothing new gives the graph. This is the forward half of activity
 //! analysis; `analysis::useful` is the backward half.
 
+mod accessors;
 mod call;
 mod checks;
 mod control;
@@ -53,6 +54,8 @@ pub const OPTIONAL: &[&str] = &[
     call::local_closures::NAME,
     iter::held::NAME,
     control::edges::NAME,
+    control::neighbours::NAME,
+    accessors::NAME,
 ];
 
 pub fn lower(source: &Source) -> syn::Result<Graph> {

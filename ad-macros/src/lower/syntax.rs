@@ -34,6 +34,14 @@ pub fn check_nesting(body: &Block) -> syn::Result<()> {
     Ok(())
 }
 
+pub fn count_tokens(tokens: TokenStream) -> usize {
+    let count = |token| match token {
+        TokenTree::Group(group) => 1 + count_tokens(group.stream()),
+        _ => 1,
+    };
+    tokens.into_iter().map(count).sum()
+}
+
 /// Identifies the macro expansion that a token comes from. Stable Rust shows it only as text.
 pub fn hygiene(span: Span) -> String {
     format!("{span:?}")

@@ -28,6 +28,8 @@ pub trait Mode: Copy + 'static {
         if is_all_active {
             return run(a, b, c);
         }
+        // LLVM would merge two arms that start alike.
+        std::hint::black_box(());
         run(a, b, c)
     }
 }

@@ -129,3 +129,74 @@ fn by_patterns(x: &[f64]) -> f64 {
 fn so_do_the_variables_of_a_pattern() {
     check_all_modes!(by_patterns, POINT);
 }
+
+#[derive(Differentiable)]
+struct Weighted {
+    pair: Pair<f64>,
+}
+
+#[differentiate]
+impl Pair<f64> {
+    fn times(&self, factor: f64) -> f64 {
+        self.both[0] * factor
+    }
+}
+
+#[differentiate]
+impl Weighted {
+    fn times(&self, factor: f64) -> f64 {
+        self.pair.times(factor)
+    }
+}
+
+#[differentiate]
+fn weighted(first: f64) -> Weighted {
+    let both = [first, 0.0];
+    Weighted {
+        pair: Pair { both },
+    }
+}
+
+#[test]
+fn a_receiver_is_read_before_an_argument_assigns_it() {
+    #[differentiate]
+    fn f(a: f64, b: f64) -> f64 {
+        let (first, second) = (weighted(a), weighted(b));
+        let mut current = &first;
+        current.times({
+            current = &second;
+            3.0
+        }) + current.times(5.0)
+    }
+    assert_eq!(f::grad(1.0, 2.0), (3.0, 5.0));
+}
+
+#[test]
+#[should_panic = "assigns a reference on the way"]
+fn a_field_of_it_is_refused() {
+    #[differentiate]
+    fn f(a: f64, b: f64) -> f64 {
+        let (first, second) = (weighted(a), weighted(b));
+        let mut current = &first;
+        current.pair.times({
+            current = &second;
+            3.0
+        }) + current.times(5.0)
+    }
+    f::grad(1.0, 2.0);
+}
+
+#[test]
+#[should_panic = "assigns a reference on the way"]
+fn and_so_is_a_subscript_that_does_so() {
+    #[differentiate]
+    fn f(a: &[f64], b: &[f64]) -> f64 {
+        let (first, second) = (a.to_vec(), b.to_vec());
+        let mut current = &first;
+        current[{
+            current = &second;
+            0
+        }] * current[0]
+    }
+    f::grad(&[1.0], &[2.0]);
+}

@@ -9,7 +9,6 @@
 //! The copies do what the closure did. It borrowed what it names, so nothing else changed that
 //! between its calls, and no name of it is declared again.
 
-use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
@@ -33,9 +32,17 @@ pub fn copy_closure(local: &Local, rest: &mut [Stmt]) -> Option<()> {
 struct Candidate<'a> {
     name: &'a Ident,
     closure: &'a ExprClosure,
+    typed_by: TypedBy,
 }
 
-/// Each copy is inferred alone, so the closure itself must fix its types.
+/// Each copy is inferred alone, so something must fix its types.
+#[derive(PartialEq, Eq)]
+enum TypedBy {
+    Itself,
+    /// It is arithmetic, and each call must be a subscript.
+    Subscripts,
+}
+
 fn candidate(local: &Local) -> Option<Candidate<'_>> {
     let (Pat::Ident(binding), Expr::Closure(closure)) = (&local.pat, &*local.init.as_ref()?.expr)
     else {
@@ -52,7 +59,13 @@ fn candidate(local: &Local) -> Option<Candidate<'_>> {
         && closure.capture.is_none()
         && closure.asyncness.is_none()
         && closure.lifetimes.is_none();
-    (has_types && is_plain).then_some(Candidate {
+    let typed_by = match bare(&closure.body) {
+        _ if has_types => TypedBy::Itself,
+        Expr::Binary(_) if !syntax::has_call(&closure.body) => TypedBy::Subscripts,
+        _ => return None,
+    };
+    is_plain.then_some(Candidate {
+        typed_by,
         name: &binding.ident,
         closure,
     })
@@ -80,14 +93,6 @@ fn fixes_its_type(expr: &Expr) -> bool {
     }
 }
 
-fn count_tokens(tokens: TokenStream) -> usize {
-    let count = |token| match token {
-        TokenTree::Group(group) => 1 + count_tokens(group.stream()),
-        _ => 1,
-    };
-    tokens.into_iter().map(count).sum()
-}
-
 impl Candidate<'_> {
     fn can_be_copied_into(&self, rest: &[Stmt]) -> bool {
         let parameters: Vec<_> = self
@@ -103,6 +108,7 @@ impl Candidate<'_> {
             name: self.name,
             names: names.iter().map(syntax::spelling).collect(),
             calls: 0,
+            subscripts: 0,
             repetitions: 0,
             is_repeated: false,
             is_unfit: false,
@@ -110,9 +116,10 @@ impl Candidate<'_> {
         let is_use = |it: &Stmt| syntax::names_in(it.to_token_stream()).contains(self.name);
         let (used, _) = rest.split_at(rest.iter().rposition(is_use).map_or(0, |last| last + 1));
         used.iter().for_each(|it| uses.visit_stmt(it));
-        let size = uses.calls * count_tokens(self.closure.to_token_stream());
+        let size = uses.calls * syntax::count_tokens(self.closure.to_token_stream());
         // A closure that is called just once may own what it names, and drop that if it is not.
         !uses.is_unfit
+            && (self.typed_by == TypedBy::Itself || uses.subscripts == uses.calls)
             && (uses.calls == 1 && uses.is_repeated || uses.calls > 1 && size <= MOST_TOKENS)
     }
 }
@@ -143,6 +150,8 @@ struct Uses<'a> {
     /// What must mean the same at each call.
     names: Vec<String>,
     calls: usize,
+    /// How many of the calls are subscripts.
+    subscripts: usize,
     /// The loops, and the closures of iterators, around this point.
     repetitions: usize,
     is_repeated: bool,
@@ -164,6 +173,10 @@ impl Uses<'_> {
                 (self.calls, self.is_repeated) = (self.calls + 1, true);
                 let others = call.args.iter().rev().skip(1).chain([&*call.receiver]);
                 return others.for_each(|it| self.visit_expr(it));
+            }
+            Expr::Index(index) if let Expr::Call(call) = bare(&index.index) => {
+                self.subscripts += usize::from(as_name(&call.func) == Some(self.name));
+                false
             }
             Expr::Path(path) => return self.is_unfit |= path.path.is_ident(self.name),
             Expr::Closure(closure) if !types::mentions(closure, self.name) => return,

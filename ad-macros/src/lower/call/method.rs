@@ -304,11 +304,11 @@ impl Lowerer<'_> {
         } else {
             Purpose::Read
         };
-        let is_copied = receiver_type.is_primitive()
-            || vocabulary::float_method_arity(&name) == Some(exprs.len());
+        let is_known_copy = receiver_type.is_primitive() || matches!(receiver_type, Ty::Shared(_));
+        let is_copied = is_known_copy || vocabulary::float_method_arity(&name) == Some(exprs.len());
         let is_changed_later = is_copied
             && self.root_variable(&call.receiver).is_some_and(|id| {
-                let changes = |expr: &&Expr| match receiver_type.is_primitive() {
+                let changes = |expr: &&Expr| match is_known_copy {
                     true => self.changed_by(expr).contains(&id),
                     false => self.likely_writes(expr).contains(&id),
                 };
@@ -327,7 +327,7 @@ impl Lowerer<'_> {
             }
         });
         let place = early.is_none().then(|| self.place(&call.receiver, purpose));
-        let guard = (place.as_ref()).and_then(|place| self.guard_receiver(place, exprs));
+        let guard = (place.as_ref()).map(|place| self.guard_receiver(place, exprs));
         if let Some(id) = place.as_ref().and_then(|place| place.variable)
             && (receiver_type.is_opaque() || !vocabulary::only_reads(&name))
         {
@@ -358,7 +358,7 @@ impl Lowerer<'_> {
                 &hints,
             )
         });
-        self.release_receiver(guard);
+        guard.into_iter().for_each(|guard| self.end_watch(guard));
         let arguments: Vec<_> = std::iter::zip(exprs, arguments)
             .map(|(expr, operand)| self.free_of_receiver(expr, operand, &call.receiver))
             .collect();

@@ -228,6 +228,9 @@ impl<'s> Lowerer<'s> {
             return result;
         }
         let span = looping.for_token.span;
+        if self.unrolled(looping).is_some() {
+            return Operand::unit(span);
+        }
         self.enter_site(Key::of_site(span));
         self.in_scope(&Expect::any(), span, |this| {
             this.versioned(expr, None, span, &mut |this, expr| match expr {

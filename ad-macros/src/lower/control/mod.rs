@@ -6,3 +6,4 @@ pub mod edges;
 pub mod join;
 pub mod looping;
 pub mod margins;
+pub mod neighbours;

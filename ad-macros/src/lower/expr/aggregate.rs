@@ -2,8 +2,8 @@
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Expr, Member};
 use syn::spanned::Spanned;
+use syn::{Expr, Member};
 
 use crate::ir::{Access, Input, Kind, Op, Repr, Root, Step, Ty, ValueId, Variant};
 use crate::lower::Lowerer;
@@ -20,14 +20,15 @@ fn position(index: usize) -> Literal {
 impl Lowerer<'_> {
     pub fn tuple(&mut self, tuple: &syn::ExprTuple, expect: &Expect) -> Operand {
         let part = |(index, value): (usize, _)| match &expect.ty {
-            Ty::Tuple(types) if let Some(ty) = types.get(index) => {
-                (self.expect_built(value, |_| ty.clone()))
-                    .unwrap_or_else(|| Expect::of(ty.clone()).if_primitive())
-            }
+            Ty::Tuple(types) if let Some(ty) = types.get(index) => (self
+                .expect_built(value, |_| ty.clone()))
+            .unwrap_or_else(|| Expect::of(ty.clone()).if_primitive()),
             _ => Expect::any(),
         };
         let expects = Vec::from_iter(tuple.elems.iter().enumerate().map(part));
-        let parts = self.operands(&Vec::from_iter(&tuple.elems), |index| expects[index].clone());
+        let parts = self.operands(&Vec::from_iter(&tuple.elems), |index| {
+            expects[index].clone()
+        });
         Operand::tuple(parts, tuple.paren_token.span.open())
     }
 
@@ -236,7 +237,10 @@ impl Lowerer<'_> {
         let lower = |(index, &expr): (usize, &&Expr)| {
             let field = literal.fields.iter().nth(index);
             let expect = field.and_then(|it| self.expect_of_field(&literal.path, &it.member, expr));
-            let operand = self.expr(expr, &expect.unwrap_or_else(|| Expect::of_typed_place(expr)));
+            let operand = self.expr(
+                expr,
+                &expect.unwrap_or_else(|| Expect::of_typed_place(expr)),
+            );
             self.protect_argument(expr, operand, &exprs[index + 1..])
         };
         let parts: Vec<_> = exprs.iter().enumerate().map(lower).collect();
@@ -272,8 +276,10 @@ impl Lowerer<'_> {
 
     fn expect_of_field(&mut self, of: &syn::Path, member: &Member, value: &Expr) -> Option<Expect> {
         let name = of.get_ident()?;
-        self.expect_built(value, |this| this.declared_field(&this.declared_as(name), member))
-            .filter(|expect| !expect.ty.has_unknown_part())
+        self.expect_built(value, |this| {
+            this.declared_field(&this.declared_as(name), member)
+        })
+        .filter(|expect| !expect.ty.has_unknown_part())
     }
 
     /// A literal that a variable takes is active as a whole, and so is whatever it borrows mutably.

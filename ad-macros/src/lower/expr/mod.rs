@@ -57,7 +57,10 @@ impl Lowerer<'_> {
         if !self.builder.is_reachable() {
             return Operand::unit(span_of(expr));
         }
-        let operand = if let Some(simpler) = self.in_interior(expr, expect) {
+        let operand = if let Some(simpler) = self
+            .in_interior(expr, expect)
+            .or_else(|| self.accessor_call(expr))
+        {
             simpler
         } else if self.must_take_apart(expr)
             || expect.is_open()
@@ -96,6 +99,9 @@ impl Lowerer<'_> {
             }
             Expr::If(branch) => {
                 self.type_of(expr).is_float() && simple_tail(&branch.then_branch).is_some()
+            }
+            Expr::Call(call) if matches!(bare(&call.func), Expr::Closure(_)) => {
+                *expected == Ty::Int
             }
             // What `Some(&[1.0])` holds coerces only where it is used.
             Expr::Call(call) => {

@@ -145,19 +145,18 @@ impl Lowerer<'_> {
         span: Span,
     ) -> Operand {
         let is_literal = |operand: &Operand| {
-            operand.value.is_some_and(|value| {
-                matches!(self.builder.graph.values[value].kind, Kind::Literal(_))
-            })
+            let kind = operand.value.map(|it| &self.builder.graph.values[it].kind);
+            matches!(kind, Some(Kind::Literal(it)) if syntax::names_in(it.clone()).is_empty())
         };
         let is_known =
             |operand: &Operand| operand.ty.is_primitive() && self.repr(operand) != Repr::Shadow;
-        // Literals alone would not keep their type when written a second time.
+        // Literals without a named constant would not keep their type when written a second time.
         let takes_type_from_first = matches!(
             pure,
             Pure::Method(_) | Pure::Binary(BinOp::Shl(_) | BinOp::Shr(_))
         );
-        let loses_type =
-            operands.iter().all(is_literal) || (takes_type_from_first && is_literal(&operands[0]));
+        let loses_type = (operands.iter().all(is_literal) && !pure.is_arithmetic_on(&ty))
+            || (takes_type_from_first && is_literal(&operands[0]));
         let values =
             (ty.is_primitive() && operands.iter().all(is_known) && !loses_type).then(|| {
                 operands

@@ -9,6 +9,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprBinary};
 
 use super::place::Place;
+use super::tenure::Tenure;
 use crate::ir::{Ty, VariableId};
 use crate::lower::Lowerer;
 use crate::lower::call::arguments::as_closure;
@@ -26,6 +27,12 @@ pub struct EarlySubscripts {
     /// The variables without `mut` through which one side may disturb the other, if it has no other
     /// way. If they are `Copy` they hold no `&mut`, and the order does not matter.
     suspects: Vec<Ident>,
+}
+
+/// What confirms that the operands after a place have left it alone.
+pub struct Watch {
+    check: TokenStream,
+    span: Span,
 }
 
 fn runtime_at(span: Span) -> TokenStream {
@@ -161,26 +168,37 @@ impl Lowerer<'_> {
 
     /// Borrows a receiver while arguments run that may change it, so that rustc refuses if they do.
     /// Whether it would have been copied before them depends on the method.
-    pub fn guard_receiver(&mut self, receiver: &Place, later: &[&Expr]) -> Option<Ident> {
-        let later = later
-            .iter()
-            .copied()
-            .filter(|later| as_closure(later).is_none());
-        let may_be_copied = matches!(
-            receiver.ty,
-            Ty::Unknown | Ty::Struct(_) | Ty::Array(_) | Ty::Option(_)
-        );
-        (may_be_copied && self.any_changes(later, receiver.variable.as_slice())).then(|| {
+    pub fn guard_receiver(&mut self, receiver: &Place, later: &[&Expr]) -> Watch {
+        let later = Vec::from_iter(later.iter().copied().filter(|it| as_closure(it).is_none()));
+        let mut watch = self.watch_address(receiver, &later);
+        if let Ty::Unknown | Ty::Struct(_) | Ty::Array(_) | Ty::Option(_) = receiver.ty
+            && self.any_changes(later, receiver.variable.as_slice())
+        {
             let (guard, place) = (self.temporary(receiver.span), &receiver.tokens);
-            self.builder
-                .plain(quote!(let #guard = &#place;), receiver.span);
-            guard
-        })
+            (self.builder).plain(quote!(let #guard = &#place;), receiver.span);
+            watch.check.extend(quote!(let _ = &*#guard;));
+        }
+        watch
     }
 
-    pub fn release_receiver(&mut self, guard: Option<Ident>) {
-        if let Some(guard) = guard {
-            self.builder.plain(quote!(let _ = &*#guard;), guard.span());
+    /// Notes where `place` lies, if one of `later` may assign a reference on the way to it.
+    pub fn watch_address(&mut self, place: &Place, later: &[&Expr]) -> Watch {
+        let (tokens, span, mut check) = (&place.tokens, place.span, TokenStream::new());
+        if (!matches!(place.tenure, Tenure::Own) || later.iter().copied().any(syntax::assigns))
+            && self.any_changes(later.iter().copied(), place.variable.as_slice())
+        {
+            let star = matches!(place.ty, Ty::Shared(_) | Ty::Unique(_)).then(|| quote!(*));
+            let (before, address) = (self.temporary(span), quote!(&raw const #star #tokens));
+            self.builder.plain(quote!(let #before = #address;), span);
+            let runtime = runtime_at(span);
+            check = quote_spanned!(span=> #runtime::assert_same_place(#before, #address););
+        }
+        Watch { check, span }
+    }
+
+    pub fn end_watch(&mut self, watch: Watch) {
+        if !watch.check.is_empty() {
+            self.builder.plain(watch.check, watch.span);
         }
     }
 

@@ -9,10 +9,11 @@ use crate::ir::{
     Access, End, Entry, Extent, Input, Kind, Op, Pure, Repr, Root, Step, Ty, ValueId, VariableId,
     Within,
 };
-use crate::lower::Lowerer;
+use crate::lower::infer::is_arithmetic;
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::{Mutability, Origin, Storage};
 use crate::lower::syntax::{self, as_name, bare, span_of};
+use crate::lower::{Lowerer, vocabulary};
 use crate::names;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,6 +109,7 @@ impl Lowerer<'_> {
             return self.place(&spelled_out, purpose);
         }
         match expr {
+            _ if let Some(place) = self.accessor_place(expr, purpose) => place,
             Expr::Field(field) => {
                 let (ty, member) = (self.type_of(expr), &field.member);
                 let base = self.base(&field.base, purpose);
@@ -265,6 +267,78 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Evaluates what stands in brackets. Also gives it as the user's code can repeat it.
+    fn index(&mut self, expr: &Expr, is_supposed: bool) -> (Operand, TokenStream) {
+        let index = match bare(expr) {
+            Expr::Range(range) => self.range(range, &Expect::of(Ty::Int)),
+            index => {
+                let expect = Expect::of(self.type_of(index)).if_primitive();
+                self.consumed(index, &expect)
+            }
+        };
+        let mut index = self.constant_index(index);
+        let subscript = match bare(expr) {
+            other if is_supposed && !matches!(other, Expr::Range(_)) => {
+                return self.supposed_index(index);
+            }
+            _ if index.ty == Ty::Int => {
+                index.value = Some(self.primitive(&mut index));
+                index.tokens.clone()
+            }
+            // A variant can be named twice, though its type may not be `Clone`.
+            Expr::Path(path) if path.path.segments.len() > 1 => index.tokens.clone(),
+            _ => {
+                let held = self.hold(index.clone(), &Expect::any()).tokens;
+                quote!(::core::clone::Clone::clone(&#held))
+            }
+        };
+        (index, subscript)
+    }
+
+    /// `index`, which rustc confirms to have no derivative.
+    pub fn constant_index(&mut self, mut index: Operand) -> Operand {
+        if self.is_active(&index) {
+            let check = Op::AssertConstant(self.input(&index));
+            self.builder.effect(check, TokenStream::new(), index.span);
+            (index.value, index.parts) = (None, Vec::new());
+        }
+        index
+    }
+
+    /// The values that decide a subscript, if the user's code for it is a formula of integers that
+    /// never change. It can then stand before a loop that they are older than.
+    pub fn formula(&mut self, index: &Expr) -> Option<Vec<ValueId>> {
+        match bare(index) {
+            Expr::Binary(binary) if is_arithmetic(binary.op) => {
+                Some([self.formula(&binary.left)?, self.formula(&binary.right)?].concat())
+            }
+            Expr::Lit(_) => Some(Vec::new()),
+            other if self.type_of(other) != Ty::Int => None,
+            Expr::MethodCall(call) if vocabulary::is_integer_method(&call.method.to_string()) => {
+                let parts = std::iter::once(&*call.receiver).chain(&call.args);
+                Some(
+                    parts
+                        .map(|it| self.formula(it))
+                        .collect::<Option<Vec<_>>>()?
+                        .concat(),
+                )
+            }
+            Expr::Path(path) => match self.root_variable(index).map(|id| &self.variables[id]) {
+                None => (!self.is_declared_in_body(&path.path)).then(Vec::new),
+                Some(variable) => {
+                    let Storage::Fixed(value) = variable.storage else {
+                        return None;
+                    };
+                    // A variable may be a newer name for an older value.
+                    let graph = &self.builder.graph;
+                    let level = |block| graph.blocks[block].level;
+                    (level(variable.block) == level(graph.values[value].block)).then(|| vec![value])
+                }
+            },
+            _ => None,
+        }
+    }
+
     fn subscript(&mut self, expr: &Expr, expr_index: &syn::ExprIndex, purpose: Purpose) -> Place {
         let (ty, span) = (self.type_of_place(expr), span_of(expr));
         let mut base = self.base(&expr_index.expr, purpose);
@@ -272,35 +346,27 @@ impl Lowerer<'_> {
         if matches!(bare(&expr_index.index), Expr::Range(_)) {
             self.note_sliced(&expr_index.expr);
         }
-        let mut index = match bare(&expr_index.index) {
-            Expr::Range(range) => self.range(range, &Expect::of(Ty::Int)),
-            index => {
-                let expect = Expect::of(self.type_of(index)).if_primitive();
-                self.consumed(index, &expect)
-            }
-        };
-        if self.is_active(&index) {
-            let input = self.input(&index);
-            self.builder
-                .effect(Op::AssertConstant(input), TokenStream::new(), index.span);
-            (index.value, index.parts) = (None, Vec::new());
-        }
         let is_supposed = base.ty.is_speculative() && known;
-        let is_range = matches!(bare(&expr_index.index), Expr::Range(_));
-        let (position, subscript) = if is_supposed && !is_range {
-            let subscript;
-            (index, subscript) = self.supposed_index(index);
-            (index.value, subscript)
-        } else if index.ty == Ty::Int {
-            (Some(self.primitive(&mut index)), index.tokens.clone())
-        } else if matches!(bare(&expr_index.index), Expr::Path(path) if path.path.segments.len() > 1)
-        {
-            // A variant can be named twice, though its type may not be `Clone`.
-            (None, index.tokens.clone())
-        } else {
-            let held = self.hold(index.clone(), &Expect::any()).tokens;
-            (None, quote!(::core::clone::Clone::clone(&#held)))
-        };
+        let watch = self.watch_address(&base, &[&expr_index.index]);
+        let (mut index, mut subscript) = (self.supposed_entry(&expr_index.expr, &expr_index.index))
+            .unwrap_or_else(|| self.index(&expr_index.index, is_supposed));
+        self.end_watch(watch);
+        let position = index.value.filter(|_| index.ty == Ty::Int);
+        let is_row = position.is_some() && known && !ty.is_primitive();
+        let mut deciding = is_row.then(|| self.formula(&expr_index.index)).flatten();
+        if let Some(values) = &mut deciding {
+            subscript = expr_index.index.to_token_stream();
+            index.tokens = match is_supposed {
+                true => quote!(__rt::as_index(&(#subscript))),
+                false => subscript.clone(),
+            };
+            // Without any, the place would seem to have no subscript.
+            values.extend(
+                self.literal(subscript.clone(), Ty::Int, span)
+                    .value
+                    .filter(|_| values.is_empty()),
+            );
+        }
         let tokens = &base.tokens;
         let borrowed = if is_supposed {
             self.supposed_slice(tokens, "__elements", span)
@@ -335,19 +401,8 @@ impl Lowerer<'_> {
             Ty::Array(_) => base.is_in_arena,
             _ => known,
         };
-        // A variable may be a newer name for an older value.
-        let level = |block| self.builder.graph.blocks[block].level;
-        let is_as_old = position
-            .zip(self.root_variable(&expr_index.index))
-            .is_none_or(|(value, id)| {
-                level(self.variables[id].block) == level(self.builder.graph.values[value].block)
-            });
-        let indices = base
-            .indices
-            .clone()
-            .zip(position)
-            .filter(|_| known && is_as_old)
-            .map(|(before, last)| [before, vec![last]].concat());
+        let indices =
+            (base.indices.clone().zip(deciding)).map(|(before, last)| [before, last].concat());
         let tokens = quote!(#tokens[#subscript]);
         if let Some(access) = &mut base.access {
             access.steps.extend(detachment);

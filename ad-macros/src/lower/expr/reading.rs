@@ -1,22 +1,26 @@
 //! Reading a place, and finding the adjoints of a float that lies in a slice.
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::Expr;
 
 use super::place::{Element, Place, Purpose};
 use crate::ir::{Access, End, Input, Op, Repr, Root, Sequence, Step, Ty, ValueId, Width};
 use crate::lower::Lowerer;
 use crate::lower::state::operand::{Expect, Operand};
+use crate::lower::syntax::span_of;
 
 impl Lowerer<'_> {
     pub fn read_place(&mut self, expr: &Expr, expect: &Expect) -> Operand {
+        if let Some(ty) = self.constant_entry(expr) {
+            return self.literal(expr.to_token_stream(), ty, span_of(expr));
+        }
         self.assume_sized(expr);
         let place = self.place(expr, Purpose::Read);
         self.read(place, expect)
     }
 
-    pub fn read(&mut self, place: Place, expect: &Expect) -> Operand {
+    pub fn read(&mut self, mut place: Place, expect: &Expect) -> Operand {
         let mut operand = Operand::constant(place.tokens.clone(), place.ty.clone(), place.span);
         operand.reads.extend(
             place
@@ -74,6 +78,9 @@ impl Lowerer<'_> {
                 value: Some(number),
                 ..operand
             };
+        }
+        if place.ty == Ty::Int && place.indices.as_ref().is_some_and(Vec::is_empty) {
+            place.access = None;
         }
         let operand = match self.access(&place, End::Read) {
             Some(shadow) => self.with_shadow(operand, shadow),

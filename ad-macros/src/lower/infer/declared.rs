@@ -13,13 +13,15 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::rc::Rc;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Expr, FnArg, GenericParam, Ident, Item, ItemImpl, Member, ReturnType, Type};
 
+use crate::declarations::resolved::Callee;
 use crate::declarations::{Namespace, resolved};
 use crate::ir::{Record, Ty, Width};
 use crate::lower::Lowerer;
+use crate::lower::accessors::{self, Accessor};
 use crate::lower::expr::operator::trait_name;
 use crate::lower::syntax::{self, bare, is_capitalised};
 use crate::names;
@@ -55,6 +57,7 @@ pub struct Declared {
     items: Memo<(Namespace, Ident), Option<Rc<Item>>>,
     methods: Memo<[Ident; 2], Option<Rc<Method>>>,
     impls: Memo<(&'static str, [Ident; 2]), Rc<[ItemImpl]>>,
+    accessors: Memo<Callee, Option<Rc<Accessor>>>,
     /// By their text.
     checks: RefCell<BTreeMap<String, TokenStream>>,
 }
@@ -374,6 +377,24 @@ impl Lowerer<'_> {
     }
 
     pub fn declared_constant(&self, path: &syn::Path) -> Ty {
+        let ty = self.any_constant(path);
+        if ty.is_primitive() { ty } else { Ty::Unknown }
+    }
+
+    /// The type of `expr`, if it is a primitive at literal positions of a constant array.
+    pub fn constant_entry(&self, expr: &Expr) -> Option<Ty> {
+        let (mut whole, mut depth) = (bare(expr), 0);
+        while let Expr::Index(index) = whole {
+            syntax::as_position(&index.index)?;
+            (whole, depth) = (bare(&index.expr), depth + 1);
+        }
+        let name = syntax::as_name(whole).filter(|name| self.resolve(name).is_none())?;
+        let array = self.any_constant(&name.clone().into());
+        let entry = (0..depth).try_fold(&array, |ty, _| ty.element())?;
+        entry.is_primitive().then(|| entry.clone())
+    }
+
+    fn any_constant(&self, path: &syn::Path) -> Ty {
         let is_visible = |name: &&Ident| syntax::is_constant_name(name) && self.can_look_up(name);
         let Some(name) = path.get_ident().filter(is_visible) else {
             return Ty::Unknown;
@@ -386,8 +407,7 @@ impl Lowerer<'_> {
             }
             _ => return Ty::Unknown,
         };
-        let ty = self.reader(&[]).checked(&written, &quote!(#path));
-        if ty.is_primitive() { ty } else { Ty::Unknown }
+        self.reader(&[]).checked(&written, &quote!(#path))
     }
 
     pub fn declared_field(&self, of: &Ty, member: &Member) -> Ty {
@@ -458,6 +478,17 @@ impl Lowerer<'_> {
 
     pub fn declaration_of_function(&self, name: &Ident) -> Option<Rc<Item>> {
         (self.declaration(Namespace::Functions, name)).filter(|_| self.resolve(name).is_none())
+    }
+
+    pub fn declared_accessor(&self, callee: Callee, at: Span) -> Option<Rc<Accessor>> {
+        let is_hidden = |name| !self.can_look_up(name) || self.resolve(name).is_some();
+        if self.source.leaves_out(accessors::NAME)
+            || matches!(&callee, Callee::Free(it) if is_hidden(it))
+        {
+            return None;
+        }
+        let find = || Accessor::of(resolved::in_same_module(&callee, at)?).map(Rc::new);
+        self.declared.accessors.get(callee.clone(), find)
     }
 
     pub fn declared_function(&self, name: &Ident) -> Option<syn::Signature> {

@@ -225,6 +225,7 @@ impl Lowerer<'_> {
                 }
             }
             Expr::Cast(cast) => self.written_type(&cast.ty),
+            Expr::Index(_) if let Some(ty) = self.constant_entry(expr) => ty,
             Expr::Index(index) => {
                 let base = self.type_of_place(&index.expr);
                 match base.element() {
@@ -380,6 +381,7 @@ impl Lowerer<'_> {
             {
                 Ty::Int
             }
+            (_, Some(element), "nrows" | "ncols") if element.is_speculative() => Ty::Int,
             (_, Some(_), "is_empty") | (Ty::Option(_), _, "is_some" | "is_none") => Ty::Bool,
             (_, Some(element), "to_vec") => Ty::Vec(Box::new(element.clone())),
             (ty @ (Ty::Vec(_) | Ty::Array(_) | Ty::Float(_)), _, "clone") if !is_doubly_shared => {

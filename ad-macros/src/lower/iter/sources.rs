@@ -438,6 +438,9 @@ impl<'s> Lowerer<'s> {
             iterator = self.hold(made, &Expect::any()).tokens;
             self.supposed_slice(&iterator, "__remaining", span)
         } else {
+            if size.is_some() {
+                self.supposed_slice(tokens, "__unless_matrix", span);
+            }
             self.supposed_slice(tokens, "__elements", span)
         };
         let ty = place.ty.peeled().clone();

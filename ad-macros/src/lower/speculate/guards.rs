@@ -5,10 +5,12 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
+use syn::{BinOp, Expr};
 
 use crate::ir::{Op, Pure, Repr, Ty, ValueId, Width};
 use crate::lower::Lowerer;
 use crate::lower::state::operand::{Expect, Operand};
+use crate::lower::syntax::{as_name, bare, span_of};
 
 const SUPPOSED: Ty = Ty::Float(Width::Speculative);
 
@@ -109,5 +111,30 @@ impl Lowerer<'_> {
             self.computed(op, (Repr::Constant, Ty::Int), &position, span),
             subscript,
         )
+    }
+
+    /// The same for `matrix[(row, column)]`, whose entries lie column after column.
+    pub fn supposed_entry(
+        &mut self,
+        matrix: &Expr,
+        index: &Expr,
+    ) -> Option<(Operand, TokenStream)> {
+        let view = self.resolve(as_name(matrix)?)?;
+        let (rows, Expr::Tuple(pair)) = (self.speculation.rows.get(&view)?.clone(), bare(index))
+        else {
+            return None;
+        };
+        let parts = self.operands(&Vec::from_iter(&pair.elems), |_| Expect::any());
+        let [row, column] = <[_; 2]>::try_from(parts).ok()?.map(|part| {
+            let part = self.constant_index(part);
+            self.supposed_index(part)
+        });
+        let mut apply = |op: BinOp, operands| {
+            self.constant_operation(Pure::Binary(op), operands, Ty::Int, span_of(index))
+        };
+        let before = apply(syn::parse_quote!(*), vec![column.0, rows]);
+        let position = apply(syn::parse_quote!(+), vec![before, row.0]);
+        let (row, column) = (row.1, column.1);
+        Some((position, quote!((#row, #column))))
     }
 }

@@ -15,6 +15,8 @@ mod guards;
 mod roles;
 mod views;
 
+use std::collections::HashMap;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::Expr;
@@ -22,7 +24,9 @@ use syn::Expr;
 use super::state::facts::{Fact, Key};
 use super::state::operand::{Expect, Operand};
 use super::{Lowerer, syntax, vocabulary};
-use crate::ir::{Callee, End, Graph, Instruction, InstructionId, Kind, Op, Repr, Ty, ValueId};
+use crate::ir::{
+    Callee, End, Graph, Instruction, InstructionId, Kind, Op, Repr, Ty, ValueId, VariableId,
+};
 use crate::names;
 use roles::{Role, Roles, Usage};
 
@@ -33,6 +37,8 @@ pub struct Speculation {
     copy: Option<Version>,
     /// The lanes that name the guards of the copy that is being lowered.
     guards: Vec<Ident>,
+    /// The number of rows of each view that may be a matrix.
+    rows: HashMap<VariableId, Operand>,
     /// What this round has found out about loops. It counts only if the round was the last.
     pub verdicts: Vec<(Key, Fact)>,
 }

@@ -18,6 +18,8 @@ pub enum Role {
     /// An integer, a flag or a record.
     Other,
     Sequence(Box<Role>),
+    /// A sequence of floats that is also indexed by row and column.
+    Matrix,
     Tuple(Vec<Role>),
 }
 
@@ -30,6 +32,11 @@ impl Role {
         match (self, other) {
             (Self::Sequence(a), Self::Sequence(b)) => a.join(*b).sequence(),
             (Self::Open, role) | (role, Self::Open) => role,
+            (Self::Matrix, Self::Sequence(of)) | (Self::Sequence(of), Self::Matrix)
+                if matches!(*of, Self::Open | Self::Float) =>
+            {
+                Self::Matrix
+            }
             (a, b) if a == b => a,
             _ => Self::Other,
         }
@@ -108,6 +115,9 @@ impl Roles {
             Expr::Index(index) => {
                 let base = match bare(&index.index) {
                     Expr::Range(_) => role.join(Role::Open.sequence()),
+                    Expr::Tuple(pair) if pair.elems.len() == 2 => {
+                        role.sequence().join(Role::Matrix)
+                    }
                     Expr::Tuple(_) | Expr::Array(_) | Expr::Reference(_) => Role::Other,
                     _ => role.sequence(),
                 };
@@ -258,6 +268,7 @@ impl Roles {
         let mut arguments =
             |role: Role| call.args.iter().for_each(|it| self.read(it, role.clone()));
         match name.as_str() {
+            "nrows" | "ncols" => self.read(receiver, Role::Open),
             "len" => {
                 // A vector's own `len` may be its norm.
                 self.is_irregular |= role == Role::Float;

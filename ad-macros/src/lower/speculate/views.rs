@@ -51,6 +51,7 @@ fn floats(role: &Role) -> Option<(Ty, TokenStream)> {
             let (ty, shadow) = floats(element)?;
             Some((Ty::Slice(Box::new(ty)), quote!(__rt::Seq<#shadow>)))
         }
+        Role::Matrix => floats(&Role::Sequence(Box::new(Role::Float))),
         Role::Other | Role::Tuple(_) => None,
     }
 }
@@ -83,11 +84,21 @@ impl Lowerer<'_> {
                     alias
                 }
             };
+            let rows = (outer.role == Role::Matrix).then(|| {
+                let (place, int) = (&view.tokens, (Repr::Constant, Ty::Int));
+                self.computed(
+                    Op::Plain,
+                    int,
+                    &quote!(__rt::MaybeSlice(&#place).__rows()),
+                    span,
+                )
+            });
             if let (Usage::Assigned, Some(root)) = (outer.usage, root) {
                 let id = self.declare(&name, Mutability::Mutable, view);
                 views.assigned.push((root, id, guard));
             } else {
-                self.declare(&name, Mutability::Immutable, view);
+                let id = self.declare(&name, Mutability::Immutable, view);
+                self.speculation.rows.extend(rows.map(|rows| (id, rows)));
             }
         }
         views
@@ -156,13 +167,12 @@ impl Lowerer<'_> {
             None => return None,
         };
         let is_sequence = ty.element().is_some();
-        let (function, end, ty) = match outer.usage {
-            Usage::Read if is_sequence => (quote!(read_as), End::Receiver, ty.shared()),
-            Usage::Read => (quote!(read_as), End::Receiver, ty),
-            Usage::Changed if is_sequence => (quote!(borrow_as), End::Receiver, ty.unique()),
-            Usage::Assigned if !is_sequence && outer.path.len() == 1 => {
-                (quote!(read_as), End::Read, ty)
-            }
+        let is_flat = ty.element().is_some_and(Ty::is_float);
+        let (verb, end, ty) = match outer.usage {
+            Usage::Read if is_sequence => ("read", End::Receiver, ty.shared()),
+            Usage::Read => ("read", End::Receiver, ty),
+            Usage::Changed if is_sequence => ("borrow", End::Receiver, ty.unique()),
+            Usage::Assigned if !is_sequence && outer.path.len() == 1 => ("read", End::Read, ty),
             Usage::Assigned | Usage::Changed => return None,
         };
         let expr = self.keep(outer.place.clone());
@@ -172,7 +182,14 @@ impl Lowerer<'_> {
         let Some(own) = self.access(&place, end) else {
             return Some((view, TokenStream::new()));
         };
-        let (guard, function) = (self.guard(place.span), quote!(#function::<#shadow, _>));
+        let (guard, tokens) = (self.guard(place.span), &place.tokens);
+        let function = if is_flat {
+            let method = format_ident!("__{verb}_floats");
+            quote!(MaybeSlice(&#tokens).#method::<__M, _>)
+        } else {
+            let function = format_ident!("{verb}_as");
+            quote!(#function::<#shadow, _>)
+        };
         let recast = self.recast(function, Input::Value(own), guard.clone(), ty, place.span);
         if view.ty != Ty::Unknown {
             (view.value, view.surely_active) = (recast.value(), true);

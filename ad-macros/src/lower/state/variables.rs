@@ -154,7 +154,9 @@ impl Lowerer<'_> {
             self.by_use(Ty::Float(Width::Open))
         } else if self.facts.holds(key, Fact::Int) {
             Ty::Int
-        } else if let (true, Some(element)) = (self.facts.holds(key, Fact::Vec), self.facts.element(key)) {
+        } else if let (true, Some(element)) =
+            (self.facts.holds(key, Fact::Vec), self.facts.element(key))
+        {
             Ty::Vec(Box::new(element.clone()))
         } else {
             Ty::Unknown

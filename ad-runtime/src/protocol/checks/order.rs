@@ -137,3 +137,14 @@ pub trait SameOrder<Assumed> {}
 impl<O: Order> SameOrder<O> for O {}
 
 pub fn settle_order<Assumed>(_: Lane<Assumed>, _: impl SameOrder<Assumed>) {}
+
+/// Where a receiver or what is indexed lay before the next operands ran, and where it lies now.
+#[inline]
+#[track_caller]
+pub fn assert_same_place<T: ?Sized>(before: *const T, now: *const T) {
+    assert!(
+        std::ptr::eq(before, now),
+        "cannot differentiate this: an argument or a subscript assigns a reference on the way to \
+         what stands before it; bind it with `let` first"
+    );
+}

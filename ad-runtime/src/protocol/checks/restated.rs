@@ -50,6 +50,23 @@ pub fn assert_expands<T: Flatten>(real: &T, expanded: &T, name: &str) {
     );
 }
 
+#[inline]
+#[allow(clippy::eq_op, reason = "only a NaN differs from itself")]
+pub fn is_same_value<T: PartialEq>(real: &T, written: &T) -> bool {
+    real == written || real != real && written != written
+}
+
+/// Whether the accessor `name` did what its declaration says, which was differentiated in its place.
+#[inline]
+#[track_caller]
+pub fn assert_accessor(is_same: bool, name: &str) {
+    assert!(
+        is_same,
+        "cannot differentiate `{name}`: it gives another result each time, or is not the function \
+         of that name in this module; write its body out"
+    );
+}
+
 /// Two formulas may round differently, so half of the digits must agree, and none within rounding
 /// of zero.
 #[track_caller]

@@ -7,9 +7,9 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
-use crate::number::Cotangent;
+use crate::number::{Cotangent, Mode};
 use crate::protocol::pullback::{Pullback, only_computes};
-use crate::shadow::{Answer, At, Boxed, Mut, Scalar, Shadow};
+use crate::shadow::{Answer, At, Boxed, Mut, Real, Scalar, Seq, Shadow};
 use crate::workspace::{Address, Lane, Workspace};
 
 pub trait Guard {
@@ -99,8 +99,8 @@ impl<T> Guard for IsSlice<T> {
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn expect_slice<T>(_: Lane<IsSlice<T>>, _: &[T]) {}
 
-/// What the standard library indexes as a slice. Other types may index in their own way, even if
-/// they dereference to one.
+/// What a `usize` indexes as a slice. Other types may index in their own way, even if they
+/// dereference to one.
 pub trait SliceLike {
     type Element;
 
@@ -147,7 +147,39 @@ impl<'a, T> MaybeSlice<'_, std::slice::Iter<'a, T>> {
     }
 }
 
+type Reals<M> = Seq<Real<M>>;
+
+/// What is left of the methods of [`MaybeSlice`] where it holds no slice, or no matrix.
 pub trait NotASlice {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn __rows(&self) -> usize {
+        0
+    }
+
+    fn __unless_matrix(&self) -> &'static [()] {
+        &[]
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn __read_floats<M: Mode, S: Shadow>(
+        &self,
+        guard: Lane<Fits<S, Reals<M>>>,
+        shadow: S,
+        ws: &Workspace,
+    ) -> (Reals<M>, Recast<S, Reals<M>>) {
+        read_as(guard, shadow, ws)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn __borrow_floats<M: Mode, S: Shadow>(
+        &self,
+        guard: Lane<Reaches<S, Reals<M>>>,
+        shadow: S,
+        ws: &Workspace,
+    ) -> (Mut<Reals<M>>, Recast<S, Mut<Reals<M>>>) {
+        borrow_as(guard, shadow, ws)
+    }
+
     fn __elements(&self) -> &'static [NoElement] {
         &[]
     }

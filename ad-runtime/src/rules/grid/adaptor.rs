@@ -82,15 +82,20 @@ impl<M: Mode> Target<M> {
 
     /// The same slots as a sequence, column after column, for a value that has no gaps.
     pub fn open_packed(self, ws: &Workspace, value: &impl Dense) -> Seq<Real<M>> {
-        let place = self.open(ws, value);
+        self.pack(ws, self.open(ws, value), value.__keeping())
+    }
+
+    /// The same, once it is open at `place`.
+    #[inline]
+    pub fn pack(self, ws: &Workspace, place: Place<M>, keeping: Keeping) -> Seq<Real<M>> {
         place.as_seq().unwrap_or_else(|| {
             assert!(
-                value.__keeping() != Keeping::Borrowed,
+                keeping != Keeping::Borrowed,
                 "cannot differentiate a mutable slice of this view"
             );
             let seq = place.to_seq(ws);
             let packed = Place::of_seq(seq, place.count()).reshaped(place.shape());
-            self.0.set(Grid::new(packed, value.__keeping()), ws);
+            self.0.set(Grid::new(packed, keeping), ws);
             seq
         })
     }

@@ -39,6 +39,7 @@ mod shadow;
 mod sink;
 pub mod small;
 mod spectra;
+mod speculation;
 mod system;
 mod ties;
 
@@ -60,5 +61,6 @@ pub use pose::{Form, Pose, Shift, Turn};
 pub use shadow::{AnyMatrix, Grid, Recast};
 pub use sink::Sink;
 pub use spectra::{EigenRule, SvdRule};
+pub use speculation::HeapMatrix;
 pub use system::{Explicit, Inverse, System, Triangle, ln_determinant_change};
 pub use ties::{Groups, Mapping};

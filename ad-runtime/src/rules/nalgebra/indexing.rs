@@ -7,10 +7,34 @@ use na::{DimRange, MatrixView, MatrixViewMut, VecStorage};
 
 use super::common::*;
 use super::views::part;
+use crate::protocol::SliceLike;
+use crate::rules::grid::HeapMatrix;
 use crate::shadow::Mut;
 
 pub mod prelude {
     pub use super::{IndexRules as _, PairRules as _, StorageRules as _};
+}
+
+impl<T, R: Dim, C: Dim> SliceLike for Matrix<T, R, C, VecStorage<T, R, C>>
+where
+    VecStorage<T, R, C>: RawStorage<T, R, C>,
+{
+    type Element = T;
+
+    #[inline]
+    fn elements(&self) -> &[T] {
+        self.data.as_vec()
+    }
+}
+
+impl<T, R: Dim, C: Dim> HeapMatrix for Matrix<T, R, C, VecStorage<T, R, C>>
+where
+    VecStorage<T, R, C>: RawStorage<T, R, C>,
+{
+    #[inline]
+    fn rows_and_columns(&self) -> (usize, usize) {
+        self.shape()
+    }
 }
 
 /// A row or a column, or a range of them.
