@@ -5,7 +5,7 @@ use proc_macro2::{Span, TokenStream};
 pub use crate::source::{Parameter, Role, Source};
 
 use crate::configurations;
-use crate::emit;
+use crate::emit::{self, Inlining};
 use crate::lower::{self, lower};
 use crate::passes::{self, Pipeline};
 
@@ -19,6 +19,19 @@ pub struct Compiled {
     pub joint: Option<TokenStream>,
     /// An expression of type `ad_runtime::Explanation`.
     pub explanation: TokenStream,
+    pub inlining: Inlining,
+}
+
+impl Compiled {
+    /// A body that does not come from the compiler.
+    pub fn written(body: TokenStream, explanation: TokenStream) -> Self {
+        Self {
+            body,
+            joint: None,
+            explanation,
+            inlining: Inlining::Hinted,
+        }
+    }
 }
 
 pub fn compile(source: &Source) -> syn::Result<Compiled> {
@@ -52,5 +65,6 @@ pub fn compile(source: &Source) -> syn::Result<Compiled> {
         body: emit::twin(&derivatives.split),
         joint: derivatives.joint.as_ref().map(emit::twin),
         explanation: emit::explanation(&derivatives.split),
+        inlining: Inlining::of(&derivatives.split.graph),
     })
 }

@@ -75,6 +75,35 @@ pub fn twin(derivative: &Derivative) -> TokenStream {
     }
 }
 
+/// Whether a twin and its pullback are copied to their callers.
+#[derive(Clone, Copy)]
+pub enum Inlining {
+    Hinted,
+    /// For a short function of slices that calls no other, such as a dot product. LLVM finds its
+    /// twin too long, though what a call passes and returns takes longer than a few elements do.
+    Always,
+}
+
+impl Inlining {
+    pub fn of(graph: &Graph) -> Self {
+        const MOST_INSTRUCTIONS: usize = 60;
+        let ops = || graph.instructions.iter().map(|(_, it)| &it.op);
+        let is_short = ops().filter(|op| !matches!(op, Op::Plain)).count() <= MOST_INSTRUCTIONS;
+        let calls = ops().any(|op| matches!(op, Op::Call(_) | Op::Closure(_) | Op::Operate { .. }));
+        match is_short && !calls && graph.loops.len() <= 1 && ops().any(|op| op.element().is_some()) {
+            true => Self::Always,
+            false => Self::Hinted,
+        }
+    }
+
+    pub fn attribute(self) -> TokenStream {
+        match self {
+            Self::Hinted => quote!(#[inline]),
+            Self::Always => inlined(),
+        }
+    }
+}
+
 /// The attribute of a closure that is copied to each of its calls. An unoptimised build would keep
 /// all the copies.
 fn inlined() -> TokenStream {
@@ -173,7 +202,10 @@ impl<'a> Emitter<'a> {
         let cx = self.cx();
         match &derivative.tally {
             Some(tally) => self.paced(tally, &quote!({ #code #cotangents })),
-            None => quote!(__rt::backward(#cx, move |#ws, #seed| { #code #cotangents })),
+            None => {
+                let inline = Inlining::of(self.graph).attribute();
+                quote!(__rt::backward(#cx, #inline move |#ws, #seed| { #code #cotangents }))
+            }
         }
     }
 

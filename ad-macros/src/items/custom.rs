@@ -46,11 +46,7 @@ pub fn compile(signature: &Signature, options: &Options) -> Result<Compiled> {
     };
     let explanation =
         quote!(#runtime::explanation("a custom rule, in place of the body", 0, &[], &[]));
-    Ok(Compiled {
-        body,
-        joint: None,
-        explanation,
-    })
+    Ok(Compiled::written(body, explanation))
 }
 
 /// The differentiated parameters, with their positions among all.

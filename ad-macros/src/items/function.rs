@@ -69,7 +69,7 @@ pub fn expand(
 
     let (allow, inherited) = (twin::allow_lints(), twin::inherited(&function.attrs));
     let summary = format!("The derivatives of [`{name}()`].");
-    let explanation = &twin.compiled.explanation;
+    let (explanation, inline) = (&twin.compiled.explanation, twin.compiled.inlining.attribute());
     let sibling = has_sibling.then(|| {
         let sibling = twin.define(&names::twin(name));
         quote!(#[doc(hidden)] #inherited #allow #visibility #sibling)
@@ -89,7 +89,7 @@ pub fn expand(
             #aliases
             #description
             impl #name {
-                #(#[doc(hidden)] #[inline] #visibility #hidden)*
+                #(#[doc(hidden)] #inline #visibility #hidden)*
                 #entry_points
 
                 /// What the gradient's code saves and records, and why.

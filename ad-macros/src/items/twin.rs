@@ -131,11 +131,7 @@ impl Twin {
         let body = quote!(
             (#value, <#runtime::Inert as #runtime::Shadow>::CONSTANT, #runtime::Nothing::NEW)
         );
-        let compiled = Compiled {
-            body,
-            joint: None,
-            explanation: TokenStream::new(),
-        };
+        let compiled = Compiled::written(body, TokenStream::new());
         let mut twin = Self::erased(signature, compiled);
         if query::is_query(&twin.signature) {
             twin.form = Form::Query;
@@ -472,9 +468,5 @@ fn refused(signature: &Signature) -> Compiled {
     } else {
         quote!(#runtime::refused(::core::unreachable!()))
     };
-    Compiled {
-        body,
-        joint: None,
-        explanation: quote!(::core::unreachable!()),
-    }
+    Compiled::written(body, quote!(::core::unreachable!()))
 }

@@ -3,6 +3,7 @@
 #![allow(
     clippy::needless_range_loop,
     clippy::int_plus_one,
+    clippy::mut_range_bound,
     reason = "these are the spellings under test"
 )]
 

@@ -207,10 +207,6 @@ pub fn twin(signature: &Signature, this: &TokenStream, answer: &Ident) -> Option
             input.shape = ShadowType::Stream(item.clone());
         }
     }
-    let compiled = Compiled {
-        body: streams::around(&outer, body),
-        joint: None,
-        explanation: TokenStream::new(),
-    };
+    let compiled = Compiled::written(streams::around(&outer, body), TokenStream::new());
     Some(Twin::erased(outer, compiled).define(&names::twin(signature.name())))
 }

@@ -526,7 +526,10 @@ impl<'s> Lowerer<'s> {
                 Ty::Shared(inner) => *inner,
                 _ => Ty::Unknown,
             },
-            _ => Ty::Unknown,
+            _ => match self.type_of(iterator) {
+                Ty::Vec(element) | Ty::Array(element) => *element,
+                _ => Ty::Unknown,
+            },
         }
     }
 }

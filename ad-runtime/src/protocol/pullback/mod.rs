@@ -119,7 +119,7 @@ where
     type Seed = D;
     type Inputs = R;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull(self, ws: &Workspace, seed: D) -> R {
         if const { M::RECORDS } {
             // SAFETY: in such a mode it was kept.
