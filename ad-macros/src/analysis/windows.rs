@@ -30,20 +30,21 @@ impl Window {
 
     /// The index of its first element, which exists if the loop has an iteration.
     pub fn start(&self, graph: &Graph) -> Expr {
-        self.at_first(graph, self.first)
-    }
-
-    fn at_first(&self, graph: &Graph, value: ValueId) -> Expr {
-        match graph.definition(value).map(|definition| &definition.op) {
-            _ if graph.is_from_outside(self.of, value) => Expr::value(graph, value),
-            Some(Op::Counter(_) | Op::Induction { .. }) => counter(graph, value, Expr::Index(0)),
-            _ => operation(graph, value, &|operand| self.at_first(graph, operand)),
-        }
+        at_first(graph, self.of, self.first)
     }
 
     /// How many more elements than iterations it spans.
     pub fn overhang(&self) -> usize {
         self.accesses.last().map_or(0, |access| access.1)
+    }
+}
+
+/// A subscript as it is in the first iteration of the loop `id`.
+pub fn at_first(graph: &Graph, id: LoopId, value: ValueId) -> Expr {
+    match graph.definition(value).map(|definition| &definition.op) {
+        _ if graph.is_from_outside(id, value) => Expr::value(graph, value),
+        Some(Op::Counter(_) | Op::Induction { .. }) => counter(graph, value, Expr::Index(0)),
+        _ => operation(graph, value, &|operand| at_first(graph, id, operand)),
     }
 }
 

@@ -127,6 +127,8 @@ pub enum Intrinsic {
     Noughts(usize),
     /// `(array, term)`: adds to the array at this index.
     Carry(usize),
+    /// `(place, term)`: adds to a number.
+    Gather,
     /// Moves an array down by one, and gives what was first.
     Shift,
 

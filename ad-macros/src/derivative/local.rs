@@ -74,6 +74,10 @@ pub enum OfSlice {
     Adjoints,
     /// The adjoints of a window that wait in registers.
     Carry,
+    /// What the iterations have for the adjoint of one element.
+    Total,
+    /// The adjoint of one element, to which each iteration adds.
+    Seed,
     /// A shared borrow of the user's slice.
     Borrow,
     /// The values of a window, as the forward pass leaves them.

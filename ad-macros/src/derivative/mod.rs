@@ -118,6 +118,8 @@ pub enum Order {
     Vectorised {
         /// The values to whose adjoints all the iterations add.
         totals: Vec<ValueId>,
+        /// The same for elements, whose totals the loop's frame declares.
+        gathered: Vec<Local>,
         /// The windows of adjoints. The loop has a copy for when none of them is a constant's.
         windows: Vec<Local>,
         /// The loop is skipped if this holds.

@@ -212,6 +212,9 @@ impl Emitter<'_> {
             }
             (I::Perturbations, [handle]) => quote!(#handle.perturbations(&#cx)),
             (I::Noughts(length), []) => quote!([__rt::nought::<__M>(); #length]),
+            (I::Gather, [place, term]) => {
+                quote_spanned!(here=> __rt::Cotangent::accumulate(&mut #place, #term))
+            }
             (I::Carry(index), [array, term]) => {
                 quote!(__rt::Cotangent::accumulate(&mut #array[#index], #term))
             }

@@ -82,6 +82,7 @@ impl Emitter<'_> {
             }
             Order::Vectorised {
                 totals,
+                gathered,
                 windows,
                 is_idle,
             } => {
@@ -91,12 +92,15 @@ impl Emitter<'_> {
                     .iter()
                     .map(|&total| self.spell(Local::Adjoint(total)));
                 let adjoints: Vec<_> = adjoints.collect();
-                let (all, each) = (quote!([#(#adjoints),*]), quote!([#(mut #adjoints),*]));
-                let mut code = if totals.is_empty() {
+                let gathered = gathered.iter().map(|&total| self.spell(total));
+                let sums = Vec::from_iter(adjoints.iter().cloned().chain(gathered));
+                let all = quote!([#(#adjoints),*]);
+                let mut code = if sums.is_empty() {
                     over(quote!(0..#count))
                 } else {
-                    let add = quote!(#inline |#iteration, #each| { #body #all });
-                    quote!(#all = #stretch.sum(#count, #all, #add); #finish)
+                    let (list, each) = (quote!([#(#sums),*]), quote!([#(mut #sums),*]));
+                    let add = quote!(#inline |#iteration, #each| { #body #list });
+                    quote!(#list = #stretch.sum(#count, #list, #add); #finish)
                 };
                 let windows = windows.iter().map(|&window| self.spell(window));
                 let all_active = quote!(true #(&& #windows.is_active())*);

@@ -90,7 +90,8 @@ impl Inlining {
         let ops = || graph.instructions.iter().map(|(_, it)| &it.op);
         let is_short = ops().filter(|op| !matches!(op, Op::Plain)).count() <= MOST_INSTRUCTIONS;
         let calls = ops().any(|op| matches!(op, Op::Call(_) | Op::Closure(_) | Op::Operate { .. }));
-        match is_short && !calls && graph.loops.len() <= 1 && ops().any(|op| op.element().is_some()) {
+        match is_short && !calls && graph.loops.len() <= 1 && ops().any(|op| op.element().is_some())
+        {
             true => Self::Always,
             false => Self::Hinted,
         }

@@ -185,6 +185,12 @@ pub enum Within {
     Field(usize),
 }
 
+impl Within {
+    pub fn overlaps(self, other: Self) -> bool {
+        self == other || [self, other].contains(&Self::Whole)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
     /// `+=` or `-=` on a primitive.
@@ -291,9 +297,7 @@ impl Graph {
         sequence: &Sequence,
     ) -> Option<impl Iterator<Item = &Change> + use<'_>> {
         let ((variable, _), within) = (sequence.variable?, sequence.within);
-        let overlaps = move |change: &&Change| {
-            change.within == within || [change.within, within].contains(&Within::Whole)
-        };
+        let overlaps = move |change: &&Change| change.within.overlaps(within);
         Some(self.changes_in(id, variable).iter().filter(overlaps))
     }
 

@@ -296,7 +296,10 @@ pub fn inherent<'a>(
             let check = check.map(|_| quote!(#runtime::not_hidden(&Self::#name);));
             let definition = twin.define_with(&names::twin(name), &quote!({ #check #body }));
             let items = [definition].into_iter().chain(twin.how());
-            let (has_twin, inline) = (names::has_inherent_twin(name), twin.compiled.inlining.attribute());
+            let (has_twin, inline) = (
+                names::has_inherent_twin(name),
+                twin.compiled.inlining.attribute(),
+            );
             quote! {
                 #(#attributes #[doc(hidden)] #inline #visibility #items)*
                 #attributes #[doc(hidden)] #visibility const #has_twin: bool = true;

@@ -69,7 +69,10 @@ pub fn expand(
 
     let (allow, inherited) = (twin::allow_lints(), twin::inherited(&function.attrs));
     let summary = format!("The derivatives of [`{name}()`].");
-    let (explanation, inline) = (&twin.compiled.explanation, twin.compiled.inlining.attribute());
+    let (explanation, inline) = (
+        &twin.compiled.explanation,
+        twin.compiled.inlining.attribute(),
+    );
     let sibling = has_sibling.then(|| {
         let sibling = twin.define(&names::twin(name));
         quote!(#[doc(hidden)] #inherited #allow #visibility #sibling)

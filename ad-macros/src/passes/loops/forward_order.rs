@@ -14,6 +14,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::steady_elements::register_of;
 use super::{accesses, is_store, variable};
 use crate::analysis::iterations::sums;
 use crate::analysis::subscripts::affine;
@@ -55,9 +56,10 @@ fn stores_stay_apart(derivative: &Derivative, id: LoopId) -> bool {
         _ => false,
     };
     // One store stands for those to the same variable, since all must reach the same element.
-    let stores = accesses(graph, id).filter(|&access| is_store(graph, access));
+    let in_memory = || accesses(graph, id).filter(|&it| register_of(derivative, it).is_none());
+    let stores = in_memory().filter(|&access| is_store(graph, access));
     let stores: HashMap<_, _> = stores.map(|it| (variable(graph, it), it)).collect();
-    accesses(graph, id).all(|access| match variable(graph, access) {
+    in_memory().all(|access| match variable(graph, access) {
         None => stores.values().all(|&store| is_same_element(store, access)),
         known => (stores.get(&known)).is_none_or(|&store| is_same_element(store, access)),
     })

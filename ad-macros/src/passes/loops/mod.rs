@@ -5,6 +5,7 @@ pub mod forward_order;
 pub mod fusion;
 pub mod idle_iterations;
 pub mod lasting_inputs;
+pub mod steady_elements;
 pub mod steady_perturbations;
 pub mod unmasked;
 pub mod wide_loops;

@@ -14,6 +14,7 @@
 
 use std::collections::BTreeSet;
 
+use super::steady_elements::register_of;
 use super::{accesses, adjoints_of};
 use crate::analysis::iterations::{live_in, outer_sources};
 use crate::derivative::{Derivative, Intrinsic, Local, OfSlice, Order, Reversal};
@@ -35,12 +36,17 @@ pub fn run(derivative: &mut Derivative) -> bool {
         let Some(windows) = all_windows(derivative, id) else {
             continue;
         };
-        if !are_numbers || totals.len() > MOST_TOTALS {
+        let registers = accesses(&graph, id).filter_map(|it| register_of(derivative, it));
+        let gathered = BTreeSet::from_iter(
+            registers.filter(|it| matches!(it, Local::Slice(.., OfSlice::Total))),
+        );
+        if !are_numbers || totals.len() + gathered.len() > MOST_TOTALS {
             continue;
         }
         let is_zero = |sum| Intrinsic::IsZero.of([Local::Adjoint(sum).into()]);
         let vectorised = Order::Vectorised {
             totals,
+            gathered: Vec::from_iter(gathered),
             windows: Vec::from_iter(windows),
             // Beside the work, this test saves that of each product.
             is_idle: sole_sum(derivative, id).map(is_zero),
@@ -59,7 +65,8 @@ pub fn all_windows(derivative: &Derivative, id: LoopId) -> Option<BTreeSet<Local
         Local::Slice(of, first, _) => Some(Local::Slice(of, first, OfSlice::Adjoints)),
         _ => None,
     };
-    live.map(window).collect()
+    let in_memory = live.filter(|&access| register_of(derivative, access).is_none());
+    in_memory.map(window).collect()
 }
 
 /// The variable from before a loop that it adds to, if that is all it changes.

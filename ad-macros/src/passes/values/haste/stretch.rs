@@ -49,7 +49,7 @@ fn in_either_place(derivative: &Derivative, id: InstructionId) -> Option<[Statem
         return None;
     };
     match (deposit, &operands[..]) {
-        (Intrinsic::OnEntry(_) | Intrinsic::Carry(_), _) => None,
+        (Intrinsic::OnEntry(_) | Intrinsic::Carry(_) | Intrinsic::Gather, _) => None,
         (Intrinsic::PullInto, [path, root, seed]) => {
             let early = Intrinsic::PullEarly.of([&is_hastened, path, seed].map(Expr::clone));
             let late = Intrinsic::PullLate.of([&is_hastened, path, root, seed].map(Expr::clone));
