@@ -215,7 +215,7 @@ impl<N: Number> Numbers<N> {
         extent: E,
         operand: Operand<M>,
     ) -> Self {
-        if const { N::WORDS > 1 } || E::IS_FIXED && extent.entries() <= FEW {
+        if const { N::WORDS > 1 } || (E::IS_FIXED || !operand.lasting) && extent.entries() <= FEW {
             let reader = operand.reader(ws, extent);
             return Self::computed(ws, extent, |row, col| reader.get(row, col));
         }
