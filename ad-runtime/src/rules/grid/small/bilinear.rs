@@ -44,32 +44,28 @@ impl Factors {
         );
     }
 
-    /// Adds the cotangent of `a` in `B(a, b)`, if `a` varies.
+    /// Adds the cotangent of `a` in `B(a, b)`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add_left<B: Bilinear, N: Number>(self, into: &mut [N], seed: &[N], b: &[N]) {
-        if self.varies[0] {
-            B::terms(
-                self.shapes,
-                #[cfg_attr(not(debug_assertions), inline(always))]
-                |(to, sign, left, right)| {
-                    add_signed(&mut into[left], sign, self.care.times(seed[to], b[right]));
-                },
-            );
-        }
+        B::terms(
+            self.shapes,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |(to, sign, left, right)| {
+                add_signed(&mut into[left], sign, self.care.times(seed[to], b[right]));
+            },
+        );
     }
 
-    /// Adds the cotangent of `b` in `B(a, b)`, if `b` varies.
+    /// Adds the cotangent of `b` in `B(a, b)`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add_right<B: Bilinear, N: Number>(self, into: &mut [N], seed: &[N], a: &[N]) {
-        if self.varies[1] {
-            B::terms(
-                self.shapes,
-                #[cfg_attr(not(debug_assertions), inline(always))]
-                |(to, sign, left, right)| {
-                    add_signed(&mut into[right], sign, self.care.times(seed[to], a[left]));
-                },
-            );
-        }
+        B::terms(
+            self.shapes,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |(to, sign, left, right)| {
+                add_signed(&mut into[right], sign, self.care.times(seed[to], a[left]));
+            },
+        );
     }
 }
 

@@ -149,9 +149,7 @@ impl<Turn: Operation<1>> Operation<2> for Placed<Turn> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull<N: Number>(self, frame: Frame<N, 2>, seed: Pair<N>, [shift, turn]: [PairMut<N>; 2]) {
         shift[0].copy_from_slice(seed[1]);
-        if frame.varies[1] {
-            (self.0).pull(only(&frame, frame.entries(1)), [seed[0], &[]], [turn]);
-        }
+        (self.0).pull(only(&frame, frame.entries(1)), [seed[0], &[]], [turn]);
     }
 }
 

@@ -230,10 +230,7 @@ impl Operation<2> for Quotient {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull<N: Number>(self, frame: Frame<N, 2>, [seed, _]: Pair<N>, into: [PairMut<N>; 2]) {
         let ([[a, _], [divisor, _]], operands) = (into, (frame.entries(0), frame.entries(1)[0]));
-        let by_divisor = pull_quotient(frame.care, a, operands, seed);
-        if frame.varies[1] {
-            divisor[0] = by_divisor;
-        }
+        divisor[0] = pull_quotient(frame.care, a, operands, seed);
     }
 }
 

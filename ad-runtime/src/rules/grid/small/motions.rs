@@ -135,7 +135,7 @@ fn pull_inverse<N: Number>(turning: Option<Turning>, into: PairMut<N>, a: Pair<N
     if !shift.is_empty() {
         turning.add_inverse(&mut back.0, turn);
         let operands = [back.read(a)[0], &Spare::opposite(shift)[..shift.len()]];
-        turning.pull_turned(pulled.like(a), (operands, [true; 2]), seed[1]);
+        turning.pull_turned(pulled.like(a), operands, seed[1]);
         add(by_shift, &Spare::opposite(pulled.read(a)[1]));
     }
     turning.add_inverse(by_turn, pulled.read(a)[0]);
@@ -226,7 +226,7 @@ impl<A: Figure, B: Figure, Y, const P: i8, const Q: i8> Composed<A, B, Y, P, Q> 
         if power > 0 {
             add(into[0], seed.read(parts)[0]);
             add(into[1], seed.read(parts)[1]);
-        } else if frame.varies[operand] {
+        } else {
             pull_inverse(turning(frame, operand, role), into, parts, seed.read(parts));
         }
     }
@@ -284,14 +284,10 @@ impl<A: Figure, B: Figure, Y: Figure, const P: i8, const Q: i8> Operation<2>
             Some(turning) => {
                 match b[0] {
                     [] => add(&mut by_a.0, turn),
-                    _ => {
-                        let operands = ([a[0], b[0]], frame.varies);
-                        turning.pull_product([&mut by_a.0, &mut by_b.0], operands, turn);
-                    }
+                    _ => turning.pull_product([&mut by_a.0, &mut by_b.0], [a[0], b[0]], turn),
                 }
                 if !b[1].is_empty() {
-                    let operands = ([a[0], b[1]], frame.varies);
-                    turning.pull_turned([&mut by_a.0, &mut by_b.1], operands, shift);
+                    turning.pull_turned([&mut by_a.0, &mut by_b.1], [a[0], b[1]], shift);
                 }
             }
             None => {

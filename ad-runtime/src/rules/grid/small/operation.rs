@@ -74,11 +74,11 @@ pub trait Operation<const K: usize>: Copy + 'static {
         }
     }
 
-    /// Adds the cotangents of the operands that vary to zeros.
+    /// Adds the cotangents of all the operands to zeros. To save which vary would cost more.
     fn pull<N: Number>(self, frame: Frame<N, K>, seed: Pair<N>, cotangents: [PairMut<N>; K]);
 }
 
-/// What an operation reads. In the reverse pass, what it did not save is zero.
+/// What an operation reads. In the reverse pass, what it did not save is zero, and all vary.
 #[derive(Clone, Copy)]
 pub struct Frame<'a, N, const K: usize> {
     pub operands: [Pair<'a, N>; K],

@@ -21,7 +21,6 @@ use crate::workspace::{Cx, Lane, Workspace};
 pub struct Applied<O: Operation<K>, A: Arguments<M, K>, Y: Listing<M>, P, M: Mode, const K: usize> {
     operation: O,
     operands: If<O::SavesOperands, A::Numbers<M::Number>>,
-    varies: If<O::SavesOperands, [bool; K]>,
     result: If<O::SavesResult, Y::Cot>,
     statements: PhantomData<P>,
 }
@@ -192,7 +191,6 @@ impl<O: Operation<K>, A: Arguments<M, K>, Y: Listing<M>, P, M: Mode, const K: us
         let mut pullback = Self::idle(operation);
         if const { M::RECORDS && O::SavesOperands::IS_SET } {
             pullback.operands = Optional::of(Self::join(&mut floats, &mut shadows).operands);
-            pullback.varies = Optional::of(varies);
         }
         if const { M::RECORDS && O::SavesResult::IS_SET } {
             let (mut result, reals) = (Y::Cot::ZERO, shared(shadow.reals()));
@@ -235,7 +233,6 @@ impl<O: Operation<K>, A: Arguments<M, K>, Y: Listing<M>, P, M: Mode, const K: us
         Self {
             operation,
             operands: Optional::of(Cotangent::ZERO),
-            varies: Optional::of([false; K]),
             result: Optional::of(Cotangent::ZERO),
             statements: PhantomData,
         }
@@ -375,7 +372,7 @@ where
         }
         let mut inputs = Inputs::<A, Y, M::Number, M, K> {
             operands: self.operands.get().unwrap_or(Cotangent::ZERO),
-            varies: self.varies.get().unwrap_or([true; K]),
+            varies: [true; K],
             result: self.result.get().unwrap_or(Cotangent::ZERO),
         };
         if const { !(O::MULTIPLIES && Self::HAS_SHORTCUT) } {
@@ -390,9 +387,7 @@ where
             return cotangents;
         }
         let (mut is_spoilt, found) = (false, A::read(&mut cotangents));
-        each_operand!(K, |operand| if inputs.varies[operand] {
-            is_spoilt |= has_nan(found[operand]);
-        });
+        each_operand!(K, |operand| is_spoilt |= has_nan(found[operand]));
         if is_spoilt {
             let mut copy = Y::Cot::ZERO;
             copy_parts(&mut Y::parts(&mut copy), shared(Y::parts(&mut seed)));

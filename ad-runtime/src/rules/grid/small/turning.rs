@@ -39,15 +39,10 @@ impl Turning {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn pull_product<N: Number>(
-        self,
-        [left, right]: PairMut<N>,
-        ([a, b], varies): (Pair<N>, [bool; 2]),
-        seed: &[N],
-    ) {
+    pub fn pull_product<N: Number>(self, [left, right]: PairMut<N>, [a, b]: Pair<N>, seed: &[N]) {
         macro_rules! both {
             ($product:ty) => {{
-                let factors = self.factors(b, varies);
+                let factors = self.factors(b, [true; 2]);
                 factors.add_left::<$product, N>(left, seed, b);
                 factors.add_right::<$product, N>(right, seed, a);
             }};
@@ -90,27 +85,20 @@ impl Turning {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn pull_turned<N: Number>(
-        self,
-        [by_turn, by_x]: PairMut<N>,
-        ([a, x], varies): (Pair<N>, [bool; 2]),
-        seed: &[N],
-    ) {
+    pub fn pull_turned<N: Number>(self, [by_turn, by_x]: PairMut<N>, [a, x]: Pair<N>, seed: &[N]) {
         if !matches!(self.form, Form::Quaternion) {
-            return self.pull_product([by_turn, by_x], ([a, x], varies), seed);
+            return self.pull_product([by_turn, by_x], [a, x], seed);
         }
         let (t, mut by_t) = (self.twist([a, x], [true; 2]), [N::ZERO; 3]);
-        let (scaling, turning) = ([true, varies[0]], [varies[0], true]);
-        (self.in_space(scaling)).add_left::<Multiple, N>(&mut by_t, seed, &a[3..]);
-        (self.in_space(scaling)).add_right::<Multiple, N>(&mut by_turn[3..], seed, &t);
-        (self.in_space(turning)).add_left::<Cross, N>(by_turn, seed, &t);
-        (self.in_space(turning)).add_right::<Cross, N>(&mut by_t, seed, a);
+        let factors = self.in_space([true; 2]);
+        factors.add_left::<Multiple, N>(&mut by_t, seed, &a[3..]);
+        factors.add_right::<Multiple, N>(&mut by_turn[3..], seed, &t);
+        factors.add_left::<Cross, N>(by_turn, seed, &t);
+        factors.add_right::<Cross, N>(&mut by_t, seed, a);
         let twice = [by_t[0] + by_t[0], by_t[1] + by_t[1], by_t[2] + by_t[2]];
-        (self.in_space(varies)).add_left::<Cross, N>(by_turn, &twice, x);
-        (self.in_space(varies)).add_right::<Cross, N>(by_x, &twice, a);
-        if varies[1] {
-            add(by_x, seed);
-        }
+        factors.add_left::<Cross, N>(by_turn, &twice, x);
+        factors.add_right::<Cross, N>(by_x, &twice, a);
+        add(by_x, seed);
     }
 
     /// `result += inverse(a)`, which is linear and its own reverse.
