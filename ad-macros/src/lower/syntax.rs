@@ -282,6 +282,25 @@ pub fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
     finder.0
 }
 
+/// Each variable of `pattern`, with its part of `item`, if that is spelled in as many parts.
+pub fn matched<'e>(pattern: &'e Pat, item: &'e Expr) -> Option<Vec<(&'e Ident, &'e Expr)>> {
+    match (pattern, bare(item)) {
+        (Pat::Ident(it), _) if it.by_ref.is_none() && it.mutability.is_none() => {
+            (it.subpat.is_none() && binds(it)).then(|| vec![(&it.ident, item)])
+        }
+        (Pat::Tuple(names), Expr::Tuple(parts)) if names.elems.len() == parts.elems.len() => {
+            let pairs = std::iter::zip(&names.elems, &parts.elems);
+            Some(
+                pairs
+                    .map(|(name, part)| matched(name, part))
+                    .collect::<Option<Vec<_>>>()?
+                    .concat(),
+            )
+        }
+        _ => None,
+    }
+}
+
 /// The names that `body` calls as functions.
 pub fn called_names(body: &Block) -> HashSet<Ident> {
     struct Finder(HashSet<Ident>);

@@ -59,6 +59,11 @@ impl Grid {
         self.cells[at] = value;
     }
 
+    fn square(&mut self, at: usize) {
+        let value = self.cells[at] * self.cells[at];
+        self.cells[at] = value;
+    }
+
     fn norm(&self) -> f64 {
         self.cells.iter().fold(0.0, |sum, y| 0.9 * sum + y * y)
     }
@@ -202,6 +207,35 @@ fn a_matrix_is_factorised_in_place() {
     check_all_modes!(f, wave(9));
 }
 
+#[test]
+fn an_element_may_be_the_same_throughout_the_innermost_loop() {
+    #[differentiate]
+    fn f(x: &[f64]) -> f64 {
+        let (n, mut y, mut z) = (x.len() / 2, vec![0.5; 2], x.to_vec());
+        for i in 0..2 {
+            for j in 0..n {
+                y[i] += x[i * n + j] * x[j] * x[i + 1];
+            }
+            // These read what they add to, and the last has no iteration to find its element in.
+            for j in 0..n {
+                z[i] += z[j] * x[j] * 0.1;
+            }
+            for j in n..n {
+                y[j] += x[3 * n + i];
+            }
+        }
+        let mut total = y[0] * y[1] * 1e-3;
+        for j in 0..n {
+            total += z[j] * z[1] * x[0];
+        }
+        total
+    }
+    // The longer one runs on vectors.
+    for length in [6, 140] {
+        check_all_modes!(f, wave(length));
+    }
+}
+
 thread_local! {
     static CALLS: Cell<usize> = const { Cell::new(0) };
 }
@@ -219,6 +253,7 @@ fn each_argument_runs_once_and_in_order() {
         let (mut grid, mut new, mut total) = (&first, first.clone(), 0.0);
         for j in 0..2 {
             new[(next_position(), j)] *= first.get(next_position(), next_position());
+            new.square(j);
             for other in [at(next_position(), j), at(next_position(), j)] {
                 total += x[other] * x[next_position()];
             }

@@ -8,7 +8,7 @@
 //! It must be declared in the same module, where its names mean the same. Its declaration is found
 //! by name, which proves nothing. So the twin also calls the real one, and compares the results.
 
-mod formula;
+mod declaration;
 
 use std::rc::Rc;
 
@@ -24,8 +24,8 @@ use super::syntax::{self, as_name, bare, span_of};
 use crate::declarations::resolved::Callee;
 use crate::ir::{Extent, Ty, Width};
 use crate::{names, types};
-pub use formula::Accessor;
-use formula::{Meanings, written_at};
+pub use declaration::Accessor;
+use declaration::{Meanings, written_at};
 
 pub const NAME: &str = "accessors";
 
@@ -70,69 +70,66 @@ impl Lowerer<'_> {
     /// Lowers `expr`, if it calls an accessor that gives a number or assigns one.
     pub fn accessor_call(&mut self, expr: &Expr) -> Option<Operand> {
         self.builder.level?;
-        let (callee, receiver, arguments, span) = match expr {
+        let (callee, receiver, arguments, name) = match expr {
             Expr::Call(call) => {
                 let name = as_name(&call.func)?;
-                (Callee::Free(name.clone()), None, &call.args, name.span())
+                (Callee::Free(name.clone()), None, &call.args, name)
             }
             Expr::MethodCall(call) if call.turbofish.is_none() => {
                 let callee = Callee::Method(self.owner(&call.receiver)?, call.method.clone());
-                (
-                    callee,
-                    Some(&*call.receiver),
-                    &call.args,
-                    call.method.span(),
-                )
+                (callee, Some(&*call.receiver), &call.args, &call.method)
             }
             _ => return None,
         };
-        let access = self.access_by(callee, receiver, &Vec::from_iter(arguments), span)?;
+        let span = name.span();
+        let mut access = self.access_by(callee, receiver, &Vec::from_iter(arguments), span)?;
         let accessor = Rc::clone(&access.accessor);
-        let ty = match (&accessor.function.sig.output, &accessor.last) {
-            (ReturnType::Default, Expr::Assign(assign)) if as_name(&assign.right).is_some() => None,
-            (ReturnType::Type(_, ty), _) if types::is_primitive(ty) => Some(ty),
+        let expect = match &accessor.function.sig.output {
+            ReturnType::Default if accessor.stores_a_parameter() => Expect::any(),
+            ReturnType::Type(_, ty) if types::is_primitive(ty) => self.expect_written(ty),
             _ => return None,
         };
-        let expect = ty.map_or_else(Expect::any, |ty| self.expect_written(ty));
-        let is_differentiable = !accessor.function.attrs.is_empty() || !self.mentions_active(expr);
-        if expect.ty != Ty::Int && !(accessor.has_subscript && is_differentiable) {
+        if expect.ty != Ty::Int && !(accessor.has_subscript && self.can_pass_on(&accessor, expr)) {
             return None;
         }
         Some(self.in_scope(&expect, span, |this| {
-            let mut passed = this.bind_arguments(&access);
-            for (passed, written) in std::iter::zip(&mut passed, arguments) {
-                passed.get_or_insert_with(|| written.to_token_stream());
-            }
-            let real = match expr {
-                Expr::MethodCall(syn::ExprMethodCall { method, .. }) => quote!(#receiver.#method),
-                Expr::Call(call) => call.func.to_token_stream(),
-                _ => unreachable!("it is a call"),
-            };
-            let result = this.temporary(span);
-            (this.builder).plain(quote!(let #result = #real(#(#passed),*);), span);
-            this.bind_lets(&access);
-            let last = access.written(&accessor.last);
-            let (value, is_same) = match &accessor.last {
-                Expr::Assign(assign) => {
-                    let is_same = same_value(
-                        &access.written(&assign.left),
-                        &access.written(&assign.right),
-                    );
-                    this.builder.plain(access.confirmation(&is_same), span);
-                    receiver.inspect(|it| this.note_lent(it, Extent::Element));
-                    this.in_this_block(&quote!(#last;));
-                    return Operand::unit(span);
-                }
-                _ => {
-                    let value = this.made_up(last, &expect);
-                    let value = this.hold(value, &expect);
-                    let is_same = same_value(&result, &value.tokens);
-                    (value, is_same)
-                }
-            };
-            this.builder.plain(access.confirmation(&is_same), span);
-            value
+            let passed = std::iter::zip(this.bind_arguments(&mut access), arguments)
+                .map(|(bound, written)| bound.unwrap_or_else(|| written.to_token_stream()));
+            let (real, before) = (this.temporary(span), receiver.iter());
+            let code = quote!(let #real = #(#before.)* #name(#(#passed),*););
+            this.builder.plain(code, span);
+            this.follow_real_call(&access, receiver);
+            this.last_step(&access, &real, &expect)
         }))
+    }
+
+    /// Whether the ordinary call would compile, so that a loop accepts no more than other code does.
+    fn can_pass_on(&self, accessor: &Accessor, call: &Expr) -> bool {
+        !accessor.function.attrs.is_empty() || !self.mentions_active(call)
+    }
+
+    /// Notes what the real call has borrowed, and lowers the `let`s.
+    fn follow_real_call(&mut self, access: &Access, receiver: Option<&Expr>) {
+        let Accessor { function, lets, .. } = &*access.accessor;
+        if let Some(receiver) = receiver.filter(|_| types::takes_self_mutably(&function.sig)) {
+            self.note_lent(receiver, Extent::Element);
+        }
+        self.in_this_block(&access.written(&quote!(#(#lets)*)));
+    }
+
+    /// Lowers the accessor's value, which the real call gave as `real`, or repeats its assignment.
+    fn last_step(&mut self, access: &Access, real: &Ident, expect: &Expect) -> Operand {
+        let (last, span) = (access.written(&access.accessor.last), access.span);
+        if let Expr::Assign(assign) = &access.accessor.last {
+            let [place, value] = [&assign.left, &assign.right].map(|it| access.written(it));
+            (self.builder).plain(access.confirmation(&same_value(&place, &value)), span);
+            self.in_this_block(&quote!(#last;));
+            return Operand::unit(span);
+        }
+        let value = self.made_up(last, expect);
+        let value = self.hold(value, expect);
+        (self.builder).plain(access.confirmation(&same_value(real, &value.tokens)), span);
+        value
     }
 
     /// The place of `base[index]`, if an accessor finds it and it is a float.
@@ -147,21 +144,17 @@ impl Lowerer<'_> {
         };
         let callee = Callee::OfTrait(self.owner(base)?, name);
         self.type_of(expr).is_float().then_some(())?;
-        let access = self.access_by(callee, Some(base), &[&index.index], span)?;
-        let Expr::Reference(found) = &access.accessor.last else {
+        let mut access = self.access_by(callee, Some(base), &[&index.index], span)?;
+        let Expr::Reference(found) = access.accessor.last.clone() else {
             return None;
         };
-        if access.accessor.function.attrs.is_empty() && self.mentions_active(base) {
-            return None;
-        }
-        let (passed, real) = (self.bind_arguments(&access), self.temporary(span));
+        self.can_pass_on(&access.accessor, base).then_some(())?;
+        let (passed, real) = (self.bind_arguments(&mut access), self.temporary(span));
         let code = quote!(let #real: *const _ = &#mutable #base[#(#passed)*];);
         self.builder.plain(code, span);
-        if purpose == Purpose::Write {
-            self.note_lent(base, Extent::Element);
-        }
-        self.bind_lets(&access);
-        let written = self.keep(syn::parse2(access.written(&found.expr)).ok()?);
+        self.follow_real_call(&access, Some(base));
+        let written = access.written(&found.expr);
+        let written = self.keep(syn::parse_quote!(#written));
         self.assume_sized(&written);
         let place = self.place(&written, purpose);
         let tokens = &place.tokens;
@@ -190,26 +183,16 @@ impl Lowerer<'_> {
 
     /// Whether the way to `place` leads through no reference that can be assigned.
     fn stays_put(&mut self, place: &Expr) -> bool {
+        if let Expr::Reference(reference) = bare(place) {
+            return self.stays_put(&reference.expr);
+        }
+        let ty = self.type_of_place(place);
+        let is_owned = matches!(ty, Ty::Struct(_) | Ty::Vec(_) | Ty::Array(_));
+        let root = &self.variables[self.root_variable(place).expect("it is a path")];
         match bare(place) {
-            Expr::Reference(reference) => self.stays_put(&reference.expr),
-            _ if (self.root_variable(place))
-                .is_some_and(|id| !self.variables[id].is_writable()) =>
-            {
-                true
-            }
-            part => {
-                let ty = self.type_of_place(part);
-                let is_owned = matches!(ty, Ty::Struct(_) | Ty::Vec(_) | Ty::Array(_));
-                match part {
-                    Expr::Field(field) => is_owned && self.stays_put(&field.base),
-                    _ => {
-                        is_owned
-                            || (self.root_variable(part)).is_some_and(|id| {
-                                self.variables[id].access == Mutability::Immutable
-                            })
-                    }
-                }
-            }
+            _ if !root.is_writable() => true,
+            Expr::Field(field) => is_owned && self.stays_put(&field.base),
+            _ => is_owned || root.access == Mutability::Immutable,
         }
     }
 
@@ -296,24 +279,27 @@ impl Lowerer<'_> {
         (fits && !wanted.has_unknown_part() && self.is_path(place)).then(|| place.to_token_stream())
     }
 
-    /// Evaluates the arguments that no place stands for, and gives their variables.
-    fn bind_arguments(&mut self, access: &Access) -> Vec<Option<TokenStream>> {
-        let bind = |((pattern, ty), argument): (_, &Option<&Expr>)| {
-            let (argument, pattern, ty) =
-                ((*argument)?, access.written(pattern), access.written(ty));
-            self.in_this_block(&quote!(let #pattern: #ty = #argument;));
-            Some(pattern)
-        };
-        (access
-            .accessor
-            .parameters()
-            .zip(&access.arguments)
-            .map(bind))
-        .collect()
-    }
-
-    fn bind_lets(&mut self, access: &Access) {
-        let lets = &access.accessor.lets;
-        self.in_this_block(&access.written(&quote!(#(#lets)*)));
+    /// Evaluates the arguments that no place stands for, and gives what the real call is passed.
+    fn bind_arguments(&mut self, access: &mut Access) -> Vec<Option<TokenStream>> {
+        let (accessor, mut passed) = (Rc::clone(&access.accessor), Vec::new());
+        for ((pattern, ty), argument) in accessor.parameters().zip(access.arguments.clone()) {
+            passed.push(argument.map(|argument| {
+                // A formula stands for its parameter, so that a row can be found before the loop.
+                let is_formula = |&(name, value): &(&Ident, &Expr)| {
+                    accessor.declares_once(&name.to_string())
+                        && self.formula(value).is_some_and(|values| !values.is_empty())
+                };
+                let parts = syntax::matched(pattern, argument);
+                if let Some(parts) = parts.filter(|parts| parts.iter().all(is_formula)) {
+                    let meaning = |(name, value): (&Ident, _)| (name.to_string(), quote!((#value)));
+                    access.meanings.extend(parts.into_iter().map(meaning));
+                    return argument.to_token_stream();
+                }
+                let (pattern, ty) = (access.written(pattern), access.written(ty));
+                self.in_this_block(&quote!(let #pattern: #ty = #argument;));
+                pattern
+            }));
+        }
+        passed
     }
 }

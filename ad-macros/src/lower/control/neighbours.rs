@@ -11,7 +11,7 @@
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, ExprForLoop, Ident, Pat, RangeLimits};
+use syn::{BinOp, Expr, ExprForLoop, Ident, RangeLimits};
 
 use super::edges::Copies;
 use crate::ir::{Ty, ValueId};
@@ -19,7 +19,7 @@ use crate::lower::Lowerer;
 use crate::lower::infer::{is_additive, is_arithmetic};
 use crate::lower::state::operand::Expect;
 use crate::lower::state::variables::Storage;
-use crate::lower::syntax::{self, as_name, bare};
+use crate::lower::syntax::{self, as_name, bare, matched};
 
 pub const NAME: &str = "neighbours";
 
@@ -52,25 +52,6 @@ fn items(source: &Expr) -> Option<Vec<Expr>> {
         _ => return None,
     };
     (1..=MOST_ITEMS).contains(&items.len()).then_some(items)
-}
-
-/// Each variable of `pattern`, with its part of `item`.
-fn matched<'e>(pattern: &'e Pat, item: &'e Expr) -> Option<Vec<(&'e Ident, &'e Expr)>> {
-    match (pattern, bare(item)) {
-        (Pat::Ident(it), _) if it.by_ref.is_none() && it.mutability.is_none() => {
-            (it.subpat.is_none() && syntax::binds(it)).then(|| vec![(&it.ident, item)])
-        }
-        (Pat::Tuple(names), Expr::Tuple(parts)) if names.elems.len() == parts.elems.len() => {
-            let pairs = std::iter::zip(&names.elems, &parts.elems);
-            Some(
-                pairs
-                    .map(|(name, part)| matched(name, part))
-                    .collect::<Option<Vec<_>>>()?
-                    .concat(),
-            )
-        }
-        _ => None,
-    }
 }
 
 /// What a body is like.

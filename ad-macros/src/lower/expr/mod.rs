@@ -13,6 +13,7 @@ pub mod pattern;
 pub mod place;
 mod reading;
 pub mod statement;
+mod subscript;
 pub mod temporaries;
 pub mod tenure;
 pub mod unchecked;

@@ -17,6 +17,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Expr, FnArg, GenericParam, Ident, Item, ItemImpl, Member, ReturnType, Type};
 
+use super::reader::{Reader, is_sized_by_use, last_name, plain_name};
 use crate::declarations::resolved::Callee;
 use crate::declarations::{Namespace, resolved};
 use crate::ir::{Record, Ty, Width};
@@ -30,7 +31,7 @@ use crate::types::{self, Container};
 pub const NAME: &str = "declared_types";
 
 /// How many aliases or structs deep a declaration is followed.
-const DEEPEST: usize = 4;
+pub(super) const DEEPEST: usize = 4;
 
 /// Answers that cost a search and a parse, by their question.
 struct Memo<Q, A>(RefCell<HashMap<Q, A>>);
@@ -81,7 +82,7 @@ impl Declared {
         (self.impls).get((implemented, [ty.clone(), owner.clone()]), find)
     }
 
-    fn check(&self, code: TokenStream) {
+    pub(super) fn check(&self, code: TokenStream) {
         self.checks.borrow_mut().insert(code.to_string(), code);
     }
 }
@@ -91,121 +92,6 @@ pub struct Returned {
     pub ty: Ty,
     /// Whether the callee has a twin, which gives that result its canonical shadow.
     pub has_twin: bool,
-}
-
-/// Reads one declared type.
-struct Reader<'l, 's> {
-    lowerer: &'l Lowerer<'s>,
-    /// The structs that it may name, whose witnesses are at hand. The first is `Self`.
-    known: &'l [&'l Rc<Record>],
-}
-
-impl Reader<'_, '_> {
-    /// The type of `witness`, which is declared as `ty`.
-    fn checked(&self, ty: &Type, witness: &TokenStream) -> Ty {
-        let (ty, outline) = self.read(ty, witness, DEEPEST);
-        if outline.to_string() != "_" {
-            let check =
-                quote!(let _: ::core::marker::PhantomData<#outline> = __rt::type_of(&#witness););
-            self.lowerer.declared.check(check);
-        }
-        ty
-    }
-
-    /// Also gives as much of the type as can be named anywhere.
-    fn read(&self, ty: &Type, witness: &TokenStream, depth: usize) -> (Ty, TokenStream) {
-        let around = |ty, step: TokenStream, wrap: fn(Box<Ty>) -> Ty| {
-            let (inner, outline) = self.read(ty, &step, depth);
-            (wrap(Box::new(inner)), outline)
-        };
-        let element = quote!(#witness[0_usize]);
-        match (Container::of(ty), types::bare(ty)) {
-            (Some(Container::Vec(ty)), _) => {
-                let (ty, outline) = around(ty, element, Ty::Vec);
-                (ty, quote!(::std::vec::Vec<#outline>))
-            }
-            (Some(Container::Option(ty)), _) => {
-                let (ty, outline) = around(ty, quote!(#witness.unwrap()), Ty::Option);
-                (ty, quote!(::core::option::Option<#outline>))
-            }
-            (_, Type::Slice(slice)) => {
-                let (ty, outline) = around(&slice.elem, element, Ty::Slice);
-                (ty, quote!([#outline]))
-            }
-            (_, Type::Array(array)) => {
-                let (ty, outline) = around(&array.elem, element, Ty::Array);
-                (ty, quote!([#outline; _]))
-            }
-            (_, Type::Reference(to)) => {
-                let mutability = to.mutability;
-                let wrap = mutability.map_or(Ty::Shared as fn(_) -> _, |_| Ty::Unique);
-                let (ty, outline) = around(&to.elem, quote!((*#witness)), wrap);
-                (ty, quote!(&#mutability #outline))
-            }
-            (_, Type::Tuple(tuple)) => {
-                let parts = std::iter::zip(&tuple.elems, (0..).map(syn::Index::from));
-                let (parts, outlines): (_, Vec<_>) = parts
-                    .map(|(ty, index)| self.read(ty, &quote!(#witness.#index), depth))
-                    .unzip();
-                (Ty::Tuple(parts), quote!((#(#outlines,)*)))
-            }
-            (_, ty) if let Some(name) = last_name(ty) => self.named(name, witness, depth),
-            _ => (Ty::Unknown, quote!(_)),
-        }
-    }
-
-    fn named(&self, name: &Ident, witness: &TokenStream, depth: usize) -> (Ty, TokenStream) {
-        let lowerer = self.lowerer;
-        let is_meant = |record: &&&Rc<Record>| {
-            name == "Self" || record.item.ident == *name && !is_sized_by_use(&record.item)
-        };
-        if types::is_primitive(&syn::parse_quote!(#name)) {
-            return (lowerer.named_type(name), quote!(::core::primitive::#name));
-        } else if let Some(&record) = self.known.iter().find(is_meant) {
-            // A witness of its own would grow with each step of a formula.
-            let own = &record.witness;
-            lowerer.declared.check(quote!(let _ = [#own, #witness];));
-            return (Ty::Struct(Rc::clone(record)), quote!(_));
-        }
-        match lowerer.declaration(Namespace::Types, name).as_deref() {
-            Some(Item::Type(alias)) if depth > 0 && alias.generics.params.is_empty() => {
-                self.read(&alias.ty, witness, depth - 1)
-            }
-            Some(Item::Struct(item)) if item.generics.type_params().next().is_none() => {
-                let record = Record {
-                    item: item.clone(),
-                    witness: witness.clone(),
-                    holds_floats: lowerer.holds_floats(name, DEEPEST),
-                };
-                (Ty::Struct(Rc::new(record)), quote!(_))
-            }
-            _ => (Ty::Unknown, quote!(_)),
-        }
-    }
-}
-
-/// The name of a type that has no generic arguments but lifetimes.
-pub fn plain_name(ty: &Type) -> Option<&Ident> {
-    let Type::Path(path) = ty else { return None };
-    let is_lifetime = |it| matches!(it, &syn::GenericArgument::Lifetime(_));
-    let segment = path.path.segments.first()?;
-    let is_plain = match &segment.arguments {
-        syn::PathArguments::AngleBracketed(given) => given.args.iter().all(is_lifetime),
-        other => other.is_none(),
-    };
-    (is_plain && path.qself.is_none() && path.path.segments.len() == 1).then_some(&segment.ident)
-}
-
-/// The name of a type that is not written as a path, whatever its generic arguments are.
-fn last_name(ty: &Type) -> Option<&Ident> {
-    let Type::Path(path) = ty else { return None };
-    let segment = path.path.segments.first()?;
-    (path.qself.is_none() && path.path.segments.len() == 1).then_some(&segment.ident)
-}
-
-/// Whether the struct's name alone leaves its type open.
-fn is_sized_by_use(item: &syn::ItemStruct) -> bool {
-    item.generics.const_params().next().is_some()
 }
 
 fn has_only_lifetimes(generics: &syn::Generics) -> bool {
@@ -273,7 +159,7 @@ impl Lowerer<'_> {
             || self.source.leaves_out(NAME))
     }
 
-    fn declaration(&self, namespace: Namespace, name: &Ident) -> Option<Rc<Item>> {
+    pub(super) fn declaration(&self, namespace: Namespace, name: &Ident) -> Option<Rc<Item>> {
         if !self.can_look_up(name) {
             return None;
         }
@@ -289,7 +175,7 @@ impl Lowerer<'_> {
     }
 
     /// Whether the type `name` is plainly differentiable, and no constant.
-    fn holds_floats(&self, name: &Ident, depth: usize) -> bool {
+    pub(super) fn holds_floats(&self, name: &Ident, depth: usize) -> bool {
         let in_type = |ty: &Type| {
             let names = syntax::names_in(ty.to_token_stream());
             let holds = |name: &Ident| depth > 0 && self.holds_floats(name, depth - 1);
@@ -350,21 +236,20 @@ impl Lowerer<'_> {
         let Some(name) = last_name(ty).filter(|name| is_capitalised(name)) else {
             return Ty::Unknown;
         };
-        let is_complete = match self.declaration(Namespace::Types, name).as_deref() {
-            Some(Item::Struct(item)) if is_sized_by_use(item) => {
-                let is_known = |name: &Ident| {
-                    name != "_" && name != "Self" && !self.is_declared_in_body(&name.clone().into())
-                };
-                let names = syntax::names_in(ty.to_token_stream());
-                plain_name(ty).is_none() && names.iter().all(is_known)
-            }
-            _ => plain_name(ty).is_some(),
+        let is_known = |name: &Ident| {
+            name != "_" && name != "Self" && !self.is_declared_in_body(&name.clone().into())
         };
-        match (is_complete, plain_name(ty)) {
-            (false, _) => Ty::Unknown,
-            (true, Some(name)) => self.reader(&[]).checked(ty, &quote!(__rt::any::<#name>())),
-            (true, None) => self.reader(&[]).checked(ty, &quote!(__rt::any::<#ty>())),
-        }
+        let declaration = self.declaration(Namespace::Types, name);
+        let is_sized =
+            matches!(declaration.as_deref(), Some(Item::Struct(it)) if is_sized_by_use(it));
+        let named = match plain_name(ty) {
+            Some(name) if !is_sized => name.to_token_stream(),
+            None if is_sized && syntax::names_in(ty.to_token_stream()).iter().all(is_known) => {
+                ty.to_token_stream()
+            }
+            _ => return Ty::Unknown,
+        };
+        self.reader(&[]).checked(ty, &quote!(__rt::any::<#named>()))
     }
 
     /// The float that `name` is an alias of.

@@ -3,6 +3,7 @@
 
 pub mod closure_types;
 pub mod declared;
+mod reader;
 pub mod turbofish;
 
 use quote::ToTokens;
@@ -97,7 +98,7 @@ impl Lowerer<'_> {
                     .map(|part| self.written_type(part))
                     .collect(),
             ),
-            ty if let Some(name) = declared::plain_name(ty) => match self.named_type(name) {
+            ty if let Some(name) = reader::plain_name(ty) => match self.named_type(name) {
                 Ty::Unknown => self.declared_as(name),
                 known => known,
             },

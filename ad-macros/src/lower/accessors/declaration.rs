@@ -6,8 +6,10 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Expr, FnArg, ItemFn, Pat, Stmt, Type};
 
+use crate::lower::infer::simple_tail;
 use crate::lower::syntax::{self, as_name, bare};
 use crate::lower::vocabulary;
+use crate::types;
 
 /// A longer one is called, like any function.
 const MOST_PARTS: usize = 80;
@@ -104,10 +106,10 @@ impl Accessor {
                     parts.extend([&*binary.left, &*binary.right]);
                 }
                 Expr::Tuple(tuple) => parts.extend(&tuple.elems),
-                Expr::Block(block) => parts.push(crate::lower::infer::simple_tail(&block.block)?),
+                Expr::Block(block) => parts.push(simple_tail(&block.block)?),
                 Expr::If(branch) => parts.extend([
                     &*branch.cond,
-                    crate::lower::infer::simple_tail(&branch.then_branch)?,
+                    simple_tail(&branch.then_branch)?,
                     &*branch.else_branch.as_ref()?.1,
                 ]),
                 Expr::MethodCall(call) => {
@@ -136,6 +138,18 @@ impl Accessor {
         })
     }
 
+    /// Whether it ends by assigning a float that it was given, which does no harm if done twice.
+    pub fn stores_a_parameter(&self) -> bool {
+        let Expr::Assign(assign) = &self.last else {
+            return false;
+        };
+        self.parameters().any(|(pattern, ty)| {
+            matches!(pattern, Pat::Ident(it) if Some(&it.ident) == as_name(&assign.right)
+                && self.declares_once(&it.ident.to_string()))
+                && types::is_float(ty)
+        })
+    }
+
     /// Those of its parameters and its `let`s.
     pub fn variables(&self) -> Option<Vec<&Ident>> {
         let patterns = self.parameters().map(|it| it.0);
@@ -145,9 +159,13 @@ impl Accessor {
 
     /// Whether a place can stand for `name`, which it does not move or pass on.
     pub fn only_looks_into(&self, name: &str) -> bool {
-        let is_it = |other: &&&Ident| **other == name;
-        !self.values.iter().any(|value| value == name)
-            && self.variables().iter().flatten().filter(is_it).count() <= 1
+        !self.values.iter().any(|value| value == name) && self.declares_once(name)
+    }
+
+    /// Whether no `let` hides the parameter `name`.
+    pub fn declares_once(&self, name: &str) -> bool {
+        let variables = self.variables().into_iter().flatten();
+        variables.filter(|other| *other == name).count() <= 1
     }
 
     /// The names in its code that are not its own.
