@@ -69,7 +69,8 @@ impl Graph {
         let root = &self.values[root];
         match end {
             End::Borrow => root.repr == Repr::Handle,
-            _ => matches!(root.ty, Ty::Shared(_)) && root.ty.unshared().is_float_sequence(),
+            // The shadow of `&v[..]` has the type of its place.
+            _ => matches!(root.ty, Ty::Shared(_) | Ty::Slice(_)) && root.ty.is_float_sequence(),
         }
     }
 

@@ -301,9 +301,11 @@ impl Graph {
         Some(self.changes_in(id, variable).iter().filter(overlaps))
     }
 
-    /// Whether the loop surely leaves `sequence` as it is.
+    /// Whether the loop surely leaves `sequence` as it is. One that was found for writing may
+    /// change through an item of `iter_mut` or `chunks_mut`, which is another variable.
     pub fn leaves_alone(&self, id: LoopId, sequence: &Sequence) -> bool {
-        (self.changes_to(id, sequence)).is_some_and(|mut changes| changes.next().is_none())
+        !sequence.written
+            && (self.changes_to(id, sequence)).is_some_and(|mut changes| changes.next().is_none())
     }
 
     pub fn entered_by(&self, block: BlockId) -> Option<LoopId> {

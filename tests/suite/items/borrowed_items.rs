@@ -26,6 +26,27 @@ fn an_item_of_iter_mut_is_read_and_written_in_an_inner_loop() {
     check_all_modes!(within_inner_loops, POINT);
 }
 
+#[test]
+fn so_is_an_element_of_a_chunk() {
+    #[differentiate]
+    fn f(x: &[f64]) -> f64 {
+        let mut values = x.to_vec();
+        for row in values.chunks_exact_mut(2) {
+            for factor in x {
+                row[0] = row[0] * factor.cos() + row[1];
+            }
+            for factor in x {
+                row[1] += row[1] * factor;
+            }
+            for j in 0..2 {
+                row[j] *= row[j] + row[0];
+            }
+        }
+        values.iter().sum()
+    }
+    check_all_modes!(f, POINT);
+}
+
 #[differentiate]
 fn either_variable(x: &[f64]) -> f64 {
     let mut total = 0.0;

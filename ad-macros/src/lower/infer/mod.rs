@@ -384,6 +384,7 @@ impl Lowerer<'_> {
             }
             (_, Some(element), "nrows" | "ncols") if element.is_speculative() => Ty::Int,
             (_, Some(_), "is_empty") | (Ty::Option(_), _, "is_some" | "is_none") => Ty::Bool,
+            (_, Some(Ty::Array(element)), "as_flattened") => Ty::Slice(element.clone()).shared(),
             (_, Some(element), "to_vec") => Ty::Vec(Box::new(element.clone())),
             (ty @ (Ty::Vec(_) | Ty::Array(_) | Ty::Float(_)), _, "clone") if !is_doubly_shared => {
                 ty.clone()

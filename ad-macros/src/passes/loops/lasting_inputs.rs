@@ -60,8 +60,7 @@ pub fn run(derivative: &mut Derivative) -> bool {
 }
 
 fn is_steady(graph: &Graph, id: LoopId, value: ValueId) -> bool {
-    let is_unchanged =
-        || (graph.sequence(value)).is_some_and(|it| !it.written && graph.leaves_alone(id, it));
+    let is_unchanged = || (graph.sequence(value)).is_some_and(|it| graph.leaves_alone(id, it));
     graph.is_from_outside(id, value)
         && match graph.values[value].repr {
             Repr::Shadow => true,

@@ -63,11 +63,8 @@ pub fn run(derivative: &mut Derivative) -> bool {
             continue;
         };
         let window = window_of.get(&load).copied();
-        // A load through a written handle reads an item of `iter_mut`, which has the slice to
-        // itself.
-        let sequence = graph.sequence(handle).filter(|found| !found.written);
         if window.is_none_or(|window| window.first_access() == load)
-            && let Some(sequence) = sequence
+            && let Some(sequence) = graph.sequence(handle)
             && let Some(nest) = nest_of(derivative, load, sequence, window)
         {
             let span = *spans
