@@ -37,7 +37,7 @@ use crate::ir::{Graph, Input, Kind, Op, Repr, Table, Ty, ValueId, VariableId};
 use crate::source::{Parameter, Role, Source};
 use checks::Checks;
 use dissolving::Dissolve;
-use expr::place::Run;
+use expr::place::{Row, Run};
 use infer::declared::Declared;
 use speculate::Speculation;
 use state::builder::Builder;
@@ -112,6 +112,7 @@ struct Lowerer<'a> {
     elements: HashMap<(usize, ValueId), Storage>,
     /// The items of `windows` and `chunks` over floats, likewise by their shadow.
     runs: HashMap<(usize, ValueId), Run>,
+    rows: HashMap<(usize, ValueId), Row>,
     temporaries: usize,
 }
 
@@ -136,6 +137,7 @@ impl<'a> Lowerer<'a> {
             made: Vec::new(),
             elements: HashMap::new(),
             runs: HashMap::new(),
+            rows: HashMap::new(),
             temporaries: 0,
         }
     }

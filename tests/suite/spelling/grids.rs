@@ -236,6 +236,44 @@ fn an_element_may_be_the_same_throughout_the_innermost_loop() {
     }
 }
 
+#[test]
+fn a_range_of_a_row_is_that_row_s_for_as_long_as_it_is_kept() {
+    #[differentiate]
+    fn filtered<const L: usize>(rows: &[[f64; L]; 2], taps: &[f64]) -> f64 {
+        let mut total = 0.0_f64;
+        for t in 0..L - 1 {
+            for row in rows {
+                let window = taps.iter().zip(&row[t..t + 2]);
+                total = total.sin() + window.map(|(w, s)| w * s).sum::<f64>();
+            }
+        }
+        total
+    }
+    #[differentiate]
+    fn f(x: &[f64]) -> f64 {
+        let mut first = [[x[0], x[1], x[2]], [x[3], x[4], 0.5]];
+        let second = [[x[4] * x[0], 1.0, x[1]], [x[2], x[2] * x[3], x[0]]];
+        let listed = vec![first[1], second[0]];
+        let (mut rows, mut kept, mut total) = (&first, Vec::new(), filtered(&first, x));
+        for _ in 0..2 {
+            for (row, other) in rows.iter().zip(&listed).rev() {
+                kept.extend([&row[1..], &other[..2]]);
+                total += row[0] * other[2];
+            }
+            rows = &second;
+        }
+        total += (kept.iter()).fold(0.0, |sum, part| 0.7 * sum + part[0] * part[1].exp());
+        for step in 0..2 {
+            first[step][1] *= total;
+            for row in &first {
+                total = total.cos() + row[step..][1];
+            }
+        }
+        total
+    }
+    check_all_modes!(f, wave(5));
+}
+
 thread_local! {
     static CALLS: Cell<usize> = const { Cell::new(0) };
 }

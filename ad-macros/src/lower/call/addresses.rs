@@ -148,10 +148,15 @@ impl Lowerer<'_> {
         });
         let is_repeated = (self.scopes.repeating.last()).is_some_and(|&(_, first)| root < first);
         if is_repeated && !is_in_arena {
-            self.facts.learn(self.variables[root].key, Fact::Lent);
-            self.note_addressed(root);
+            self.give_slot(root);
         }
         is_in_arena || matches!(self.variables[root].storage, Storage::Slot(_))
+    }
+
+    /// Makes the variable `id` live in a slot, from the next round of lowering on.
+    pub fn give_slot(&mut self, id: VariableId) {
+        self.facts.learn(self.variables[id].key, Fact::Lent);
+        self.note_addressed(id);
     }
 
     /// The slot of what `place` holds or points to, if it stays as it is during a borrow.

@@ -66,6 +66,15 @@ pub struct Run {
     pub start: Operand,
 }
 
+/// An array that is an item of `iter`, and whose shadow is a copy.
+#[derive(Clone)]
+pub enum Row {
+    /// The way to the original.
+    InArena(Access),
+    /// It is part of this variable, which has no slot yet.
+    ByValue(VariableId),
+}
+
 impl Place {
     /// A part of this place.
     pub(super) fn part(self, tokens: TokenStream, ty: Ty, step: Option<Step>, span: Span) -> Self {

@@ -4,7 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::Expr;
 
-use super::place::{Element, Place, Purpose, Run};
+use super::place::{Element, Place, Purpose, Row, Run};
+use super::tenure::Tenure;
 use crate::ir::{Access, Op, Pure, Step, Ty, ValueId};
 use crate::lower::infer::is_arithmetic;
 use crate::lower::state::operand::{Expect, Operand};
@@ -24,6 +25,7 @@ impl Lowerer<'_> {
         let known = base.ty.element().is_some();
         if matches!(bare(&expr_index.index), Expr::Range(_)) {
             self.note_sliced(&expr_index.expr);
+            self.find_original_row(&mut base);
         }
         let is_supposed = base.ty.is_speculative() && known;
         let watch = self.watch_address(&base, &[&expr_index.index]);
@@ -91,6 +93,19 @@ impl Lowerer<'_> {
             is_in_arena,
             indices,
             ..base.part(tokens, ty, Some(step), span)
+        }
+    }
+
+    /// Leads `place` to the row that it is a copy of, so that a range need not cost the whole row.
+    fn find_original_row(&mut self, place: &mut Place) {
+        let whole = (place.access.as_ref()).filter(|access| access.steps.is_empty());
+        let key = |shadow| (self.builder.graph.depth, shadow);
+        match (whole.and_then(Access::held)).and_then(|it| self.rows.get(&key(it))) {
+            Some(Row::InArena(original)) => {
+                (place.access, place.tenure) = (Some(original.clone()), Tenure::Own);
+            }
+            Some(&Row::ByValue(rows)) => self.give_slot(rows),
+            None => {}
         }
     }
 

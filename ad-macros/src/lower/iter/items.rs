@@ -5,7 +5,7 @@ use quote::quote;
 
 use crate::ir::{Access, End, Entry, Extent, Input, Op, Repr, Root, Step, Ty, ValueId, VariableId};
 use crate::lower::Lowerer;
-use crate::lower::expr::place::{Purpose, Run};
+use crate::lower::expr::place::{Purpose, Row, Run};
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::Storage;
 
@@ -35,6 +35,8 @@ pub(super) enum Shape {
     /// The floats of an array that travels by value.
     Entries(Entry),
     Elements,
+    /// The rows of this variable's array, which travels by value.
+    Rows(VariableId),
     /// The elements of an array that the loop consumes.
     Owned,
     /// Sub-slices, this far apart, of a slice of this length.
@@ -215,7 +217,7 @@ impl Lowerer<'_> {
                     ..item
                 };
             }
-            (Shape::Elements | Shape::Owned, _) => Step::Subscript {
+            (Shape::Elements | Shape::Rows(_) | Shape::Owned, _) => Step::Subscript {
                 base: quote!(0_usize),
                 index: at.clone(),
                 known: true,
@@ -247,18 +249,20 @@ impl Lowerer<'_> {
                 }
             }
         };
-        let shadow = self.shadow(
-            Op::Access(
-                Access {
-                    root: Root::Held(slice.shadow),
-                    steps: vec![step],
-                },
-                end,
-            ),
-            ty,
-            span,
-        );
-        (self.runs).extend(run.map(|run| ((self.builder.graph.depth, shadow), run)));
+        let access = Access {
+            root: Root::Held(slice.shadow),
+            steps: vec![step],
+        };
+        let is_row = slice.purpose == Purpose::Read && slice.element.is_float_array();
+        let row = match (&slice.shape, self.variables[slice.variable].ty.unshared()) {
+            (Shape::Elements, Ty::Slice(_)) if is_row => Some(Row::InArena(access.clone())),
+            (&Shape::Rows(rows), _) if is_row => Some(Row::ByValue(rows)),
+            _ => None,
+        };
+        let shadow = self.shadow(Op::Access(access, end), ty, span);
+        let key = (self.builder.graph.depth, shadow);
+        self.runs.extend(run.map(|run| (key, run)));
+        self.rows.extend(row.map(|row| (key, row)));
         self.with_shadow(item, shadow)
     }
 }

@@ -375,15 +375,22 @@ impl<'s> Lowerer<'s> {
         if let (Expr::MethodCall(call), Some(_)) = (whole, self.root_variable(base)) {
             self.guard_against_hiding(call, &quote!((#base)), Lowered::AsLoop);
         }
+        let is_by_value = method == "iter" && self.is_short_array(base);
         let slice = match method {
-            "iter" if self.is_short_array(base) => self.made_up(quote!(&(#base)), &Expect::any()),
+            _ if is_by_value => self.made_up(quote!(&(#base)), &Expect::any()),
             "iter_mut" => self.elements_to_change(base),
             _ => self.made_up(quote!(#borrow (#base)[..]), &Expect::any()),
         };
         let name = self.named(slice);
         self.lend(first, site, &lenders);
         let size = argument_of(whole).map(|size| self.named_count(size));
-        let item = self.items_of(&name, method, size.as_ref());
+        let mut item = self.items_of(&name, method, size.as_ref());
+        if let (Item::Slice(slice), Some(root)) = (&mut item, self.root_variable(base))
+            && is_by_value
+            && matches!(slice.shape, Shape::Elements)
+        {
+            slice.shape = Shape::Rows(root);
+        }
         let method = Ident::new(method, span);
         (quote!(<[_]>::#method(#borrow #name[..], #size)), item)
     }
