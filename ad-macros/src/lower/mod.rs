@@ -53,6 +53,7 @@ pub const OPTIONAL: &[&str] = &[
     infer::declared::NAME,
     call::local_closures::NAME,
     iter::held::NAME,
+    control::counting::NAME,
     control::edges::NAME,
     control::neighbours::NAME,
     accessors::NAME,

@@ -185,6 +185,11 @@ const CONTROL: Table = &[
         `body`
         }"),
     (1, "let mut `fresh k` = 0;
+        while `k` < 3 {`sealed`
+        `body`
+        `k` += 1;
+        }"),
+    (1, "let mut `fresh k` = 0;
         let `let real a` = loop { `k` += 1;`sealed`
         `body`
         if `k` > 2 || `test` { break `real`; }

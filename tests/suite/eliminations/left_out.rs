@@ -61,5 +61,5 @@ without_each! {
     inline_literals fusion counted_loops windows spans replay recompute_branches unique_successors
     shared_saves single_use steady_elements forward_order carried_adjoints unmasked idle_iterations lasting_inputs
     wide_loops steady_perturbations addresses haste speculation declared_types local_closures
-    held_chains edges neighbours accessors all
+    held_chains counting edges neighbours accessors all
 }

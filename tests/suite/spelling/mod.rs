@@ -10,6 +10,7 @@ mod adaptors;
 mod arrays;
 mod building;
 mod closures;
+mod counting;
 mod grids;
 mod ranges;
 mod speculation;

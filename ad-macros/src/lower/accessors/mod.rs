@@ -174,7 +174,8 @@ impl Lowerer<'_> {
         }
     }
 
-    fn is_path(&self, place: &Expr) -> bool {
+    /// Whether `place` is a variable or a field of one.
+    pub fn is_path(&self, place: &Expr) -> bool {
         match bare(place) {
             Expr::Field(field) => self.is_path(&field.base),
             other => as_name(other).is_some_and(|name| self.resolve(name).is_some()),

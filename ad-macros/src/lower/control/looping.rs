@@ -206,6 +206,9 @@ impl<'s> Lowerer<'s> {
     }
 
     pub fn while_loop(&mut self, looping: &syn::ExprWhile) -> Operand {
+        if let Some(result) = self.counting_loop(looping) {
+            return result;
+        }
         let head = Head::new(looping.label.as_ref(), looping.while_token.span);
         self.enter_site(Key::of_site(head.span));
         self.build_loop(&head, Header::Forever, &Expect::any(), |this, _, target| {

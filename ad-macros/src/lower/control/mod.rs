@@ -2,6 +2,7 @@
 
 pub mod branch;
 pub mod checkpoint;
+pub mod counting;
 pub mod edges;
 pub mod join;
 pub mod looping;

@@ -57,7 +57,7 @@ pub fn subscripts(place: &mut Expr) -> (Vec<&mut Expr>, &mut Expr) {
 }
 
 impl Lowerer<'_> {
-    fn any_changes<'e>(
+    pub fn any_changes<'e>(
         &self,
         later: impl IntoIterator<Item = &'e Expr>,
         read: &[VariableId],
