@@ -274,6 +274,39 @@ fn a_range_of_a_row_is_that_row_s_for_as_long_as_it_is_kept() {
     check_all_modes!(f, wave(5));
 }
 
+#[derive(Differentiable)]
+struct Pair {
+    both: [f64; 2],
+}
+
+#[differentiate]
+impl Pair {
+    fn replace_lower(&mut self, value: f64) {
+        let at = if self.both[0] < self.both[1] { 0 } else { 1 };
+        self.both[at] = value;
+    }
+
+    fn replace_higher(&mut self, value: f64) {
+        self.both[(self.both[0] < self.both[1]) as usize] = value;
+    }
+}
+
+#[test]
+fn a_setter_may_choose_its_element_by_what_it_overwrites() {
+    #[differentiate]
+    fn f(x: &[f64]) -> f64 {
+        let (mut pair, mut total) = (Pair { both: [0.1, 0.2] }, 0.0);
+        for &value in x {
+            pair.replace_lower(value * 1.3);
+            total += pair.both[0] * pair.both[1].exp();
+            pair.replace_higher(value * 0.7);
+            total += pair.both[0].exp() * pair.both[1];
+        }
+        total
+    }
+    check_all_modes!(f, point());
+}
+
 thread_local! {
     static CALLS: Cell<usize> = const { Cell::new(0) };
 }

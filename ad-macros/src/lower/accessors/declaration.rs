@@ -143,11 +143,13 @@ impl Accessor {
         let Expr::Assign(assign) = &self.last else {
             return false;
         };
-        self.parameters().any(|(pattern, ty)| {
-            matches!(pattern, Pat::Ident(it) if Some(&it.ident) == as_name(&assign.right)
+        let root = std::iter::successors(Some(&*assign.left), |it| syntax::place_base(it)).last();
+        root.and_then(as_name).is_some()
+            && self.parameters().any(|(pattern, ty)| {
+                matches!(pattern, Pat::Ident(it) if Some(&it.ident) == as_name(&assign.right)
                 && self.declares_once(&it.ident.to_string()))
-                && types::is_float(ty)
-        })
+                    && types::is_float(ty)
+            })
     }
 
     /// Those of its parameters and its `let`s.

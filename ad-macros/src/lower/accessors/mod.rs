@@ -95,11 +95,12 @@ impl Lowerer<'_> {
         Some(self.in_scope(&expect, span, |this| {
             let passed = std::iter::zip(this.bind_arguments(&mut access), arguments)
                 .map(|(bound, written)| bound.unwrap_or_else(|| written.to_token_stream()));
-            let (real, before) = (this.temporary(span), receiver.iter());
-            let code = quote!(let #real = #(#before.)* #name(#(#passed),*););
-            this.builder.plain(code, span);
-            this.follow_real_call(&access, receiver);
-            this.last_step(&access, &real, &expect)
+            let before = receiver.iter();
+            let real = quote!(#(#before.)* #name(#(#passed),*));
+            match &accessor.last {
+                Expr::Assign(assign) => this.setter(&access, assign, receiver, &real),
+                _ => this.getter(&access, receiver, &real, &expect),
+            }
         }))
     }
 
@@ -108,28 +109,69 @@ impl Lowerer<'_> {
         !accessor.function.attrs.is_empty() || !self.mentions_active(call)
     }
 
-    /// Notes what the real call has borrowed, and lowers the `let`s.
-    fn follow_real_call(&mut self, access: &Access, receiver: Option<&Expr>) {
-        let Accessor { function, lets, .. } = &*access.accessor;
-        if let Some(receiver) = receiver.filter(|_| types::takes_self_mutably(&function.sig)) {
+    /// Runs `code`, which makes the real call.
+    fn call_real(&mut self, access: &Access, receiver: Option<&Expr>, code: TokenStream) {
+        self.builder.plain(code, access.span);
+        let signature = &access.accessor.function.sig;
+        if let Some(receiver) = receiver.filter(|_| types::takes_self_mutably(signature)) {
             self.note_lent(receiver, Extent::Element);
         }
+    }
+
+    fn accessor_lets(&mut self, access: &Access) {
+        let lets = &access.accessor.lets;
         self.in_this_block(&access.written(&quote!(#(#lets)*)));
     }
 
-    /// Lowers the accessor's value, which the real call gave as `real`, or repeats its assignment.
-    fn last_step(&mut self, access: &Access, real: &Ident, expect: &Expect) -> Operand {
-        let (last, span) = (access.written(&access.accessor.last), access.span);
-        if let Expr::Assign(assign) = &access.accessor.last {
-            let [place, value] = [&assign.left, &assign.right].map(|it| access.written(it));
-            (self.builder).plain(access.confirmation(&same_value(&place, &value)), span);
-            self.in_this_block(&quote!(#last;));
-            return Operand::unit(span);
-        }
-        let value = self.made_up(last, expect);
+    fn getter(
+        &mut self,
+        access: &Access,
+        receiver: Option<&Expr>,
+        call: &TokenStream,
+        expect: &Expect,
+    ) -> Operand {
+        let real = self.temporary(access.span);
+        self.call_real(access, receiver, quote!(let #real = #call;));
+        self.accessor_lets(access);
+        let value = self.made_up(access.written(&access.accessor.last), expect);
         let value = self.hold(value, expect);
-        (self.builder).plain(access.confirmation(&same_value(real, &value.tokens)), span);
+        let check = access.confirmation(&same_value(&real, &value.tokens));
+        self.builder.plain(check, access.span);
         value
+    }
+
+    /// Repeats the real call's assignment. Its place is found first, since that may depend on what
+    /// is overwritten.
+    fn setter(
+        &mut self,
+        access: &Access,
+        assign: &syn::ExprAssign,
+        receiver: Option<&Expr>,
+        call: &TokenStream,
+    ) -> Operand {
+        self.accessor_lets(access);
+        let [place, value] = [&assign.left, &assign.right].map(|it| access.written(it));
+        let (mut place, before) = (syn::parse_quote!(#place), self.temporary(access.span));
+        self.fix_subscripts(&mut place);
+        let code = quote!(let #before: *const _ = &#place; #call;);
+        self.call_real(access, receiver, code);
+        let has_value = same_value(&place, &value);
+        let check = access.confirmation(&quote!(::core::ptr::eq(#before, &#place) && #has_value));
+        self.builder.plain(check, access.span);
+        self.in_this_block(&quote!(#place = #value;));
+        Operand::unit(access.span)
+    }
+
+    fn fix_subscripts(&mut self, place: &mut Expr) {
+        match place {
+            Expr::Index(index) => {
+                self.fix_subscripts(&mut index.expr);
+                self.evaluate_early(&mut index.index);
+            }
+            Expr::Field(syn::ExprField { base: whole, .. })
+            | Expr::Paren(syn::ExprParen { expr: whole, .. }) => self.fix_subscripts(whole),
+            _ => {}
+        }
     }
 
     /// The place of `base[index]`, if an accessor finds it and it is a float.
@@ -151,8 +193,8 @@ impl Lowerer<'_> {
         self.can_pass_on(&access.accessor, base).then_some(())?;
         let (passed, real) = (self.bind_arguments(&mut access), self.temporary(span));
         let code = quote!(let #real: *const _ = &#mutable #base[#(#passed)*];);
-        self.builder.plain(code, span);
-        self.follow_real_call(&access, Some(base));
+        self.call_real(&access, Some(base), code);
+        self.accessor_lets(&access);
         let written = access.written(&found.expr);
         let written = self.keep(syn::parse_quote!(#written));
         self.assume_sized(&written);

@@ -242,14 +242,15 @@ impl Lowerer<'_> {
         has_variable && self.type_of(&item) == Ty::Int
     }
 
-    /// Puts a variable in place of each integer of `item` that is not the same wherever it stands.
-    fn evaluate_early(&mut self, item: &mut Expr) {
+    /// Puts a variable in place of each part of `item` that is not the same wherever it stands.
+    pub fn evaluate_early(&mut self, item: &mut Expr) {
         if let Expr::Tuple(tuple) = item {
             return (tuple.elems.iter_mut()).for_each(|part| self.evaluate_early(part));
         }
         let whole = self.keep(item.clone());
         if self.formula(&whole).is_none() {
-            let value = self.expr(&whole, &Expect::of(Ty::Int));
+            let expect = Expect::of(self.type_of(&whole)).if_primitive();
+            let value = self.expr(&whole, &expect);
             let name = self.named(value);
             *item = syn::parse_quote!(#name);
         }
