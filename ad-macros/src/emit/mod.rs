@@ -76,30 +76,33 @@ pub fn twin(derivative: &Derivative) -> TokenStream {
 }
 
 /// Whether a twin and its pullback are copied to their callers.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Inlining {
+    /// It has the hint, but is too long for LLVM to take it.
+    Seldom,
     Hinted,
-    /// For a short function of slices that calls no other, such as a dot product. LLVM finds its
-    /// twin too long, though what a call passes and returns takes longer than a few elements do.
+    /// For a short function that calls no other, such as a dot product. LLVM finds its twin too
+    /// long, though what a call passes and returns takes longer than its arithmetic does.
     Always,
 }
 
 impl Inlining {
     pub fn of(graph: &Graph) -> Self {
+        const FEW_INSTRUCTIONS: usize = 8;
         const MOST_INSTRUCTIONS: usize = 60;
         let ops = || graph.instructions.iter().map(|(_, it)| &it.op);
-        let is_short = ops().filter(|op| !matches!(op, Op::Plain)).count() <= MOST_INSTRUCTIONS;
+        let length = ops().filter(|op| !matches!(op, Op::Plain)).count();
         let calls = ops().any(|op| matches!(op, Op::Call(_) | Op::Closure(_) | Op::Operate { .. }));
-        match is_short && !calls && graph.loops.len() <= 1 && ops().any(|op| op.element().is_some())
-        {
-            true => Self::Always,
-            false => Self::Hinted,
+        match length {
+            ..=MOST_INSTRUCTIONS if !calls && graph.loops.len() <= 1 => Self::Always,
+            ..=FEW_INSTRUCTIONS => Self::Hinted,
+            _ => Self::Seldom,
         }
     }
 
     pub fn attribute(self) -> TokenStream {
         match self {
-            Self::Hinted => quote!(#[inline]),
+            Self::Seldom | Self::Hinted => quote!(#[inline]),
             Self::Always => inlined(),
         }
     }

@@ -13,6 +13,7 @@ use super::signature::{self, Input, Purpose, Signature};
 use super::traits::relay;
 use super::{aliases, custom, generic_operators, query, streams};
 use crate::compile::{self, Compiled, Parameter, Role, Source};
+use crate::emit::Inlining;
 use crate::names::{self, MOST_OFFERED};
 use crate::types;
 
@@ -197,7 +198,7 @@ impl Twin {
         if self.form == Form::Query {
             return query::twin(&self.signature, name);
         }
-        let declared = self.declare(name);
+        let (declared, body) = (self.declare(name), self.on_vectors(body));
         let [call, cx, value, shadow, pullback] =
             ["call", "cx", "value", "shadow", "pullback"].map(names::local);
         let wrapper = self.wrapper();
@@ -213,6 +214,22 @@ impl Twin {
                 #wrapper(#value, #shadow, #kept)
             }
         }
+    }
+
+    /// `body`, compiled for wide vectors in the modes that carry bundles. That takes a closure,
+    /// which would change when a parameter is dropped.
+    fn on_vectors(&self, body: &TokenStream) -> TokenStream {
+        let is_dropped_unseen = |input: &Input| {
+            types::reference(&input.ty).is_some() || types::is_plain_data(&input.ty)
+        };
+        if self.compiled.inlining != Inlining::Seldom
+            || self.pullback == Pullback::Erased
+            || !self.signature.inputs.iter().all(is_dropped_unseen)
+        {
+            return body.clone();
+        }
+        let (runtime, mode) = (names::runtime(Span::call_site()), mode());
+        quote!(#runtime::on_vectors::<#mode, _>(#[inline(always)] move || #body))
     }
 
     pub fn how(&self) -> Option<TokenStream> {

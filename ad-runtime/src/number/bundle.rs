@@ -3,8 +3,8 @@
 //! Each lane is what a [`Dual`] would hold. A product needs care only where a zero may meet an
 //! infinity, and the scalar factor alone can rule that out, so one test serves all the lanes.
 //!
-//! For a Jacobian, the user's own `*` and `/` do without even that. They may then give NaN in place
-//! of zero, so whoever finds a NaN in the result turns to single directions.
+//! For a Jacobian, the user's own `*`, `/`, `sin` and `cos` do without even that. They may then give
+//! NaN in place of zero, so whoever finds a NaN in the result turns to single directions.
 
 use std::array::from_fn;
 use std::marker::PhantomData;
@@ -25,8 +25,8 @@ pub fn carries_bundles() -> bool {
 
 /// Calls `run`, with wide vector instructions if `M` has bundles, which the processor must carry.
 ///
-/// They hold for as much as is inlined, and a large twin is inlined only into its sole caller. So
-/// there is no second copy for other processors.
+/// They hold for as much as is inlined, so a large twin asks again. There is no second copy for
+/// other processors.
 #[inline(always)]
 #[allow(clippy::extra_unused_type_parameters, reason = "only some builds ask")]
 pub fn on_vectors<M: Mode, T>(run: impl FnOnce() -> T) -> T {
@@ -296,7 +296,8 @@ impl<const W: usize, T: Ties> Number for Bundle<W, T> {
                     count_still_tie();
                 }
             }
-            let terms = match !T::BY_DIRECTION && (R::IS_PRODUCT || R::IS_QUOTIENT) {
+            let is_tame = R::IS_PRODUCT || R::IS_QUOTIENT || R::HAS_BOUNDED_PARTIALS;
+            let terms = match !T::BY_DIRECTION && is_tame {
                 true => lanes(|lane| slopes[lane] * partial),
                 false => selected(slopes, partial),
             };

@@ -201,6 +201,8 @@ pub trait Rule<const K: usize> {
     /// Whether it is `*`, or `/`, whose series have recurrences of their own.
     const IS_PRODUCT: bool = false;
     const IS_QUOTIENT: bool = false;
+    /// Whether its partials are finite wherever its value is.
+    const HAS_BOUNDED_PARTIALS: bool = false;
     /// Whether it is `powf`, whose series needs no further power while its exponent stands still.
     const IS_POWER: bool = false;
 

@@ -10,7 +10,7 @@ use super::closure::Arguments;
 use super::predicate::ClosureRole;
 use super::spellings;
 use crate::declarations::{self, Namespace};
-use crate::ir::{Callee, End, Extent, Hidden, Op, Passing, Pure, Repr, Ty};
+use crate::ir::{Callee, End, Extent, Hidden, Op, Passing, Pure, Repr, Ty, Width};
 use crate::lower::checks::hiding::Lowered;
 use crate::lower::checks::observing::{checked_by, observing};
 use crate::lower::expr::place::Purpose;
@@ -36,6 +36,7 @@ impl Lowerer<'_> {
             .or_else(|| self.comparison_by_name(call))
             .or_else(|| self.membership(call))
             .or_else(|| self.float_into(call, expect))
+            .or_else(|| self.sine_and_cosine(call, expect))
             .or_else(|| self.lazy_error(call, expect))
             .or_else(|| self.clone_of_target(call, expect))
             .or_else(|| self.operator_by_name(expr, call, expect))
@@ -477,6 +478,17 @@ impl Lowerer<'_> {
         let borrow = is_borrowed.then(|| quote_spanned!(method.span()=> &mut));
         let call = quote_spanned!(method.span()=> #of::#method(#borrow #receiver, #arguments));
         Some(self.made_up(call, expect))
+    }
+
+    /// `sin_cos` of a primitive float, as the two calls that it makes, which the passes understand.
+    fn sine_and_cosine(&mut self, call: &ExprMethodCall, expect: &Expect) -> Option<Operand> {
+        (call.method == "sin_cos" && call.args.is_empty()).then_some(())?;
+        let ty = self.type_of(&call.receiver);
+        matches!(ty, Ty::Float(Width::Double | Width::Single)).then_some(())?;
+        let angle = self.expr(&call.receiver, &Expect::of(ty));
+        let angle = self.named(angle);
+        let both = quote_spanned!(call.method.span()=> (#angle.sin(), #angle.cos()));
+        Some(self.made_up(both, expect))
     }
 
     /// `x.into()` from one float to another, either of which may be generic.

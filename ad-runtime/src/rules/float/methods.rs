@@ -227,8 +227,8 @@ impl<T: Float> T {
 use on_numbers as n;
 
 float_methods! {
-    sin(x) -> _, [n::cos(x)];
-    cos(x) -> _, [-n::sin(x)];
+    sin(x) -> _, [n::cos(x)], HAS_BOUNDED_PARTIALS;
+    cos(x) -> _, [-n::sin(x)], HAS_BOUNDED_PARTIALS;
     tan(x) -> y, [c::<N>(1.0) + y * y];
     asin(x) -> _, [inverse(n::sqrt((c::<N>(1.0) - x) * (c::<N>(1.0) + x)))];
     acos(x) -> _, [-inverse(n::sqrt((c::<N>(1.0) - x) * (c::<N>(1.0) + x)))];
