@@ -123,7 +123,7 @@ pub enum Order {
         /// The windows of adjoints. The loop has a copy for when none of them is a constant's.
         windows: Vec<Local>,
         /// The loop is skipped if this holds.
-        is_idle: Option<Expr>,
+        is_idle: Option<Box<Expr>>,
     },
 }
 

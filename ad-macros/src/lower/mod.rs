@@ -37,8 +37,8 @@ use crate::ir::{Graph, Input, Kind, Op, Repr, Table, Ty, ValueId, VariableId};
 use crate::source::{Parameter, Role, Source};
 use checks::Checks;
 use dissolving::Dissolve;
-use expr::place::{Row, Run};
 use infer::declared::Declared;
+use iter::items::ItemSite;
 use speculate::Speculation;
 use state::builder::Builder;
 use state::facts::Facts;
@@ -109,11 +109,8 @@ struct Lowerer<'a> {
     types: HashMap<*const Expr, Ty>,
     /// Syntax made during lowering, kept alive so that `types` can go by address.
     made: Vec<Rc<Expr>>,
-    /// The items of `iter_mut` over floats, by the depth of their graph and their pointer.
-    elements: HashMap<(usize, ValueId), Storage>,
-    /// The items of `windows` and `chunks` over floats, likewise by their shadow.
-    runs: HashMap<(usize, ValueId), Run>,
-    rows: HashMap<(usize, ValueId), Row>,
+    /// Where the items of loops lie, by the depth of their graph and their shadow.
+    item_sites: HashMap<(usize, ValueId), ItemSite>,
     temporaries: usize,
 }
 
@@ -136,9 +133,7 @@ impl<'a> Lowerer<'a> {
             speculation: Speculation::default(),
             types: HashMap::new(),
             made: Vec::new(),
-            elements: HashMap::new(),
-            runs: HashMap::new(),
-            rows: HashMap::new(),
+            item_sites: HashMap::new(),
             temporaries: 0,
         }
     }

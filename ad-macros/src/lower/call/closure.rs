@@ -123,9 +123,7 @@ impl Lowerer<'_> {
             })
         });
         self.builder = outer;
-        self.elements.retain(|key, _| key.0 < depth);
-        self.runs.retain(|key, _| key.0 < depth);
-        self.rows.retain(|key, _| key.0 < depth);
+        self.item_sites.retain(|key, _| key.0 < depth);
 
         let mut views = (first.0..)
             .map(|id| &self.variables[VariableId(id)])

@@ -11,9 +11,10 @@ use crate::ir::{Access, End, Extent, Input, Op, Root, Step, Ty, VariableId};
 use crate::lower::Lowerer;
 use crate::lower::checks::rebinding::Refutability;
 use crate::lower::checks::text::Text;
+use crate::lower::iter::items::ItemSite;
 use crate::lower::state::facts::Key;
 use crate::lower::state::operand::{Expect, Operand};
-use crate::lower::state::variables::{Mutability, Origin, Storage};
+use crate::lower::state::variables::{Mutability, Origin};
 use crate::lower::syntax::{self, bare, borrows_mutably, last_segment, span_of};
 use crate::names;
 use crate::source::{Parameter, Role};
@@ -490,14 +491,9 @@ impl Lowerer<'_> {
             }
             _ => operand,
         };
-        let element = operand.value.and_then(|value| {
-            self.elements
-                .get(&(self.builder.graph.depth, value))
-                .copied()
-        });
+        let site = self.item_site(operand.value);
         let id = self.declare(name, access, operand);
-        if let (Some(element @ Storage::Element { .. }), Mutability::Immutable) = (element, access)
-        {
+        if let (Some(ItemSite::Element(element)), Mutability::Immutable) = (site, access) {
             self.variables[id].storage = element;
         }
     }

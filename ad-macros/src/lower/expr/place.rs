@@ -59,22 +59,6 @@ pub enum Element {
     Entry(Entry),
 }
 
-/// The item of `windows` or `chunks` over floats: the slice that it lies in, and where it starts.
-#[derive(Clone)]
-pub struct Run {
-    pub handle: ValueId,
-    pub start: Operand,
-}
-
-/// An array that is an item of `iter`, and whose shadow is a copy.
-#[derive(Clone)]
-pub enum Row {
-    /// The way to the original.
-    InArena(Access),
-    /// It is part of this variable, which has no slot yet.
-    ByValue(VariableId),
-}
-
 impl Place {
     /// A part of this place.
     pub(super) fn part(self, tokens: TokenStream, ty: Ty, step: Option<Step>, span: Span) -> Self {

@@ -4,10 +4,11 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::Expr;
 
-use super::place::{Element, Place, Purpose, Row, Run};
+use super::place::{Element, Place, Purpose};
 use super::tenure::Tenure;
 use crate::ir::{Access, Op, Pure, Step, Ty, ValueId};
 use crate::lower::infer::is_arithmetic;
+use crate::lower::iter::items::ItemSite;
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::Storage;
 use crate::lower::syntax::{self, bare, span_of};
@@ -98,15 +99,19 @@ impl Lowerer<'_> {
 
     /// Leads `place` to the row that it is a copy of, so that a range need not cost the whole row.
     fn find_original_row(&mut self, place: &mut Place) {
-        let whole = (place.access.as_ref()).filter(|access| access.steps.is_empty());
-        let key = |shadow| (self.builder.graph.depth, shadow);
-        match (whole.and_then(Access::held)).and_then(|it| self.rows.get(&key(it))) {
-            Some(Row::InArena(original)) => {
-                (place.access, place.tenure) = (Some(original.clone()), Tenure::Own);
+        match self.site_of(place) {
+            Some(ItemSite::Row(original)) => {
+                (place.access, place.tenure) = (Some(original), Tenure::Own);
             }
-            Some(&Row::ByValue(rows)) => self.give_slot(rows),
-            None => {}
+            Some(ItemSite::RowOf(rows)) => self.give_slot(rows),
+            _ => {}
         }
+    }
+
+    /// Where `place` lies, if it is the whole of a loop's item.
+    fn site_of(&self, place: &Place) -> Option<ItemSite> {
+        let whole = (place.access.as_ref()).filter(|access| access.steps.is_empty());
+        self.item_site(whole.and_then(Access::held))
     }
 
     /// Evaluates what stands in brackets. Also gives it as the user's code can repeat it.
@@ -179,10 +184,7 @@ impl Lowerer<'_> {
 
     /// The float at `index`, if `base` holds floats whose adjoints lie side by side in the arena.
     fn element_of(&mut self, base: &Place, step: &Step, mut index: Operand) -> Option<Element> {
-        let whole = (base.access.as_ref()).filter(|access| access.steps.is_empty());
-        let key = |shadow| (self.builder.graph.depth, shadow);
-        let run = (whole.and_then(Access::held)).and_then(|it| self.runs.get(&key(it)).cloned());
-        if let Some(Run { handle, start }) = run {
+        if let Some(ItemSite::Run { handle, start }) = self.site_of(base) {
             let (add, span) = (Pure::Binary(syn::parse_quote!(+)), index.span);
             let mut sum = self.constant_operation(add, vec![start, index], Ty::Int, span);
             let index = self.primitive(&mut sum);

@@ -5,7 +5,7 @@ use quote::quote;
 
 use crate::ir::{Access, End, Entry, Extent, Input, Op, Repr, Root, Step, Ty, ValueId, VariableId};
 use crate::lower::Lowerer;
-use crate::lower::expr::place::{Purpose, Row, Run};
+use crate::lower::expr::place::Purpose;
 use crate::lower::state::operand::{Expect, Operand};
 use crate::lower::state::variables::Storage;
 
@@ -48,6 +48,19 @@ pub(super) enum Shape {
     },
 }
 
+/// Where an item lies in what the loop runs over, which its shadow alone does not tell the passes.
+#[derive(Clone)]
+pub enum ItemSite {
+    /// That of `iter_mut` over floats.
+    Element(Storage),
+    /// That of `windows` or `chunks` over floats: the slice, and where the item starts.
+    Run { handle: ValueId, start: Operand },
+    /// An array, whose shadow is a copy: the way to the original.
+    Row(Access),
+    /// An array that is part of this variable, which has no slot yet.
+    RowOf(VariableId),
+}
+
 pub(super) fn purpose_of(method: &str) -> Purpose {
     if method.ends_with("_mut") {
         Purpose::Write
@@ -57,6 +70,12 @@ pub(super) fn purpose_of(method: &str) -> Purpose {
 }
 
 impl Lowerer<'_> {
+    /// Where the item lies whose shadow is `shadow`.
+    pub fn item_site(&self, shadow: Option<ValueId>) -> Option<ItemSite> {
+        let key = (self.builder.graph.depth, shadow?);
+        self.item_sites.get(&key).cloned()
+    }
+
     /// How to find the items that `method` gives of the slice in the variable `name`.
     pub(super) fn items_of(&mut self, name: &Ident, method: &str, size: Option<&Ident>) -> Item {
         let (as_expr, purpose) = (self.keep(syn::parse_quote!(#name)), purpose_of(method));
@@ -147,7 +166,7 @@ impl Lowerer<'_> {
         index: &TokenStream,
         span: Span,
     ) -> Operand {
-        let (counter, mut run) = (quote!((#index)), None);
+        let (counter, mut site) = (quote!((#index)), None);
         let mut position = self.made_up(index.clone(), &Expect::of(Ty::Int));
         let index = self.primitive(&mut position);
         let (at, is_active) = (&position.tokens, slice.shadow != Input::Inert);
@@ -203,14 +222,13 @@ impl Lowerer<'_> {
             }
             (&Shape::Floats(handle), Purpose::Write) => {
                 let pointer = self.element_pointer(handle, index, span);
-                self.elements.insert(
-                    (self.builder.graph.depth, pointer),
-                    Storage::Element {
-                        handle,
-                        index,
-                        sequence: slice.variable,
-                    },
-                );
+                let element = Storage::Element {
+                    handle,
+                    index,
+                    sequence: slice.variable,
+                };
+                let key = (self.builder.graph.depth, pointer);
+                self.item_sites.insert(key, ItemSite::Element(element));
                 return Operand {
                     value: Some(pointer),
                     surely_active: true,
@@ -240,7 +258,7 @@ impl Lowerer<'_> {
                     true => quote!(__rt::MaybeSlice(&#tokens).__elements().len()),
                     false => quote!(#tokens.len()),
                 };
-                run = handle.map(|handle| Run { handle, start });
+                site = handle.map(|handle| ItemSite::Run { handle, start });
                 Step::Subscript {
                     base: len.clone(),
                     index: quote!(#first..#first + #length),
@@ -254,15 +272,14 @@ impl Lowerer<'_> {
             steps: vec![step],
         };
         let is_row = slice.purpose == Purpose::Read && slice.element.is_float_array();
-        let row = match (&slice.shape, self.variables[slice.variable].ty.unshared()) {
-            (Shape::Elements, Ty::Slice(_)) if is_row => Some(Row::InArena(access.clone())),
-            (&Shape::Rows(rows), _) if is_row => Some(Row::ByValue(rows)),
-            _ => None,
+        let site = match (&slice.shape, self.variables[slice.variable].ty.unshared()) {
+            (Shape::Elements, Ty::Slice(_)) if is_row => Some(ItemSite::Row(access.clone())),
+            (&Shape::Rows(rows), _) if is_row => Some(ItemSite::RowOf(rows)),
+            _ => site,
         };
         let shadow = self.shadow(Op::Access(access, end), ty, span);
         let key = (self.builder.graph.depth, shadow);
-        self.runs.extend(run.map(|run| (key, run)));
-        self.rows.extend(row.map(|row| (key, row)));
+        self.item_sites.extend(site.map(|site| (key, site)));
         self.with_shadow(item, shadow)
     }
 }

@@ -4,5 +4,5 @@ pub mod building;
 pub mod chain;
 mod deciding;
 pub mod held;
-mod items;
+pub mod items;
 pub mod sources;

@@ -49,7 +49,7 @@ pub fn run(derivative: &mut Derivative) -> bool {
             gathered: Vec::from_iter(gathered),
             windows: Vec::from_iter(windows),
             // Beside the work, this test saves that of each product.
-            is_idle: sole_sum(derivative, id).map(is_zero),
+            is_idle: sole_sum(derivative, id).map(is_zero).map(Box::new),
         };
         if let Reversal::Loop(_, order) = &mut derivative.loops[id].reversal {
             (*order, changed) = (vectorised, true);
