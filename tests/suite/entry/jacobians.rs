@@ -270,3 +270,19 @@ fn a_zero_factor_stops_an_infinite_slope_in_a_bundle_too() {
         assert_eq!(damped_roots::jacobian(&x).as_slice(), expected);
     }
 }
+
+#[test]
+fn so_does_the_top_of_a_cosine() {
+    #[differentiate]
+    fn ripple(x: [f64; 2]) -> [f64; 2] {
+        let (_, cosine) = x[0].sqrt().sin_cos();
+        [cosine * x[1], x[1].sin()]
+    }
+    let along = |direction| ripple::jvp([0.0, 0.5], &direction).1;
+    let columns = [along([1.0, 0.0]), along([0.0, 1.0])];
+    assert_eq!(columns[1], [1.0, 0.5_f64.cos()]);
+    assert_eq!(
+        ripple::jacobian([0.0, 0.5]).as_slice(),
+        columns.as_flattened()
+    );
+}

@@ -25,7 +25,8 @@ fn a_loop_that_counts_saves_nothing_and_leaves_its_counter_at_the_limit() {
         total * total * x[i - 1]
     }
     for length in [2, 3, 7] {
-        check_all_modes!(f, wave(length));
+        let point = wave(length);
+        check_all_modes!(f, point);
     }
     let explanation = f::explain();
     let mut saved = explanation.saved().iter();
