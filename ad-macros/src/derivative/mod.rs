@@ -133,6 +133,21 @@ impl Derivative {
         !self.steps[id].reverse.is_empty()
     }
 
+    /// Visits each operation of a step's reverse code.
+    pub fn each_operation<'d>(
+        &'d self,
+        id: InstructionId,
+        mut visit: impl FnMut(Intrinsic, &'d [Expr]),
+    ) {
+        for expr in self.steps[id].reverse.iter().filter_map(Statement::expr) {
+            expr.visit(&mut |part| {
+                if let Expr::Apply(intrinsic, operands) = part {
+                    visit(*intrinsic, operands);
+                }
+            });
+        }
+    }
+
     pub fn loop_has_work(&self, id: LoopId) -> bool {
         !matches!(self.loops[id].reversal, Reversal::Skipped)
     }

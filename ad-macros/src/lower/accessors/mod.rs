@@ -216,14 +216,6 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Whether `place` is a variable or a field of one.
-    pub fn is_path(&self, place: &Expr) -> bool {
-        match bare(place) {
-            Expr::Field(field) => self.is_path(&field.base),
-            other => as_name(other).is_some_and(|name| self.resolve(name).is_some()),
-        }
-    }
-
     /// Whether the way to `place` leads through no reference that can be assigned.
     fn stays_put(&mut self, place: &Expr) -> bool {
         if let Expr::Reference(reference) = bare(place) {

@@ -8,4 +8,5 @@ pub mod local_closures;
 mod local_functions;
 pub mod method;
 pub mod predicate;
+mod rewritten;
 pub mod spellings;

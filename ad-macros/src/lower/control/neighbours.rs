@@ -17,7 +17,6 @@ use super::edges::Copies;
 use crate::ir::{Ty, ValueId};
 use crate::lower::Lowerer;
 use crate::lower::infer::{is_additive, is_arithmetic};
-use crate::lower::state::operand::Expect;
 use crate::lower::state::variables::Storage;
 use crate::lower::syntax::{self, as_name, bare, matched};
 
@@ -240,20 +239,6 @@ impl Lowerer<'_> {
         let item = self.keep(item.clone());
         let has_variable = syntax::contains(&item, |part| self.root_variable(part).is_some());
         has_variable && self.type_of(&item) == Ty::Int
-    }
-
-    /// Puts a variable in place of each part of `item` that is not the same wherever it stands.
-    pub fn evaluate_early(&mut self, item: &mut Expr) {
-        if let Expr::Tuple(tuple) = item {
-            return (tuple.elems.iter_mut()).for_each(|part| self.evaluate_early(part));
-        }
-        let whole = self.keep(item.clone());
-        if self.formula(&whole).is_none() {
-            let expect = Expect::of(self.type_of(&whole)).if_primitive();
-            let value = self.expr(&whole, &expect);
-            let name = self.named(value);
-            *item = syn::parse_quote!(#name);
-        }
     }
 }
 

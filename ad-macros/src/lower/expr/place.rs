@@ -258,6 +258,14 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Whether `place` is a variable or a field of one.
+    pub fn is_path(&self, place: &Expr) -> bool {
+        match bare(place) {
+            Expr::Field(field) => self.is_path(&field.base),
+            other => as_name(other).is_some_and(|name| self.resolve(name).is_some()),
+        }
+    }
+
     /// The shadow at the end of the place's path, unless the place is a constant.
     pub fn access(&mut self, place: &Place, end: End) -> Option<ValueId> {
         let access = place.access.clone()?;

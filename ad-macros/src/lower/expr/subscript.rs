@@ -182,6 +182,20 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Puts a variable in place of each part of `item` that is not the same wherever it stands.
+    pub fn evaluate_early(&mut self, item: &mut Expr) {
+        if let Expr::Tuple(tuple) = item {
+            return (tuple.elems.iter_mut()).for_each(|part| self.evaluate_early(part));
+        }
+        let whole = self.keep(item.clone());
+        if self.formula(&whole).is_none() {
+            let expect = Expect::of(self.type_of(&whole)).if_primitive();
+            let value = self.expr(&whole, &expect);
+            let name = self.named(value);
+            *item = syn::parse_quote!(#name);
+        }
+    }
+
     /// The float at `index`, if `base` holds floats whose adjoints lie side by side in the arena.
     fn element_of(&mut self, base: &Place, step: &Step, mut index: Operand) -> Option<Element> {
         if let Some(ItemSite::Run { handle, start }) = self.site_of(base) {

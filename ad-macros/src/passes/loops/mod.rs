@@ -18,15 +18,12 @@ use crate::ir::{Graph, InstructionId, LoopId, VariableId, Within};
 /// The window through which the reverse of an element operation reaches its adjoint.
 fn adjoints_of(derivative: &Derivative, access: InstructionId) -> Option<Local> {
     let mut found = None;
-    let exprs = derivative.steps[access].reverse.iter();
-    exprs.filter_map(|it| it.expr()).for_each(|expr| {
-        expr.visit(&mut |operand| {
-            if let Expr::Apply(Intrinsic::OnWindow(_) | Intrinsic::Carry(_), operands) = operand
-                && let Expr::Local(window) | Expr::Place(window) = operands[0]
-            {
-                found = Some(window);
-            }
-        });
+    derivative.each_operation(access, |intrinsic, operands| {
+        if let Intrinsic::OnWindow(_) | Intrinsic::Carry(_) = intrinsic
+            && let Expr::Local(window) | Expr::Place(window) = operands[0]
+        {
+            found = Some(window);
+        }
     });
     found
 }

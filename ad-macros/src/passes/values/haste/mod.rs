@@ -14,7 +14,7 @@
 mod steps;
 mod stretch;
 
-use crate::derivative::{Code, Derivative, Expr, Intrinsic, Order, Statement};
+use crate::derivative::{Code, Derivative, Order, Statement};
 use crate::ir::{InstructionId, LoopId};
 use crate::passes::loops::wide_loops::all_windows;
 use steps::{Masks, Role, Tally, role, set_pace};
@@ -86,24 +86,5 @@ fn masks(derivative: &Derivative, id: LoopId) -> Masks {
     match goes_forwards && all_windows(derivative, id).is_some() {
         true => Masks::OnVectors,
         false => Masks::Scalar,
-    }
-}
-
-/// Visits each operation of a step's reverse code.
-fn each_operation<'d>(
-    derivative: &'d Derivative,
-    id: InstructionId,
-    mut visit: impl FnMut(Intrinsic, &'d [Expr]),
-) {
-    for expr in derivative.steps[id]
-        .reverse
-        .iter()
-        .filter_map(Statement::expr)
-    {
-        expr.visit(&mut |part| {
-            if let Expr::Apply(intrinsic, operands) = part {
-                visit(*intrinsic, operands);
-            }
-        });
     }
 }

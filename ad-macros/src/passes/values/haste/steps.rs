@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::each_operation;
 use crate::derivative::{Action, Derivative, Expr, Intrinsic, Local, Statement, rewrite_exprs};
 use crate::ir::{Callee, InstructionId, Op, Root, ValueId};
 
@@ -94,7 +93,7 @@ impl Tally {
                 Self::REPEATS
             };
             tally.has_calls |= matches!(op, Op::Call(_) | Op::Operate { .. });
-            each_operation(derivative, id, |intrinsic, _| match intrinsic {
+            derivative.each_operation(id, |intrinsic, _| match intrinsic {
                 Intrinsic::Mul => tally.products[0] += weight,
                 Intrinsic::Scale | Intrinsic::Over => tally.products[1] += weight,
                 Intrinsic::Select => tally.products[2] += weight,

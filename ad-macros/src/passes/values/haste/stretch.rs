@@ -3,7 +3,6 @@
 
 use std::collections::BTreeSet;
 
-use super::each_operation;
 use super::steps::{Masks, Role, Tally, role, set_pace, uses_arena};
 use crate::derivative::{Code, Derivative, Expr, Intrinsic, Local, Statement};
 use crate::ir::{InstructionId, ValueId};
@@ -120,7 +119,7 @@ impl Plan {
                 _ => continue,
             };
         }
-        each_operation(derivative, id, |_, operands| {
+        derivative.each_operation(id, |_, operands| {
             for operand in operands {
                 if let Expr::Place(Local::Adjoint(value)) = *operand {
                     self.copied.insert(value);
