@@ -57,6 +57,7 @@ mod kernels;
 pub mod matrix;
 #[allow(missing_docs, reason = "exported only for generated code")]
 mod number;
+mod optional;
 #[allow(missing_docs, reason = "exported only for generated code")]
 mod protocol;
 mod rare;
@@ -112,9 +113,7 @@ pub mod __private {
     pub use crate::rules::without_matrices::{Size, Stored};
     pub use crate::shadow::*;
     pub use crate::tangent::hidden::*;
-    pub use crate::workspace::{
-        Address, Generated, Kept, Lane, Mark, Names, Perhaps, Pinned, Slot,
-    };
+    pub use crate::workspace::{Address, Generated, Lane, Mark, Names, Perhaps, Pinned, Slot};
 
     /// The traits whose methods generated code calls. It imports them all.
     pub mod rules {

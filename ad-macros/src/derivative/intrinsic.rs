@@ -16,7 +16,6 @@ pub enum Intrinsic {
     If,
     Tuple,
     Field(usize),
-    Element,
     None,
     /// Evaluates its operand, and drops the result.
     Discard,
@@ -127,6 +126,8 @@ pub enum Intrinsic {
     Noughts(usize),
     /// `(array, term)`: adds to the array at this index.
     Carry(usize),
+    /// `(array)`: what has been added at this index.
+    Carried(usize),
     /// `(place, term)`: adds to a number.
     Gather,
     /// Moves an array down by one, and gives what was first.
@@ -164,8 +165,10 @@ pub enum Intrinsic {
     Keep,
     NothingKept,
     ReadKept,
-    /// `(slice, length)`
+    /// `(numbers, length)`
     Prefix,
+    /// `(numbers, index)`
+    Element,
     EmptyHull,
     /// `(hull, start, length)`
     Cover,

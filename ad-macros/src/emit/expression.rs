@@ -118,7 +118,6 @@ impl Emitter<'_> {
                 let index = syn::Index::from(index);
                 quote!(#tuple.#index)
             }
-            (I::Element, [slice, index]) => quote!(#slice[#index]),
             (I::None, []) => quote!(::core::option::Option::None),
             (I::Discard, [a]) => quote!(_ = #a),
 
@@ -218,6 +217,7 @@ impl Emitter<'_> {
             (I::Carry(index), [array, term]) => {
                 quote!(__rt::Cotangent::accumulate(&mut #array[#index], #term))
             }
+            (I::Carried(index), [array]) => quote!(#array[#index]),
             (I::Shift, [array]) => quote!(__rt::shift(&mut #array)),
 
             (I::Subscripts, all) => quote!(&[#(#all),*]),
@@ -266,15 +266,16 @@ impl Emitter<'_> {
             (I::Keep, [handle, slice, start, length]) => {
                 quote!(#handle.keep(#slice, #start, #length, #cx))
             }
-            (I::NothingKept, []) => quote!(__rt::Kept::EMPTY),
+            (I::NothingKept, []) => quote!(__rt::KeptFloats::<__rt::Num<__M>>::none()),
             (I::ReadKept, [kept]) => quote!((unsafe { #kept.read(&#ws.store) })),
-            (I::Prefix, [slice, length]) => quote!(&#slice[..#length]),
+            (I::Prefix, [kept, length]) => quote!(#kept.prefix(#length)),
+            (I::Element, [kept, index]) => quote!(#kept.at(#index)),
             (I::EmptyHull, []) => quote!(__rt::Hull::EMPTY),
             (I::Cover, [hull, start, length]) => quote!(#hull.cover(#start, #length)),
             (I::CoverUpTo, [hull, end, length]) => quote!(#hull.cover_up_to(#end, #length)),
             (I::IsCovered, [hull]) => quote!(#hull.is_some()),
             (I::KeepSpan, [hull, handle, slice]) => quote!(#hull.keep(#handle, #slice, #cx)),
-            (I::EmptySpan, []) => quote!(__rt::Span::EMPTY),
+            (I::EmptySpan, []) => quote!(__rt::Span::<__rt::Num<__M>>::none()),
             (I::ReadSpan, [span, start]) => {
                 // A named constant of the user's stays out of the `unsafe` block.
                 let first = self.local("first".into());

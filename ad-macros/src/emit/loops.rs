@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::Emitter;
 use super::names::Owner;
-use crate::derivative::{Frame, Local, OfLoop, OfSlice, Order, Reversal, Statement};
+use crate::derivative::{Code, Frame, Local, OfLoop, OfSlice, Order, Reversal, Statement};
 use crate::ir::{Jump, LoopId};
 
 impl Emitter<'_> {
@@ -65,8 +65,14 @@ impl Emitter<'_> {
             epilogue,
             finish,
         } = frame;
-        let [setup, prologue, pullback, epilogue, finish] =
-            [setup, prologue, &looping.pullback, epilogue, finish].map(|code| self.code(code));
+        // An idle loop still pops its records, but need not open its slices.
+        let (opening, setup): (Code, Code) = setup.iter().cloned().partition(|statement| {
+            matches!(order, Order::Vectorised { .. })
+                && matches!(*statement, Statement::Let(Local::Slice(of, ..), _) if of == id)
+        });
+        let pullback = &looping.pullback;
+        let [setup, opening, prologue, pullback, epilogue, finish] =
+            [&setup, &opening, prologue, pullback, epilogue, finish].map(|code| self.code(code));
         let [count, iteration] =
             [OfLoop::Count, OfLoop::Iteration].map(|role| self.spell(Local::Loop(id, role)));
         let body = quote!(#prologue #pullback #epilogue);
@@ -106,6 +112,7 @@ impl Emitter<'_> {
                 let all_active = quote!(true #(&& #windows.is_active())*);
                 let (given, taken) = self.kept_values(frame);
                 code = quote! {
+                    #opening
                     <__M as __rt::Mode>::specialise(#all_active, #given #inline |#taken| { #code });
                 };
                 if let Some(is_idle) = is_idle {
@@ -126,7 +133,7 @@ impl Emitter<'_> {
             _ => None,
         });
         let kept = kept.map(|name| (quote!(#name,), quote!(#name,)));
-        let unused = std::iter::repeat((quote!(&[],), quote!(_,)));
+        let unused = std::iter::repeat((quote!(__rt::Numbers::none(),), quote!(_,)));
         kept.chain(unused).take(3).unzip()
     }
 }

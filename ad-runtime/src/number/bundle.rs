@@ -197,6 +197,7 @@ impl<const W: usize, T: Ties> Cotangent for Bundle<W, T> {
 impl<const W: usize, T: Ties> Number for Bundle<W, T> {
     type Perturbation = [f64; W];
     const UNPERTURBED: [f64; W] = Cotangent::ZERO;
+    type IfPerturbed<U: Copy + 'static> = (U,);
     const WORDS: usize = 1 + W;
     const DIRECTIONS: usize = W;
     const LEANS: bool = T::BY_DIRECTION;
@@ -290,9 +291,9 @@ impl<const W: usize, T: Ties> Number for Bundle<W, T> {
                 slopes = lanes(|lane| slopes[lane] / values[index]);
                 partial = degree * value;
             }
-            if T::BY_DIRECTION && !R::IS_PRODUCT && !is_ordinary(partial) {
+            if T::BY_DIRECTION && !is_ordinary(partial) {
                 std::hint::cold_path();
-                if is_pole(value, partial) {
+                if is_pole::<R, K>(value, partial) {
                     count_still_tie();
                 }
             }

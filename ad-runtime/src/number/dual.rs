@@ -151,6 +151,7 @@ impl<N: Number, T: Ties> Cotangent for Dual<N, T> {
 impl<N: Number, T: Ties> Number for Dual<N, T> {
     type Perturbation = (N::Perturbation, N);
     const UNPERTURBED: Self::Perturbation = (N::UNPERTURBED, N::ZERO);
+    type IfPerturbed<U: Copy + 'static> = (U,);
     const WORDS: usize = 2 * N::WORDS;
     const LEANS: bool = T::BY_DIRECTION || N::LEANS;
 
@@ -272,10 +273,7 @@ impl<N: Number, T: Ties> Number for Dual<N, T> {
                 if is_varying(index) {
                     let (step, partial) = terms[index];
                     slope.accumulate(step.select(partial));
-                    if T::BY_DIRECTION
-                        && !R::IS_PRODUCT
-                        && is_pole(value, partial.value())
-                        && step.is_zero()
+                    if T::BY_DIRECTION && is_pole::<R, K>(value, partial.value()) && step.is_zero()
                     {
                         slope.accumulate(N::constant(FAINT * Self::waver(Draw::Fresh)));
                     }

@@ -97,6 +97,7 @@ impl<T: Ties> Cotangent for Linear<T> {
 impl<T: Ties> Number for Linear<T> {
     type Perturbation = Term;
     const UNPERTURBED: Term = Term::CONSTANT;
+    type IfPerturbed<U: Copy + 'static> = (U,);
     const WORDS: usize = 3;
     const LEANS: bool = T::BY_DIRECTION;
     const HAS_PLANES: bool = false;
@@ -177,7 +178,9 @@ impl<T: Ties> Number for Linear<T> {
         for index in 0..K {
             values[index] = operands[index].value;
         }
-        for (index, Self { term, .. }) in operands.into_iter().enumerate() {
+        // An iterator would keep the operands in memory, in a long function.
+        for index in 0..K {
+            let term = operands[index].term;
             if varying >> index & 1 == 0 {
                 continue;
             }
@@ -185,7 +188,7 @@ impl<T: Ties> Number for Linear<T> {
                 true => R::partial(index, operands, Self::constant(value)).value,
                 false => R::partial(index, values, value),
             };
-            if T::BY_DIRECTION && !R::IS_PRODUCT && is_pole(value, partial) && !term.is_constant() {
+            if T::BY_DIRECTION && is_pole::<R, K>(value, partial) && !term.is_constant() {
                 count_broken_tie();
             }
             let (step, partial) =

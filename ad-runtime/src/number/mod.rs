@@ -18,6 +18,8 @@ mod traced;
 use std::fmt::Debug;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use crate::optional::Optional;
+
 pub use bundle::{Bundle, on_vectors};
 pub(crate) use bundle::{carries_bundles, on_wide_vectors};
 pub use dual::Dual;
@@ -64,6 +66,8 @@ pub trait Number:
     /// Everything but the value. Zero-sized for `f64`.
     type Perturbation: Copy + 'static;
     const UNPERTURBED: Self::Perturbation;
+    /// A `T`, unless the number is a plain float.
+    type IfPerturbed<T: Copy + 'static>: Optional<T>;
     /// How many `f64` components the number has. Component 0 is the value.
     const WORDS: usize;
     /// The last of them are its derivatives along this many directions.
@@ -203,6 +207,8 @@ pub trait Rule<const K: usize> {
     const IS_QUOTIENT: bool = false;
     /// Whether its partials are finite wherever its value is.
     const HAS_BOUNDED_PARTIALS: bool = false;
+    /// Whether it is `powi`, whose partial is infinite only by overflow or where its value is.
+    const IS_INTEGER_POWER: bool = false;
     /// Whether it is `powf`, whose series needs no further power while its exponent stands still.
     const IS_POWER: bool = false;
 
@@ -241,6 +247,7 @@ impl Cotangent for f64 {
 impl Number for f64 {
     type Perturbation = ();
     const UNPERTURBED: () = ();
+    type IfPerturbed<T: Copy + 'static> = ();
     const WORDS: usize = 1;
 
     #[inline]

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use super::ties::ByDirection;
 use super::{Bundle, Dual, Linear, Number, Traced};
+use crate::protocol::Numbers;
 
 /// Generated code and rules are generic over this.
 pub trait Mode: Copy + 'static {
@@ -20,10 +21,10 @@ pub trait Mode: Copy + 'static {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn specialise(
         is_all_active: bool,
-        a: &[Self::Number],
-        b: &[Self::Number],
-        c: &[Self::Number],
-        mut run: impl FnMut(&[Self::Number], &[Self::Number], &[Self::Number]),
+        a: Numbers<Self::Number>,
+        b: Numbers<Self::Number>,
+        c: Numbers<Self::Number>,
+        mut run: impl FnMut(Numbers<Self::Number>, Numbers<Self::Number>, Numbers<Self::Number>),
     ) {
         if is_all_active {
             return run(a, b, c);

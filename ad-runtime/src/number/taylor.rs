@@ -118,6 +118,7 @@ impl<N: Number> Cotangent for Taylor<N> {
 impl<N: Number> Number for Taylor<N> {
     type Perturbation = (N::Perturbation, f64);
     const UNPERTURBED: Self::Perturbation = (N::UNPERTURBED, f64::ZERO);
+    type IfPerturbed<U: Copy + 'static> = (U,);
     const WORDS: usize = N::WORDS + 1;
     /// Each derivative is read out as a direction would be.
     const DIRECTIONS: usize = Self::ORDER;

@@ -11,7 +11,7 @@
 use std::cell::Cell;
 use std::fmt::Debug;
 
-use super::Number;
+use super::{Number, Rule};
 use crate::rare::rarely;
 
 /// What a dual number's slope says about a tie.
@@ -66,8 +66,10 @@ pub(super) fn count_still_tie() {
 /// Whether a partial is infinite where the value is not, as for `sqrt` at 0. An operand that does
 /// not move there is a still tie too, since the result may move all the same.
 #[inline]
-pub(super) fn is_pole(value: f64, partial: f64) -> bool {
-    partial.is_infinite() && value.is_finite()
+pub(super) fn is_pole<R: Rule<K>, const K: usize>(value: f64, partial: f64) -> bool {
+    // Without the test, a perturbation that nothing reads is not computed.
+    let has_none = R::IS_PRODUCT || R::IS_INTEGER_POWER || R::HAS_BOUNDED_PARTIALS;
+    !has_none && partial.is_infinite() && value.is_finite()
 }
 
 /// Runs `code` as a trial.

@@ -135,6 +135,7 @@ impl Cotangent for Traced {
 impl Number for Traced {
     type Perturbation = Node;
     const UNPERTURBED: Node = Node::CONSTANT;
+    type IfPerturbed<U: Copy + 'static> = (U,);
     const WORDS: usize = 2;
     const HAS_PLANES: bool = false;
     const IS_TRACED: bool = true;

@@ -247,6 +247,14 @@ impl Arena {
         self.pinned.set(self.pinned.get().max(self.len.get()));
     }
 
+    /// The same for the blocks up to the one that holds `at`.
+    #[inline]
+    pub(crate) fn pin_block(&self, at: Address) {
+        if at.0 >= self.pinned.get() {
+            rarely(move || self.pinned.set(self.extent(self.block_at(at.0)).end));
+        }
+    }
+
     /// Tells whoever is pulling an item that the iterator holds on to a new address, out of sight.
     #[inline]
     pub(crate) fn hold(&self) {

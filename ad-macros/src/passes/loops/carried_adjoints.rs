@@ -69,7 +69,7 @@ fn carry(derivative: &mut Derivative, window: &Window) {
         Intrinsic::Shift.of([Expr::Place(carry)]),
     ));
     frame.finish.extend((0..overhang).map(|index| {
-        let waiting = Intrinsic::Element.of([carry.into(), Expr::Index(index)]);
+        let waiting = Intrinsic::Carried(index).of([carry.into()]);
         add(Expr::from(count).plus(index), waiting)
     }));
 }

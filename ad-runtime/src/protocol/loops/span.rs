@@ -1,8 +1,9 @@
 //! The part of a slice that a whole nest of loops reads, kept once when the nest has ended.
 
-use crate::number::Mode;
+use super::{KeptFloats, Numbers};
+use crate::number::{Mode, Number};
 use crate::shadow::{Real, Scalar, Seq};
-use crate::workspace::{Cx, Kept, Store};
+use crate::workspace::{Cx, Store};
 
 /// The lowest index read so far, and one past the highest.
 #[derive(Clone, Copy)]
@@ -42,19 +43,22 @@ impl Hull {
 
 /// The index of the first number that was kept, and the numbers.
 #[derive(Clone, Copy)]
-pub struct Span<N>(usize, Kept<N>);
+pub struct Span<N: Number>(usize, KeptFloats<N>);
 
-impl<N> Span<N> {
-    pub const EMPTY: Self = Self(0, Kept::EMPTY);
+impl<N: Number> Span<N> {
+    #[inline]
+    pub fn none() -> Self {
+        Self(0, KeptFloats::none())
+    }
 
     /// The numbers from the slice's index `start` on.
     ///
     /// # Safety
     ///
-    /// As for [`Kept::read`].
+    /// As for [`KeptFloats::read`].
     #[inline]
-    pub unsafe fn read(self, start: usize, store: &Store) -> &[N] {
+    pub unsafe fn read(self, start: usize, store: &Store) -> Numbers<'_, N> {
         // SAFETY: by the caller's promise.
-        unsafe { &self.1.read(store)[start - self.0..] }
+        unsafe { self.1.read(store) }.after(start - self.0)
     }
 }

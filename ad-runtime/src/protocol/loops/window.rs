@@ -1,4 +1,4 @@
-//! Slices of floats in loops: their adjoints one by one or as a window, and their values kept.
+//! Slices of floats in loops: their adjoints and perturbations, one by one or as a window.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 use crate::number::{Cotangent, Mode, Number};
 use crate::protocol::place::{Held, Path, Subslice};
 use crate::shadow::{At, Fixed, Inert, Lasting, Mut, Real, Scalar, Seq, Shadow};
-use crate::workspace::{Cx, Kept, Slot, Workspace};
+use crate::workspace::{Cx, Slot, Workspace};
 
 /// The end of a path to a slice, a `Vec` or an array of floats in the arena.
 #[diagnostic::on_unimplemented(
@@ -152,34 +152,6 @@ impl<M: Mode> Seq<Real<M>> {
                 .then(|| Slots::new(self.at(0), self.slots(), ws))
                 .flatten(),
         )
-    }
-
-    /// Keeps `len` of the user's `values` from `start`, for the reverse pass. Out of bounds there
-    /// are none: the user's code is about to panic.
-    #[inline]
-    pub fn keep<T: Scalar>(
-        self,
-        values: &[T],
-        start: usize,
-        len: usize,
-        cx: Cx<M>,
-    ) -> Kept<M::Number> {
-        let values = values.get(start..).and_then(|rest| rest.get(..len));
-        let (Some(values), true) = (values, M::RECORDS) else {
-            return Kept::EMPTY;
-        };
-        match T::as_wide(values).and_then(M::Number::from_plain) {
-            // SAFETY: a lasting sequence stays alive and unchanged until the reverse pass ends.
-            Some(numbers) if self.is_lasting() => unsafe { Kept::borrow(numbers) },
-            // Calling `memcpy` takes longer than copying a few.
-            Some(numbers) if len > 16 => cx.store.copy(numbers),
-            _ => match self.slice(start..start + len).perturbations(&cx) {
-                slots @ Perturbations(Some(_)) => {
-                    (cx.store).keep(len, |index| slots.load_element(index, &values[index], &cx))
-                }
-                _ => (cx.store).keep(len, |index| M::Number::constant(values[index].wide())),
-            },
-        }
     }
 }
 

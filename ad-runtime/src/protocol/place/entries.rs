@@ -8,9 +8,10 @@ use std::marker::PhantomData;
 use arrayvec::ArrayVec;
 
 use crate::number::{Cotangent, Mode};
+use crate::protocol::KeptFloats;
 use crate::shadow::written_into_constant;
 use crate::shadow::{At, Fixed, Float, Lasting, Mut, Real, Scalar, Seq, Shadow};
-use crate::workspace::{Address, Cx, Kept, Lane, Workspace};
+use crate::workspace::{Address, Cx, Lane, Workspace};
 
 /// The shadow of a float, or of arrays of floats to any depth.
 pub trait NestedShadow<M: Mode>: Shadow {
@@ -218,7 +219,7 @@ impl<M: Mode, S: NestedShadow<M>, const K: usize> ArrayShadow<M> for Mut<[S; K]>
 pub trait Snapshot<M: Mode>: Copy + 'static {
     /// # Safety
     ///
-    /// As for [`Kept::read`].
+    /// As for [`KeptFloats::read`].
     unsafe fn read(&self, at: &[usize], ws: &Workspace) -> M::Number;
 }
 
@@ -230,13 +231,13 @@ impl<M: Mode, V: NestedFloats, S: NestedShadow<M>> Snapshot<M> for (V, S) {
 }
 
 #[derive(Clone, Copy)]
-pub struct KeptEntries<V, M: Mode>(Kept<M::Number>, PhantomData<V>);
+pub struct KeptEntries<V, M: Mode>(KeptFloats<M::Number>, PhantomData<V>);
 
 impl<M: Mode, V: NestedFloats> Snapshot<M> for KeptEntries<V, M> {
     #[inline]
     unsafe fn read(&self, at: &[usize], ws: &Workspace) -> M::Number {
         // SAFETY: by the caller's promise.
-        unsafe { self.0.read(&ws.store)[V::offset(at)] }
+        unsafe { self.0.read(&ws.store) }.at(V::offset(at))
     }
 }
 

@@ -40,7 +40,7 @@ macro_rules! float_methods {
                         n * N::apply::<powi, 2>([x, n - c(1.0)])
                     },
                     c(0.0)
-                ] where degrees = [(n < 0.0).then_some(n), None];
+                ], IS_INTEGER_POWER where degrees = [(n < 0.0).then_some(n), None];
                 // As `RealField::clamp`, which returns where the bounds are crossed or NaN.
                 clamp(
                     x, low, high

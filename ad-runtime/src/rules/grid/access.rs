@@ -1,9 +1,10 @@
 //! Single entries: `a[(i, j)]`, `a[k]`, and coordinates such as `v.x` and `m.m12`.
 
-use super::kind::{If, Optional, Unless};
+use super::kind::{If, Unless};
 use super::{Dense, Grid, InArena, Keeping, Kind, Place, Replay, Target};
 use crate::kernels::{Layout, Strided};
 use crate::number::{Cotangent, Mode};
+use crate::optional::Optional;
 use crate::protocol::{
     Held, Locate, Name, Project, Pullback, Step, Subscript, key, only_computes, simple_step,
 };

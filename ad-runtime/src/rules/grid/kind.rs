@@ -5,6 +5,7 @@
 
 use super::Block;
 use crate::number::{Cotangent, Mode, Number};
+use crate::optional::Optional;
 use crate::shadow::{No, Real, Shadow, Yes};
 
 pub trait Kind: Copy + 'static {
@@ -118,32 +119,4 @@ impl Flag for No {
     const IS_SET: bool = false;
     type Then<T: Copy + 'static> = ();
     type Else<T: Copy + 'static> = (T,);
-}
-
-/// An `Option` whose variant is known from its type.
-pub trait Optional<T>: Copy + 'static {
-    fn of(value: T) -> Self;
-    fn get(self) -> Option<T>;
-}
-
-impl<T: Copy + 'static> Optional<T> for (T,) {
-    #[inline(always)]
-    fn of(value: T) -> Self {
-        (value,)
-    }
-
-    #[inline(always)]
-    fn get(self) -> Option<T> {
-        Some(self.0)
-    }
-}
-
-impl<T> Optional<T> for () {
-    #[inline(always)]
-    fn of(_: T) {}
-
-    #[inline(always)]
-    fn get(self) -> Option<T> {
-        None
-    }
 }

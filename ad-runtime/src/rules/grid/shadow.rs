@@ -1,10 +1,11 @@
 //! The shadow of a matrix or a view, and its passage between the kinds.
 
 use super::direct::Handle;
-use super::kind::{If, Optional, Unless};
+use super::kind::{If, Unless};
 use super::{InArena, Keeping, Kind, Place};
 use crate::kernels::Layout;
 use crate::number::{Cotangent, Mode, Number};
+use crate::optional::Optional;
 use crate::protocol::{Convert, Pullback, only_computes};
 use crate::shadow::{At, Concrete, Real, Shadow, Sharing, Value, Yes};
 use crate::workspace::{Address, Slot, Workspace};

@@ -11,8 +11,9 @@ use super::listing::larger;
 use super::operation::each_operand;
 use super::{Care, Frame, Listed, Listing, Operation, Pair, PairMut};
 use crate::number::{Cotangent, Mode, Number, on_wide_vectors};
+use crate::optional::Optional;
 use crate::protocol::{Call, Pace, Pullback, Then, only_computes};
-use crate::rules::grid::kind::{Flag, If, Optional};
+use crate::rules::grid::kind::{Flag, If};
 use crate::shadow::{Cot, Real};
 use crate::workspace::{Cx, Lane, Workspace};
 
