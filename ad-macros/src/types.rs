@@ -111,6 +111,11 @@ pub fn takes_self_mutably(signature: &syn::Signature) -> bool {
     matches!(kind, Some(syn::ReceiverKind::Reference(_, _, Some(_))))
 }
 
+pub fn shares_self(signature: &syn::Signature) -> bool {
+    let kind = signature.receiver().map(|receiver| &receiver.kind);
+    matches!(kind, Some(syn::ReceiverKind::Reference(_, _, None)))
+}
+
 pub fn is_shared_reference(ty: &Type) -> bool {
     reference(ty).is_some_and(|reference| reference.mutability.is_none())
 }

@@ -50,6 +50,15 @@ fn in_crate(namespace: Namespace, name: &Ident) -> Vec<Declaration> {
     crate_of(name).map_or_else(Vec::new, |index| index.named(namespace, name))
 }
 
+/// Whether each of the crate's methods of this name takes `&self`.
+pub fn all_share_self(name: &Ident) -> bool {
+    let shares = |found: &Declaration| match found.parse() {
+        Some(Item::Fn(it)) => it.sig.receiver().is_none() || crate::types::shares_self(&it.sig),
+        _ => false,
+    };
+    in_crate(Namespace::Functions, name).iter().all(shares)
+}
+
 fn crate_of(name: &Ident) -> Option<Rc<Index>> {
     let file = file_of(name)?;
     Some(Index::of(source_folder(&file).unwrap_or(&file), &file))

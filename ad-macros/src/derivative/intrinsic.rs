@@ -45,7 +45,6 @@ pub enum Intrinsic {
     ConfirmSame,
     Nought,
     One,
-    IsZero,
 
     // Products in which a zero cotangent, the first operand, gives zero whatever the second is.
     Scale,

@@ -122,8 +122,9 @@ pub enum Order {
         gathered: Vec<Local>,
         /// The windows of adjoints. The loop has a copy for when none of them is a constant's.
         windows: Vec<Local>,
-        /// The loop is skipped if this holds.
-        is_idle: Option<Box<Expr>>,
+        /// The cotangents that all the others are multiples of, if there are such. The loop is
+        /// skipped if they are all zero, and its copy needs no test of them if none is.
+        seeds: Vec<Local>,
     },
 }
 

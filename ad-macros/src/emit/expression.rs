@@ -142,7 +142,6 @@ impl Emitter<'_> {
             (I::ConfirmSame, [a, b]) => quote_spanned!(here=> __rt::confirm_same(#a, #b)),
             (I::Nought, []) => quote!(__rt::nought::<__M>()),
             (I::One, []) => quote!(__rt::literal::<__M>(1.0)),
-            (I::IsZero, [number]) => quote!(__rt::Number::is_zero(#number)),
 
             (I::Scale, [seed, factor]) => quote!(__rt::Number::scale(#seed, #factor)),
             (I::Select, [seed, factor]) => quote!(__rt::Number::select(#seed, #factor)),

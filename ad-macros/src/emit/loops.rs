@@ -68,7 +68,8 @@ impl Emitter<'_> {
         // An idle loop still pops its records, but need not open its slices.
         let (opening, setup): (Code, Code) = setup.iter().cloned().partition(|statement| {
             matches!(order, Order::Vectorised { .. })
-                && matches!(*statement, Statement::Let(Local::Slice(of, ..), _) if of == id)
+                && matches!(*statement, Statement::Let(Local::Slice(of, _, role), _)
+                    if of == id && role != OfSlice::Seed)
         });
         let pullback = &looping.pullback;
         let [setup, opening, prologue, pullback, epilogue, finish] =
@@ -90,7 +91,7 @@ impl Emitter<'_> {
                 totals,
                 gathered,
                 windows,
-                is_idle,
+                seeds,
             } => {
                 let stretch = self.local("stretch".into());
                 let inline = super::inlined();
@@ -109,15 +110,16 @@ impl Emitter<'_> {
                     quote!(#list = #stretch.sum(#count, #list, #add); #finish)
                 };
                 let windows = windows.iter().map(|&window| self.spell(window));
-                let all_active = quote!(true #(&& #windows.is_active())*);
+                let seeds = seeds.iter().map(|&seed| self.spell(seed));
+                let zeros = Vec::from_iter(seeds.map(|it| quote!(__rt::Number::is_zero(#it))));
+                let is_usual = quote!(true #(&& #windows.is_active())* #(&& !#zeros)*);
                 let (given, taken) = self.kept_values(frame);
                 code = quote! {
                     #opening
-                    <__M as __rt::Mode>::specialise(#all_active, #given #inline |#taken| { #code });
+                    <__M as __rt::Mode>::specialise(#is_usual, #given #inline |#taken| { #code });
                 };
-                if let Some(is_idle) = is_idle {
-                    let is_idle = self.expr(is_idle);
-                    code = quote!(if !#is_idle { #code });
+                if !zeros.is_empty() {
+                    code = quote!(if !(#(#zeros)&&*) { #code });
                 }
                 let run = quote!(#inline move |#stretch, #count| { #setup #code #all });
                 quote!(#all = __rt::widened::<__M, _>(#count, #run);)

@@ -67,6 +67,14 @@ pub fn only_reads(name: &str) -> bool {
         )
 }
 
+/// Methods that take `&self` on every type of the standard library, nalgebra and ndarray.
+pub fn shares_receiver(name: &str) -> bool {
+    listed(
+        "iter clone to_vec windows chunks chunks_exact dot norm norm_squared trace row column",
+        name,
+    )
+}
+
 /// Those that [only read](only_reads) and are given this many floats or closures.
 pub fn reads_with_floats(name: &str, arity: usize) -> bool {
     float_method_arity(name) == Some(arity)

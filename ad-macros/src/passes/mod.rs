@@ -27,7 +27,7 @@ use blocks::{entry_block, recompute_branches, single_predecessor, sole_exit, uni
 use graph::{copied_arrays, induction, known_slots};
 use loops::{carried_adjoints, forward_order, fusion, idle_iterations, lasting_inputs};
 use loops::{steady_elements, steady_perturbations, unmasked, wide_loops, windows};
-use values::{addresses, haste, shared_saves, single_use, spans};
+use values::{addresses, haste, shared_indices, shared_saves, single_use, spans};
 use values::{counted_loops, direct_adjoints, inline_literals, no_pullback, replay};
 
 /// A name, and a rewrite that says whether it has changed anything.
@@ -57,6 +57,7 @@ const AFTER_FUSION: &[Pass<Derivative>] = &[
     ("replay", replay::run),
     ("recompute_branches", recompute_branches::run),
     ("unique_successors", unique_successors::run),
+    ("shared_indices", shared_indices::run),
     ("shared_saves", shared_saves::run),
     ("single_use", single_use::run),
     ("steady_elements", steady_elements::run),

@@ -13,20 +13,20 @@ pub trait Mode: Copy + 'static {
     const RECORDS: bool;
 
     /// Runs a reverse loop that reads up to three slices. The usual case, where no window is a
-    /// constant's, gets a copy without null tests, which LLVM would make only of a small loop.
+    /// constant's and no seed is zero, gets a copy without those tests, which LLVM would make only of a small loop.
     ///
     /// As parameters, the slices are known not to overlap the adjoints, so that even a short loop
     /// is vectorised. rustc would forget that if it inlined this, which it cannot do for a method
     /// of a generic mode.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn specialise(
-        is_all_active: bool,
+        is_usual: bool,
         a: Numbers<Self::Number>,
         b: Numbers<Self::Number>,
         c: Numbers<Self::Number>,
         mut run: impl FnMut(Numbers<Self::Number>, Numbers<Self::Number>, Numbers<Self::Number>),
     ) {
-        if is_all_active {
+        if is_usual {
             return run(a, b, c);
         }
         // LLVM would merge two arms that start alike.

@@ -122,11 +122,7 @@ impl Lowerer<'_> {
                 };
                 let ty = match signature.inputs.iter().nth(position)? {
                     FnArg::Typed(typed) if !is_own(&typed.ty) => (*typed.ty).clone(),
-                    FnArg::Receiver(receiver)
-                        if !matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, None)) =>
-                    {
-                        return None;
-                    }
+                    FnArg::Receiver(_) if !types::shares_self(&signature) => return None,
                     _ => parse_quote!(&#own),
                 };
                 takes(Borrower {

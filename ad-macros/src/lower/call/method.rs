@@ -61,6 +61,7 @@ impl Lowerer<'_> {
         } else {
             self.lenders(expr)
         };
+        let is_lowered_as_float = float.is_some();
         let mut operands = match float {
             Some(float) => {
                 let all: Vec<&Expr> = std::iter::once(&*call.receiver).chain(exprs).collect();
@@ -80,7 +81,12 @@ impl Lowerer<'_> {
             }
             None => self.receiver_and_arguments(call, &exprs, &receiver_type, expect),
         };
-        if !operands.iter().any(|operand| self.is_active(operand)) {
+        let is_active = operands.iter().any(|operand| self.is_active(operand));
+        let shared = (self.shared_by(call, &receiver_type)).filter(|_| is_active);
+        if shared.is_none() && !is_lowered_as_float && !self.takes_a_copy(call) {
+            self.note_lent(&call.receiver, Extent::Anything);
+        }
+        if !is_active {
             if ty == Ty::Int && operands[0].ty == Ty::Int {
                 return self.constant_operation(
                     Pure::Method(method.clone()),
@@ -150,6 +156,11 @@ impl Lowerer<'_> {
         let mut op = self.twin_call(callee, &operands, site, &lenders, method.span());
         if let (Op::Call(twin), Some(id)) = (&mut op, self.root_variable(&call.receiver)) {
             twin.reads_only &= !self.variables[id].is_writable() || self.takes_a_copy(call);
+            if shared.is_some() {
+                let receiver = twin.arguments[0].1.value();
+                let position = twin.surrendered.iter().position(|&it| Some(it) == receiver);
+                position.map(|position| twin.surrendered.remove(position));
+            }
         }
         if let (Op::Call(twin), false) = (&mut op, vocabulary::is_standard(&name)) {
             let all: Vec<_> = [&*call.receiver].into_iter().chain(&call.args).collect();
@@ -159,7 +170,10 @@ impl Lowerer<'_> {
         }
         let is_unread = is_unread && !vocabulary::only_reads(&name);
         let declared = self.declared_method(&operands[0].ty, call);
+        let watch =
+            shared.map(|place| self.watch_borrowed(&place.to_token_stream(), method.span()));
         let mut result = self.called(op, is_unread, (ty, expect), &declared, method.span());
+        watch.into_iter().for_each(|watch| self.end_watch(watch));
         if declared.is_none() {
             result.surely_active =
                 self.is_active(&result) && operands[0].surely_active && !result.ty.may_be_inert();
@@ -347,9 +361,6 @@ impl Lowerer<'_> {
         let arguments: Vec<_> = std::iter::zip(exprs, arguments)
             .map(|(expr, operand)| self.free_of_receiver(expr, operand, &call.receiver))
             .collect();
-        if !self.takes_a_copy(call) {
-            self.note_lent(&call.receiver, Extent::Anything);
-        }
         let receiver = early.or_else(|| {
             let place = place?;
             let value = (self.address_of_receiver(call, &place))

@@ -201,10 +201,9 @@ impl Lowerer<'_> {
             }
             (_, None) => checked_by("counted", &quote!((&#tokens).#method()), method.span()),
         };
-        let op = match as_name(&call.receiver)
-            .and_then(|name| self.resolve(name))
-            .filter(|_| receiver.ty.element().is_some())
-        {
+        let op = match receiver.variable.filter(|_| {
+            receiver.ty.element().is_some() && receiver.indices.as_ref().is_some_and(Vec::is_empty)
+        }) {
             Some(variable) => Op::Read {
                 variable,
                 declared: self.variables[variable].block,

@@ -5,6 +5,7 @@ pub mod identity;
 mod namesakes;
 pub mod observing;
 pub mod rebinding;
+mod sharing;
 pub mod text;
 mod unread;
 

@@ -174,11 +174,18 @@ impl Lowerer<'_> {
         if let Ty::Unknown | Ty::Struct(_) | Ty::Array(_) | Ty::Option(_) = receiver.ty
             && self.any_changes(later, receiver.variable.as_slice())
         {
-            let (guard, place) = (self.temporary(receiver.span), &receiver.tokens);
-            (self.builder).plain(quote!(let #guard = &#place;), receiver.span);
-            watch.check.extend(quote!(let _ = &*#guard;));
+            let borrow = self.watch_borrowed(&receiver.tokens, receiver.span);
+            watch.check.extend(borrow.check);
         }
         watch
+    }
+
+    /// Borrows a place, so that rustc refuses whatever changes or moves it before the watch ends.
+    pub fn watch_borrowed(&mut self, place: &TokenStream, span: Span) -> Watch {
+        let guard = self.temporary(span);
+        (self.builder).plain(quote!(let #guard = &#place;), span);
+        let check = quote!(let _ = &*#guard;);
+        Watch { check, span }
     }
 
     /// Notes where `place` lies, if one of `later` may assign a reference on the way to it.

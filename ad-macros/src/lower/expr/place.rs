@@ -42,7 +42,7 @@ pub struct Place {
     pub tenure: Tenure,
     /// The value, if the place is a whole temporary.
     pub(super) whole: Option<Operand>,
-    pub(super) indices: Option<Vec<ValueId>>,
+    pub indices: Option<Vec<ValueId>>,
     pub lasting: Option<ValueId>,
     pub surely_active: bool,
     pub span: Span,

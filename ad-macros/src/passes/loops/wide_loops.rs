@@ -16,9 +16,9 @@ use std::collections::BTreeSet;
 
 use super::steady_elements::register_of;
 use super::{accesses, adjoints_of};
-use crate::analysis::iterations::{live_in, outer_sources};
-use crate::derivative::{Derivative, Intrinsic, Local, OfSlice, Order, Reversal};
-use crate::ir::{LoopId, Repr, ValueId};
+use crate::analysis::iterations::outer_sources;
+use crate::derivative::{Derivative, Local, OfSlice, Order, Reversal};
+use crate::ir::{LoopId, Repr};
 
 /// Each total takes an array of partial sums.
 const MOST_TOTALS: usize = 4;
@@ -43,13 +43,11 @@ pub fn run(derivative: &mut Derivative) -> bool {
         if !are_numbers || totals.len() + gathered.len() > MOST_TOTALS {
             continue;
         }
-        let is_zero = |sum| Intrinsic::IsZero.of([Local::Adjoint(sum).into()]);
         let vectorised = Order::Vectorised {
             totals,
             gathered: Vec::from_iter(gathered),
             windows: Vec::from_iter(windows),
-            // Beside the work, this test saves that of each product.
-            is_idle: sole_sum(derivative, id).map(is_zero).map(Box::new),
+            seeds: seeds(derivative, id),
         };
         if let Reversal::Loop(_, order) = &mut derivative.loops[id].reversal {
             (*order, changed) = (vectorised, true);
@@ -69,11 +67,17 @@ pub fn all_windows(derivative: &Derivative, id: LoopId) -> Option<BTreeSet<Local
     in_memory.map(window).collect()
 }
 
-/// The variable from before a loop that it adds to, if that is all it changes.
-fn sole_sum(derivative: &Derivative, id: LoopId) -> Option<ValueId> {
-    let results = live_in(derivative, id).map(|instruction| instruction.result);
-    let is_outside = |result| derivative.graph.is_from_outside(id, result);
-    let mut changed = results.filter(|result| result.is_none_or(is_outside));
-    let sum = changed.next()?;
-    sum.filter(|_| changed.all(|other| other == sum))
+/// The adjoints of the variables and elements that a loop adds to, if that is all it changes.
+fn seeds(derivative: &Derivative, id: LoopId) -> Vec<Local> {
+    let (graph, mut seeds) = (&derivative.graph, BTreeSet::new());
+    let steps = graph.instructions_in(id);
+    for (step, instruction) in steps.filter(|found| derivative.is_live(found.0)) {
+        match (instruction.result, register_of(derivative, step)) {
+            (Some(sum), _) if graph.is_from_outside(id, sum) => seeds.insert(Local::Adjoint(sum)),
+            (Some(_), _) => continue,
+            (None, Some(register)) => seeds.insert(register),
+            (None, None) => return Vec::new(),
+        };
+    }
+    Vec::from_iter(seeds)
 }

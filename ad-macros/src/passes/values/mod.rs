@@ -9,6 +9,7 @@ mod keeping;
 pub mod no_pullback;
 mod recomputing;
 pub mod replay;
+pub mod shared_indices;
 pub mod shared_saves;
 pub mod single_use;
 pub mod spans;

@@ -1,7 +1,7 @@
 //! Whether adding a loop's cotangents early gives the same as adding them in the reverse pass.
 
 use crate::derivative::Derivative;
-use crate::ir::{BlockId, Callee, Graph, LoopId, Op, Repr, Ty, Value, ValueId};
+use crate::ir::{BlockId, Callee, End, Graph, LoopId, Op, Repr, Ty, Value, ValueId};
 
 /// Each exit repeats the iteration's reverse code.
 const MOST_EXITS: usize = 2;
@@ -85,7 +85,8 @@ fn may_overwrite_later(graph: &Graph, id: LoopId, is_fused: impl Fn(BlockId) -> 
         if !captures && !reached.into_iter().any(|value| is_old[value]) {
             continue;
         }
-        if later.op.has_effect() && !is_fused(later.block) {
+        let only_reads = matches!(later.op, Op::Access(_, End::Read));
+        if later.op.has_effect() && !only_reads && !is_fused(later.block) {
             return true;
         }
         if let Some(result) = later.result {

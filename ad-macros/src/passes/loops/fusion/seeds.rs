@@ -109,12 +109,19 @@ fn is_known_early(graph: &Graph, first: BlockId, value: ValueId, depth: usize) -
             graph.unhidden_parameters.contains(&variable)
                 && graph.changes_of(variable, everywhere).is_empty()
         }
-        // Integer arithmetic could panic before the loop has had its chance to.
-        Some(Op::Pure(pure, _)) if !matches!(pure, Pure::Cast(_)) => false,
+        Some(Op::Pure(pure, _)) if !cannot_panic(pure) => false,
         _ => cheap_operands(graph, value).is_some_and(|operands| {
             (operands.iter()).all(|&operand| is_known_early(graph, first, operand, depth - 1))
         }),
     }
+}
+
+/// Whether an operation may run before the loop has had its chance to panic. Sizes do not overflow.
+fn cannot_panic(pure: &Pure) -> bool {
+    matches!(
+        pure,
+        Pure::Cast(_) | Pure::Binary(syn::BinOp::Add(_) | syn::BinOp::Mul(_))
+    )
 }
 
 fn early(graph: &Graph, first: BlockId, value: ValueId) -> Expr {
