@@ -224,7 +224,7 @@ impl<'a> Emitter<'a> {
             self.local("frame".into()),
             self.local(format!("unique{}", id.0)),
         );
-        let function = &self.derivative.inner[&id];
+        let (function, lodging) = (&self.derivative.inner[&id], self.local("lodging".into()));
         let mut inner = Emitter::new(function, self.shared);
         let shadows = inner.local("shadows".into());
         let (forward, (value, result_shadow, pullback)) = inner.body();
@@ -234,7 +234,7 @@ impl<'a> Emitter<'a> {
         );
         let code = quote!(#signature {
             #keeps_unique
-            let #frame = unsafe { #shadow.enter() };
+            let (#frame, #lodging) = unsafe { #shadow.enter() };
             let (#cx, #shadows) = #frame.open();
             #forward
             #frame.leave(#result_shadow, #pullback);

@@ -118,6 +118,7 @@ fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
         "function", "cx", "frame", "shadows", "call", "value", "shadow", "pullback",
     ]
     .map(names::local);
+    let lodging = names::local("lodging");
     let takes_impl_trait = signature
         .inputs
         .iter()
@@ -176,7 +177,7 @@ fn callable(twin: &Twin, forward: &Ident) -> TokenStream {
             let #shadow = <#closure as #runtime::Shadow>::CONSTANT;
             (
                 move |#(#names),*| {
-                    let #frame = unsafe { #shadow.enter() };
+                    let (#frame, #lodging) = unsafe { #shadow.enter() };
                     let (#cx, #shadows) = #frame.open();
                     let #call = #runtime::Call::new(#cx, (#(#passed,)*));
                     let (#value, #shadow, #pullback) = #run;

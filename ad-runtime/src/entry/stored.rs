@@ -176,7 +176,7 @@ where
             let closure = Marked::<$arguments, $result, crate::number::$variant>::CONSTANT;
             if closure.is_called() {
                 // SAFETY: the frame is left below, and the twin does not keep its context.
-                let frame = unsafe { closure.enter() };
+                let (frame, _lodging) = unsafe { closure.enter() };
                 let (cx, (shadows, _)) = frame.open();
                 let (value, shadow, pullback) =
                     by_mode(Some(ByMode::$variant(Call { cx, shadows }))).$method();

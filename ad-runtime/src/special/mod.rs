@@ -41,7 +41,7 @@ fn answer<A: Shadow, M: Mode, P: Pullback<Seed = M::Number, Inputs = A::Cot>>(
     twin: impl FnOnce(Call<M, A>) -> (f64, Real<M>, P),
 ) -> f64 {
     // SAFETY: the frame is left below, and the twin does not keep its context.
-    let frame = unsafe { closure.enter() };
+    let (frame, _lodging) = unsafe { closure.enter() };
     let (cx, shadows) = frame.open();
     let (value, shadow, pullback) = twin(Call { cx, shadows });
     frame.leave(shadow, pullback);

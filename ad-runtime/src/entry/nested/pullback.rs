@@ -69,7 +69,7 @@ where
         let closure = Closure::CONSTANT;
         let twin = move |seed: Seed<F>| {
             // SAFETY: the frame is left below, and nothing keeps its context.
-            let frame = unsafe { Closure::enter(closure) };
+            let (frame, _lodging) = unsafe { Closure::enter(closure) };
             let (cx, (seed_shadow,)) = frame.open();
             let both = (inputs, seed);
             let splice = Splice::resume(piece, &both, (captured, seed_shadow), cx);

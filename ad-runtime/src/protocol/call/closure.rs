@@ -100,8 +100,10 @@ struct CallFrame<A: Shadow, R: Shadow, M> {
     active: u32,
     answer: Cell<Option<Answered<A, R>>>,
     /// With a seed, the closure reverses itself at once, and leaves its arguments' cotangents here.
-    at_once: Option<(R::Cot, Cell<A::Cot>)>,
+    at_once: Option<AtOnce<A, R>>,
 }
+
+type AtOnce<A, R> = (<R as Shadow>::Cot, Cell<<A as Shadow>::Cot>);
 
 type Answered<A, R> = (R, Recorded<<R as Shadow>::Cot, <A as Shadow>::Cot>);
 
@@ -247,86 +249,103 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
     ///
     /// # Safety
     ///
-    /// The frame must be left or dropped before the closure returns, and its context not used
-    /// after.
+    /// Neither the frame nor its context may be used after the lodging is dropped, which must be
+    /// before the closure returns.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub unsafe fn enter(self) -> Frame<A, R, M> {
-        match post(None) {
-            Some(call_frame) if Self::is_addressee(call_frame) => Frame::Called(call_frame.cast()),
-            _ if C::YES => observed(),
-            _ => Frame::Plain(own_workspace::<M>()),
+    pub unsafe fn enter(self) -> (Frame<A, R, M>, Option<Box<Lodging>>) {
+        if let Some(call) = post(None).filter(|&it| Self::is_addressee(it)) {
+            let call = call.cast::<CallFrame<A, R, M>>();
+            // SAFETY: the call frame lives until `call` returns, which is after the closure does.
+            let CallFrame { cx, at_once, .. } = unsafe { call.as_ref() };
+            let call = Some((call, at_once.as_ref().map(NonNull::from)));
+            return (Frame { cx: *cx, call }, None);
         }
+        let lodging = if C::YES {
+            observed::<M>()
+        } else {
+            own_workspace::<M>()
+        };
+        // SAFETY: by the caller's promise. No pullback is run from either workspace.
+        let cx = unsafe {
+            match &*lodging {
+                Lodging::Own(workspace) => workspace.context(),
+                Lodging::Observers(workspace, _) => workspace.as_ref().context(),
+            }
+        };
+        (Frame { cx, call: None }, Some(lodging))
     }
+}
+
+/// The workspace of a closure that was not called through the mailbox. It stands apart from the
+/// [`Frame`], which its destructor would keep in memory.
+#[allow(private_interfaces, reason = "generated code only holds it")]
+pub enum Lodging {
+    /// Plain code called the closure, on constants.
+    Own(Workspace),
+    /// Code inside [`observe`] called it, and will drop what is recorded.
+    Observers(NonNull<Workspace>, Restore),
 }
 
 /// The closure's own loops point into the workspace, so plain code in them must not find it too.
 #[cold]
-fn observed<A: Shadow, R: Shadow, M: Mode>() -> Frame<A, R, M> {
+fn observed<M: Mode>() -> Box<Lodging> {
     let outer = Restore(OBSERVER.take());
     match outer.0 {
-        Some((mode, workspace)) if mode == TypeId::of::<M>() => Frame::Observed(workspace, outer),
+        Some((mode, workspace)) if mode == TypeId::of::<M>() => {
+            Box::new(Lodging::Observers(workspace, outer))
+        }
         _ => panic!("a closure that captures a differentiated value was called by plain code"),
     }
 }
 
 #[inline(never)]
-fn own_workspace<M: Mode>() -> Box<Workspace> {
-    Box::new(Workspace::new::<M>())
+fn own_workspace<M: Mode>() -> Box<Lodging> {
+    Box::new(Lodging::Own(Workspace::new::<M>()))
 }
 
 /// One run of a closure's body.
-#[allow(private_interfaces, reason = "generated code only calls the methods")]
-pub enum Frame<A: Shadow, R: Shadow, M> {
-    /// Not exhaustive, so that other crates cannot make one from any pointer.
-    #[non_exhaustive]
-    Called(NonNull<CallFrame<A, R, M>>),
-    /// Plain code called the closure, on constants.
-    Plain(Box<Workspace>),
-    /// Code inside [`observe`] called it.
-    #[non_exhaustive]
-    Observed(NonNull<Workspace>, Restore),
+pub struct Frame<A: Shadow, R: Shadow, M> {
+    cx: Cx<M>,
+    call: Option<Called<A, R, M>>,
 }
 
+type Called<A, R, M> = (NonNull<CallFrame<A, R, M>>, Option<NonNull<AtOnce<A, R>>>);
+
 impl<A: Shadow, R: Shadow, M: Mode> Frame<A, R, M> {
+    #[inline]
+    fn call_frame(&self) -> Option<&CallFrame<A, R, M>> {
+        // SAFETY: as in `enter`.
+        self.call.map(|call| unsafe { call.0.as_ref() })
+    }
+
     /// The context, and the shadows of the arguments.
     #[inline]
     pub fn open(&self) -> (Cx<M>, A) {
-        match self {
-            Self::Called(call_frame) => {
-                // SAFETY: the call frame lives until `call` returns, which is after the closure
-                // does.
-                let call_frame = unsafe { call_frame.as_ref() };
-                (call_frame.cx, call_frame.arguments)
-            }
-            // SAFETY: by the promise made to `enter`. No pullback is ever run.
-            Self::Plain(workspace) => (unsafe { workspace.context() }, A::CONSTANT),
-            // SAFETY: `observe` holds a context of this workspace, and drops what is recorded.
-            Self::Observed(workspace, _) => (unsafe { workspace.as_ref().context() }, A::CONSTANT),
-        }
+        (
+            self.cx,
+            self.call_frame().map_or(A::CONSTANT, |it| it.arguments),
+        )
     }
 
     /// Whether the caller may have passed an active value for one of `parameters`, a bit each.
     #[inline]
     pub fn has_active(&self, parameters: u32) -> bool {
-        // SAFETY: as in `open`.
-        matches!(self, Self::Called(it) if unsafe { it.as_ref() }.active & parameters != 0)
+        self.call_frame()
+            .is_some_and(|it| it.active & parameters != 0)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn leave(self, shadow: R, pullback: impl Pullback<Seed = R::Cot, Inputs = A::Cot>) {
-        let Self::Called(call_frame) = self else {
+        let (Some(call_frame), Some((_, at_once))) = (self.call_frame(), self.call) else {
             return;
         };
-        // There is nothing to drop, but the code that would find that out is not inlined.
-        std::mem::forget(self);
-        // SAFETY: as in `open`.
-        let call_frame = unsafe { call_frame.as_ref() };
-        let recorded = match &call_frame.at_once {
+        // SAFETY: it lies in the call frame.
+        let recorded = match at_once.map(|it| unsafe { it.as_ref() }) {
             Some((seed, cotangents)) => {
-                cotangents.set(pullback.pull(&call_frame.cx, *seed));
+                cotangents.set(pullback.pull(&self.cx, *seed));
                 Recorded::SPENT
             }
-            None => call_frame.cx.erase(pullback),
+            None => self.cx.erase(pullback),
         };
         call_frame.answer.set(Some((shadow, recorded)));
     }
