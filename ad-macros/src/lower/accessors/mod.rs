@@ -237,7 +237,7 @@ impl Lowerer<'_> {
         let accessor = self.declared_accessor(callee, span)?;
         let is_seen = |name: &Ident| {
             let name = Ident::new(&name.to_string(), span);
-            let is_constant = self.declared_constant(&name.clone().into()) != Ty::Unknown;
+            let is_constant = self.declared_constant(&name.clone().into()).is_primitive();
             self.resolve(&name).is_none() && (is_constant || !syntax::is_capitalised(&name))
         };
         let is_accessor = |method: &Ident| {

@@ -98,6 +98,14 @@ fn has_only_lifetimes(generics: &syn::Generics) -> bool {
     (generics.params.iter()).all(|parameter| matches!(parameter, GenericParam::Lifetime(_)))
 }
 
+fn is_table(ty: &Ty) -> bool {
+    match ty {
+        Ty::Array(part) => is_table(part),
+        Ty::Tuple(parts) => parts.iter().all(is_table),
+        _ => ty.is_primitive(),
+    }
+}
+
 /// Whether the field is always there, and has the shadow of its type.
 fn is_plain_field(field: &syn::Field) -> bool {
     let matters = |it: &syn::Attribute| {
@@ -261,9 +269,10 @@ impl Lowerer<'_> {
             .filter(|ty| matches!(ty, Ty::Float(_)))
     }
 
+    /// The type of a constant that is a primitive, or a table of them.
     pub fn declared_constant(&self, path: &syn::Path) -> Ty {
         let ty = self.any_constant(path);
-        if ty.is_primitive() { ty } else { Ty::Unknown }
+        if is_table(&ty) { ty } else { Ty::Unknown }
     }
 
     /// The type of `expr`, if it is a primitive at literal positions of a constant array.
