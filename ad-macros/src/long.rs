@@ -61,6 +61,12 @@ impl<'a> Borrower<'a> {
     }
 }
 
+/// What the crate's declarations make of an expression of constants.
+pub fn value_of(expr: &Expr, generics: &Generics) -> Option<usize> {
+    let depth = DEEPEST;
+    Sizes { generics, depth }.value(expr)
+}
+
 #[derive(PartialEq, Eq)]
 enum Length {
     Short,

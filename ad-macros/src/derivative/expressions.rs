@@ -13,6 +13,10 @@ pub fn rule_of(kind: Arithmetic) -> Expr {
         Arithmetic::Div => "div",
         Arithmetic::Neg => "neg",
     };
+    rule_named(name)
+}
+
+pub fn rule_named(name: &str) -> Expr {
     Expr::Rule(Ident::new(name, Span::call_site()))
 }
 

@@ -1,8 +1,9 @@
 //! The reverse code of one instruction, which adds its result's adjoint to those of its operands.
 
-use proc_macro2::{Ident, Span};
+use proc_macro2::Ident;
 
 use super::forward::{is_pushed, uses_pullback};
+use crate::derivative::expressions::rule_named;
 use crate::derivative::{Action, Code, Expr, Intrinsic, Local, Statement};
 use crate::ir::{
     Arithmetic, Graph, Input, Instruction, InstructionId, Kind, Op, Repr, ValueId, Variant,
@@ -42,13 +43,12 @@ fn saved(value: ValueId) -> Expr {
 /// `seed` times the slope of `x.powi(n)`, as `(seed / x) * (n * (1 / x).powi(-n))`. Neither factor
 /// underflows before the power does, and no branch keeps a loop from vectorising.
 fn negative_power(seed: Expr, x: Expr, n: Expr) -> Expr {
-    let rule = |name| Expr::Rule(Ident::new(name, Span::call_site()));
     let (inverse, n) = (
-        Intrinsic::Evaluate.of([rule("recip"), x]),
+        Intrinsic::Evaluate.of([rule_named("recip"), x]),
         Intrinsic::Exponent.of([n]),
     );
     let power = [
-        rule("powi"),
+        rule_named("powi"),
         inverse.clone(),
         Intrinsic::Neg.of([n.clone()]),
     ];

@@ -93,7 +93,12 @@ impl Emitter<'_> {
             _ if needs_parentheses => self.operand(operand),
             _ => self.expr(operand),
         };
-        let printed: Vec<_> = operands.iter().map(print).collect();
+        let mut printed: Vec<_> = operands.iter().map(print).collect();
+        if let (I::OnWindow(_) | I::Element, [window, index, ..]) = (intrinsic, &mut printed[..])
+            && self.is_vectorised_window(&operands[0])
+        {
+            *window = quote!((unsafe { #window.reaching(#index) }));
+        }
         let (here, cx, ws) = (self.here(), self.cx(), self.ws());
         let method = |action: Action| format_ident!("{}", format!("{action:?}").to_lowercase());
         match (intrinsic, &printed[..]) {

@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::Emitter;
 use super::names::Owner;
-use crate::derivative::{Code, Frame, Local, OfLoop, OfSlice, Order, Reversal, Statement};
+use crate::derivative::{Code, Expr, Frame, Local, OfLoop, OfSlice, Order, Reversal, Statement};
 use crate::ir::{Jump, LoopId};
 
 impl Emitter<'_> {
@@ -126,6 +126,13 @@ impl Emitter<'_> {
             }
         };
         quote!(if #count > 0 { #code })
+    }
+
+    /// Such a window is as long as its reverse loop counts, and its overhang. So no index can leave
+    /// it, whatever the user's code did.
+    pub(super) fn is_vectorised_window(&self, window: &Expr) -> bool {
+        matches!(*window, Expr::Local(Local::Slice(of, _, OfSlice::Adjoints | OfSlice::Values))
+            if matches!(self.derivative.order(of), Some(Order::Vectorised { .. })))
     }
 
     /// The three slices that `specialise` passes to a loop, as arguments and as parameters.

@@ -66,14 +66,93 @@ fn zip<T: Copy + Default>(
     }
 }
 
+/// From this many entries, wider vectors repay the call that chooses them.
+const LONG: usize = 24;
+
+/// The step from each entry to the next, if there is one for all.
+#[inline]
+fn step(view: View) -> Option<usize> {
+    let layout = view.layout();
+    match (view.shape(), layout.strides()) {
+        _ if !layout.is_whole() => None,
+        ((_, 1), (down, _)) => Some(down),
+        ((1, _), (_, across)) => Some(across),
+        _ => layout.is_packed().then_some(1),
+    }
+}
+
+/// Runs a loop over two views as over vectors, if they are such. It gets their steps.
+#[inline(always)]
+fn as_vectors<T>(a: View, b: View, run: impl FnOnce([usize; 2]) -> T) -> Option<T> {
+    if a.shape() != b.shape() {
+        mismatch(a.shape(), b.shape());
+    }
+    Some(match [step(a)?, step(b)?] {
+        [1, 1] if a.count() >= LONG => vectorised(
+            #[inline(always)]
+            move || run([1, 1]),
+        ),
+        steps => run(steps),
+    })
+}
+
 /// `dest += factor * source`, with [strong](strong_product) zeros.
 pub fn add_scaled(dest: ViewMut, factor: f64, source: View) {
+    let (to, from, count) = (dest.pointer(0, 0), source.pointer(0, 0), dest.count());
+    let is_ordinary = factor.is_finite() && factor != 0.0;
+    let add = move |[to_step, from_step]: [usize; 2]| {
+        for index in 0..count {
+            // SAFETY: each view has this many entries, this far apart.
+            unsafe { *to.add(index * to_step) += factor * *from.add(index * from_step) };
+        }
+    };
+    if !is_ordinary || as_vectors(dest.view(), source, add).is_none() {
+        add_any_multiple(dest, factor, source);
+    }
+}
+
+fn add_any_multiple(dest: ViewMut, factor: f64, source: View) {
     if factor.is_finite() && factor != 0.0 {
         zip(dest, source, source, |sum, term, _| sum + factor * term);
-    } else {
+    } else if factor != 0.0 {
         dest.layout()
             .for_each(|row, col| dest.add(row, col, strong_product(factor, source.get(row, col))));
     }
+}
+
+/// The sum of the [strong](strong_product) products of two views' entries.
+pub fn strong_dot(a: View, b: View) -> f64 {
+    /// No addition then waits for the one before it.
+    const LANES: usize = 8;
+    let (left, right, count) = (a.pointer(0, 0), b.pointer(0, 0), a.count());
+    let plain = as_vectors(
+        a,
+        b,
+        #[inline(always)]
+        move |[left_step, right_step]| {
+            // SAFETY: each view has `count` entries, this far apart.
+            let term =
+                |at: usize| unsafe { *left.add(at * left_step) * *right.add(at * right_step) };
+            let (mut sums, mut next) = ([0.0; LANES], 0);
+            while count - next >= LANES {
+                for (lane, sum) in sums.iter_mut().enumerate() {
+                    *sum += term(next + lane);
+                }
+                next += LANES;
+            }
+            let [a, b, c, d, e, f, g, h] = sums;
+            let mut sum = ((a + e) + (c + g)) + ((b + f) + (d + h));
+            for at in next..count {
+                sum += term(at);
+            }
+            sum
+        },
+    );
+    plain.filter(|sum| !sum.is_nan()).unwrap_or_else(|| {
+        let mut sum = 0.0;
+        (a.layout()).for_each(|row, col| sum += strong_product(a.get(row, col), b.get(row, col)));
+        sum
+    })
 }
 
 /// `dest += factor * a * b`, entry by entry, with [strong](strong_product) zeros.

@@ -16,7 +16,9 @@ mod threads;
 mod vectors;
 mod view;
 
-pub use entrywise::{add_entrywise, add_scaled, assign, fill, is_finite, strong_product};
+pub use entrywise::{
+    add_entrywise, add_scaled, assign, fill, is_finite, strong_dot, strong_product,
+};
 pub use layout::{Band, Layout, Strided};
 pub use lu::factor_lu;
 #[cfg(any(feature = "ndarray", feature = "ndarray_v0_16"))]

@@ -329,6 +329,7 @@ impl Lowerer<'_> {
         let guard = (place.as_ref()).map(|place| self.guard_receiver(place, exprs));
         if let Some(id) = place.as_ref().and_then(|place| place.variable)
             && (receiver_type.is_opaque() || !vocabulary::only_reads(&name))
+            && self.shared_by(call, receiver_type).is_none()
         {
             self.note_addressed(id);
         }

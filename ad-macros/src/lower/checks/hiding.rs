@@ -29,6 +29,8 @@ pub enum Family {
     OfIterator,
     /// Those that take an `Option` by value, which may be behind a reference.
     OfOption,
+    /// The same for an array, where the call becomes a loop.
+    OfArray,
 }
 
 /// What the call becomes, which says whether a trait with the attribute may hide the method.
@@ -46,12 +48,21 @@ impl Lowerer<'_> {
         place: &TokenStream,
         lowered: Lowered,
     ) {
+        if let Some(family) = vocabulary::hideable(&call.method.to_string())
+            && self.can_hide(family, &call.receiver)
+        {
+            self.guard_with_decoy(call, place, family, lowered);
+        }
+    }
+
+    pub fn guard_with_decoy(
+        &mut self,
+        call: &ExprMethodCall,
+        place: &TokenStream,
+        family: Family,
+        lowered: Lowered,
+    ) {
         let (name, span) = (&call.method, call.method.span());
-        let Some(family) = vocabulary::hideable(&name.to_string())
-            .filter(|&family| self.can_hide(family, &call.receiver))
-        else {
-            return;
-        };
         if !self.checks.guarded.insert((
             self.root_variable(&call.receiver),
             format!("{place}.{name}"),
@@ -64,7 +75,7 @@ impl Lowerer<'_> {
             Ident::new(&format!("{family:?}"), here),
         );
         let receiver = match family {
-            Family::OfSlice | Family::OfOption => quote!(&mut self),
+            Family::OfSlice | Family::OfOption | Family::OfArray => quote!(&mut self),
             Family::OfVec | Family::OfIterator => quote!(&self),
         };
         let parameters = call.args.iter().map(|_| quote!(_: ()));

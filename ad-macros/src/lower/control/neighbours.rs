@@ -38,24 +38,9 @@ fn literal(number: usize, at: &Expr) -> Expr {
     syn::parse_quote!(#number)
 }
 
-/// The items of a short range of literals, or of a list.
-fn items(source: &Expr) -> Option<Vec<Expr>> {
-    let items = match bare(source) {
-        Expr::Array(list) => Vec::from_iter(list.elems.iter().cloned()),
-        Expr::Range(range) => {
-            let end = open_literal(range.end.as_ref()?)?;
-            let end = end + usize::from(matches!(range.limits, RangeLimits::Closed(_)));
-            let numbers = (open_literal(range.start.as_ref()?)?..end).take(MOST_ITEMS + 1);
-            numbers.map(|number| literal(number, source)).collect()
-        }
-        _ => return None,
-    };
-    (1..=MOST_ITEMS).contains(&items.len()).then_some(items)
-}
-
 /// What a body is like.
-#[derive(Default)]
 struct Survey<'e> {
+    lowerer: &'e Lowerer<'e>,
     declared: Vec<&'e Ident>,
     /// The counters of the loops inside it.
     counters: Vec<&'e Ident>,
@@ -63,13 +48,23 @@ struct Survey<'e> {
     repetitions: Option<usize>,
     /// What may be a subscript: one of a place, or an argument.
     subscripts: Vec<&'e Expr>,
+    /// The places that end in a subscript.
+    places: Vec<&'e Expr>,
+}
+
+fn is_part_of(place: &Expr, whole: &Expr) -> bool {
+    std::iter::successors(Some(place), |part| syntax::place_base(part))
+        .any(|part| std::ptr::eq(part, whole))
 }
 
 impl<'e> Visit<'e> for Survey<'e> {
     fn visit_expr(&mut self, expr: &'e Expr) {
         match expr {
             Expr::ForLoop(inner) => {
-                let length = items(&inner.expr).map(|items| items.len());
+                let length = self
+                    .lowerer
+                    .short_items(&inner.expr)
+                    .map(|items| items.len());
                 self.repetitions = self
                     .repetitions
                     .zip(length)
@@ -79,7 +74,12 @@ impl<'e> Visit<'e> for Survey<'e> {
             }
             // A literal cannot stand for a name that is a field's too.
             Expr::While(_) | Expr::Loop(_) | Expr::Struct(_) => self.repetitions = None,
-            Expr::Index(index) => self.subscripts.push(&index.index),
+            Expr::Index(index) => {
+                if !self.places.iter().any(|place| is_part_of(place, expr)) {
+                    self.places.push(expr);
+                }
+                self.subscripts.push(&index.index);
+            }
             Expr::Call(syn::ExprCall { args, .. })
             | Expr::MethodCall(syn::ExprMethodCall { args, .. }) => self.subscripts.extend(args),
             _ => {}
@@ -170,12 +170,18 @@ impl Lowerer<'_> {
     /// Lowers `looping` once for each item, if it is a loop over neighbours.
     pub fn unrolled(&mut self, looping: &ExprForLoop) -> Option<()> {
         let around = self.builder.graph.loops[self.builder.level?].range?;
-        let mut items = items(&looping.expr).filter(|_| !self.source.leaves_out(NAME))?;
+        let mut items = self
+            .short_items(&looping.expr)
+            .filter(|_| !self.source.leaves_out(NAME))?;
         let (block, pattern) = (&looping.body, &*looping.pat);
         let size = items.len() * syntax::count_tokens(block.to_token_stream());
         let mut survey = Survey {
+            lowerer: self,
+            declared: Vec::new(),
+            counters: Vec::new(),
             repetitions: Some(1),
-            ..Survey::default()
+            subscripts: Vec::new(),
+            places: Vec::new(),
         };
         (size <= MOST_TOKENS).then(|| survey.visit_block(block))?;
         let body: Expr = syn::parse_quote!(#block);
@@ -192,7 +198,7 @@ impl Lowerer<'_> {
             && !named.iter().any(|name| survey.declared.contains(&name))
             && has_one_hygiene(looping);
         let is_of_neighbours = match bare(&looping.expr) {
-            Expr::Range(_) => self.shifts(looping, survey, around.counter),
+            Expr::Range(_) => self.shifts(looping, items.len(), survey, around.counter),
             _ => items.iter().all(|item| self.is_subscript(item)),
         };
         (is_fit && is_of_neighbours).then_some(())?;
@@ -206,9 +212,25 @@ impl Lowerer<'_> {
         Some(())
     }
 
+    /// The items of a short range whose ends are literals or constants, or of a list.
+    fn short_items(&self, source: &Expr) -> Option<Vec<Expr>> {
+        let number = |end: &Expr| open_literal(end).or_else(|| self.value_of_constant(end));
+        let items = match bare(source) {
+            Expr::Array(list) => Vec::from_iter(list.elems.iter().cloned()),
+            Expr::Range(range) => {
+                let (start, end) = (number(range.start.as_ref()?)?, number(range.end.as_ref()?)?);
+                let end = end + usize::from(matches!(range.limits, RangeLimits::Closed(_)));
+                let numbers = (start..end).take(MOST_ITEMS + 1);
+                numbers.map(|number| literal(number, source)).collect()
+            }
+            _ => return None,
+        };
+        (1..=MOST_ITEMS).contains(&items.len()).then_some(items)
+    }
+
     /// Whether the counter of `looping`, or of a loop inside it, is added to `cell` in a subscript,
     /// and literals can stand for them.
-    fn shifts(&self, looping: &ExprForLoop, survey: Survey, cell: ValueId) -> bool {
+    fn shifts(&self, looping: &ExprForLoop, items: usize, survey: Survey, cell: ValueId) -> bool {
         let own = syntax::bindings(&looping.pat)
             .into_iter()
             .map(|it| &it.ident);
@@ -223,7 +245,16 @@ impl Lowerer<'_> {
             terms.iter().any(|term| typing.is_counter(term))
                 && terms.iter().any(|term| self.is_value(term, cell))
         };
-        typing.is_kept && survey.subscripts.iter().any(is_shifted)
+        // Each would have a total of its own, and so many neither vectorise nor fit in registers.
+        let is_active_weight = |place: &&Expr| {
+            (self.root_variable(place)).is_some_and(|id| self.variables[id].active)
+                && syntax::contains(place, |part| typing.is_counter(part))
+                && !syntax::contains(place, |part| self.is_value(part, cell))
+        };
+        let copies = survey.repetitions.map_or(usize::MAX, |inner| inner * items);
+        typing.is_kept
+            && survey.subscripts.iter().any(is_shifted)
+            && (copies <= MOST_ITEMS || !survey.places.iter().any(is_active_weight))
     }
 
     fn is_value(&self, expr: &Expr, value: ValueId) -> bool {

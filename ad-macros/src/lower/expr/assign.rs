@@ -12,7 +12,7 @@ use crate::lower::state::operand::{Expect, Operand};
 
 use super::place::Place;
 use crate::ir::{
-    Access, Arithmetic, End, Extent, Input, Op, Repr, Root, Step, Ty, ValueId, VariableId,
+    Access, Arithmetic, End, Extent, Input, Kind, Op, Repr, Root, Step, Ty, ValueId, VariableId,
 };
 use crate::lower::state::variables::Storage;
 use crate::lower::syntax::{as_name, bare, span_of};
@@ -85,7 +85,36 @@ impl Lowerer<'_> {
             return;
         }
 
-        self.store(variable.storage, input, value.span);
+        match (variable.storage, input.value()) {
+            (Storage::Assigned(sum), Some(new)) if let Some(step) = self.as_step(sum, new) => {
+                (self.builder).assign(step, sum, value.tokens.clone(), value.span);
+            }
+            _ => self.store(variable.storage, input, value.span),
+        }
+    }
+
+    /// `sum = sum + term` as `sum += term`, which the loop passes know for a sum.
+    fn as_step(&self, sum: ValueId, new: ValueId) -> Option<Op> {
+        let graph = &self.builder.graph;
+        let is_current = |read: ValueId| {
+            let Kind::Defined(id) = graph.values[read].kind else {
+                return false;
+            };
+            let mut since = graph.instructions.iter().skip(id.0 as usize);
+            matches!(graph.instructions[id].op, Op::Read { source, .. } if source == Some(sum))
+                && graph.blocks[graph.values[read].block].level == self.builder.level
+                && since.all(|(_, later)| later.result != Some(sum))
+        };
+        let Op::Arithmetic(sign, ref operands) = graph.definition(new)?.op else {
+            return None;
+        };
+        let term = match (sign, &operands[..]) {
+            _ if self.builder.level.is_none() || graph.values[sum].repr != Repr::Number => None,
+            (Arithmetic::Add | Arithmetic::Sub, &[old, term]) if is_current(old) => Some(term),
+            (Arithmetic::Add, &[term, old]) if is_current(old) => Some(term),
+            _ => None,
+        };
+        Some(Op::Accumulate(sign, term?))
     }
 
     /// `(a, b) = value` is `let (t, u) = value; a = t; b = u;`.

@@ -25,8 +25,8 @@ use crate::lower::Lowerer;
 use crate::lower::accessors::{self, Accessor};
 use crate::lower::expr::operator::trait_name;
 use crate::lower::syntax::{self, bare, is_capitalised};
-use crate::names;
 use crate::types::{self, Container};
+use crate::{long, names};
 
 pub const NAME: &str = "declared_types";
 
@@ -273,6 +273,17 @@ impl Lowerer<'_> {
     pub fn declared_constant(&self, path: &syn::Path) -> Ty {
         let ty = self.any_constant(path);
         if is_table(&ty) { ty } else { Ty::Unknown }
+    }
+
+    /// The value of a small integer that constants add up to.
+    pub fn value_of_constant(&self, expr: &Expr) -> Option<usize> {
+        let is_constant = |name: Ident| self.declared_constant(&name.into()) == Ty::Int;
+        let names = syntax::names_in(expr.to_token_stream());
+        (!names.is_empty() && names.into_iter().all(is_constant)).then_some(())?;
+        let value = long::value_of(expr, self.source.generics).filter(|&value| value < 64)?;
+        let check = quote!(let _: [(); #value] = [(); (#expr) as ::core::primitive::usize];);
+        self.declared.check(check);
+        Some(value)
     }
 
     /// The type of `expr`, if it is a primitive at literal positions of a constant array.

@@ -10,9 +10,10 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, ExprMethodCall, Stmt};
 
+use crate::declarations::{self, Namespace};
 use crate::ir::{Input, Kind, Op, Repr, Ty, Width};
 use crate::lower::Lowerer;
-use crate::lower::checks::hiding::Lowered;
+use crate::lower::checks::hiding::{Family, Lowered};
 use crate::lower::control::looping::Head;
 use crate::lower::state::facts::{Fact, Key};
 use crate::lower::state::operand::{Expect, Operand};
@@ -267,7 +268,10 @@ impl Lowerer<'_> {
 
     /// `array.map(|element| ..)`
     pub fn map_of_array(&mut self, call: &ExprMethodCall, expect: &Expect) -> Option<Operand> {
-        let is_array = call.method == "map" && matches!(self.type_of(&call.receiver), Ty::Array(_));
+        let ty = (call.method == "map").then(|| self.type_of(&call.receiver))?;
+        let is_borrowed = matches!(&ty, Ty::Shared(target) if target.is_float_array())
+            && declarations::find(Namespace::Functions, &call.method).is_none();
+        let is_array = is_borrowed || matches!(ty, Ty::Array(_));
         let closure = is_array.then(|| self.inlinable(call, 1))??;
         let span = call.method.span();
         self.enter_site(Key::of_site(span));
@@ -276,7 +280,12 @@ impl Lowerer<'_> {
         {
             return None;
         }
-        let array = self.expr(&call.receiver, &Expect::any());
+        let mut array = self.expr(&call.receiver, &Expect::any());
+        if is_borrowed {
+            let name = self.named(array);
+            self.guard_with_decoy(call, &quote!(#name), Family::OfArray, Lowered::AsLoop);
+            array = self.made_up(quote!(*#name), &Expect::any());
+        }
         Some(self.in_scope(expect, span, |this| {
             let array = this.named(array);
             let builder = this.start_array(&quote!(as_long_as(&#array)), span);

@@ -1,5 +1,5 @@
 //! Where a slice differs from one record to the next, its element is saved as one address, in place
-//! of the slice's handle and an index.
+//! of the slice's handle and an index. A window is opened from an address too.
 //!
 //! ```text
 //! fn(x: &[f64], i: usize) -> f64 { x[i] }
@@ -8,7 +8,7 @@
 //! + on_element_add(address2, 0, d4)
 //! ```
 
-use crate::derivative::{Derivative, Expr, Intrinsic, Local, Statement, rewrite_exprs};
+use crate::derivative::{Derivative, Expr, Intrinsic, Local, Reversal, Statement, rewrite_exprs};
 use crate::ir::{InstructionId, Kind, ValueId};
 
 pub fn run(derivative: &mut Derivative) -> bool {
@@ -35,12 +35,7 @@ pub fn run(derivative: &mut Derivative) -> bool {
             false => (found, Expr::Index(0), None),
         };
         let address = Local::Address(home);
-        if !derivative.is_saved(address) {
-            let element = Intrinsic::AddressOf.of([Local::Value(handle).into(), at]);
-            let set = Statement::Set(address, element);
-            derivative.steps[home].forward.push(set);
-            derivative.save(address);
-        }
+        save_address(derivative, home, handle, at);
         rewrite_exprs(&mut derivative.steps[id].reverse, &mut |expr| {
             if let Expr::Apply(Intrinsic::OnElement(_), operands) = expr {
                 operands[0] = address.into();
@@ -49,7 +44,39 @@ pub fn run(derivative: &mut Derivative) -> bool {
         });
         changed = true;
     }
-    changed
+    changed | open_windows_by_address(derivative)
+}
+
+/// The forward pass has shown that the window fits, so the slice's length need not be saved.
+fn open_windows_by_address(derivative: &mut Derivative) -> bool {
+    let (graph, mut handles) = (derivative.graph.clone(), Vec::new());
+    for looping in derivative.loops.values_mut() {
+        let Reversal::Loop(frame, _) = &mut looping.reversal else {
+            continue;
+        };
+        rewrite_exprs(&mut frame.setup, &mut |expr| {
+            if let Expr::Apply(Intrinsic::Adjoints, operands) = expr
+                && let Expr::Local(Local::Value(handle)) = operands[0]
+                && let Kind::Defined(found) = graph.values[handle].kind
+            {
+                operands[0] = Local::Address(found).into();
+                handles.push((handle, found));
+            }
+        });
+    }
+    for &(handle, found) in &handles {
+        save_address(derivative, found, handle, Expr::Index(0));
+    }
+    !handles.is_empty()
+}
+
+fn save_address(derivative: &mut Derivative, home: InstructionId, handle: ValueId, at: Expr) {
+    let address = Local::Address(home);
+    if !derivative.is_saved(address) {
+        let element = Intrinsic::AddressOf.of([Local::Value(handle).into(), at]);
+        (derivative.steps[home].forward).push(Statement::Set(address, element));
+        derivative.save(address);
+    }
 }
 
 /// Whether the reverse of an instruction still finds an element by its handle.

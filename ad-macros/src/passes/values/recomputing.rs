@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use crate::analysis::exactness::inexact_values;
-use crate::derivative::expressions::{cheap_operands, operation};
-use crate::derivative::{Derivative, Expr, Intrinsic, Local};
-use crate::ir::{BlockId, Graph, Kind, Op, Repr, Table, ValueId, Width};
+use crate::derivative::expressions::{cheap_operands, operation, rule_named};
+use crate::derivative::{Derivative, Expr, Intrinsic, Local, rewrite_exprs};
+use crate::ir::{Arithmetic, BlockId, Graph, Kind, Op, Repr, Table, ValueId, Width};
 
 /// Each block that reads the end of a chain computes all of it, so a long one is cut by a save.
 const LONGEST_CHAIN: usize = 64;
@@ -36,11 +36,22 @@ impl<'d> Recomputer<'d> {
         let is_possible = cheap_operands(graph, value)
             .is_some_and(|operands| operands.iter().all(|&of| at_hand(self.derivative, of)));
         let operand = |of| Expr::value(graph, of);
-        if is_possible
-            && self.recompute(value, operation(graph, value, &operand))
-            && let Kind::Defined(id) = graph.values[value].kind
-            && let Op::Rule(rule, operands, _) = &graph.instructions[id].op
-        {
+        let (true, &Kind::Defined(id)) = (is_possible, &graph.values[value].kind) else {
+            return;
+        };
+        if !self.recompute(value, operation(graph, value, &operand)) {
+            return;
+        }
+        if let Op::Arithmetic(Arithmetic::Div, operands) = &graph.instructions[id].op {
+            // Its own reverse has the reciprocal anyway, and so divides only once.
+            let [dividend, divisor] = [0, 1].map(|it| operand(operands[it]));
+            let inverse = Intrinsic::Evaluate.of([rule_named("recip"), divisor]);
+            rewrite_exprs(&mut self.derivative.steps[id].reverse, &mut |expr| {
+                if matches!(*expr, Expr::Local(Local::Value(it)) if it == value) {
+                    *expr = Intrinsic::Mul.of([dividend.clone(), inverse.clone()]);
+                }
+            });
+        } else if let Op::Rule(rule, operands, _) = &graph.instructions[id].op {
             let mut arguments = vec![Expr::Rule(rule.clone()), operand(value)];
             arguments.extend(
                 operands

@@ -7,6 +7,7 @@
 use std::any::TypeId;
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
 use super::adaptor::peel_to_self;
@@ -15,6 +16,7 @@ use crate::protocol::checks::assumption::Observing;
 use crate::protocol::convert::{Coerce, Convert, FromConstant, Read};
 use crate::protocol::place::{Held, Star, simple_step};
 use crate::protocol::pullback::{Pullback, Recorded, Same, Then};
+use crate::rare::rarely;
 use crate::shadow::{Answer, At, Boxed, Mut, No, Shadow, Yes, never_stored};
 use crate::workspace::{Cx, Lane, Scope, Workspace};
 
@@ -252,13 +254,13 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
     /// Neither the frame nor its context may be used after the lodging is dropped, which must be
     /// before the closure returns.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub unsafe fn enter(self) -> (Frame<A, R, M>, Option<Box<Lodging>>) {
+    pub unsafe fn enter(self) -> (Frame<A, R, M>, Lodging) {
         if let Some(call) = post(None).filter(|&it| Self::is_addressee(it)) {
             let call = call.cast::<CallFrame<A, R, M>>();
             // SAFETY: the call frame lives until `call` returns, which is after the closure does.
             let CallFrame { cx, at_once, .. } = unsafe { call.as_ref() };
             let call = Some((call, at_once.as_ref().map(NonNull::from)));
-            return (Frame { cx: *cx, call }, None);
+            return (Frame { cx: *cx, call }, Lodging(None));
         }
         let lodging = if C::YES {
             observed::<M>()
@@ -268,39 +270,56 @@ impl<A: Shadow, R: Shadow, M: Mode, C: Answer> Closure<A, R, M, C> {
         // SAFETY: by the caller's promise. No pullback is run from either workspace.
         let cx = unsafe {
             match &*lodging {
-                Lodging::Own(workspace) => workspace.context(),
-                Lodging::Observers(workspace, _) => workspace.as_ref().context(),
+                Host::Own(workspace) => workspace.context(),
+                Host::Observers { workspace, .. } => workspace.as_ref().context(),
             }
         };
-        (Frame { cx, call: None }, Some(lodging))
+        (
+            Frame { cx, call: None },
+            Lodging(Some(ManuallyDrop::new(lodging))),
+        )
     }
 }
 
 /// The workspace of a closure that was not called through the mailbox. It stands apart from the
 /// [`Frame`], which its destructor would keep in memory.
-#[allow(private_interfaces, reason = "generated code only holds it")]
-pub enum Lodging {
+pub struct Lodging(Option<ManuallyDrop<Box<Host>>>);
+
+impl Drop for Lodging {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(host) = self.0.take() {
+            rarely(move || drop(ManuallyDrop::into_inner(host)));
+        }
+    }
+}
+
+enum Host {
     /// Plain code called the closure, on constants.
     Own(Workspace),
     /// Code inside [`observe`] called it, and will drop what is recorded.
-    Observers(NonNull<Workspace>, Restore),
+    Observers {
+        workspace: NonNull<Workspace>,
+        _outer: Restore,
+    },
 }
 
 /// The closure's own loops point into the workspace, so plain code in them must not find it too.
 #[cold]
-fn observed<M: Mode>() -> Box<Lodging> {
+fn observed<M: Mode>() -> Box<Host> {
     let outer = Restore(OBSERVER.take());
     match outer.0 {
-        Some((mode, workspace)) if mode == TypeId::of::<M>() => {
-            Box::new(Lodging::Observers(workspace, outer))
-        }
+        Some((mode, workspace)) if mode == TypeId::of::<M>() => Box::new(Host::Observers {
+            workspace,
+            _outer: outer,
+        }),
         _ => panic!("a closure that captures a differentiated value was called by plain code"),
     }
 }
 
 #[inline(never)]
-fn own_workspace<M: Mode>() -> Box<Lodging> {
-    Box::new(Lodging::Own(Workspace::new::<M>()))
+fn own_workspace<M: Mode>() -> Box<Host> {
+    Box::new(Host::Own(Workspace::new::<M>()))
 }
 
 /// One run of a closure's body.

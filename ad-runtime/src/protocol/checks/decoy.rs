@@ -10,6 +10,7 @@ pub struct OfSlice;
 pub struct OfVec;
 pub struct OfIterator;
 pub struct OfOption;
+pub struct OfArray;
 
 /// A receiver on which the methods of the family `F` can be hidden.
 pub trait Hideable<F> {
@@ -36,6 +37,7 @@ hideable! {
     OfIterator: [I] Stream<I> => Self;
     OfOption: [T] &Option<T> => Self;
     OfOption: ['a, T] &'a mut Option<T> => &'a Option<T>;
+    OfArray: [T, const N: usize] &[T; N] => Self;
 }
 
 /// The result of a decoy, and the stand-in of any other receiver.

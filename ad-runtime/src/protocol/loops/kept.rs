@@ -77,6 +77,19 @@ impl<N: Number> Numbers<'_, N> {
         N::from_words(&word, 0)
     }
 
+    /// As [`Adjoints::reaching`](super::Adjoints::reaching).
+    ///
+    /// # Safety
+    ///
+    /// There must be a number at `index`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[must_use]
+    pub unsafe fn reaching(self, index: usize) -> Self {
+        // SAFETY: by the caller's promise.
+        unsafe { std::hint::assert_unchecked(index < self.values.len()) };
+        self
+    }
+
     #[inline]
     #[must_use]
     pub fn prefix(self, len: usize) -> Self {

@@ -101,8 +101,9 @@ impl Reclaimer {
         if !has_allocated {
             return shadows;
         }
-        // While the records take more room, a compaction could not even halve the memory.
-        if cx.arena.used() <= cx.stack.used() {
+        // The first iteration gives buffers from before the loop their slots, which stay. While the
+        // records take more room, a compaction could not even halve the memory.
+        if self.iterations == 1 || cx.arena.used() <= cx.stack.used() {
             self.due = due_after(cx.arena.used());
             return shadows;
         }

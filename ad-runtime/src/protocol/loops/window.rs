@@ -161,6 +161,14 @@ impl<M: Mode> At<Real<M>> {
     pub fn adjoint(self, index: usize, ws: &Workspace) -> Adjoint<'_, M> {
         Seq::new(self.0, 0).adjoint(index, ws)
     }
+
+    /// Those of `len` elements from `start`, which the forward pass has reached.
+    #[inline]
+    pub fn adjoints(self, start: usize, len: usize, ws: &Workspace) -> Adjoints<'_, M> {
+        let first = Seq::<Real<M>>::new(self.0, 0).at(start);
+        let words = (ws.arena).slot(first.0, len.saturating_mul(Real::<M>::WORDS));
+        Adjoints(words.map(|words| Slots(NonNull::from(words).cast(), len, PhantomData)))
+    }
 }
 
 /// The slots of neighbouring elements. One test of an index serves all the words of its slot.
@@ -254,6 +262,22 @@ impl<M: Mode> Adjoints<'_, M> {
     #[inline]
     pub fn is_active(self) -> bool {
         self.0.is_some()
+    }
+
+    /// The same, without the bounds check at `index`. LLVM does not always see through one, and
+    /// then leaves the whole loop scalar.
+    ///
+    /// # Safety
+    ///
+    /// `index` must be below the length that the window was opened with.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[must_use]
+    pub unsafe fn reaching(self, index: usize) -> Self {
+        if let Some(slots) = self.0 {
+            // SAFETY: by the caller's promise.
+            unsafe { std::hint::assert_unchecked(index < slots.1) };
+        }
+        self
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

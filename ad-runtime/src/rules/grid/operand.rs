@@ -128,12 +128,17 @@ impl Strided for Values<'_> {
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn copy_to_keep<'w>(ws: &'w Workspace, view: View) -> View<'w> {
-    /// Fewer floats are not worth looking for among the recent copies.
-    const WORTH_SHARING: usize = 64;
-    let whole = view.over_copy(|floats| match floats.len() {
-        WORTH_SHARING.. => ws.store.keep_shared(floats),
+    // Fewer floats are not worth looking for among the recent copies. A matrix is often applied
+    // again and again, to vectors that are much smaller.
+    let worth_sharing = if view.rows().min(view.cols()) > 1 {
+        64
+    } else {
+        512
+    };
+    let whole = view.over_copy(|floats| match floats.len() >= worth_sharing {
+        true => ws.store.keep_shared(floats),
         // SAFETY: it is read from the store that keeps it.
-        len => unsafe { ws.store.keep(len, |index| floats[index]).read(&ws.store) },
+        false => unsafe { ws.store.copy(floats).read(&ws.store) },
     });
     whole.unwrap_or_else(|| copy(ws, view))
 }

@@ -1,7 +1,8 @@
 //! The statements that matrix rules are written in.
 
 use super::direct::{
-    Extent, Fixed, Numbers, defer_copy, defer_small_product, defer_weighted, numbers_at,
+    Extent, Fixed, Numbers, defer_copy, defer_small_product, defer_total, defer_weighted,
+    numbers_at,
 };
 use super::{Operand, Place, Planes, PlanesMut, Values};
 use crate::kernels::{self, Layout, Strided, ViewMut};
@@ -142,10 +143,12 @@ impl<'a, M: Mode> Sink<'a, M> {
 
     #[inline]
     fn is_small_beside(self, other: impl Strided) -> bool {
-        self.count() <= SMALL
-            && self.shape() == other.shape()
-            && self.layout().is_whole()
-            && other.layout().is_whole()
+        self.count() <= SMALL && self.is_whole_beside(other)
+    }
+
+    #[inline]
+    fn is_whole_beside(self, other: impl Strided) -> bool {
+        self.shape() == other.shape() && self.layout().is_whole() && other.layout().is_whole()
     }
 
     /// `self += factor * a * b`, entry by entry.
@@ -200,10 +203,16 @@ impl<'a, M: Mode> Sink<'a, M> {
     /// `self += scalar * a`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add_multiple(self, scalar: Operand<M>, a: Operand<M>) {
-        if scalar.varies() {
-            self.add_entrywise(1.0, scalar.repeated(a.shape()), a);
-        } else {
+        if !scalar.varies() {
             self.add_operand(scalar.scalar(), a);
+        } else if M::Number::WORDS == 1 && self.is_whole_beside(a) {
+            self.add_operand(scalar.scalar(), a);
+            let (extent, scalar) = (a.shape(), scalar.place.at(0, 0));
+            let weights = Numbers::of(self.ws, extent, a);
+            // SAFETY: the extent is the same.
+            unsafe { defer_total(self.ws, extent, self.place.handle(), scalar, weights) };
+        } else {
+            self.add_entrywise(1.0, scalar.repeated(a.shape()), a);
         }
     }
 

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use super::Extent;
-use crate::kernels::{Layout, Strided, View, ViewMut};
+use crate::kernels::{self, Layout, Strided, View, ViewMut};
 use crate::number::{Mode, Number};
 use crate::rules::grid::{Operand, Place, Values};
 use crate::shadow::{Real, Shadow};
@@ -126,6 +126,49 @@ impl<'w, M: Mode, E: Extent> Cells<'w, M, E> {
         }
     }
 
+    /// Adds `factor` times `weights` to the adjoints.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Numbers::reader`].
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub unsafe fn deposit_multiple(self, factor: M::Number, weights: Numbers<M::Number>) {
+        let extent = self.extent;
+        // SAFETY: by the caller's promise.
+        let weight = unsafe { weights.reader(extent) };
+        if const { M::Number::WORDS > 1 || E::IS_FIXED } {
+            extent.for_each(|row, col| self.deposit(row, col, factor.select(weight(row, col))));
+        } else if extent.entries() <= FEW && factor.value().is_normal() {
+            extent.for_each(|row, col| self.deposit(row, col, factor * weight(row, col)));
+        } else {
+            // SAFETY: by the caller's promise.
+            kernels::add_scaled(self.view(), factor.value(), unsafe { weights.view(extent) });
+        }
+    }
+
+    /// The sum of the adjoints times `weights`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Numbers::reader`].
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub unsafe fn weighted_total(self, weights: Numbers<M::Number>) -> M::Number {
+        let extent = self.extent;
+        // SAFETY: by the caller's promise.
+        unsafe {
+            if const { M::Number::WORDS == 1 && !E::IS_FIXED } {
+                return Number::constant(kernels::strong_dot(
+                    self.view().view(),
+                    weights.view(extent),
+                ));
+            }
+            let weight = weights.reader(extent);
+            total(extent, |row, col| {
+                self.adjoint(row, col).select(weight(row, col))
+            })
+        }
+    }
+
     /// The adjoints of a first-order pass.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn view(self) -> ViewMut<'w> {
@@ -190,7 +233,8 @@ pub struct Numbers<N> {
     pub strides: [u32; 2],
 }
 
-/// So few entries are quicker to copy than to borrow or share.
+/// So few entries are quicker to copy than to borrow or share, and to loop over than to hand to a
+/// kernel.
 const FEW: usize = 36;
 
 impl<N: Number> Numbers<N> {

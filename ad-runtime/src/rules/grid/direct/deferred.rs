@@ -2,6 +2,7 @@
 
 use super::{Extent, Handle, Numbers, Reader, Run};
 use crate::number::{Cotangent, Mode, Number};
+use crate::shadow::{At, Real};
 use crate::workspace::Workspace;
 
 /// One entry of each operand.
@@ -60,6 +61,27 @@ pub unsafe fn defer_weighted<M: Mode>(
             extent.for_each(|row, col| {
                 adjoints.deposit(row, col, seeds.adjoint(row, col).select(weight(row, col)))
             });
+        }
+    });
+}
+
+/// Defers `scalar += result . weights` on the adjoints.
+///
+/// # Safety
+///
+/// The weights must have been saved with this extent.
+#[inline]
+pub unsafe fn defer_total<M: Mode>(
+    ws: &Workspace,
+    extent: impl Extent,
+    result: Handle<M>,
+    scalar: At<Real<M>>,
+    weights: Numbers<M::Number>,
+) {
+    ws.defer(move |ws| {
+        if let Some(seeds) = result.cells(ws, extent) {
+            // SAFETY: by the caller's promise.
+            scalar.deposit(unsafe { seeds.weighted_total(weights) }, ws);
         }
     });
 }

@@ -12,7 +12,7 @@ mod reduced;
 mod scaled;
 
 pub use cells::{Handle, Numbers, Reader};
-pub use deferred::{defer_copy, defer_weighted, numbers_at};
+pub use deferred::{defer_copy, defer_total, defer_weighted, numbers_at};
 pub use extent::{Extent, Fixed, Run};
 pub use linear::{Copied, Summed};
 pub use product::defer_small_product;

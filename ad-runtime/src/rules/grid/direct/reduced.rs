@@ -39,8 +39,7 @@ impl<M: Mode> Term<M> {
         let extent = Run::over(extent, &[self.source.strides, weights.strides]);
         if let Some(source) = self.source.cells(ws, extent) {
             // SAFETY: by the caller's promise.
-            let weight = unsafe { weights.reader(extent) };
-            extent.for_each(|row, col| source.deposit(row, col, seed.select(weight(row, col))));
+            unsafe { source.deposit_multiple(seed, weights) };
         }
     }
 }

@@ -1,6 +1,5 @@
 //! A matrix times or over a scalar.
 
-use super::cells::total;
 use super::{Extent, Handle, Numbers, Run};
 use crate::number::{Cotangent, Mode, Number};
 use crate::protocol::Pullback;
@@ -102,19 +101,19 @@ impl<M: Mode, E: Extent, const POWER: i8> Pullback for Scaled<M, E, POWER> {
         let mut by_scalar = M::Number::ZERO;
         if let Some(entries) = self.entries {
             // SAFETY: the rule saved them with this extent.
-            let entry = unsafe { entries.reader(extent) };
-            by_scalar = total(extent, |row, col| {
-                seeds.adjoint(row, col).select(entry(row, col))
-            });
+            by_scalar = unsafe { seeds.weighted_total(entries) };
             if POWER < 0 {
                 by_scalar = -by_scalar.select(factor).select(factor);
             }
         }
         // The result may have gone on in the source's slots.
-        if let Some(source) = self.source.cells(ws, extent) {
-            extent.for_each(|row, col| {
+        match self.source.cells(ws, extent) {
+            Some(source) if M::Number::WORDS == 1 && factor.value().is_normal() => extent
+                .for_each(|row, col| source.deposit(row, col, seeds.withdraw(row, col) * factor)),
+            Some(source) => extent.for_each(|row, col| {
                 source.deposit(row, col, seeds.withdraw(row, col).select(factor))
-            });
+            }),
+            None => {}
         }
         ((), by_scalar)
     }
