@@ -11,6 +11,7 @@ use syn::ext::IdentExt;
 use syn::{Ident, Item};
 
 use super::Namespace;
+use super::lines::{Line, heading, lines};
 
 pub fn is_build_output(folder: &Path) -> bool {
     folder.ends_with("target") || folder.join("CACHEDIR.TAG").exists()
@@ -205,20 +206,24 @@ impl Index {
 
     fn scan(&mut self, file: &Rc<str>) {
         // Where the attributes of the next item start, and the `impl` block that a line is in.
-        let (mut end, mut attributes, mut block) = (0, 0, None::<Block>);
+        let (mut attributes, mut block) = (0, None::<Block>);
         // The indentation of the annotated module that it is in.
         let mut module = None;
         // The indentation, the type and the start of the block that it is in.
         let mut owner = None::<(usize, &str, usize)>;
         // The indentation and the start of each module that it is in.
         let mut modules = Vec::<(usize, usize)>::new();
-        for (line, text) in (1..).zip(file.split_inclusive('\n')) {
-            end += text.len();
-            let item = without_visibility(after_attributes(text.trim_start()));
+        for Line {
+            number: line,
+            indent,
+            item,
+            end,
+        } in lines(file)
+        {
             if item.trim().is_empty() || item.starts_with("//") {
                 continue;
             }
-            let (offset, indent) = (end - item.len(), text.len() - text.trim_start().len());
+            let offset = end - item.len();
             let (start, before) = (attributes, &file[attributes..offset]);
             let has = |name| code_lines(before).flat_map(words).any(|word| word == name);
             let starts_block = item.starts_with("impl<") || item.starts_with("impl ");
@@ -350,36 +355,4 @@ fn concrete_owner(text: &str) -> Option<&str> {
         .map(|parameter| words(parameter.trim().strip_prefix("const ")?).next());
     let given = words(arguments).filter(|word| !word.is_empty() && *word != "_");
     (words(name).count() == 1 && sizes.eq(given.map(Some))).then_some(name)
-}
-
-fn after_attributes(line: &str) -> &str {
-    let mut rest = line;
-    while rest.starts_with("#[")
-        && let Some((_, after)) = rest.split_once(']')
-    {
-        rest = after.trim_start_matches(' ');
-    }
-    rest
-}
-
-fn without_visibility(line: &str) -> &str {
-    let restricted = || Some(line.strip_prefix("pub(")?.split_once(") ")?.1);
-    line.strip_prefix("pub ")
-        .or_else(restricted)
-        .unwrap_or(line)
-}
-
-/// What a line declares, if it starts with the keyword of an item.
-fn heading(item: &str) -> Option<(Namespace, &str)> {
-    let (keyword, rest) = item.split_once(' ')?;
-    let namespace = match keyword {
-        "trait" => Namespace::Traits,
-        "struct" | "enum" | "type" => Namespace::Types,
-        "const" if rest.starts_with("fn ") => return heading(rest),
-        "const" => Namespace::Constants,
-        "fn" => Namespace::Functions,
-        "macro_rules!" => Namespace::Macros,
-        _ => return None,
-    };
-    Some((namespace, words(rest).next()?))
 }

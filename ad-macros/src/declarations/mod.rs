@@ -7,6 +7,7 @@
 //! searches for a name with two meanings, as in [`rivals`], which no check could replace.
 
 mod index;
+mod lines;
 pub mod resolved;
 pub mod rivals;
 
@@ -57,6 +58,12 @@ pub fn all_share_self(name: &Ident) -> bool {
         _ => false,
     };
     in_crate(Namespace::Functions, name).iter().all(shares)
+}
+
+/// Whether the crate in which `name` is written imports anything of nalgebra or ndarray.
+pub fn imports_matrices(name: &Ident) -> bool {
+    let is_of_matrices = |import: &str| words(import).any(|it| it == "nalgebra" || it == "ndarray");
+    crate_of(name).is_some_and(|index| index.imports().any(is_of_matrices))
 }
 
 fn crate_of(name: &Ident) -> Option<Rc<Index>> {

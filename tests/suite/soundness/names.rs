@@ -368,3 +368,19 @@ fn receivers_in_order(x: &[f64]) -> f64 {
     let borrowed = &Coil(x[1]);
     Coil(x[0]).stored_charge() * borrowed.stored_charge()
 }
+
+#[test]
+#[rustfmt::skip]
+fn a_trait_that_takes_self_comes_first_however_the_lines_are_broken() {
+    #[derive(ad_runtime::Differentiable)] struct Tile { side: f64 }
+    #[differentiate] impl Tile { fn extent(&self) -> f64 { self.side } }
+    #[differentiate] trait Covering { fn extent(self) -> f64; }
+    #[differentiate] impl Covering for Tile { fn extent(self) -> f64 { self.side * self.side } }
+
+    #[differentiate]
+    fn f(side: f64) -> f64 {
+        let tile = Tile { side };
+        Tile::extent(&tile) + tile.extent()
+    }
+    assert_eq!(f::value_and_grad(3.0), (f(3.0), 7.0));
+}
