@@ -43,4 +43,8 @@ impl Spring {
     pub fn energy(&self, length: f64) -> f64 {
         0.5 * self.stiffness * (length - self.rest).powi(2)
     }
+
+    pub fn normalize(&mut self) {
+        self.rest /= self.stiffness;
+    }
 }

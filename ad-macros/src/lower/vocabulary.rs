@@ -67,12 +67,16 @@ pub fn only_reads(name: &str) -> bool {
         )
 }
 
-/// Methods that take `&self` on every type of the standard library, nalgebra and ndarray.
-pub fn shares_receiver(name: &str) -> bool {
+/// Methods that take `&self` on every sequence.
+pub fn shares_sequence(name: &str) -> bool {
+    listed("iter to_vec windows chunks chunks_exact", name)
+}
+
+/// Methods that take `&self` on every type of nalgebra and ndarray.
+pub fn shares_matrix(name: &str) -> bool {
     listed(
-        "iter clone to_vec windows chunks chunks_exact dot cross norm norm_squared normalize \
-         magnitude magnitude_squared trace determinant tr_mul component_mul component_div \
-         transform_point transform_vector row column",
+        "dot cross norm norm_squared normalize magnitude magnitude_squared trace determinant \
+         tr_mul component_mul component_div transform_point transform_vector row column",
         name,
     )
 }

@@ -223,3 +223,40 @@ fn forward_mode_keeps_nothing_for_each_step() {
     let [short, long] = [2000, 6000].map(|steps| heap::peak(|| tumbled::jvp(1e-4, steps, &1.0)));
     assert!(long <= short + 4096, "{short} bytes, and then {long}");
 }
+
+#[test]
+fn a_multiple_passes_nothing_through_an_unused_infinity() {
+    #[differentiate(wrt(k, y))]
+    fn first_of(k: f64, mut y: DVector<f64>, x: &DVector<f64>) -> f64 {
+        y.axpy(k, x, 1.0);
+        y[0] + (x * k)[0] + 0.0_f64.max(-y.dot(x))
+    }
+    for len in [3, 9, 40] {
+        let mut x = DVector::from_element(len, 2.0);
+        x[len - 1] = f64::INFINITY;
+        let (by_k, by_y) = first_of::grad(0.5, DVector::from_element(len, 1.0), &x);
+        assert_eq!((by_k, by_y[0], by_y.sum()), (4.0, 1.0, 1.0));
+    }
+}
+
+#[test]
+fn long_and_strided_vectors_have_the_cotangents_of_short_ones() {
+    #[differentiate]
+    fn f(k: f64, a: &DMatrix<f64>) -> f64 {
+        let mut y = a.column(0).into_owned();
+        y.axpy(k, &a.column(1), 1.0);
+        (a.row(0) * k).dot(&a.row(1)) + y.norm_squared()
+    }
+    for len in [2, 8, 23, 24, 37, 70] {
+        let (k, a) = (0.7, sample((len, len), 0.3));
+        let y = a.column(0) + a.column(1) * k;
+        let mut want = DMatrix::zeros(len, len);
+        want.set_row(0, &(a.row(1) * k));
+        want.set_row(1, &(a.row(0) * k));
+        want.column_mut(0).axpy(2.0, &y, 1.0);
+        want.column_mut(1).axpy(2.0 * k, &y, 1.0);
+        let (by_k, by_a) = f::grad(k, &a);
+        assert!((by_k - a.row(0).dot(&a.row(1)) - 2.0 * y.dot(&a.column(1))).abs() < 1e-11);
+        assert!((by_a - want).amax() < 1e-12);
+    }
+}

@@ -443,3 +443,40 @@ fn a_counter_is_not_advanced_on_a_way_out_that_skips_its_step() {
     }
     check!(stopped);
 }
+
+#[test]
+fn a_second_derivative_reads_a_lasting_slice_after_the_arena_has_grown_and_shrunk() {
+    #[differentiate]
+    fn f(x: &[f64]) -> f64 {
+        let (doubled, mut total) = (x.iter().map(|v| 2.0 * v).collect::<Vec<f64>>(), 0.0);
+        for turn in 0..2 {
+            let mut y = dot(&doubled[turn..], x);
+            for _ in 0..20 {
+                let mut ballast = vec![0.0; 2000];
+                ballast[turn] = y;
+                y = 0.5 * ballast[turn] + 0.01 * dot(&doubled, &x[1..]);
+            }
+            total += 0.01 * y * y;
+        }
+        total
+    }
+    let (x, direction) = (wave(20), wave(20));
+    let want = finite_differences(|x| dot(&f::grad(x), &direction), &x);
+    assert_close(&f::hvp(&x, &direction), &want, 1e-7);
+}
+
+#[test]
+fn subscripts_of_one_integer_save_only_that() {
+    #[differentiate(wrt(x))]
+    fn springs(x: &[f64], ends: &[(usize, usize)]) -> f64 {
+        let mut y = 0.0;
+        for &(a, b) in ends {
+            y = x[2 * a] - x[2 * b] + x[2 * a + 1] - x[2 * b + 1] - y;
+        }
+        y.sin()
+    }
+    let (x, ends) = (wave(6), [(0, 2), (1, 0), (2, 2), (2, 1)]);
+    let want = finite_differences(|x| springs(x, &ends), &x);
+    assert_close(&springs::grad(&x, &ends), &want, 1e-8);
+    assert_eq!(super::saved_in_loops(&springs::explain()).len(), 2);
+}

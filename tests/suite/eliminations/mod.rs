@@ -4,6 +4,7 @@ mod edges;
 mod haste;
 mod left_out;
 mod loops;
+mod sums;
 mod workloads;
 
 use ad_runtime::matrix::LowerTriangular;

@@ -104,7 +104,26 @@ fn an_array_behind_a_reference_is_indexed_as_a_slice(x: &[f64]) -> f64 {
     through_references(x, &[0.5, 2.0, -1.0])
 }
 
+#[differentiate]
+fn scaled(v: &[f64; 3], factor: f64) -> [f64; 3] {
+    v.map(|part| factor * part)
+}
+
+#[differentiate]
+fn a_borrowed_array_is_mapped(x: &[f64]) -> f64 {
+    let rows = vec![[x[0], x[1], x[2]]; x.len()];
+    scaled(&rows[1], x[1]).iter().map(|v| v.sin()).sum()
+}
+
+#[test]
+fn a_borrowed_array_is_mapped_by_a_loop() {
+    let explanation = scaled::explain();
+    let mut reasons = explanation.saved().iter().map(|it| it.reason());
+    assert!(reasons.all(|it| !it.contains("a call")), "{explanation}");
+}
+
 check!(
+    a_borrowed_array_is_mapped,
     entries_by_value_and_in_the_arena,
     arrays_from_closures,
     an_array_behind_a_reference_is_indexed_as_a_slice

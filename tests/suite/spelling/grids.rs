@@ -375,6 +375,57 @@ fn a_counter_keeps_its_type_where_nothing_else_gives_it() {
     check_all_modes!(f, point());
 }
 
+#[test]
+fn the_size_of_a_kernel_may_be_a_constant() {
+    const fn side() -> usize {
+        3
+    }
+
+    #[differentiate]
+    fn named(x: &[f64]) -> f64 {
+        let mut blurred = vec![0.0; 4 * HEIGHT];
+        for i in 0..x.len() / (WIDTH + 2) {
+            for j in 0..4 {
+                for b in 0..=WIDTH - 2 {
+                    blurred[4 * i + j] += KERNEL[1][b] * x[i * (WIDTH + 2) + j + b];
+                }
+            }
+        }
+        blurred.iter().map(|v| v.sin()).sum()
+    }
+    check_all_modes!(named, point());
+    assert_saves_nothing_for_a_cell(&named::explain());
+
+    #[differentiate]
+    fn computed(x: &[f64]) -> f64 {
+        const COMPUTED: usize = side();
+        let mut total = 0.0;
+        for j in 0..4 {
+            for b in 0..COMPUTED {
+                total += x[j + b] * x[j];
+            }
+        }
+        total
+    }
+    check_all_modes!(computed, point());
+}
+
+#[test]
+fn a_loop_over_a_constant_table_is_counted() {
+    #[differentiate]
+    fn f(x: &[f64]) -> f64 {
+        let mut y = x[0];
+        for (a, weights) in KERNEL.iter().enumerate() {
+            for (b, weight) in weights.iter().enumerate() {
+                y = weight * x[3 * a + b] - y;
+            }
+        }
+        y.sin()
+    }
+    check_all_modes!(f, point());
+    assert_saves_nothing_for_a_cell(&f::explain());
+}
+
 /// What the macro finds under this name is not what rustc compiles.
 mod impostor {
     use ad_runtime::differentiate;

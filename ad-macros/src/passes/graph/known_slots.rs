@@ -11,7 +11,7 @@
 //! }
 //!
 //! - write (address5) to run0
-//! + pullback, with (v4, v6, pullback14):
+//! + pullback, with (v4, address15, pullback14):
 //! ```
 
 use std::collections::HashMap;

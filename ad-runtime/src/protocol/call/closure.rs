@@ -294,6 +294,7 @@ impl Drop for Lodging {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "it is only ever boxed")]
 enum Host {
     /// Plain code called the closure, on constants.
     Own(Workspace),
