@@ -98,6 +98,35 @@ fn a_sum_is_fused_before_a_method_that_shares_what_it_read() {
 }
 
 #[test]
+fn a_sum_over_a_grid_saves_one_row_at_most() {
+    const WIDTH: usize = 40;
+
+    #[differentiate(wrt(x))]
+    fn curvature(x: &[f64], rounds: usize) -> f64 {
+        let mut total = 0.0;
+        for round in 0..rounds {
+            let row = 1 + round % 2;
+            for column in 1..WIDTH - 1 {
+                let at = row * WIDTH + column;
+                let bend = x[at - 1] + x[at + 1] + x[at - WIDTH] + x[at + WIDTH] - 4.0 * x[at];
+                total += bend * bend * (column as f64).cos();
+            }
+        }
+        total
+    }
+
+    #[differentiate]
+    fn of_two_rows(x: &[f64]) -> f64 {
+        curvature(x, 2)
+    }
+    let x = wave(4 * WIDTH);
+    check_all_modes!(of_two_rows, x);
+    assert_close(&curvature::grad(&x, 2), &of_two_rows::grad(&x), 1e-12);
+    let first = heap::first_call(|| curvature::grad(&x, 1000));
+    assert!(first.bytes < 32_000, "{first:?}");
+}
+
+#[test]
 fn a_method_that_is_only_named_like_one_that_shares_may_overwrite() {
     #[differentiate]
     fn f(x: &[f64]) -> f64 {

@@ -18,6 +18,7 @@
 
 mod independence;
 mod seeds;
+mod stencils;
 
 use std::collections::BTreeMap;
 
@@ -75,7 +76,8 @@ fn fusions(derivative: &Derivative) -> Fusions {
             && is_self_contained(derivative, id, &|other| fusions.contains_key(&other))
         {
             fusions.insert(id, seeds);
-            pending.extend(loops.iter().filter(|&&inner| outer(inner) == Some(id)));
+            let inner = loops.iter().filter(|&&inner| outer(inner) == Some(id));
+            pending.extend(inner.filter(|&&it| !stencils::is_faster_on_vectors(derivative, it)));
         }
     }
     fusions
