@@ -198,3 +198,50 @@ fn a_sum_that_changes_inside_its_own_term_is_overwritten() {
     }
     check_all_modes!(f, wave(4));
 }
+
+#[test]
+fn a_vector_that_is_zipped_with_each_row_is_copied_once() {
+    #[differentiate]
+    fn product(x: &[f64]) -> f64 {
+        let (vector, matrix) = x.split_at(x.len().isqrt() - 1);
+        let weights: Vec<f64> = vector.iter().map(|v| v.sin()).collect();
+        let (model, mut total) = (Model { weights }, 0.0);
+        for row in matrix.chunks_exact(vector.len()) {
+            let sum: f64 = row.iter().zip(&model.weights).map(|(a, b)| a * b).sum();
+            total += sum.cos();
+        }
+        total * total
+    }
+    check_all_modes!(product, wave(25));
+    let x = wave(200 * 200);
+    let first = heap::first_call(|| product::grad(&x));
+    let unzipped = heap::first_call(|| of_all::grad(&x));
+    assert!(
+        first.bytes < unzipped.bytes + 2 * size_of_val(&x[..]) / 3,
+        "{first:?} {unzipped:?}"
+    );
+
+    #[differentiate]
+    fn of_all(x: &[f64]) -> f64 {
+        let copy = x[..200].to_vec();
+        (x.iter().sum::<f64>() + copy.iter().sum::<f64>()).powi(2)
+    }
+}
+
+#[test]
+fn an_iterator_outlives_the_reference_that_it_was_made_from() {
+    #[differentiate]
+    fn f(x: &[f64]) -> f64 {
+        let (mut left, right) = x.split_at(3);
+        let mut total = 0.0;
+        for _ in 0..2 {
+            let pairs = left.iter().zip({
+                left = right;
+                x
+            });
+            total += pairs.map(|(a, b)| a * a * b).sum::<f64>();
+        }
+        total.sin()
+    }
+    check_all_modes!(f, wave(6));
+}

@@ -2,12 +2,14 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
+use syn::Expr;
 
 use crate::ir::{Access, End, Entry, Extent, Input, Op, Repr, Root, Step, Ty, ValueId, VariableId};
 use crate::lower::Lowerer;
 use crate::lower::expr::place::Purpose;
 use crate::lower::state::operand::{Expect, Operand};
-use crate::lower::state::variables::Storage;
+use crate::lower::state::variables::{Mutability, Storage};
+use crate::lower::syntax::{as_name, bare};
 
 /// How to find the shadow of an item, once the sources have been evaluated.
 pub(super) enum Item {
@@ -76,8 +78,37 @@ impl Lowerer<'_> {
         self.item_sites.get(&key).cloned()
     }
 
-    /// How to find the items that `method` gives of the slice in the variable `name`.
-    pub(super) fn items_of(&mut self, name: &Ident, method: &str, size: Option<&Ident>) -> Item {
+    /// Whether `base` is a sequence of floats that its own name reaches for as long as it is
+    /// borrowed: no reference on the way can be assigned, and no subscript or `Deref` runs.
+    pub(super) fn stays_in_reach(&mut self, base: &Expr) -> bool {
+        let (Some(root), ty) = (self.root_variable(base), self.type_of_place(base)) else {
+            return false;
+        };
+        let is_reference = |ty: &Ty| matches!(ty, Ty::Shared(_) | Ty::Unique(_));
+        let (mut part, mut has_reference) = (base, false);
+        while let Expr::Field(field) = bare(part) {
+            has_reference |= is_reference(&self.type_of_place(part));
+            match self.type_of_place(&field.base).peeled() {
+                Ty::Struct(record) if record.field(&field.member).is_some() => part = &field.base,
+                _ => return false,
+            }
+        }
+        let root = &self.variables[root];
+        has_reference |= is_reference(&root.ty) && root.access != Mutability::Immutable;
+        as_name(part).is_some()
+            && matches!(ty.peeled(), Ty::Slice(_) | Ty::Vec(_))
+            && ty.is_float_sequence()
+            && !(has_reference && root.is_writable())
+    }
+
+    /// How to find the items that `method` gives of the slice in the variable `name`. If that
+    /// borrows all of `original`, the loops around see the latter, and so keep it only once.
+    pub(super) fn items_of(
+        &mut self,
+        (name, original): (&Ident, Option<&Expr>),
+        method: &str,
+        size: Option<&Ident>,
+    ) -> Item {
         let (as_expr, purpose) = (self.keep(syn::parse_quote!(#name)), purpose_of(method));
         let place = self.place(&as_expr, Purpose::Read);
         let variable = place.variable.expect("it has just been declared");
@@ -85,6 +116,7 @@ impl Lowerer<'_> {
         let shadow = (self.access(&place, End::Read)).map_or(Input::Inert, Input::Value);
         let array = (self.whole_array(variable, name)).filter(|_| element.is_float());
         let has_handle = matches!(element, Ty::Float(_)) && array.is_none();
+        let place = original.map_or(place, |original| self.place(original, Purpose::Read));
         let handle = has_handle.then(|| match shadow {
             Input::Inert => self.handle(&place, Purpose::Read),
             _ => self.handle(&place, purpose),

@@ -384,7 +384,8 @@ impl<'s> Lowerer<'s> {
         let name = self.named(slice);
         self.lend(first, site, &lenders);
         let size = argument_of(whole).map(|size| self.named_count(size));
-        let mut item = self.items_of(&name, method, size.as_ref());
+        let original = (method == "iter" && self.stays_in_reach(base)).then_some(base);
+        let mut item = self.items_of((&name, original), method, size.as_ref());
         if let (Item::Slice(slice), Some(root)) = (&mut item, self.root_variable(base))
             && is_by_value
             && matches!(slice.shape, Shape::Elements)
@@ -467,6 +468,9 @@ impl<'s> Lowerer<'s> {
         if purpose == Purpose::Write {
             self.note_lent(base, Extent::Element);
         }
-        (iterator, self.items_of(&name, method, size.as_ref()))
+        (
+            iterator,
+            self.items_of((&name, None), method, size.as_ref()),
+        )
     }
 }
