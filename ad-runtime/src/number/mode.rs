@@ -13,7 +13,8 @@ pub trait Mode: Copy + 'static {
     const RECORDS: bool;
 
     /// Runs a reverse loop that reads up to three slices. The usual case, where no window is a
-    /// constant's and no seed is zero, gets a copy without those tests, which LLVM would make only of a small loop.
+    /// constant's and no seed is zero, gets a copy without those tests, which LLVM would make only
+    /// of a small loop.
     ///
     /// As parameters, the slices are known not to overlap the adjoints, so that even a short loop
     /// is vectorised. rustc would forget that if it inlined this, which it cannot do for a method

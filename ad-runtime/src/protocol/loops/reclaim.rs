@@ -101,9 +101,11 @@ impl Reclaimer {
         if !has_allocated {
             return shadows;
         }
-        // The first iteration gives buffers from before the loop their slots, which stay. While the
-        // records take more room, a compaction could not even halve the memory.
-        if self.iterations == 1 || cx.arena.used() <= cx.stack.used() {
+        // The first iteration gives buffers from before the loop their slots, which stay. If LLVM
+        // saw this test, it would peel a short loop and not unroll it.
+        let is_first = std::hint::black_box(self.iterations) == 1;
+        // While the records take more room, a compaction could not even halve the memory.
+        if is_first || cx.arena.used() <= cx.stack.used() {
             self.due = due_after(cx.arena.used());
             return shadows;
         }
