@@ -95,6 +95,10 @@ impl Ty {
         Self::Unique(Box::new(self))
     }
 
+    pub fn is_reference(&self) -> bool {
+        matches!(self, Self::Shared(_) | Self::Unique(_))
+    }
+
     /// The type behind all references.
     pub fn peeled(&self) -> &Self {
         match self {

@@ -98,25 +98,22 @@ fn as_vectors<T>(a: View, b: View, run: impl FnOnce([usize; 2]) -> T) -> Option<
 
 /// `dest += factor * source`, with [strong](strong_product) zeros.
 pub fn add_scaled(dest: ViewMut, factor: f64, source: View) {
+    if factor == 0.0 {
+        return;
+    }
+    if !factor.is_finite() {
+        let add = |row, col| dest.add(row, col, strong_product(factor, source.get(row, col)));
+        return dest.layout().for_each(add);
+    }
     let (to, from, count) = (dest.pointer(0, 0), source.pointer(0, 0), dest.count());
-    let is_ordinary = factor.is_finite() && factor != 0.0;
     let add = move |[to_step, from_step]: [usize; 2]| {
         for index in 0..count {
             // SAFETY: each view has this many entries, this far apart.
             unsafe { *to.add(index * to_step) += factor * *from.add(index * from_step) };
         }
     };
-    if !is_ordinary || as_vectors(dest.view(), source, add).is_none() {
-        add_any_multiple(dest, factor, source);
-    }
-}
-
-fn add_any_multiple(dest: ViewMut, factor: f64, source: View) {
-    if factor.is_finite() && factor != 0.0 {
+    if as_vectors(dest.view(), source, add).is_none() {
         zip(dest, source, source, |sum, term, _| sum + factor * term);
-    } else if factor != 0.0 {
-        dest.layout()
-            .for_each(|row, col| dest.add(row, col, strong_product(factor, source.get(row, col))));
     }
 }
 

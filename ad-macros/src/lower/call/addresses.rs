@@ -56,7 +56,7 @@ impl Lowerer<'_> {
         }
         let ty = self.type_of_place(place);
         let is_borrowed = matches!(bare(expr), Expr::Reference(_));
-        if !(is_borrowed || matches!(ty, Ty::Shared(_) | Ty::Unique(_)))
+        if !(is_borrowed || ty.is_reference())
             || !matches!(ty.peeled(), Ty::Array(_) | Ty::Struct(_) | Ty::Unknown)
         {
             return None;

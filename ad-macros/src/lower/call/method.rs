@@ -156,10 +156,11 @@ impl Lowerer<'_> {
         let mut op = self.twin_call(callee, &operands, site, &lenders, method.span());
         if let (Op::Call(twin), Some(id)) = (&mut op, self.root_variable(&call.receiver)) {
             twin.reads_only &= !self.variables[id].is_writable() || self.takes_a_copy(call);
-            if shared.is_some() {
-                let receiver = twin.arguments[0].1.value();
-                let position = twin.surrendered.iter().position(|&it| Some(it) == receiver);
-                position.map(|position| twin.surrendered.remove(position));
+            if shared.is_some()
+                && let Some(receiver) = twin.arguments[0].1.value()
+                && let Some(position) = twin.surrendered.iter().position(|&it| it == receiver)
+            {
+                twin.surrendered.remove(position);
             }
         }
         if let (Op::Call(twin), false) = (&mut op, vocabulary::is_standard(&name)) {
@@ -173,7 +174,9 @@ impl Lowerer<'_> {
         let watch =
             shared.map(|place| self.watch_borrowed(&place.to_token_stream(), method.span()));
         let mut result = self.called(op, is_unread, (ty, expect), &declared, method.span());
-        watch.into_iter().for_each(|watch| self.end_watch(watch));
+        if let Some(watch) = watch {
+            self.end_watch(watch);
+        }
         if declared.is_none() {
             result.surely_active =
                 self.is_active(&result) && operands[0].surely_active && !result.ty.may_be_inert();

@@ -71,7 +71,7 @@ impl Lowerer<'_> {
     fn must_stay_bound(&self, id: VariableId) -> bool {
         let variable = &self.variables[id];
         match variable.access {
-            Mutability::Immutable => matches!(variable.ty, Ty::Shared(_) | Ty::Unique(_)),
+            Mutability::Immutable => variable.ty.is_reference(),
             Mutability::Mutable => self.facts.holds(variable.key, Fact::Active),
             Mutability::Deferred => false,
         }

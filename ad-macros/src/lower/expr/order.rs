@@ -194,7 +194,7 @@ impl Lowerer<'_> {
         if (!matches!(place.tenure, Tenure::Own) || later.iter().copied().any(syntax::assigns))
             && self.any_changes(later.iter().copied(), place.variable.as_slice())
         {
-            let star = matches!(place.ty, Ty::Shared(_) | Ty::Unique(_)).then(|| quote!(*));
+            let star = place.ty.is_reference().then(|| quote!(*));
             let (before, address) = (self.temporary(span), quote!(&raw const #star #tokens));
             self.builder.plain(quote!(let #before = #address;), span);
             let runtime = runtime_at(span);

@@ -84,17 +84,16 @@ impl Lowerer<'_> {
         let (Some(root), ty) = (self.root_variable(base), self.type_of_place(base)) else {
             return false;
         };
-        let is_reference = |ty: &Ty| matches!(ty, Ty::Shared(_) | Ty::Unique(_));
         let (mut part, mut has_reference) = (base, false);
         while let Expr::Field(field) = bare(part) {
-            has_reference |= is_reference(&self.type_of_place(part));
+            has_reference |= self.type_of_place(part).is_reference();
             match self.type_of_place(&field.base).peeled() {
                 Ty::Struct(record) if record.field(&field.member).is_some() => part = &field.base,
                 _ => return false,
             }
         }
         let root = &self.variables[root];
-        has_reference |= is_reference(&root.ty) && root.access != Mutability::Immutable;
+        has_reference |= root.ty.is_reference() && root.access != Mutability::Immutable;
         as_name(part).is_some()
             && matches!(ty.peeled(), Ty::Slice(_) | Ty::Vec(_))
             && ty.is_float_sequence()

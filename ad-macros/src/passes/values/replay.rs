@@ -20,7 +20,7 @@ use super::recomputing::spread;
 use crate::analysis::windows::{Window, windows};
 use crate::derivative::expressions::subscripts;
 use crate::derivative::{Derivative, Intrinsic, Local, OfSlice, Statement};
-use crate::ir::{Op, Sequence, Ty};
+use crate::ir::{Op, Sequence};
 
 pub fn run(derivative: &mut Derivative) -> bool {
     let (graph, mut changed) = (derivative.graph.clone(), false);
@@ -64,10 +64,7 @@ fn should_keep(derivative: &Derivative, window: &Window, sequence: &Sequence) ->
     let (graph, id) = (&derivative.graph, window.of);
     let first = graph.instructions[window.first_access()].result;
     // The way out of a loop may move an owner, which must not be borrowed then.
-    let is_reference = matches!(
-        graph.values[window.handle].ty,
-        Ty::Shared(_) | Ty::Unique(_)
-    );
+    let is_reference = graph.values[window.handle].ty.is_reference();
     first.is_some_and(|load| derivative.is_saved(Local::Value(load)))
         && graph.leaves_alone(id, sequence)
         && (!graph.loops[id].has_exit || (is_reference && !sequence.has_subscripts()))
