@@ -140,3 +140,11 @@ impl Blanket {
         quote_spanned!(span=> #runtime::#marker)
     }
 }
+
+/// The line where `span` starts, or zero in a unit test, which runs without the compiler.
+pub fn line_of(span: Span) -> usize {
+    match proc_macro::is_available() {
+        true => span.unwrap().line(),
+        false => 0,
+    }
+}

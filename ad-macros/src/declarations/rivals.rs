@@ -2,7 +2,8 @@
 //!
 //! Rust tries each type that the receiver dereferences to: by value, then `&`, then `&mut`. A plain
 //! method has no twin to stand in that line, and asking how a twin takes its receiver sees only the
-//! types. No check at the call can tell which method was meant, so the crate's source is searched.
+//! types. So the crate's source is searched. For an annotated inherent method, rustc finds the
+//! rivals that this misses, with a poorer message.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -103,6 +104,11 @@ pub fn of(name: &Ident) -> Vec<Rivalry> {
             && it.rival.of_trait.as_ref().is_none_or(is_in_scope)
     };
     all.iter().filter(applies).cloned().collect()
+}
+
+/// Whether the crate's source has any function called `name`.
+pub fn is_declared(name: &Ident) -> bool {
+    crate_of(name).is_some_and(|index| !index.named(Namespace::Functions, name).is_empty())
 }
 
 impl Method {

@@ -127,16 +127,16 @@ fn reopen(variables: &[&Kept], copies: &Ident) -> TokenStream {
 
 /// Renames the variable `self`, which no `let` can declare.
 fn without_self(tokens: TokenStream) -> TokenStream {
-    let (mut tokens, mut is_in_trait) = (tokens.into_iter().peekable(), false);
+    let (mut tokens, mut is_in_item) = (tokens.into_iter().peekable(), false);
     let renamed = std::iter::from_fn(|| {
         let token = tokens.next()?;
         let starts_path =
             matches!(tokens.peek(), Some(TokenTree::Punct(next)) if next.as_char() == ':');
-        is_in_trait |= matches!(&token, TokenTree::Ident(word) if word == "trait");
+        is_in_item |= matches!(&token, TokenTree::Ident(word) if word == "trait" || word == "impl");
         Some(match token {
             // Its methods have a `self` of their own.
-            TokenTree::Group(group) if is_in_trait => {
-                is_in_trait = group.delimiter() != proc_macro2::Delimiter::Brace;
+            TokenTree::Group(group) if is_in_item => {
+                is_in_item = group.delimiter() != proc_macro2::Delimiter::Brace;
                 group.into()
             }
             TokenTree::Ident(name) if name == "self" && !starts_path => {

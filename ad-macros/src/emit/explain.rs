@@ -32,12 +32,7 @@ pub fn explanation(function: &Derivative) -> TokenStream {
 }
 
 fn item(text: &str, span: Span, depth: usize, reason: &str) -> TokenStream {
-    let line = u32::try_from(if proc_macro::is_available() {
-        span.unwrap().line()
-    } else {
-        0
-    })
-    .unwrap_or(0);
+    let line = u32::try_from(crate::names::line_of(span)).unwrap_or(0);
     quote!(saved(#text, #line, #depth, #reason))
 }
 

@@ -2,9 +2,11 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
+use syn::ext::IdentExt;
 use syn::visit_mut::VisitMut;
 use syn::{
-    Attribute, Error, Ident, ImplItem, ImplItemFn, ItemImpl, Path, Result, Type, Visibility,
+    Attribute, Error, Ident, ImplItem, ImplItemFn, ItemImpl, Path, ReceiverKind, Result, Type,
+    Visibility,
 };
 
 use super::long_arrays::LongArrays;
@@ -43,7 +45,9 @@ pub fn expand(
     errors.extend(options.check_for_block("`impl` block").err());
     let Some((path, _)) = block.trait_.clone() else {
         let methods = methods(block, Kind::Inherent, options, errors);
-        return Ok(inherent(block, methods.iter(), None));
+        let mut generated = inherent(block, methods.iter(), None);
+        generated.extend(methods.iter().filter_map(|it| declared_receiver(block, it)));
+        return Ok(generated);
     };
     let Some(standard) = Standard::of(&path) else {
         let methods = methods(block, Kind::Annotated, options, errors);
@@ -95,6 +99,30 @@ pub fn expand(
             .map(|method| operator::expand(block, &path, standard, method))
             .collect(),
     }
+}
+
+/// Tells a call how `method` takes `self`, so that it can look for one that comes first.
+fn declared_receiver(block: &ItemImpl, method: &Method) -> Option<TokenStream> {
+    let signature = &method.twin.signature;
+    let taken = match &signature.written.receiver()?.kind {
+        ReceiverKind::Value => quote!(ByValue),
+        ReceiverKind::Reference(.., None) => quote!(ByShared),
+        ReceiverKind::Reference(..) => quote!(ByUnique),
+        _ => return None,
+    };
+    let runtime = names::runtime(Span::call_site());
+    let key = names::key(&signature.name().unraw().to_string());
+    let (generics, _, bounds) = block.generics.split_for_impl();
+    let (inherited, own) = (twin::inherited(&block.attrs), &method.attributes);
+    let (allow, owner) = (twin::allow_lints(), &block.self_ty);
+    Some(quote! {
+        #inherited #own #allow #[doc(hidden)]
+        impl #generics #runtime::lookup::Declares<#runtime::lookup::Named<#key>> for #owner #bounds {
+            type Owner = Self;
+            type Given = #runtime::ByValue;
+            type Taken = #runtime::#taken;
+        }
+    })
 }
 
 /// The options of a function inside an annotated block, or `None` if it stays plain.

@@ -128,8 +128,10 @@ impl Lowerer<'_> {
             .iter()
             .flat_map(|turbofish| &turbofish.args)
             .filter(|_| !result_infers);
-        let passing = (self.passing_among_rivals(method, &receiver_type))
-            .unwrap_or_else(|| self.passing(&call.receiver, &name, &operands));
+        let passing = (self.passing_among_rivals(method, &receiver_type)).unwrap_or_else(|| {
+            self.rule_out_unseen_rivals(method, &operands[0]);
+            self.passing(&call.receiver, &name, &operands)
+        });
         let has_slot = vocabulary::changes_receiver(&name) && self.is_active(&operands[0]);
         let is_lent = passing == Passing::Asked
             && self.is_temporary(&call.receiver)

@@ -1,11 +1,13 @@
 //! Calls and variants whose name may be another's: see `declarations/rivals.rs`.
 
-use proc_macro2::Ident;
-use quote::quote_spanned;
+use proc_macro2::{Ident, Span};
+use quote::{format_ident, quote_spanned};
+use syn::ext::IdentExt;
 
 use crate::declarations::rivals::{self, Method, Receiver, Rivalry};
 use crate::ir::{Passing, Ty};
-use crate::lower::{Lowerer, syntax};
+use crate::lower::state::operand::Operand;
+use crate::lower::{Lowerer, syntax, vocabulary};
 use crate::{declarations, names, types};
 
 impl Lowerer<'_> {
@@ -23,6 +25,34 @@ impl Lowerer<'_> {
             self.refuse(name, &message);
         }
         (!rivalries.is_empty()).then_some(Passing::Direct)
+    }
+
+    /// The source does not show a method that a macro or another crate provides. So dead code calls
+    /// one of that name on each type that Rust tries first, and rustc objects if a trait has one.
+    pub fn rule_out_unseen_rivals(&mut self, name: &Ident, receiver: &Operand) {
+        let (ty, text) = (receiver.ty.peeled(), name.unraw().to_string());
+        let may_be_annotated = (ty.is_opaque() || matches!(ty, Ty::Struct(_)))
+            && (!vocabulary::is_standard(&text) || rivals::is_declared(name));
+        if !may_be_annotated {
+            return;
+        }
+        let here = Span::mixed_site().located_at(name.span());
+        let (runtime, key, place) = (names::runtime(here), names::key(&text), &receiver.tokens);
+        // rustc shows a name without its path only if nothing else has it.
+        let decoy = format_ident!("DifferentiatedInLine{}", names::line_of(name.span()));
+        let mut name = name.clone();
+        name.set_span(here);
+        let code = quote_spanned! {here=>
+            trait #decoy: Sized { fn #name(self) {} }
+            impl<T> #decoy for T {}
+            struct __Idle;
+            impl __Idle { fn #name(self) {} }
+            let receiver = #runtime::decoy::Suspect::of(&#place, #runtime::lookup::Named::<#key>);
+            let (first, second) = receiver.__earlier(__Idle);
+            first.#name();
+            second.#name();
+        };
+        self.check_only(&code, here);
     }
 
     fn may_apply(

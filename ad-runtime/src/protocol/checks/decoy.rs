@@ -61,6 +61,10 @@ pub trait Unsuspected {
     fn __stand_in(&self) -> Unhidden {
         Unhidden
     }
+
+    fn __earlier<Idle>(&self, _: Idle) -> (Idle, Idle) {
+        any()
+    }
 }
 
 impl<T: ?Sized, F> Unsuspected for Suspect<T, F> {}

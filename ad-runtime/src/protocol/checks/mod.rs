@@ -5,6 +5,7 @@ mod companion;
 pub mod decoy;
 pub(super) mod hiding;
 pub(super) mod inherent;
+pub mod lookup;
 pub(super) mod order;
 mod report;
 mod restated;
