@@ -50,6 +50,7 @@ mod depth;
 #[allow(missing_docs, reason = "exported only for generated code")]
 mod entry;
 mod explanation;
+mod inlined;
 #[cfg(feature = "_matrices")]
 #[allow(missing_docs, reason = "exported only for a benchmark")]
 mod kernels;

@@ -113,7 +113,7 @@ pub fn not_hidden<Found>(_: &Found) {
     // The name of a trait's function is `<Type as Trait>::name`.
     let name = std::any::type_name::<Found>();
     assert!(
-        name.starts_with('<'),
+        crate::inlined::starts_with(name, "<"),
         "`{name}` has no derivative, and hides the differentiated function of a trait: put \
          #[differentiate] on its `impl` block, or rename it"
     );

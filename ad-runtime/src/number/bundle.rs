@@ -6,13 +6,13 @@
 //! For a Jacobian, the user's own `*`, `/`, `sin` and `cos` do without even that. They may then give
 //! NaN in place of zero, so whoever finds a NaN in the result turns to single directions.
 
-use std::array::from_fn;
 use std::marker::PhantomData;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::range::lost_degree;
 use super::ties::{ByConvention, Draw, Ties, count_broken_tie, count_still_tie, is_pole};
 use super::{Cotangent, Dual, Mode, Number, Rule};
+use crate::inlined;
 
 /// Whether this processor runs bundles. One that is too old for AVX2 takes single directions.
 #[inline]
@@ -114,8 +114,12 @@ impl<const W: usize, T: Ties> Bundle<W, T> {
     #[inline(never)]
     fn each(self, other: Self, operation: fn(Dual<f64>, Dual<f64>) -> Dual<f64>) -> Self {
         let along = |of: Self, lane: usize| Dual::new(of.value, of.slopes[lane]);
-        let results: [_; W] = from_fn(|lane| operation(along(self, lane), along(other, lane)));
-        Self::of(results[0].base, results.map(|result| result.slope))
+        let results: [_; W] =
+            inlined::from_fn(|lane| operation(along(self, lane), along(other, lane)));
+        Self::of(
+            results[0].base,
+            inlined::map(results, |result| result.slope),
+        )
     }
 }
 

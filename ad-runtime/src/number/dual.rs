@@ -5,6 +5,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::ties::{ByConvention, Draw, Ties, count_broken_tie, count_still_tie, is_pole};
 use super::{Cotangent, Number, Rule, factors};
+use crate::inlined;
 
 /// `base + slope * e`, where `e * e = 0`. Its words are those of `base`, then those of `slope`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,7 +61,7 @@ impl<N: Number, T: Ties> Dual<N, T> {
     /// Not a closure in `lift_varying`, which would be compiled again for each rule.
     #[inline(always)]
     fn bases<const K: usize>(operands: [Self; K]) -> [N; K] {
-        operands.map(|operand| operand.base)
+        inlined::map(operands, |operand| operand.base)
     }
 
     #[inline]

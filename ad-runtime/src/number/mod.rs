@@ -18,6 +18,7 @@ mod traced;
 use std::fmt::Debug;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use crate::inlined;
 use crate::optional::Optional;
 
 pub use bundle::{Bundle, on_vectors};
@@ -167,7 +168,7 @@ pub trait Number:
     /// Evaluates rule `R`, so that one rule's partials can be written with other rules.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn apply<R: Rule<K>, const K: usize>(operands: [Self; K]) -> Self {
-        Self::lift::<R, K>(R::value(operands.map(Self::value)), operands)
+        Self::lift::<R, K>(R::value(inlined::map(operands, Self::value)), operands)
     }
 
     #[inline]
@@ -331,8 +332,8 @@ impl<C: Cotangent, const N: usize> Cotangent for [C; N] {
 
     #[inline]
     fn accumulate(&mut self, other: Self) {
-        for (sum, &term) in self.iter_mut().zip(&other) {
-            sum.accumulate(term);
+        for index in 0..N {
+            self[index].accumulate(other[index]);
         }
     }
 }

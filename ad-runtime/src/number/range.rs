@@ -4,6 +4,7 @@
 //! result by `1e-200`. A rule's [degree](Rule::degree) gives the same product from other factors.
 
 use super::{Number, Rule};
+use crate::inlined;
 
 /// Two factors whose product is `step * partial`, where `partial` is that of `R` by
 /// `operands[index]`.
@@ -16,7 +17,7 @@ pub fn factors<R: Rule<K>, N: Number, const K: usize>(
 ) -> (N, N) {
     match lost_degree::<R, K>(
         index,
-        operands.map(N::value),
+        inlined::map(operands, N::value),
         result.value(),
         partial.value(),
     ) {

@@ -6,10 +6,10 @@
 //! error.
 
 use std::any::{Any, TypeId};
-use std::array::from_fn;
 use std::marker::PhantomData;
 
 use super::pullback::{Deferred, Nothing, Pace, Pullback, Same, Then, only_computes};
+use crate::inlined;
 use crate::shadow::{
     At, Boxed, Concrete, Cot, Fixed, Lasting, Leaf, Mut, No, Opaque, Outcome, Seq, Shadow, Value,
     Yes,
@@ -412,7 +412,10 @@ impl<S: Coerce<T>, T: Shadow, const N: usize> Convert<[T; N]> for [S; N] {
     fn convert(self, ws: &Workspace) -> ([T; N], Self::Back) {
         // `map` would copy a large shadow several times, even to change nothing.
         if let Some(&same) = (&self as &dyn Any).downcast_ref() {
-            return (same, Each(from_fn(|index| self[index].coerce(ws).1)));
+            return (
+                same,
+                Each(inlined::from_fn(|index| self[index].coerce(ws).1)),
+            );
         }
         let mut parts = [T::CONSTANT; N];
         let convert = |index: usize| {
@@ -420,7 +423,7 @@ impl<S: Coerce<T>, T: Shadow, const N: usize> Convert<[T; N]> for [S; N] {
             parts[index] = part;
             back
         };
-        let backs = from_fn(convert);
+        let backs = inlined::from_fn(convert);
         (parts, Each(backs))
     }
 }

@@ -1,6 +1,7 @@
 //! What generated code calls where the macro knows that values are floats or integers.
 
 use super::convert::Coerce;
+use crate::inlined;
 use crate::number::{Cotangent, Mode, Number, Rule, factors, quick_product};
 use crate::shadow::{Real, Scalar};
 use crate::workspace::Cx;
@@ -86,7 +87,11 @@ pub fn confirm<R: Rule<K>, N: Number, const K: usize>(
     result: N,
     name: &str,
 ) {
-    assert_standard(result.value(), R::value(operands.map(N::value)), name);
+    assert_standard(
+        result.value(),
+        R::value(inlined::map(operands, N::value)),
+        name,
+    );
 }
 
 #[inline]

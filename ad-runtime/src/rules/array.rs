@@ -1,5 +1,6 @@
 //! The methods that an array has beyond those of a slice.
 
+use crate::inlined;
 use crate::protocol::only_computes;
 use std::marker::PhantomData;
 
@@ -83,7 +84,7 @@ impl<T, const N: usize> [T; N] {
         let seq = call.shadows.0.0.open(N, &call.cx);
         (
             self.each_mut(),
-            std::array::from_fn(|index| seq.at(index).borrow()),
+            inlined::from_fn(|index| seq.at(index).borrow()),
             no_flow(),
         )
     }
@@ -113,7 +114,7 @@ impl Free {
         [R; N],
         ToReceiver<Then<Nothing<[(); N], ()>, Calls<R, (), N>>, 1>,
     ) {
-        let indices = std::array::from_fn(|index| index);
+        let indices = inlined::from_fn(|index| index);
         let (values, shadows, calls) =
             map(indices, Shadow::CONSTANT, call.shadows.0, call.cx, function);
         (values, shadows, ToReceiver(Then(Nothing::NEW, calls)))

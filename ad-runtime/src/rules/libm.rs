@@ -4,6 +4,7 @@ use std::f64::consts::LN_10;
 use std::marker::PhantomData;
 
 use super::float::{Partials, Ranged, linearise, linearise_in_range, rule, scalar_rules};
+use crate::inlined;
 use crate::number::{Mode, Number, Rule};
 use crate::protocol::{Call, Free, Function, Ignored, Nothing, Pace, Pullback, key, only_computes};
 use crate::shadow::{Inert, Real, Scalar, Shadow};
@@ -108,7 +109,7 @@ macro_rules! on_floats {
             => Real<M>, Partials<M::Number, $arity>,
             |value, shadows| {
                 let (operands, shadows): (_, [Real<M>; $arity]) = ([$($x),+], shadows.into());
-                let numbers = std::array::from_fn(|index| shadows[index].number(&operands[index]));
+                let numbers = inlined::from_fn(|index| shadows[index].number(&operands[index]));
                 linearise::<$rule, _, M, $arity>(value, numbers)
             });
     };

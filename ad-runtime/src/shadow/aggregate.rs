@@ -1,6 +1,7 @@
 //! The shadows of tuples, arrays, `Option` and `Result`: their parts, side by side.
 
 use super::{Answer, Concrete, Cot, Inert, No, Shadow, Sharing, Value};
+use crate::inlined;
 use crate::number::Cotangent;
 use crate::workspace::{Address, Slot, Workspace};
 
@@ -78,7 +79,7 @@ impl<S: Shadow, const N: usize> Shadow for [S; N] {
 
     #[inline]
     fn load(ws: &Workspace, mut at: Address) -> Self {
-        std::array::from_fn(|_| S::load(ws, advance::<S>(&mut at)))
+        inlined::from_fn(|_| S::load(ws, advance::<S>(&mut at)))
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! The shadow of a float.
 
 use super::{Concrete, Leaf, Shadow, Value, Yes};
+use crate::inlined;
 use crate::number::{Cotangent, Mode, Number};
 use crate::workspace::{Address, Slot, Workspace};
 
@@ -127,7 +128,7 @@ impl<M: Mode> Shadow for Real<M> {
         if !M::RECORDS {
             return M::Number::ZERO;
         }
-        M::Number::from_words(&|index| slot[index].take(), 0)
+        M::Number::from_words(&|index| inlined::take(&slot[index]), 0)
     }
 }
 

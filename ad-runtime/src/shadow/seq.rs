@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::pointer::written_into_constant;
 use super::{Answer, At, Concrete, Shadow, Sharing, Value, no_cotangent};
+use crate::inlined;
 use crate::rare::rarely;
 use crate::workspace::{Address, Workspace};
 
@@ -159,9 +160,9 @@ impl<E: Shadow> Seq<E> {
             ws.arena.window(source.start, words),
         ) {
             (Some(from), Some(to)) => {
-                from.iter()
-                    .zip(to)
-                    .for_each(|(from, to)| to.set(to.get() + from.take()));
+                for index in 0..words {
+                    to[index].set(to[index].get() + inlined::take(&from[index]));
+                }
             }
             (Some(from), None) => from.iter().for_each(|from| from.set(0.0)),
             (None, _) => {}

@@ -13,6 +13,7 @@ mod softmax;
 
 pub use softmax::log_sum_exp;
 
+use crate::inlined;
 use crate::number::{Mode, Rule};
 use crate::protocol::{Call, Closure, Companion as _, Pullback};
 use crate::rules::float::{Partials, linearise};
@@ -75,7 +76,7 @@ macro_rules! functions {
                 call: Call<M, ($(real_for!($x),)+)>,
             ) -> (f64, Real<M>, Partials<M::Number, $arity>) {
                 let (operands, shadows): (_, [Real<M>; $arity]) = ([$($x),+], call.shadows.into());
-                let numbers = std::array::from_fn(|index| shadows[index].number(&operands[index]));
+                let numbers = inlined::from_fn(|index| shadows[index].number(&operands[index]));
                 linearise::<$module::$name, _, M, $arity>($name($($x),+), numbers)
             }
 

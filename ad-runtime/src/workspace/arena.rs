@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::Progress;
 use super::buffer::{Buffer, MARGIN, Use};
+use crate::inlined;
 use crate::rare::rarely;
 
 /// The index of a word in the arena, or null: the place of a constant, which has no adjoint.
@@ -211,7 +212,7 @@ impl Arena {
 
     #[inline]
     pub fn take(&self, at: Address) -> f64 {
-        self.cell(at).map_or(0.0, Cell::take)
+        self.cell(at).map_or(0.0, inlined::take)
     }
 
     #[inline]

@@ -141,7 +141,10 @@ pub fn observe<Y, M: Mode>(cx: Cx<M>, code: impl Observing<Y>) -> Y {
 
 #[inline(always)]
 fn post(call_frame: Option<NonNull<TypeId>>) -> Option<NonNull<TypeId>> {
-    MAILBOX.with(|mailbox| mailbox.replace(call_frame))
+    // `with` is inlined too late. This key has no destructor, so it is always there.
+    MAILBOX
+        .try_with(|mailbox| mailbox.replace(call_frame))
+        .unwrap_or(None)
 }
 
 /// Empties the mailbox even if the closure panics before it looks there.

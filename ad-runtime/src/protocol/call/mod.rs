@@ -33,6 +33,7 @@ use std::marker::PhantomData;
 
 use super::convert::{Accept, Each};
 use super::pullback::{Nothing, Pullback, Then};
+use crate::inlined;
 use crate::number::Mode;
 use crate::shadow::{Cot, Inert, No, Shadow, Yes};
 use crate::workspace::{Cx, Lane, Workspace};
@@ -260,9 +261,11 @@ where
     fn finish(self, _: Cx<M>) -> (T::Value, T::Shadow, T::Pullback) {
         let name = std::any::type_name::<F>();
         assert!(
-            name.ends_with(T::ENDING)
+            inlined::ends_with(name, T::ENDING)
                 && (T::ORIGINS.is_empty()
-                    || T::ORIGINS.iter().any(|origin| name.starts_with(origin))),
+                    || T::ORIGINS
+                        .iter()
+                        .any(|origin| inlined::starts_with(name, origin))),
             "`{name}` is given a differentiated value, but has no derivative: put #[differentiate] \
              on it"
         );

@@ -1,5 +1,6 @@
 //! Checks of what the macro assumes from a name alone, where it leaves code as it is written.
 
+use crate::inlined;
 use crate::protocol::primitive::Discrete;
 use crate::shadow::Float;
 use crate::workspace::Workspace;
@@ -176,7 +177,7 @@ pub fn not_rebound(is_same: bool, name: &str) {
 pub fn assert_library_function<F>(_: &F, ending: &str) {
     let name = std::any::type_name::<F>();
     assert!(
-        name.ends_with(ending),
+        inlined::ends_with(name, ending),
         "`{name}` is named like a function of a library, and has no derivative of its own; \
          give the trait another name, and put #[differentiate] on it"
     );

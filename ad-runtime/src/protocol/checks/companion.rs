@@ -3,6 +3,7 @@
 
 use std::any::type_name;
 
+use crate::inlined;
 use crate::protocol::{Free, Plain};
 
 /// A companion has the path of its function. An inherent method says otherwise.
@@ -35,9 +36,10 @@ pub fn is_the_floats_own<F>(_: F, _: F) {}
 #[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
 pub fn assert_same_function(called: &str, annotated: &str) {
-    match called.as_bytes().strip_prefix(annotated.as_bytes()) {
-        Some([] | [b'<', ..]) => {}
-        _ => assert_same_path(called, annotated),
+    let is_same = inlined::starts_with(called, annotated)
+        && matches!(called.as_bytes().get(annotated.len()), None | Some(b'<'));
+    if !is_same {
+        assert_same_path(called, annotated);
     }
 }
 

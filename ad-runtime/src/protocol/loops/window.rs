@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
+use crate::inlined;
 use crate::number::{Cotangent, Mode, Number};
 use crate::protocol::place::{Held, Path, Subslice};
 use crate::shadow::{At, Fixed, Inert, Lasting, Mut, Real, Scalar, Seq, Shadow};
@@ -289,7 +290,7 @@ impl<M: Mode> Adjoints<'_, M> {
 
     #[inline]
     pub fn take(self, index: usize) -> M::Number {
-        self.read(index, Cell::take)
+        self.read(index, inlined::take)
     }
 
     #[inline]
@@ -310,6 +311,6 @@ impl<M: Mode> Adjoints<'_, M> {
 #[inline]
 pub fn shift<N: Number, const K: usize>(waiting: &mut [N; K]) -> N {
     let complete = waiting[0];
-    *waiting = std::array::from_fn(|index| waiting.get(index + 1).copied().unwrap_or(N::ZERO));
+    *waiting = inlined::from_fn(|index| waiting.get(index + 1).copied().unwrap_or(N::ZERO));
     complete
 }

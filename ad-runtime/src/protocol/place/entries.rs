@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 
 use arrayvec::ArrayVec;
 
+use crate::inlined;
 use crate::number::{Cotangent, Mode};
 use crate::protocol::KeptFloats;
 use crate::shadow::written_into_constant;
@@ -125,7 +126,7 @@ impl<V: NestedFloats, const N: usize> NestedFloats for [V; N] {
 
     #[inline]
     fn flatten(values: &[Self]) -> &[V::Float] {
-        V::flatten(values.as_flattened())
+        V::flatten(inlined::flattened(values))
     }
 
     #[inline]
@@ -293,7 +294,13 @@ impl<T, const N: usize> Building<T, N> {
 
     #[inline]
     pub fn push(&mut self, element: T) {
-        self.0.push(element);
+        let len = self.0.len();
+        assert!(len < N);
+        // SAFETY: there is room for it. The safe `push` is inlined too late.
+        unsafe {
+            self.0.as_mut_ptr().add(len).write(element);
+            self.0.set_len(len + 1);
+        }
     }
 
     #[inline]

@@ -9,6 +9,7 @@ use num_traits::FloatConst;
 
 use super::number::{Holomorphic, Z};
 use super::shadow::{ComplexShadow, Operand, Planar};
+use crate::inlined;
 use crate::number::{Mode, Number};
 use crate::protocol::{Call, Evaluate, Operator, Pullback, only_computes, op};
 use crate::shadow::{Cot, Float, Inert, Real, Scalar};
@@ -166,7 +167,7 @@ fn linearise<F: Holomorphic, T: Scalar, M: Mode, S, const K: usize>(
     (
         value,
         shadow,
-        Slopes(std::array::from_fn(|index| slopes[index]), PhantomData),
+        Slopes(inlined::from_fn(|index| slopes[index]), PhantomData),
     )
 }
 

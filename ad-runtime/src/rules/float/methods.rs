@@ -8,6 +8,7 @@ use super::partials::{
     angle_degrees, c, clamping, direction, inverse, over_squares, share, signing,
 };
 use super::{Partials, Ranged, linearise, linearise_in_range, scalar_rules};
+use crate::inlined;
 use crate::number::Draw::{Fresh, Opposite};
 use crate::number::{Cotangent, Mode, Number, Rule, factors, side};
 use crate::protocol::{Call, Ignored, Nothing, Pace, Pullback, only_computes};
@@ -85,7 +86,7 @@ macro_rules! float_methods {
                     |[$x $(, $more)*]| $x.$name($($more),*),
                     |[$x $(, $more)*]| $x.$name($($more),*),
                 );
-                let numbers = std::array::from_fn(|index| shadows[index].number(&operands[index]));
+                let numbers = inlined::from_fn(|index| shadows[index].number(&operands[index]));
                 linearised!($name(value, numbers))
             }
         )*}
@@ -190,7 +191,7 @@ impl<T: Float> T {
     ) -> (T, Real<M>, Partials<M::Number, 3>) {
         let (x, lower, upper) = call.shadows;
         let numbers = [x.number(self), lower.number(&low), upper.number(&high)];
-        let value = <rule::clamp as Rule<3>>::value(numbers.map(Number::value));
+        let value = <rule::clamp as Rule<3>>::value(inlined::map(numbers, Number::value));
         linearise::<rule::clamp, T, M, 3>(T::__narrow(value), numbers)
     }
 

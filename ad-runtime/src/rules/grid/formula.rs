@@ -1,10 +1,9 @@
 //! Small functions of a few entries, written once on numbers and differentiated by dual numbers,
 //! unless they bring a reverse of their own.
 
-use std::array::from_fn;
-
 use super::direct::Extent;
 use super::{Operand, Place, Values};
+use crate::inlined;
 use crate::kernels::{Layout, Strided};
 use crate::number::{Bundle, Cotangent, Dual, Mode, Number};
 use crate::shadow::{At, Real, Shadow};
@@ -135,13 +134,14 @@ fn by_bundle<F: Formula<I, O>, N: Number, const I: usize, const O: usize>(
     if const { N::WORDS > 1 } {
         return None;
     }
-    let axis = |index: usize| from_fn(|lane| f64::from(lane == index));
-    let outputs = F::evaluate(from_fn(|index| {
+    let axis = |index: usize| inlined::from_fn(|lane| f64::from(lane == index));
+    let outputs = F::evaluate(inlined::from_fn(|index| {
         Bundle::<I>::join(inputs[index].value(), axis(index))
     }));
     let mut cotangents = [N::ZERO; I];
-    for (&seed, output) in seeds.iter().zip(outputs) {
-        cotangents.accumulate(output.perturbation().map(|slope| seed * N::constant(slope)));
+    for index in 0..O {
+        let term = |slope| seeds[index] * N::constant(slope);
+        cotangents.accumulate(inlined::map(outputs[index].perturbation(), term));
     }
     Some(cotangents)
 }
@@ -153,7 +153,9 @@ fn by_duals<F: Formula<I, O>, N: Number, const I: usize, const O: usize>(
     let mut cotangents = [N::ZERO; I];
     for varied in (0..I).filter(|&index| varies[index]) {
         let slope = |index| N::constant(f64::from(index == varied));
-        let outputs = F::evaluate(from_fn(|index| Dual::new(inputs[index], slope(index))));
+        let outputs = F::evaluate(inlined::from_fn(|index| {
+            Dual::new(inputs[index], slope(index))
+        }));
         for (seed, output) in seeds.iter().zip(&outputs) {
             cotangents[varied].accumulate(seed.select(output.slope));
         }

@@ -4,6 +4,7 @@
 //! [`Stored`] and [`Size`], and each rule picks its path with a constant.
 
 use super::Block;
+use crate::inlined;
 use crate::number::{Cotangent, Mode, Number};
 use crate::optional::Optional;
 use crate::shadow::{No, Real, Shadow, Yes};
@@ -63,12 +64,12 @@ impl<const ROWS: usize, const COLS: usize> Kind for Small<ROWS, COLS> {
 
     #[inline(always)]
     fn reals<M: Mode>(shadow: &mut Self::Shadow<M>) -> &mut [Real<M>] {
-        shadow.as_flattened_mut()
+        inlined::flattened_mut(shadow)
     }
 
     #[inline(always)]
     fn numbers<N: Number>(numbers: &mut Self::Numbers<N>) -> &mut [N] {
-        numbers.as_flattened_mut()
+        inlined::flattened_mut(numbers)
     }
 
     #[inline]

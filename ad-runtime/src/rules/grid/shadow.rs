@@ -3,6 +3,7 @@
 use super::direct::Handle;
 use super::kind::{If, Unless};
 use super::{InArena, Keeping, Kind, Place};
+use crate::inlined;
 use crate::kernels::Layout;
 use crate::number::{Cotangent, Mode, Number};
 use crate::optional::Optional;
@@ -111,7 +112,7 @@ impl<M: Mode, K: Kind> Grid<M, K> {
         let (mut result, mut slots) = (Grid::<M, To>::CONSTANT, Handle::NULL);
         let mut block = self.in_arena().unwrap_or(Shadow::CONSTANT);
         if const { K::IS_SMALL && To::IS_SMALL } {
-            To::reals(&mut result.0).copy_from_slice(K::reals(&mut self.0));
+            inlined::copy(To::reals(&mut result.0), K::reals(&mut self.0));
         } else if const { K::IS_SMALL } {
             let place = Place::fresh(ws, K::SHAPE);
             self.store(ws, place.start);
@@ -176,7 +177,7 @@ impl<M: Mode, From: Kind, To: Kind> Pullback for Recast<M, From, To> {
     fn pull(self, ws: &Workspace, mut seed: Self::Seed) -> Self::Inputs {
         let (mut inputs, seed) = (Self::Inputs::ZERO, To::numbers(&mut seed));
         if const { From::IS_SMALL && To::IS_SMALL } {
-            From::numbers(&mut inputs).copy_from_slice(seed);
+            inlined::copy(From::numbers(&mut inputs), seed);
         } else if const { From::IS_SMALL } {
             if let Some(start) = self.written.get().and_then(Optional::get) {
                 inputs = At::<Grid<M, From>>::new(start).withdraw(ws);

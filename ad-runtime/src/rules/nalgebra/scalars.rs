@@ -2,6 +2,7 @@
 
 use ad_macros::rules;
 
+use crate::inlined;
 use crate::number::{Mode, Rule};
 use crate::protocol::{Call, Free};
 use crate::rules::float::rule::{abs, div, mul};
@@ -21,7 +22,7 @@ macro_rules! renamed {
             ) -> (T, Real<M>, Partials<M::Number, $count>) {
                 let (operands, shadows): (_, [Real<M>; $count]) =
                     ([*self $(, $other)?], call.shadows.into());
-                let numbers = std::array::from_fn(|index| shadows[index].number(&operands[index]));
+                let numbers = inlined::from_fn(|index| shadows[index].number(&operands[index]));
                 // One operation on two `f32`s rounds the same way through `f64`.
                 let value = T::__narrow($rule::value(operands.map(|operand| operand.wide())));
                 linearise::<$rule, T, M, $count>(value, numbers)

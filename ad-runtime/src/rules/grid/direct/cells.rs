@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use super::Extent;
+use crate::inlined;
 use crate::kernels::{self, Layout, Strided, View, ViewMut};
 use crate::number::{Mode, Number};
 use crate::rules::grid::{Operand, Place, Values};
@@ -91,7 +92,7 @@ impl<'w, M: Mode, E: Extent> Cells<'w, M, E> {
     /// Returns the adjoint and leaves zero.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn withdraw(self, row: usize, col: usize) -> M::Number {
-        M::Number::from_words(&|word| self.slot(row, col)[word].take(), 0)
+        M::Number::from_words(&|word| inlined::take(&self.slot(row, col)[word]), 0)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

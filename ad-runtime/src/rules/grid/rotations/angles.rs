@@ -8,6 +8,7 @@ use std::f64::consts::FRAC_PI_2;
 use super::matrices::quaternion_of;
 use super::quaternions::arc_over_length;
 use super::{SMALL, c, dot, half, quaternion_of_matrix, reach, series, twice};
+use crate::inlined;
 use crate::kernels::Strided;
 use crate::number::{Mode, Number, side};
 use crate::rules::float::on_numbers::{abs, atan2, sin, sqrt};
@@ -81,7 +82,7 @@ pub fn matrix_angle<'a, M: Mode>(
     returned: f64,
     epsilon: f64,
 ) -> Operand<'a, M> {
-    let entries = std::array::from_fn(|index| matrix.values.get(index % 3, index / 3));
+    let entries = inlined::from_fn(|index| matrix.values.get(index % 3, index / 3));
     let (skew, cosine) = sine_and_cosine(entries);
     let square = dot(skew, skew);
     if is_near_pole(square, cosine, epsilon) {

@@ -2,6 +2,7 @@
 
 use super::operation::each_operand;
 use super::{Frame, Operation, Pair, PairMut};
+use crate::inlined;
 use crate::number::Number;
 use crate::rules::grid::formula::{Formula, cotangents};
 use crate::shadow::{No, Yes};
@@ -36,13 +37,13 @@ impl<F: Formula<I, O> + Copy, const I: usize, const O: usize, const K: usize> Op
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn evaluate<N: Number>(self, frame: Frame<N, K>, [result, _]: PairMut<N>) {
-        result.copy_from_slice(&F::evaluate(gathered(&frame, self.1).0));
+        inlined::copy(result, &F::evaluate(gathered(&frame, self.1).0));
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull<N: Number>(self, frame: Frame<N, K>, [seed, _]: Pair<N>, into: [PairMut<N>; K]) {
         let ((inputs, varies), mut seeds, mut len) = (gathered(&frame, self.1), [N::ZERO; O], 0);
-        seeds.copy_from_slice(seed);
+        inlined::copy(&mut seeds, seed);
         let cotangents = cotangents::<F, N, I, O>(inputs, varies, seeds);
         each_operand!(K, |operand| {
             for index in 0..into[operand][0].len() {
@@ -140,7 +141,7 @@ impl<Turn: Operation<1>> Operation<2> for Placed<Turn> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn evaluate<N: Number>(self, frame: Frame<N, 2>, [turn, shift]: PairMut<N>) {
-        shift.copy_from_slice(frame.entries(0));
+        inlined::copy(shift, frame.entries(0));
         if frame.varies[1] {
             (self.0).evaluate(only(&frame, frame.entries(1)), [turn, &mut []]);
         }
@@ -148,7 +149,7 @@ impl<Turn: Operation<1>> Operation<2> for Placed<Turn> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull<N: Number>(self, frame: Frame<N, 2>, seed: Pair<N>, [shift, turn]: [PairMut<N>; 2]) {
-        shift[0].copy_from_slice(seed[1]);
+        inlined::copy(shift[0], seed[1]);
         (self.0).pull(only(&frame, frame.entries(1)), [seed[0], &[]], [turn]);
     }
 }
@@ -166,7 +167,7 @@ impl<const K: usize> Operation<K> for Shifted {
     fn evaluate<N: Number>(self, frame: Frame<N, K>, [_, shift]: PairMut<N>) {
         let len = shift.len() / K;
         each_operand!(K, |operand| {
-            shift[operand * len..][..len].copy_from_slice(frame.entries(operand));
+            inlined::copy(&mut shift[operand * len..][..len], frame.entries(operand));
         });
     }
 
@@ -174,7 +175,7 @@ impl<const K: usize> Operation<K> for Shifted {
     fn pull<N: Number>(self, _: Frame<N, K>, [_, seed]: Pair<N>, into: [PairMut<N>; K]) {
         let len = seed.len() / K;
         each_operand!(K, |operand| {
-            into[operand][0].copy_from_slice(&seed[operand * len..][..len]);
+            inlined::copy(into[operand][0], &seed[operand * len..][..len]);
         });
     }
 }

@@ -1,6 +1,7 @@
 //! Values and shadows whose floats can be listed.
 
 use super::PairMut;
+use crate::inlined;
 use crate::number::{Cotangent, Mode, Number};
 use crate::protocol::{Each, Pullback, Same};
 use crate::rules::grid::{Dense, Grid, InArena, Kind, Parts, Recast, Values};
@@ -39,7 +40,7 @@ impl<T: Float, const ROWS: usize, const COLS: usize> Listed for [[T; ROWS]; COLS
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn __parts(&self) -> [Option<Values<'_>>; 2] {
-        [Some(Values::column_of(self.as_flattened())), None]
+        [Some(Values::column_of(inlined::flattened(self))), None]
     }
 }
 
@@ -184,7 +185,7 @@ plain_listing!([] Real<M>, N, 1, |only| std::slice::from_mut(only));
 plain_listing!([LEN] [Real<M>; LEN], [N; LEN], LEN, |array| array);
 plain_listing!(
     [ROWS COLS] [[Real<M>; ROWS]; COLS], [[N; ROWS]; COLS], ROWS * COLS,
-    |array| array.as_flattened_mut()
+    |array| inlined::flattened_mut(array)
 );
 plain_listing!([] Inert, (), 0, |_| &mut []);
 
