@@ -98,6 +98,14 @@ pub trait NestedFloats: Copy + 'static {
     /// How many floats come before the entry.
     fn offset(at: &[usize]) -> usize;
     fn float(&self, at: &[usize]) -> f64;
+
+    /// A copy that is made float by float. One that is made as a block tends to stay in memory,
+    /// where the loads of the next copy straddle its stores, and stall.
+    #[inline]
+    #[must_use]
+    fn piecewise(&self) -> Self {
+        *self
+    }
 }
 
 impl<T: Float> NestedFloats for T {
@@ -137,6 +145,21 @@ impl<V: NestedFloats, const N: usize> NestedFloats for [V; N] {
     #[inline]
     fn float(&self, at: &[usize]) -> f64 {
         self[at[0]].float(&at[1..])
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn piecewise(&self) -> Self {
+        let mut copy = *self;
+        // A loop would become a block again.
+        macro_rules! rows {
+            ($($row:literal)*) => {$(
+                if const { N > $row && N <= 6 } {
+                    copy[$row % N] = self[$row % N].piecewise();
+                }
+            )*};
+        }
+        rows!(0 1 2 3 4 5);
+        copy
     }
 }
 
@@ -182,7 +205,7 @@ macro_rules! by_value {
                 _: usize,
                 _: Cx<M>,
             ) -> ([V; N], Self) {
-                (*values, *self)
+                (values.piecewise(), *self)
             }
         }
     )*};
