@@ -118,6 +118,8 @@ pub enum Intrinsic {
     OnElement(Action),
     /// The same, where the first operand is a window's adjoints.
     OnWindow(Action),
+    /// `OnWindow(Add)`, which the compiler may not merge with a neighbour's.
+    AddSingly,
     /// `(handle, start, length)`
     Adjoints,
     Perturbations,

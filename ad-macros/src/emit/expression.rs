@@ -210,6 +210,7 @@ impl Emitter<'_> {
                 let action = method(action);
                 quote!(#window.#action(#(#all),*))
             }
+            (I::AddSingly, [window, index, term]) => quote!(#window.add_singly(#index, #term)),
             (I::Adjoints, [handle, start, length]) => {
                 quote!(#handle.adjoints(#start, #length, #ws))
             }

@@ -26,7 +26,7 @@ use crate::ir::{self, Graph};
 use blocks::{entry_block, recompute_branches, single_predecessor, sole_exit, unique_successors};
 use graph::{copied_arrays, induction, known_slots};
 use loops::{carried_adjoints, forward_order, fusion, idle_iterations, lasting_inputs};
-use loops::{steady_elements, steady_perturbations, unmasked, wide_loops, windows};
+use loops::{single_adds, steady_elements, steady_perturbations, unmasked, wide_loops, windows};
 use values::{addresses, haste, shared_indices, shared_saves, single_use, spans};
 use values::{counted_loops, direct_adjoints, inline_literals, no_pullback, replay};
 
@@ -63,6 +63,7 @@ const AFTER_FUSION: &[Pass<Derivative>] = &[
     ("steady_elements", steady_elements::run),
     ("forward_order", forward_order::run),
     ("carried_adjoints", carried_adjoints::run),
+    ("single_adds", single_adds::run),
     ("unmasked", unmasked::run),
     ("idle_iterations", idle_iterations::run),
     ("lasting_inputs", lasting_inputs::run),

@@ -27,7 +27,7 @@ impl<'a, T: Copy + Default> View<'a, T> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(self, row: usize, col: usize) -> T {
         if self.layout.holds(row, col) {
             // SAFETY: `holds` checked the shape.
@@ -113,7 +113,7 @@ impl<'a> ViewMut<'a> {
         self.0
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(self, row: usize, col: usize) -> f64 {
         self.0.get(row, col)
     }

@@ -5,6 +5,7 @@ pub mod forward_order;
 pub mod fusion;
 pub mod idle_iterations;
 pub mod lasting_inputs;
+pub mod single_adds;
 pub mod steady_elements;
 pub mod steady_perturbations;
 pub mod unmasked;
@@ -19,7 +20,7 @@ use crate::ir::{Graph, InstructionId, LoopId, VariableId, Within};
 fn adjoints_of(derivative: &Derivative, access: InstructionId) -> Option<Local> {
     let mut found = None;
     derivative.each_operation(access, |intrinsic, operands| {
-        if let Intrinsic::OnWindow(_) | Intrinsic::Carry(_) = intrinsic
+        if let Intrinsic::OnWindow(_) | Intrinsic::AddSingly | Intrinsic::Carry(_) = intrinsic
             && let Expr::Local(window) | Expr::Place(window) = operands[0]
         {
             found = Some(window);

@@ -288,6 +288,19 @@ impl<M: Mode> Adjoints<'_, M> {
         }
     }
 
+    /// As [`add`](Self::add), with a load that is never merged with a neighbour's.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn add_singly(self, index: usize, term: M::Number) {
+        if const { M::Number::WORDS > 1 } {
+            return self.add(index, term);
+        }
+        if let Some(slots) = self.0 {
+            let adjoint = &slots.at(index)[0];
+            // SAFETY: it is a cell, and no other thread has it.
+            adjoint.set(unsafe { adjoint.as_ptr().read_volatile() } + term.value());
+        }
+    }
+
     #[inline]
     pub fn take(self, index: usize) -> M::Number {
         self.read(index, inlined::take)

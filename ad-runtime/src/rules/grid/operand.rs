@@ -87,7 +87,7 @@ impl<'a> Values<'a> {
         unsafe { Self::from_raw(slice.as_ptr(), Layout::packed((slice.len(), 1))) }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(self, row: usize, col: usize) -> f64 {
         match self {
             Self::Double(view) => view.get(row, col),
