@@ -210,7 +210,7 @@ impl<'d> Search<'d> {
                     }
                 }
             }
-            Statement::ReverseIteration(id) => {
+            Statement::ReverseIteration(id) | Statement::ReverseBatch(id, _) => {
                 self.code(Side::Reverse, &derivative.loops[id].pullback);
             }
             Statement::Write(id, _) => self.reads.push((side, Local::Loop(id, OfLoop::Count))),

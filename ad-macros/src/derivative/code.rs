@@ -27,6 +27,9 @@ pub enum Statement {
     ReverseLoop(LoopId),
     /// The reverse of the iteration of a fused loop that has just run.
     ReverseIteration(LoopId),
+    /// Pushes that iteration's record instead. If the condition holds, it then pops and reverses
+    /// all that wait.
+    ReverseBatch(LoopId, Expr),
 
     // Locals.
     /// `let mut`. The expression reads nothing that a neighbouring declaration declares.
@@ -191,6 +194,7 @@ impl Statement {
             | Self::Do(expr)
             | Self::Write(_, expr)
             | Self::Read(_, expr)
+            | Self::ReverseBatch(_, expr)
             | Self::If(expr, ..) => Some(expr),
             _ => None,
         }
@@ -206,6 +210,7 @@ impl Statement {
             | Self::Do(expr)
             | Self::Write(_, expr)
             | Self::Read(_, expr)
+            | Self::ReverseBatch(_, expr)
             | Self::If(expr, ..) => Some(expr),
             _ => None,
         }

@@ -59,6 +59,8 @@ pub enum OfLoop {
     ArenaGrew,
     /// The cotangents that a fused loop has gathered for values from before it.
     Gathered,
+    /// How many iterations of a fused loop have been reversed, where that is done in batches.
+    Reversed,
     /// The height of the stack when the iteration began.
     StackMark,
     /// The end of the store when the loop began.

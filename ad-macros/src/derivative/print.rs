@@ -98,6 +98,9 @@ impl Printer<'_> {
             Statement::ReverseIteration(id) => {
                 return self.under("reverse the iteration", &[&derivative.loops[id].pullback]);
             }
+            Statement::ReverseBatch(id, _) => {
+                return self.under("reverse in batches", &[&derivative.loops[id].pullback]);
+            }
             Statement::Declare(local, _) => format!("let mut {local} = {value}"),
             Statement::Let(local, _) => format!("let {local} = {value}"),
             Statement::Split(count, _) => {

@@ -53,6 +53,24 @@ impl Emitter<'_> {
         quote!(#code break #label #value;)
     }
 
+    pub(super) fn reverse_batch(&mut self, id: LoopId, is_due: &TokenStream) -> TokenStream {
+        let [record, count, iteration, reversed] = [
+            OfLoop::Record,
+            OfLoop::Count,
+            OfLoop::Iteration,
+            OfLoop::Reversed,
+        ]
+        .map(|role| Local::Loop(id, role));
+        let [push, pop] = [Statement::Push, Statement::Pop].map(|it| self.statement(&it(record)));
+        let [count, iteration, reversed] = [count, iteration, reversed].map(|it| self.spell(it));
+        let pullback = self.code(&self.derivative.loops[id].pullback);
+        let waiting = quote!(::core::iter::Iterator::rev(#reversed..#count + 1));
+        quote!(#push if #is_due {
+            for #iteration in #waiting { #pop #pullback }
+            #reversed = #count + 1;
+        })
+    }
+
     pub(super) fn reverse_loop(&mut self, id: LoopId) -> TokenStream {
         let looping = &self.derivative.loops[id];
         let Reversal::Loop(frame, order) = &looping.reversal else {

@@ -59,7 +59,7 @@ impl Emitter<'_> {
         quote!(let (#(mut #names,)*) = (#(#values,)*);)
     }
 
-    fn statement(&mut self, statement: &Statement) -> TokenStream {
+    pub(super) fn statement(&mut self, statement: &Statement) -> TokenStream {
         let derivative = self.derivative;
         let value = statement.expr().map(|expr| self.expr(expr));
         match *statement {
@@ -75,6 +75,7 @@ impl Emitter<'_> {
                 let pullback = self.code(&derivative.loops[id].pullback);
                 quote!({ #pullback })
             }
+            Statement::ReverseBatch(id, _) => self.reverse_batch(id, &quote!(#value)),
             Statement::Declare(..) => unreachable!("declarations are printed together"),
             Statement::Let(local, _) => {
                 let name = self.spell(local);

@@ -25,7 +25,7 @@ use crate::differentiate::differentiate;
 use crate::ir::{self, Graph};
 use blocks::{entry_block, recompute_branches, single_predecessor, sole_exit, unique_successors};
 use graph::{copied_arrays, induction, known_slots};
-use loops::{carried_adjoints, forward_order, fusion, idle_iterations, lasting_inputs};
+use loops::{batches, carried_adjoints, forward_order, fusion, idle_iterations, lasting_inputs};
 use loops::{single_adds, steady_elements, steady_perturbations, unmasked, wide_loops, windows};
 use values::{addresses, haste, shared_indices, shared_saves, single_use, spans};
 use values::{counted_loops, direct_adjoints, inline_literals, no_pullback, replay};
@@ -70,6 +70,7 @@ const AFTER_FUSION: &[Pass<Derivative>] = &[
     ("wide_loops", wide_loops::run),
     ("steady_perturbations", steady_perturbations::run),
     ("addresses", addresses::run),
+    ("batches", batches::run),
 ];
 
 const AFTER_SCHEDULING: &[Pass<Derivative>] = &[("haste", haste::run)];

@@ -61,6 +61,6 @@ without_each! {
     inline_literals fusion counted_loops windows spans replay recompute_branches unique_successors
     shared_indices shared_saves single_use steady_elements forward_order carried_adjoints
     single_adds unmasked idle_iterations lasting_inputs
-    wide_loops steady_perturbations addresses haste speculation declared_types local_closures
+    wide_loops steady_perturbations addresses batches haste speculation declared_types local_closures
     held_chains counting edges neighbours accessors all
 }

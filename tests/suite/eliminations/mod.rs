@@ -1,5 +1,6 @@
 //! Each elimination, seen through `explain()` and through the bytes that are really stored.
 
+mod batches;
 mod edges;
 mod haste;
 mod left_out;

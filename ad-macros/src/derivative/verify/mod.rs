@@ -35,6 +35,7 @@ pub fn verify(derivative: &Derivative, stage: Stage) -> Checked {
         stage,
         is_reversing: false,
         defined: LocalMap::default(),
+        before_batches: LocalMap::default(),
         scoped: Vec::new(),
         stack: Stack::new(&derivative.graph),
         pointers: Pointers::default(),
@@ -73,6 +74,8 @@ struct Verifier<'d> {
     stage: Stage,
     is_reversing: bool,
     defined: LocalMap<()>,
+    /// Those that were defined before the latest loop that is reversed in batches.
+    before_batches: LocalMap<()>,
     /// The locals that are defined until their scopes end, innermost last.
     scoped: Vec<Local>,
     stack: Stack,
@@ -165,11 +168,9 @@ impl Verifier<'_> {
             Statement::Reverse(id) => self.code(&derivative.steps[id].reverse)?,
             Statement::ReverseLoop(id) => self.in_scope(|this| this.reverse_loop(id))?,
             Statement::ReverseIteration(id) => {
-                let outer = std::mem::replace(&mut self.is_reversing, true);
-                self.in_scope(|this| this.pullback(id))?;
-                self.is_reversing = outer;
-                self.stack.expect_empty()?;
+                self.in_scope(|this| this.fused_pullback(id))?;
             }
+            Statement::ReverseBatch(id, _) => self.batch(id)?,
             Statement::Declare(local, _) | Statement::Let(local, _) => self.define(local),
             Statement::Split(count, _) => {
                 (0..count).for_each(|index| self.define(Local::Cotangent(index)));
@@ -284,12 +285,37 @@ impl Verifier<'_> {
         self.code(&self.derivative.loops[id].pullback)
     }
 
+    fn fused_pullback(&mut self, id: LoopId) -> Checked {
+        let outer = std::mem::replace(&mut self.is_reversing, true);
+        self.pullback(id)?;
+        self.is_reversing = outer;
+        self.stack.expect_empty()
+    }
+
+    /// The locals in sight are the latest iteration's, so the reverse may read only its record.
+    fn batch(&mut self, id: LoopId) -> Checked {
+        let record = self.derivative.record(Some(id));
+        self.read_all(&record)?;
+        self.pointers.run(Effects::PUSH);
+        let in_sight = std::mem::replace(&mut self.defined, self.before_batches.clone());
+        self.in_scope(|this| {
+            let iteration = Local::Loop(id, OfLoop::Iteration);
+            (record.into_iter().chain([iteration])).for_each(|local| this.define(local));
+            this.fused_pullback(id)
+        })?;
+        self.defined = in_sight;
+        Ok(())
+    }
+
     fn forward_loop(&mut self, id: LoopId) -> Checked {
         let looping = &self.derivative.loops[id];
         let frame = &looping.frame;
         self.code(&frame.setup)?;
         if let Some((_, iterator)) = &looping.header {
             self.expr(iterator)?;
+        }
+        if (frame.epilogue.iter()).any(|it| matches!(it, Statement::ReverseBatch(..))) {
+            self.before_batches = self.defined.clone();
         }
         self.stack.begin_loop();
         let parts = [

@@ -31,10 +31,10 @@ pub fn run(derivative: &mut Derivative) -> bool {
         if !derivative.is_fused(id) || derivative.graph.loops[id].has_exit {
             continue;
         }
-        let adding = adding_blocks(derivative, id);
-        if adding.is_empty() || adding.iter().any(|&block| derivative.always(block)) {
+        if !may_be_idle(derivative, id) {
             continue;
         }
+        let adding = adding_blocks(derivative, id);
         let has_added = Intrinsic::Or.of(adding.into_iter().map(|it| Local::Ran(it).into()));
         let (looping, mark) = (
             &mut derivative.loops[id],
@@ -48,6 +48,12 @@ pub fn run(derivative: &mut Derivative) -> bool {
         changed = true;
     }
     changed
+}
+
+/// Whether some iterations may add to a sum, and others not.
+pub fn may_be_idle(derivative: &Derivative, id: LoopId) -> bool {
+    let adding = adding_blocks(derivative, id);
+    !adding.is_empty() && !adding.iter().any(|&block| derivative.always(block))
 }
 
 /// The loop's own blocks that add to a sum, or enter a loop that does.

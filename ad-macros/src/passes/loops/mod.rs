@@ -1,5 +1,6 @@
 //! The passes that make the reverse of a loop faster, or move it into the forward loop.
 
+pub mod batches;
 pub mod carried_adjoints;
 pub mod forward_order;
 pub mod fusion;
