@@ -1,9 +1,10 @@
 //! Local closures, held chains and `flat_map`, which are written out in place where that means the same.
 
-use ad_runtime::differentiate;
+use ad_runtime::{Differentiable, differentiate};
 
 crate::support::check!(
     reads_a_grid,
+    builds_a_struct,
     changes_what_it_captures,
     sees_its_own_variables,
     returns_early,
@@ -20,6 +21,22 @@ fn reads_a_grid(x: &[f64]) -> f64 {
     let gap = |r: usize| (at(r, 1) - at(r, 0)).sin();
     let length = |v: &[f64]| -> f64 { v.iter().map(|t| t * t).sum() };
     (0..2).map(|r| gap(r) * at(r, r)).sum::<f64>() * length(&[x[0], 1.0]) * length(x)
+}
+
+#[derive(Differentiable)]
+struct Vertex {
+    across: f64,
+    up: f64,
+}
+
+#[differentiate]
+fn builds_a_struct(x: &[f64]) -> f64 {
+    let vertex = |i: usize| Vertex {
+        across: x[i],
+        up: x[i + 1].sin(),
+    };
+    let (a, b) = (vertex(0), vertex(1));
+    a.across * b.up - a.up * b.across
 }
 
 #[differentiate]

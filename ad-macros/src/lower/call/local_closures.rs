@@ -79,6 +79,7 @@ fn fixes_its_type(expr: &Expr) -> bool {
         Expr::Unary(unary) => fixes_its_type(&unary.expr),
         Expr::Array(array) => array.elems.iter().any(fixes_its_type),
         Expr::Tuple(tuple) => tuple.elems.iter().all(fixes_its_type),
+        Expr::Struct(literal) => literal.fields.iter().all(|it| fixes_its_type(&it.expr)),
         Expr::Block(block) => of_block(&block.block),
         Expr::If(branch) => {
             of_block(&branch.then_branch)

@@ -21,13 +21,17 @@
 use super::idle_iterations::may_be_idle;
 use crate::analysis::iterations::live_in;
 use crate::derivative::{Derivative, Expr, Intrinsic, Local, OfLoop, OfSlice, Statement};
-use crate::ir::{Arithmetic, LoopId, Op, Step};
+use crate::ir::{Arithmetic, Callee, LoopId, Op, Step};
+use crate::types;
 
 /// How many iterations are reversed together. Their records stay in the nearest cache.
 const BATCH: usize = 32;
 
 /// An iteration of fewer steps overlaps with the next as it is.
 const FEWEST_STEPS: usize = 10;
+
+/// Methods that are likely to take a square root. A wrong guess only costs time.
+const ROOTS: &[&str] = &["sqrt", "norm", "normalize", "magnitude", "length"];
 
 pub fn run(derivative: &mut Derivative) -> bool {
     let mut loops = derivative.working_loops();
@@ -61,6 +65,9 @@ fn is_one_long_chain(derivative: &Derivative, id: LoopId) -> bool {
         Op::Arithmetic(kind, _) => *kind == Arithmetic::Div,
         Op::Operate { operator, .. } => operator == "Div",
         Op::Rule(name, ..) => name == "sqrt",
+        Op::Call(call) => {
+            matches!(&call.callee, Callee::Method { name, .. } if types::is_any(name, ROOTS))
+        }
         _ => false,
     };
     let finds_an_element = |op: &&Op| match op {
@@ -69,7 +76,13 @@ fn is_one_long_chain(derivative: &Derivative, id: LoopId) -> bool {
         }
         _ => false,
     };
-    steps.len() >= FEWEST_STEPS && steps.iter().any(is_slow) && !steps.iter().any(finds_an_element)
+    // A step on values of unknown types is likely to stand for several.
+    let untyped = steps
+        .iter()
+        .filter(|op| matches!(op, Op::Call(_) | Op::Operate { .. }));
+    steps.len() + untyped.count() >= FEWEST_STEPS
+        && steps.iter().any(is_slow)
+        && !steps.iter().any(finds_an_element)
 }
 
 fn batch(derivative: &mut Derivative, id: LoopId) {
