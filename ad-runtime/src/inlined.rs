@@ -40,6 +40,7 @@ pub fn flattened_mut<T, const N: usize>(rows: &mut [[T; N]]) -> &mut [T] {
 
 #[cfg(feature = "_matrices")]
 #[cfg_attr(not(debug_assertions), inline(always))]
+#[expect(clippy::manual_memcpy, reason = "this replaces `copy_from_slice`")]
 pub fn copy<T: Copy>(into: &mut [T], from: &[T]) {
     assert!(into.len() == from.len());
     for index in 0..into.len() {

@@ -6,9 +6,9 @@ use syn::{Block, Expr, Local, Stmt};
 use super::syntax::terms_mut;
 
 /// Its function rewrites the statements after a `let`, or gives `None` and leaves them alone.
-pub struct Dissolve(pub fn(&Local, &mut [Stmt]) -> Option<()>);
+pub struct Dissolve<F>(pub F);
 
-impl VisitMut for Dissolve {
+impl<F: Fn(&Local, &mut [Stmt]) -> Option<()>> VisitMut for Dissolve<F> {
     fn visit_block_mut(&mut self, block: &mut Block) {
         let mut position = 0;
         while position < block.stmts.len() {

@@ -65,7 +65,8 @@ pub fn lower(source: &Source) -> syn::Result<Graph> {
     infer::closure_types::write_closure_types(&mut body, &source.output);
     expr::alternatives::CountFields.visit_block_mut(&mut body);
     if !source.leaves_out(call::local_closures::NAME) {
-        Dissolve(call::local_closures::copy_closure).visit_block_mut(&mut body);
+        Dissolve(|local: &_, rest: &mut _| call::local_closures::copy_closure(local, rest, source))
+            .visit_block_mut(&mut body);
     }
     if !source.leaves_out(iter::held::NAME) {
         Dissolve(iter::held::move_chain).visit_block_mut(&mut body);

@@ -5,6 +5,9 @@ use ad_runtime::{Differentiable, differentiate};
 crate::support::check!(
     reads_a_grid,
     builds_a_struct,
+    moves_copies,
+    takes_the_type_of_a_later_subscript,
+    keeps_what_it_moved,
     changes_what_it_captures,
     sees_its_own_variables,
     returns_early,
@@ -37,6 +40,38 @@ fn builds_a_struct(x: &[f64]) -> f64 {
     };
     let (a, b) = (vertex(0), vertex(1));
     a.across * b.up - a.up * b.across
+}
+
+#[differentiate]
+fn moves_copies(x: &[f64]) -> f64 {
+    let (stride, gain) = (1, x[0].cos());
+    let pair = move |i| [x[stride * i] * gain, x[i + 1]];
+    let ([a, b], [c, d]) = (pair(0_usize), pair(1));
+    a * d - b * f64::sin(c)
+}
+
+#[differentiate]
+fn takes_the_type_of_a_later_subscript(x: &[f64]) -> f64 {
+    let table = [0.5_f64, -1.5, 2.0, 0.25, 1.0];
+    let weight = |i, j| -> f64 { table[2 * i + j] };
+    let mut total = weight(x.len() % 2, x.len() % 2);
+    for i in 0..2 {
+        let j = 1 - i;
+        total += weight(j, i).abs() * x[1] * total;
+    }
+    total
+}
+
+#[differentiate]
+fn keeps_what_it_moved(x: &[f64]) -> f64 {
+    let (mut gain, mut sum) = (x[0], x[1]);
+    let scaled = move |i: usize| x[i] * gain;
+    let mut running = move |i: usize| -> f64 {
+        sum += x[i];
+        sum * sum
+    };
+    gain *= x[2];
+    scaled(1) * scaled(2) + running(0) * running(2) + gain * sum
 }
 
 #[differentiate]

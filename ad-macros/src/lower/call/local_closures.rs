@@ -6,16 +6,18 @@
 //! (|r: usize, c: usize| x[r * n + c])(r, c + 1) - (|r: usize, c: usize| x[r * n + c])(r, c)
 //! ```
 //!
-//! The copies do what the closure did. It borrowed what it names, so nothing else changed that
-//! between its calls, and no name of it is declared again.
+//! The copies do what the closure did. It borrowed what it names, or copied what never changes, so
+//! nothing else changed that between its calls. And no name of it is declared again.
 
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprClosure, Ident, Local, Pat, ReturnType, Stmt};
+use syn::{Expr, ExprCall, ExprClosure, Ident, Local, Pat, ReturnType, Stmt};
 
+use super::closure_forms::{fixes_its_type, is_part_of_subscript, only_moves_copies};
 use crate::lower::syntax::{self, as_name, bare, last_segment};
 use crate::lower::vocabulary;
+use crate::source::Source;
 use crate::types;
 
 pub const NAME: &str = "local_closures";
@@ -23,8 +25,8 @@ pub const NAME: &str = "local_closures";
 /// How many tokens all the copies of one closure may have.
 const MOST_TOKENS: usize = 600;
 
-pub fn copy_closure(local: &Local, rest: &mut [Stmt]) -> Option<()> {
-    let mut found = candidate(local).filter(|it| it.can_be_copied_into(rest))?;
+pub fn copy_closure(local: &Local, rest: &mut [Stmt], source: &Source) -> Option<()> {
+    let mut found = candidate(local, source).filter(|it| it.can_be_copied_into(rest))?;
     rest.iter_mut().for_each(|it| found.visit_stmt_mut(it));
     Some(())
 }
@@ -39,28 +41,34 @@ struct Candidate<'a> {
 #[derive(PartialEq, Eq)]
 enum TypedBy {
     Itself,
+    /// Its parameters make subscripts, and each copy is given them before its body is inferred.
+    Arguments,
     /// It is arithmetic, and each call must be a subscript.
     Subscripts,
 }
 
-fn candidate(local: &Local) -> Option<Candidate<'_>> {
+fn candidate<'a>(local: &'a Local, source: &Source) -> Option<Candidate<'a>> {
     let (Pat::Ident(binding), Expr::Closure(closure)) = (&local.pat, &*local.init.as_ref()?.expr)
     else {
         return None;
     };
     let is_written = |ty: &syn::Type| !types::contains(ty, |it| matches!(it, syn::Type::Infer(_)));
-    let has_types = (closure.inputs.iter())
-        .all(|it| matches!(it, Pat::Type(it) if is_written(&it.ty)))
+    let is_typed = |it: &Pat| matches!(it, Pat::Type(it) if is_written(&it.ty));
+    let is_index =
+        |it: &Pat| matches!(it, Pat::Ident(it) if is_part_of_subscript(&it.ident, &closure.body));
+    let has_written_types = closure.inputs.iter().all(is_typed);
+    let has_types = (has_written_types || closure.inputs.iter().all(is_index))
         && match &closure.output {
             ReturnType::Type(_, ty) => is_written(ty),
             ReturnType::Default => fixes_its_type(&closure.body),
         };
     let is_plain = binding.by_ref.is_none()
-        && closure.capture.is_none()
+        && (closure.capture.is_none() || only_moves_copies(closure, source))
         && closure.asyncness.is_none()
         && closure.lifetimes.is_none();
     let typed_by = match bare(&closure.body) {
-        _ if has_types => TypedBy::Itself,
+        _ if has_types && has_written_types => TypedBy::Itself,
+        _ if has_types => TypedBy::Arguments,
         Expr::Binary(_) if !syntax::has_call(&closure.body) => TypedBy::Subscripts,
         _ => return None,
     };
@@ -69,29 +77,6 @@ fn candidate(local: &Local) -> Option<Candidate<'_>> {
         name: &binding.ident,
         closure,
     })
-}
-
-/// Whether the type of `expr` follows from its parts, and not from its use.
-fn fixes_its_type(expr: &Expr) -> bool {
-    let of_block = |block: &Block| syntax::tail(block).is_none_or(fixes_its_type);
-    match bare(expr) {
-        Expr::Binary(binary) => fixes_its_type(&binary.right) || fixes_its_type(&binary.left),
-        Expr::Unary(unary) => fixes_its_type(&unary.expr),
-        Expr::Array(array) => array.elems.iter().any(fixes_its_type),
-        Expr::Tuple(tuple) => tuple.elems.iter().all(fixes_its_type),
-        Expr::Struct(literal) => literal.fields.iter().all(|it| fixes_its_type(&it.expr)),
-        Expr::Block(block) => of_block(&block.block),
-        Expr::If(branch) => {
-            of_block(&branch.then_branch)
-                || branch.else_branch.iter().any(|it| fixes_its_type(&it.1))
-        }
-        Expr::MethodCall(call) => {
-            call.turbofish.is_some() || !vocabulary::infers_result(&call.method.to_string())
-        }
-        Expr::Call(call) => call.args.iter().any(fixes_its_type),
-        Expr::Assign(_) | Expr::Cast(_) | Expr::Field(_) | Expr::Index(_) | Expr::Path(_) => true,
-        _ => false,
-    }
 }
 
 impl Candidate<'_> {
@@ -120,23 +105,52 @@ impl Candidate<'_> {
         let size = uses.calls * syntax::count_tokens(self.closure.to_token_stream());
         // A closure that is called just once may own what it names, and drop that if it is not.
         !uses.is_unfit
-            && (self.typed_by == TypedBy::Itself || uses.subscripts == uses.calls)
+            && (self.typed_by != TypedBy::Subscripts || uses.subscripts == uses.calls)
             && (uses.calls == 1 && uses.is_repeated || uses.calls > 1 && size <= MOST_TOKENS)
     }
+
+    /// What stands for a call. It is over at once, so it need not move anything.
+    fn called(&self, call: &ExprCall) -> Expr {
+        let closure = ExprClosure {
+            capture: None,
+            ..self.closure.clone()
+        };
+        if self.typed_by != TypedBy::Arguments {
+            let func = Box::new(in_parentheses(closure, &call.func));
+            return Expr::Call(ExprCall {
+                func,
+                ..call.clone()
+            });
+        }
+        let ExprClosure { output, body, .. } = &closure;
+        let (parameters, arguments) = (closure.inputs.iter(), call.args.iter());
+        syn::parse_quote_spanned! {call.paren_token.span.join()=>
+            ({ let (#(#parameters,)*) = (#(#arguments,)*); (|| #output #body)() })
+        }
+    }
+}
+
+fn in_parentheses(closure: ExprClosure, replaced: &Expr) -> Expr {
+    Expr::Paren(syn::ExprParen {
+        attrs: Vec::new(),
+        paren_token: syn::token::Paren(syntax::span_of(replaced)),
+        expr: Box::new(Expr::Closure(closure)),
+    })
 }
 
 impl VisitMut for Candidate<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         for expr in syntax::terms_mut(expr) {
-            if as_name(expr) != Some(self.name) {
-                visit_mut::visit_expr_mut(self, expr);
-                continue;
+            match expr {
+                Expr::Call(call) if as_name(&call.func) == Some(self.name) => {
+                    call.args.iter_mut().for_each(|it| self.visit_expr_mut(it));
+                    *expr = self.called(call);
+                }
+                _ if as_name(expr) == Some(self.name) => {
+                    *expr = in_parentheses(self.closure.clone(), expr);
+                }
+                _ => visit_mut::visit_expr_mut(self, expr),
             }
-            *expr = Expr::Paren(syn::ExprParen {
-                attrs: Vec::new(),
-                paren_token: syn::token::Paren(syntax::span_of(expr)),
-                expr: Box::new(Expr::Closure(self.closure.clone())),
-            });
         }
     }
 }

@@ -3,6 +3,7 @@
 pub mod addresses;
 pub mod arguments;
 pub mod closure;
+mod closure_forms;
 pub mod function;
 pub mod local_closures;
 mod local_functions;
