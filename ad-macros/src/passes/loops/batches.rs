@@ -5,11 +5,11 @@
 //! records unless they hold the way back to elements of a collection.
 //!
 //! ```text
-//! fn(p: Vec3) -> f64 {
+//! fn(a: f64, b: f64, samples: &[f64]) -> f64 {
 //!     let mut total = 0.0;
-//!     for i in 0..100 {
-//!         let q = turn(p, i);
-//!         total += misfit(q * (scale(p) / q.z) - p);
+//!     for at in samples {
+//!         let residual = (a * at + b) / (1.0 + b * b) - at;
+//!         total += (1.0 + residual * residual).sqrt();
 //!     }
 //!     total
 //! }
