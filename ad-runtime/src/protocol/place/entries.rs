@@ -317,13 +317,7 @@ impl<T, const N: usize> Building<T, N> {
 
     #[inline]
     pub fn push(&mut self, element: T) {
-        let len = self.0.len();
-        assert!(len < N);
-        // SAFETY: there is room for it. The safe `push` is inlined too late.
-        unsafe {
-            self.0.as_mut_ptr().add(len).write(element);
-            self.0.set_len(len + 1);
-        }
+        self.0.push(element);
     }
 
     #[inline]
